@@ -1,0 +1,1 @@
+//! Benchmarks of the parsers and of each stage of ingest.

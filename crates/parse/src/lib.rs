@@ -1,0 +1,16 @@
+//! Reads the logs of test runners exactly, and checks each reading against the runner's own count.
+//!
+//! [`Log::decode`] turns bytes into clean text. A [`Reader`] finds the runner in that text and
+//! gives a [`Reading`]: its [`Test`]s and [`Failure`]s, the [`Tally`], and what the [`Harness`]
+//! wrote around them. A reading borrows from its log, and nothing here does I/O.
+
+mod harness;
+mod lines;
+mod log;
+mod reader;
+mod reading;
+
+pub use harness::Harness;
+pub use log::{DecodeError, Log};
+pub use reader::{Reader, UnknownFramework};
+pub use reading::{Counts, Echo, Failure, FailureKind, Raised, Reading, Status, Tally, Test};

@@ -1,0 +1,65 @@
+//! A cursor over numbered lines, which can jump over text that cannot matter.
+
+use memchr::{memchr, memchr_iter, memmem::Finder, memrchr};
+
+/// One line, without its newline.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Line<'a> {
+    pub(crate) text: &'a str,
+    /// From 1, in the file as saved.
+    pub(crate) number: u32,
+    /// False for a last line that was cut before its newline.
+    pub(crate) whole: bool,
+}
+
+/// The lines of a stretch of a log.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Lines<'a> {
+    rest: &'a str,
+    number: u32,
+}
+
+impl<'a> Lines<'a> {
+    /// `first` is the number of the line on which `text` starts.
+    pub(crate) fn new(text: &'a str, first: u32) -> Self {
+        Self { rest: text, number: first }
+    }
+
+    /// The text not yet read.
+    pub(crate) fn rest(&self) -> &'a str {
+        self.rest
+    }
+
+    /// Moves to the start of the line that holds byte `offset` of [`Self::rest`].
+    pub(crate) fn skip_to(&mut self, offset: usize) {
+        let before = self.rest.as_bytes().get(..offset).unwrap_or(self.rest.as_bytes());
+        let Some(newline) = memrchr(b'\n', before) else { return };
+        let skipped = memchr_iter(b'\n', before).count();
+        self.number = self.number.saturating_add(u32::try_from(skipped).unwrap_or(u32::MAX));
+        self.rest = &self.rest[newline + 1..];
+    }
+
+    /// Reads the next line that holds `needle`, and stays put if there is none.
+    pub(crate) fn next_with(&mut self, needle: &Finder<'_>) -> Option<Line<'a>> {
+        self.skip_to(needle.find(self.rest.as_bytes())?);
+        self.next()
+    }
+}
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = Line<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Line<'a>> {
+        if self.rest.is_empty() {
+            return None;
+        }
+        let (text, rest, whole) = match memchr(b'\n', self.rest.as_bytes()) {
+            Some(end) => (&self.rest[..end], &self.rest[end + 1..], true),
+            None => (self.rest, "", false),
+        };
+        let line = Line { text, number: self.number, whole };
+        (self.rest, self.number) = (rest, self.number.saturating_add(1));
+        Some(line)
+    }
+}

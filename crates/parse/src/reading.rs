@@ -1,0 +1,206 @@
+//! What a log says, in terms that belong to no one runner.
+
+use crate::Harness;
+
+/// Declares an enum whose variants are the values of a column.
+macro_rules! column_values {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)+ }) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[non_exhaustive]
+        pub enum $name {
+            $($(#[$doc])* $variant,)+
+        }
+
+        impl $name {
+            /// The value as tables and JSON spell it.
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text,)+
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+    };
+}
+
+column_values! {
+    /// A test's final outcome.
+    Status {
+        /// It ran and passed.
+        Passed = "passed",
+        /// Its body failed.
+        Failed = "failed",
+        /// Its set-up or teardown failed, or it raised where the runner tells that from a failure.
+        Error = "error",
+        /// It did not run.
+        Skipped = "skipped",
+        /// It was expected to fail, and did not pass.
+        Xfailed = "xfailed",
+        /// It was expected to fail, and passed.
+        Xpassed = "xpassed",
+    }
+}
+
+column_values! {
+    /// Whether the rows add up to the runner's closing count.
+    Tally {
+        /// They do.
+        Agrees = "agrees",
+        /// They do not: the log was misread, cut or tampered with.
+        Disagrees = "disagrees",
+        /// The log has no closing count.
+        Absent = "absent",
+    }
+}
+
+column_values! {
+    /// What failed.
+    FailureKind {
+        /// A test: its body, its set-up or its teardown.
+        Test = "test",
+        /// One subtest of a test.
+        Subtest = "subtest",
+        /// A try that the runner then repeated.
+        Retry = "retry",
+        /// A file, module or class that did not load.
+        Collection = "collection",
+    }
+}
+
+/// One real test. Its id is unique within a [`Reading`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Test<'a> {
+    /// The true id: a pytest node id, `module.Class.method`, or `path/test_file.py::test_name`.
+    pub id: &'a str,
+    /// The final outcome.
+    pub status: Status,
+    /// The line that gives the status, from 1.
+    pub line: u32,
+    /// The line that names the test, which is earlier than `line` when output came between.
+    pub first_line: u32,
+    /// The first line of the docstring, where the runner printed it.
+    pub docstring: Option<&'a str>,
+    /// How many tries came before the last.
+    pub retries: u32,
+    /// Seconds, where the log gives them.
+    pub duration: Option<f64>,
+    /// An expected failure that the runner did not run (`xfail(run=False)`).
+    pub never_ran: bool,
+}
+
+impl<'a> Test<'a> {
+    pub(crate) fn new(id: &'a str, status: Status, line: u32) -> Self {
+        Self { id, status, line, first_line: line, docstring: None, retries: 0, duration: None, never_ran: false }
+    }
+}
+
+/// What was raised, as far as the log tells.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Raised<'a> {
+    /// The class of the decisive exception, without its module.
+    pub exception: Option<&'a str>,
+    /// The first line of its message.
+    pub message: Option<&'a str>,
+    /// The innermost frame in the project, as `path:line`.
+    pub location: Option<&'a str>,
+    /// The line that shows the exception, or else the line that reports the failure.
+    pub line: u32,
+}
+
+/// A failure of a test, a subtest, a try or a collection.
+///
+/// Each failed or errored test has at least one. The first of a test's failures that is not a
+/// retry is the one that decided its status.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Failure<'a> {
+    /// The test's id, or for a collection the file, module or class.
+    pub test_id: &'a str,
+    /// What failed.
+    pub kind: FailureKind,
+    /// What was raised.
+    pub raised: Raised<'a>,
+}
+
+/// A line that looks like a result and is not one: a nested session or a test printed it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Echo<'a> {
+    /// The test that the line names.
+    pub id: &'a str,
+    /// The line, from 1.
+    pub line: u32,
+    /// Whether it is part of a whole nested session, rather than loose output.
+    pub nested: bool,
+}
+
+/// The two sides of the [`Tally`], in the runner's own arithmetic.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// What the runner's closing lines say.
+    pub reported: u32,
+    /// What was read: the rows, and outcomes shown without a name.
+    pub read: u32,
+}
+
+/// Everything read from one log. A damaged log is a reading too.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Reading<'a> {
+    /// `pytest`, `django`, `unittest`, `sympy`, a grammar's name, or none if no runner started.
+    pub framework: Option<&'a str>,
+    /// The tests, in the order of the log.
+    pub tests: Vec<Test<'a>>,
+    /// The failures.
+    pub failures: Vec<Failure<'a>>,
+    /// Lines that only look like results.
+    pub echoes: Vec<Echo<'a>>,
+    /// Whether the runner ran its tests to the end and closed its report.
+    pub completed: bool,
+    /// Whether the rows add up.
+    pub tally: Tally,
+    /// The figures behind `tally`, unless it is absent.
+    pub counts: Option<Counts>,
+    /// The line of the runner's last closing count.
+    pub closing_line: Option<u32>,
+    /// The flag that would make the runner name its passing tests, if it counted some and named none.
+    pub missing_flag: Option<&'a str>,
+    /// The exception that ended the runner itself, outside any test.
+    pub crash: Option<Raised<'a>>,
+    /// The version of Python that the log shows.
+    pub python_version: Option<&'a str>,
+    /// The version of the runner that the log shows.
+    pub runner_version: Option<&'a str>,
+    /// What the harness around the runner wrote.
+    pub harness: Harness<'a>,
+}
+
+impl Default for Reading<'_> {
+    /// The reading of a log in which no runner started.
+    fn default() -> Self {
+        Self {
+            framework: None,
+            tests: Vec::new(),
+            failures: Vec::new(),
+            echoes: Vec::new(),
+            completed: false,
+            tally: Tally::Absent,
+            counts: None,
+            closing_line: None,
+            missing_flag: None,
+            crash: None,
+            python_version: None,
+            runner_version: None,
+            harness: Harness::default(),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Shows what a change of log parser does to stored logs.

@@ -1,0 +1,1 @@
+//! Renders an evaluation as one self-contained HTML page.

@@ -1,0 +1,1 @@
+//! Finds evaluation logs, loads datasets, and keeps both as Parquet.

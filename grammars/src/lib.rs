@@ -1,0 +1,1 @@
+//! The line grammars and failure rules that testsift ships.
