@@ -1,1 +1,25 @@
 //! Grades the reading of a test log against a SWE-bench task, exactly and as the official grader does.
+//!
+//! A [`Task`] holds the two lists of names. [`grade`] sets them against a log's reading and gives a
+//! [`Verdict`], with one [`Check`] per name. A [`Matcher`] finds the tests that a name stands for,
+//! and [`swebench`] holds the frozen behaviour of the official grader, faults included.
+//!
+//! [`Rules`] and [`signature`] sort failures into categories and clusters, and [`patch_digest`]
+//! tells which attempts tried the same patch. Nothing here does I/O.
+
+mod matcher;
+mod patch;
+mod rules;
+mod signature;
+pub mod swebench;
+mod task;
+mod values;
+mod verdict;
+
+pub use matcher::Matcher;
+pub use patch::{EMPTY_PATCH, patch_digest, patched_files};
+pub use rules::{Rules, RulesError};
+pub use signature::signature;
+pub use task::{Listed, Task};
+pub use values::{Blame, Cause, CheckStatus, Form, Group, Outcome};
+pub use verdict::{Check, Verdict, grade};
