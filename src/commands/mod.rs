@@ -1,0 +1,57 @@
+//! One module per command. Each has an `Args`, with examples for its `--help`, and a `run`.
+
+mod completions;
+
+use clap::{Parser, Subcommand};
+
+use crate::exit::Exit;
+
+const EXAMPLES: &str = "\
+Examples:
+  testsift ingest logs/ --dataset SWE-bench_Verified.parquet
+  testsift explain django__django-11099
+  testsift sql \"SELECT cause, count(*) FROM verdicts GROUP BY cause\"";
+
+/// Turns the logs of SWE-bench-style evaluations into tables, and answers questions about them in SQL
+#[derive(Debug, Parser)]
+#[command(name = "testsift", bin_name = "testsift", version, max_term_width = 100)]
+#[command(after_help = format!("{EXAMPLES}\n\n{}", Exit::HELP))]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// In the order of `--help`. A command's description is the doc comment of its `Args`.
+#[derive(Debug, Subcommand)]
+enum Command {
+    Completions(completions::Args),
+}
+
+impl Cli {
+    pub(crate) fn run(self) -> anyhow::Result<Exit> {
+        match self.command {
+            Command::Completions(args) => completions::run(&args),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::Cli;
+
+    #[test]
+    fn flags_are_consistent() {
+        Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn every_command_has_an_example_of_itself() {
+        for command in Cli::command().get_subcommands() {
+            let help = command.get_after_help().or(command.get_after_long_help()).map(ToString::to_string);
+            let example = format!("testsift {}", command.get_name());
+            assert!(help.is_some_and(|help| help.contains(&example)), "`{example} --help` has no example");
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Everything that reaches the terminal.
+//!
+//! Rows go through a [`Printer`], or its shorthands [`print_rows`] and [`print_batches`]. Prose goes
+//! through [`say`] and [`heading`] to standard output, or [`note`] and [`warn`] to standard error.
+//! All of them make text from logs harmless. Do not use `println!`: it does not, and it panics on a
+//! closed pipe, where these return the `io::Error` that `run` turns into a quiet exit.
+
+mod message;
+mod printer;
+mod table;
+mod text;
+
+pub(crate) use message::{error, heading, note, say, warn};
+pub(crate) use printer::{Format, Printer, print_batches, print_rows};
+pub(crate) use text::{count, printable, shell_word, terminal_width, thousands};

@@ -1,0 +1,189 @@
+//! Text from logs, made fit for a terminal, a spreadsheet, Markdown or a shell.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// Whether a terminal would act on `c`, or reorder or break the line at it.
+fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn replace_chars(text: &str, unfit: impl Fn(char) -> bool, spell: impl Fn(char, &mut String)) -> Cow<'_, str> {
+    if !text.chars().any(&unfit) {
+        return Cow::Borrowed(text);
+    }
+    let mut fit = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if unfit(c) { spell(c, &mut fit) } else { fit.push(c) }
+    }
+    Cow::Owned(fit)
+}
+
+/// `text` on one line, with control characters written out as `\n` or `\u{1b}`.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    replace_chars(text, is_control, |c, fit| fit.extend(c.escape_default()))
+}
+
+/// The same JSON, with escapes for the control characters that encoders leave bare.
+pub(super) fn printable_json(json: &str) -> Cow<'_, str> {
+    replace_chars(
+        json,
+        |c| c >= '\x7f' && is_control(c),
+        |c, fit| {
+            let _ = write!(fit, "\\u{:04x}", u32::from(c));
+        },
+    )
+}
+
+/// Puts `'` before text that a spreadsheet would run as a formula.
+pub(super) fn without_formula(text: &str) -> Cow<'_, str> {
+    if text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']) {
+        Cow::Owned(format!("'{text}"))
+    } else {
+        Cow::Borrowed(text)
+    }
+}
+
+/// `text` as it must be written for Markdown to show it in a table's cell.
+pub(super) fn markdown(text: &str) -> String {
+    let text = printable(text);
+    let mut escaped = String::with_capacity(text.len());
+    // Underscores that follow a letter cannot open emphasis, so `django__django` stays readable.
+    let mut in_word = false;
+    for c in text.chars() {
+        if "\\`*[]<>|&~$".contains(c) || (c == '_' && !in_word) {
+            escaped.push('\\');
+        }
+        in_word = c.is_alphanumeric() || (c == '_' && in_word);
+        escaped.push(c);
+    }
+    escaped
+}
+
+/// `text` as one word of a command that the user may paste into a shell.
+pub(crate) fn shell_word(text: &str) -> Cow<'_, str> {
+    if !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:@+,".contains(c)) {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned(format!("'{}'", text.replace('\'', r"'\''")))
+    }
+}
+
+/// Cuts the middle out of `text` to fit `width` columns. Ids differ most at their end, which keeps more.
+pub(super) fn shorten(text: &str, width: usize) -> Cow<'_, str> {
+    if text.width() <= width {
+        return Cow::Borrowed(text);
+    }
+    let room = width.saturating_sub(1);
+    let is_prose = text.chars().take(room).any(|c| c == ' ');
+    let head_room = if is_prose { room } else { room / 3 };
+    let head = bytes_within(text.chars(), head_room);
+    let tail = bytes_within(text[head..].chars().rev(), room - head_room);
+    Cow::Owned(format!("{}…{}", &text[..head], &text[text.len() - tail..]))
+}
+
+fn bytes_within(chars: impl Iterator<Item = char>, width: usize) -> usize {
+    let mut used = 0;
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used <= width
+    };
+    chars.take_while(fits).map(char::len_utf8).sum()
+}
+
+/// Breaks a line at spaces. A word wider than `width` stays whole.
+pub(super) fn wrap(line: &str, width: usize) -> String {
+    let mut wrapped = String::with_capacity(line.len());
+    let mut used = 0;
+    for (index, word) in line.split(' ').enumerate() {
+        if index > 0 {
+            let fits = used + 1 + word.width() <= width;
+            wrapped.push(if fits { ' ' } else { '\n' });
+            used = if fits { used + 1 } else { 0 };
+        }
+        wrapped.push_str(word);
+        used += word.width();
+    }
+    wrapped
+}
+
+/// The width to fit: `COLUMNS`, or the terminal's. None in a pipe, where nothing is shortened.
+pub(crate) fn terminal_width() -> Option<usize> {
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    asked.or_else(|| comfy_table::Table::new().width().map(usize::from)).filter(|&width| width >= 20)
+}
+
+/// `1,741`.
+pub(crate) fn thousands(number: impl TryInto<u64>) -> String {
+    let digits = number.try_into().unwrap_or(0).to_string();
+    let mut grouped = String::new();
+    for (index, digit) in digits.char_indices() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            grouped.push(',');
+        }
+        grouped.push(digit);
+    }
+    grouped
+}
+
+/// `1 attempt` or `1,741 attempts`, for a noun whose plural adds `s`.
+pub(crate) fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    let number = number.try_into().unwrap_or(0);
+    format!("{} {noun}{}", thousands(number), if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_characters_are_written_out() {
+        assert_eq!(printable("a\x1b[2J\r\n\u{9b}\u{202e}é"), r"a\u{1b}[2J\r\n\u{9b}\u{202e}é");
+    }
+
+    #[test]
+    fn escaped_json_means_the_same() {
+        let text = "\x1b\x7f\u{9b}\u{202e}é";
+        let json = serde_json::to_string(text).unwrap();
+        let escaped = printable_json(&json);
+        assert!(!escaped.chars().any(is_control));
+        assert_eq!(serde_json::from_str::<String>(&escaped).unwrap(), text);
+    }
+
+    #[test]
+    fn formulas_become_text() {
+        for formula in ["=1+1", "+1", "-1", "@SUM(A1)", "\tx", " =1"] {
+            assert_eq!(without_formula(formula), format!("'{formula}"));
+        }
+        assert_eq!(without_formula("a=1"), "a=1");
+    }
+
+    #[test]
+    fn markup_is_escaped_and_ids_stay_readable() {
+        assert_eq!(markdown("django__django-1 __init__ <b>|[x]"), r"django__django-1 \_\_init__ \<b\>\|\[x\]");
+    }
+
+    #[test]
+    fn an_id_keeps_its_end_and_prose_its_start() {
+        assert_eq!(shorten("tests/test_cart.py::test_total", 16), "tests…test_total");
+        assert_eq!(shorten("no module named cart", 10), "no module…");
+        assert_eq!(shorten("日本語日本語日本語", 8), "日…本語");
+    }
+
+    #[test]
+    fn lines_break_between_words() {
+        assert_eq!(wrap("one two three a_very_long_word", 7), "one two\nthree\na_very_long_word");
+    }
+
+    #[test]
+    fn counts_are_grouped_and_plural() {
+        assert_eq!([count(1, "log"), count(0, "log"), count(1_234_567, "log")], ["1 log", "0 logs", "1,234,567 logs"]);
+    }
+
+    #[test]
+    fn shell_words_are_quoted_when_needed() {
+        assert_eq!([shell_word("a/b-1.log"), shell_word("it's $x")], ["a/b-1.log", r"'it'\''s $x'"]);
+    }
+}
