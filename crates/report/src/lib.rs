@@ -1,1 +1,24 @@
-//! Renders an evaluation as one self-contained HTML page.
+//! An evaluation as one HTML page that works offline.
+//!
+//! Fill a [`Report`] with plain data, add failing tests and log lines to the attempts that
+//! [`Report::openable`] names, and call [`Report::to_html`]. The types in a report deserialise from
+//! rows with columns of the same names.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `data` | What a report is made of |
+//! | `grid` | Which runs and attempts fit on the page, as instances by runs |
+//! | `chart` | Stacked bars |
+//! | `details` | What opening an attempt shows, within its share of the page |
+//! | `page` | The whole page, and the list of what it leaves out |
+//!
+//! All text goes through the templates' escaping. The page's script only shows and hides what they made.
+
+mod chart;
+mod data;
+mod details;
+mod grid;
+mod page;
+mod text;
+
+pub use data::{Attempt, Cluster, Excerpt, FailingTest, Finding, FlakyTest, Report, Rerun, Run};

@@ -1,0 +1,222 @@
+//! What a report is made of.
+
+use serde::Deserialize;
+
+/// Everything that a page can show.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Report {
+    /// The page's heading.
+    pub title: String,
+    /// The terms of the scores, such as each dataset and the grader followed.
+    pub terms: Vec<String>,
+    /// One per run and model, in the order to show them.
+    pub runs: Vec<Run>,
+    /// The attempts of those runs.
+    pub attempts: Vec<Attempt>,
+    /// Like failures, commonest first.
+    pub clusters: Vec<Cluster>,
+    /// Flaky tests, most harmful first.
+    pub flaky: Vec<FlakyTest>,
+    /// A sentence on how many reruns the search for flaky tests had to go by.
+    pub rerun_evidence: String,
+    /// What the audit found, one per kind.
+    pub findings: Vec<Finding>,
+}
+
+/// The score of one run and model.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Run {
+    /// The run's name.
+    pub run: String,
+    /// The model's name, if the logs give one.
+    pub model: Option<String>,
+    /// How many attempts have a verdict.
+    pub graded: u64,
+    /// How many of those are resolved.
+    pub resolved: u64,
+    /// How many the official grader calls resolved, if it is reproduced for all of them.
+    pub swebench_resolved: Option<u64>,
+    /// The 95% interval of the resolved rate, from 0 to 1.
+    pub interval: (f64, f64),
+}
+
+/// One attempt and its verdict. The fields mean what the columns of `verdicts` mean.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// Its id in the store.
+    pub attempt_id: String,
+    /// The name of its [`Run`].
+    pub run: String,
+    /// The model of its [`Run`].
+    pub model: Option<String>,
+    /// Its instance, if known.
+    pub instance_id: Option<String>,
+    /// Whether it is resolved, or none if it is not graded.
+    pub resolved: Option<bool>,
+    /// What the official grader says.
+    pub swebench_resolved: Option<bool>,
+    /// Why the two verdicts differ.
+    pub disagreement: Option<String>,
+    /// Its class in the SWE-bench paper.
+    pub outcome: Option<String>,
+    /// Why it is unresolved.
+    pub cause: Option<String>,
+    /// Whose fault that is.
+    pub blame: Option<String>,
+    /// How many FAIL_TO_PASS names passed.
+    pub f2p_passed: Option<u64>,
+    /// How many FAIL_TO_PASS names there are.
+    pub f2p_total: Option<u64>,
+    /// How many PASS_TO_PASS names passed.
+    pub p2p_passed: Option<u64>,
+    /// How many PASS_TO_PASS names there are.
+    pub p2p_total: Option<u64>,
+    /// What went wrong, in one line.
+    pub headline: Option<String>,
+    /// The listed tests that did not pass, or the first of them.
+    pub tests: Vec<FailingTest>,
+    /// The deciding lines of its log.
+    pub excerpts: Vec<Excerpt>,
+}
+
+/// A listed test that did not pass.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct FailingTest {
+    /// The list that it is in.
+    pub test_group: String,
+    /// Its name.
+    pub name: String,
+    /// What became of it.
+    pub status: String,
+    /// Its exception and message.
+    pub raised: Option<String>,
+}
+
+/// Adjacent lines of a log.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Excerpt {
+    /// The number of the first line, from 1.
+    pub first: u32,
+    /// The lines.
+    pub lines: Vec<String>,
+    /// The numbers of the lines to point at.
+    pub marked: Vec<u32>,
+}
+
+/// Failures with one signature.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Cluster {
+    /// What they have in common.
+    pub signature: String,
+    /// Their category.
+    pub category: String,
+    /// How many unresolved attempts have one.
+    pub attempts: u64,
+    /// How many instances those attempts are of.
+    pub instances: u64,
+    /// The id of one such attempt.
+    pub example: String,
+}
+
+/// A test that both passed and failed under one patch.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct FlakyTest {
+    /// Its instance.
+    pub instance_id: String,
+    /// Its id.
+    pub test_id: String,
+    /// The list that it is in, if any.
+    pub test_group: Option<String>,
+    /// What is probably at fault.
+    pub fault: String,
+    /// Each time it ran under that patch.
+    pub reruns: Vec<Rerun>,
+}
+
+/// One run of a flaky test.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Rerun {
+    /// The run's name.
+    pub run: String,
+    /// Whether the test passed.
+    pub passed: bool,
+}
+
+/// One kind of fault that the audit found.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The kind's name.
+    pub finding: String,
+    /// What it means.
+    pub meaning: String,
+    /// How often it was found.
+    pub count: u64,
+    /// Some of them, one line each.
+    pub examples: Vec<String>,
+}
+
+impl Run {
+    /// `run/model`, or the run alone where the model adds nothing.
+    pub(crate) fn label(&self) -> String {
+        label(&self.run, self.model.as_deref())
+    }
+
+    pub(crate) fn distinct_model(&self) -> Option<&str> {
+        self.model.as_deref().filter(|model| *model != self.run)
+    }
+
+    pub(crate) fn rate(&self) -> f64 {
+        self.resolved as f64 / self.graded.max(1) as f64
+    }
+}
+
+impl Attempt {
+    pub(crate) fn run_label(&self) -> String {
+        label(&self.run, self.model.as_deref())
+    }
+
+    pub(crate) fn instance(&self) -> &str {
+        self.instance_id.as_deref().unwrap_or("(no instance)")
+    }
+
+    pub(crate) fn verdicts_differ(&self) -> bool {
+        self.resolved.zip(self.swebench_resolved).is_some_and(|(ours, official)| ours != official)
+    }
+
+    /// How many listed names did not pass, whether or not `tests` holds them all.
+    pub(crate) fn not_passed(&self) -> u64 {
+        let short = |total: Option<u64>, passed: Option<u64>| total.unwrap_or(0).saturating_sub(passed.unwrap_or(0));
+        short(self.f2p_total, self.f2p_passed).saturating_add(short(self.p2p_total, self.p2p_passed))
+    }
+}
+
+impl FlakyTest {
+    pub(crate) fn passes(&self) -> usize {
+        self.reruns.iter().filter(|rerun| rerun.passed).count()
+    }
+}
+
+fn label(run: &str, model: Option<&str>) -> String {
+    match model {
+        Some(model) if model != run => format!("{run}/{model}"),
+        _ => run.to_owned(),
+    }
+}
