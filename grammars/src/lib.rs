@@ -1,1 +1,4 @@
 //! The line grammars and failure rules that testsift ships.
+
+/// The line grammars of the built-in runners, as TOML.
+pub const RUNNERS: &[&str] = &[include_str!("../runners/cargo.toml")];

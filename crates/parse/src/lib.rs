@@ -4,12 +4,15 @@
 //! gives a [`Reading`]: its [`Test`]s and [`Failure`]s, the [`Tally`], and what the [`Harness`]
 //! wrote around them. A reading borrows from its log, and nothing here does I/O.
 
+mod grammar;
 mod harness;
 mod lines;
 mod log;
 mod reader;
 mod reading;
+mod runners;
 
+pub use grammar::{Grammar, GrammarError};
 pub use harness::Harness;
 pub use log::{DecodeError, Log};
 pub use reader::{Reader, UnknownFramework};

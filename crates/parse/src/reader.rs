@@ -1,6 +1,6 @@
 //! Chooses the parser for a log.
 
-use crate::{Log, Reading};
+use crate::{Grammar, Log, Reading, runners};
 
 /// A framework that no parser or grammar goes by.
 #[derive(Debug, thiserror::Error)]
@@ -14,6 +14,7 @@ pub struct UnknownFramework {
 #[derive(Debug, Clone, Default)]
 pub struct Reader {
     framework: Option<String>,
+    grammars: Vec<Grammar>,
 }
 
 impl Reader {
@@ -22,14 +23,28 @@ impl Reader {
         Self::default()
     }
 
+    /// Adds a grammar, which goes before the built-in runners. Call this before [`Self::with_framework`].
+    #[must_use]
+    pub fn with_grammar(mut self, grammar: Grammar) -> Self {
+        self.grammars.push(grammar);
+        self
+    }
+
     /// Reads every log as the output of `framework`.
     pub fn with_framework(mut self, framework: &str) -> Result<Self, UnknownFramework> {
+        let known: Vec<_> =
+            ["pytest", "django", "unittest", "sympy"].into_iter().chain(runners::names(&self.grammars)).collect();
+        if !known.contains(&framework) {
+            return Err(UnknownFramework { name: framework.to_owned(), known: known.join(", ") });
+        }
         self.framework = Some(framework.to_owned());
         Ok(self)
     }
 
     /// Reads one log.
-    pub fn read<'a>(&'a self, _log: &'a Log<'_>) -> Reading<'a> {
-        Reading::default()
+    pub fn read<'a>(&'a self, log: &'a Log<'_>) -> Reading<'a> {
+        let other = || runners::read(log, &self.grammars, self.framework.as_deref());
+        // Python's runners are tried between these two.
+        runners::goes_first(log, &self.grammars).then(other).flatten().or_else(other).unwrap_or_default()
     }
 }

@@ -1,0 +1,77 @@
+//! A grammar as it is written.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::error::Mistake;
+
+pub(super) type Text = Spanned<String>;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct GrammarFile {
+    pub(super) name: Text,
+    pub(super) detect: Spanned<Vec<String>>,
+    pub(super) flag: Option<String>,
+    pub(super) prefix: Option<Text>,
+    pub(super) start: Option<Text>,
+    #[serde(default)]
+    pub(super) status: BTreeMap<String, Text>,
+    #[serde(default)]
+    pub(super) scope: Vec<Rule>,
+    #[serde(default)]
+    pub(super) begin: Vec<Rule>,
+    pub(super) result: Spanned<Vec<ResultRule>>,
+    #[serde(default)]
+    pub(super) failure: Vec<Rule>,
+    #[serde(default)]
+    pub(super) collection: Vec<Rule>,
+    #[serde(default)]
+    pub(super) detail: Vec<Rule>,
+    #[serde(default)]
+    pub(super) count: Vec<Rule>,
+    #[serde(default)]
+    pub(super) example: Vec<Example>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Rule {
+    pub(super) pattern: Text,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ResultRule {
+    pub(super) pattern: Text,
+    pub(super) status: Option<Text>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Example {
+    pub(super) log: Text,
+    /// Each is a status, a space and an id.
+    pub(super) tests: Spanned<Vec<Text>>,
+}
+
+impl GrammarFile {
+    pub(super) fn parse(source: &str) -> Result<Self, Mistake> {
+        let file: Self =
+            toml::from_str(source).map_err(|error| Mistake::new(error.span().unwrap_or_default(), error.message()))?;
+        let (name, detect) = (file.name.get_ref(), file.detect.get_ref());
+        if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
+            return Err(Mistake::new(file.name.span(), "write the name with letters, digits, `-`, `_` and `.`"));
+        }
+        if detect.is_empty() || detect.iter().any(|literal| literal.trim().is_empty()) {
+            let message = "`detect` needs text that this runner prints and others do not, and no blank string";
+            return Err(Mistake::new(file.detect.span(), message));
+        }
+        if file.result.get_ref().is_empty() {
+            return Err(Mistake::new(file.result.span(), "a grammar needs at least one `[[result]]`"));
+        }
+        Ok(file)
+    }
+}

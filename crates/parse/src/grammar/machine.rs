@@ -1,0 +1,223 @@
+//! Reads one run with a grammar's rules.
+
+use bumpalo::Bump;
+use foldhash::HashMap;
+use regex::{Captures, Regex};
+
+use super::rules::{Rules, has_group};
+use crate::lines::Line;
+use crate::runners::{Count, Input, Outline, Run, Subject, fails, raised_at};
+use crate::{Raised, Status};
+
+pub(super) fn read<'a>(rules: &Rules, input: Input<'a, '_>) -> Run<'a> {
+    let mut machine = Machine {
+        rules,
+        arena: input.arena,
+        run: Run::default(),
+        outline: Outline::default(),
+        failed: HashMap::default(),
+        begun: None,
+        loose: Raised::default(),
+        subject: Subject::Nothing,
+        in_failure_text: false,
+        message_follows: false,
+        names_every_test: false,
+    };
+    let bare = |line: &Line<'a>| Line { text: rules.bare(line.text), ..*line };
+    // The file that a run belongs to, and the errors that stopped a build, come before its start.
+    for line in input.before.iter().map(bare) {
+        if !machine.scope(&line) {
+            machine.detail(&line);
+        }
+    }
+    machine.message_follows = false;
+    machine.read(input.lines.iter().map(bare).filter(|line| !line.text.is_empty()));
+    machine.run
+}
+
+struct Machine<'a, 'r> {
+    rules: &'r Rules,
+    arena: &'a Bump,
+    run: Run<'a>,
+    outline: Outline<'a>,
+    /// The first row that failed, by id and by bare name.
+    failed: HashMap<&'a str, usize>,
+    /// The test that was announced and has no result yet, and its line.
+    begun: Option<(&'a str, u32)>,
+    /// Details that came before the line that says what they are about.
+    loose: Raised<'a>,
+    subject: Subject,
+    /// After a `[[failure]]` heading, a line that looks like a result is a quotation.
+    in_failure_text: bool,
+    message_follows: bool,
+    /// A result line was read, so the report is not terse.
+    names_every_test: bool,
+}
+
+impl<'a> Machine<'a, '_> {
+    fn read(&mut self, mut lines: impl Iterator<Item = Line<'a>>) {
+        let mut quoted_runs = 0_usize;
+        while let Some(line) = lines.next() {
+            if let Some(start) = self.rules.start.as_ref().and_then(|start| start.captures(line.text)) {
+                if self.in_failure_text && !self.rules.collection.iter().any(|rule| rule.is_match(line.text)) {
+                    quoted_runs += 1;
+                } else if !self.run.rows.is_empty() || self.begun.is_some() {
+                    return;
+                }
+                self.run.claim(&line);
+                self.run.version = self.run.version.or(group(&start, "version"));
+            }
+            if quoted_runs > 0 {
+                quoted_runs -= usize::from(first_match(&self.rules.count, line.text).is_some());
+            } else if self.count(&line) {
+                // A count may take several lines.
+                while lines.next().is_some_and(|line| self.count(&line)) {}
+                return;
+            } else if self.heading(&line) || !self.in_failure_text && (self.result(&line) || self.begin(&line)) {
+                self.message_follows = false;
+            } else if !self.detail(&line) && !self.in_failure_text {
+                self.scope(&line);
+            }
+        }
+        if self.rules.count.is_empty() {
+            // Nothing could show that such a run was cut short.
+            self.run.closed = self.run.span().map(|(_, last)| last);
+        }
+    }
+
+    fn count(&mut self, line: &Line<'a>) -> bool {
+        let Some((rule, found)) = first_match(&self.rules.count, line.text) else { return false };
+        let count = &mut self.run.count;
+        let figures = [
+            (&mut count.passed, &["passed"][..]),
+            (&mut count.failed, &["failed", "errors"]),
+            (&mut count.skipped, &["skipped", "pending"]),
+            (&mut count.total, &["total"]),
+        ];
+        for (figure, names) in figures {
+            // Runners leave out the figures that are zero.
+            for name in names.iter().filter(|name| has_group(rule, name)) {
+                Count::add(figure, group(&found, name).map_or(0, |digits| digits.parse().unwrap_or(u32::MAX)));
+            }
+        }
+        self.run.close(line);
+        true
+    }
+
+    fn heading(&mut self, line: &Line<'a>) -> bool {
+        if let Some((_, found)) = first_match(&self.rules.failure, line.text) {
+            self.run.claim(line);
+            self.subject = group(&found, "name").map_or(Subject::Nothing, |name| self.failed_test(name, line));
+            self.in_failure_text = true;
+        } else if let Some((_, found)) = first_match(&self.rules.collection, line.text) {
+            self.subject = Subject::Other(self.run.did_not_load(group(&found, "name").unwrap_or_default(), line));
+            self.hand_over_loose_details();
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// The failed test of this name. A terse report names it nowhere else, and then it gets its row here.
+    fn failed_test(&mut self, name: &'a str, line: &Line<'a>) -> Subject {
+        if let Some(&row) = self.failed.get(name) {
+            return Subject::Test(row);
+        }
+        if self.names_every_test {
+            // This heading is something that a test printed.
+            return Subject::Nothing;
+        }
+        let row = self.run.record(self.outline.id(name, self.arena), Status::Failed, line, None);
+        self.note_failure(name, row);
+        Subject::Test(row)
+    }
+
+    fn note_failure(&mut self, name: &'a str, row: usize) {
+        self.failed.entry(name).or_insert(row);
+        self.failed.entry(self.run.rows[row].test.id).or_insert(row);
+    }
+
+    fn result(&mut self, line: &Line<'a>) -> bool {
+        let read = self.rules.result.iter().find_map(|(rule, fixed)| {
+            let found = captures(rule, line.text)?;
+            let status = fixed.or_else(|| self.rules.words.get(group(&found, "status")?).copied())?;
+            let name = group(&found, "name").or(self.begun.map(|(name, _)| name))?;
+            Some((found, status, name))
+        });
+        let Some((found, status, name)) = read else { return false };
+        if let Some(indent) = found.name("indent") {
+            self.outline.leave(indent.len());
+        }
+        let number = |name| group(&found, name)?.parse::<f64>().ok();
+        let seconds = number("seconds").or(number("millis").map(|millis| millis / 1000.0));
+        let row = self.run.record(self.outline.id(name, self.arena), status, line, seconds);
+        (self.subject, self.names_every_test) = (Subject::Test(row), true);
+        if let Some((_, first_line)) = self.begun.take_if(|(begun, _)| *begun == name) {
+            self.run.rows[row].test.first_line = first_line;
+            self.hand_over_loose_details();
+        }
+        if fails(status) {
+            self.note_failure(name, row);
+            let raised = &mut self.run.rows[row].raised;
+            raised.message = raised.message.or(group(&found, "message"));
+        }
+        true
+    }
+
+    fn begin(&mut self, line: &Line<'a>) -> bool {
+        let Some((_, found)) = first_match(&self.rules.begin, line.text) else { return false };
+        self.run.claim(line);
+        self.begun = group(&found, "name").map(|name| (name, line.number));
+        (self.subject, self.loose) = (Subject::Nothing, Raised::default());
+        true
+    }
+
+    fn scope(&mut self, line: &Line<'a>) -> bool {
+        let Some((_, found)) = first_match(&self.rules.scope, line.text) else { return false };
+        let indent = found.name("indent").map_or(0, |indent| indent.len());
+        self.outline.enter(indent, group(&found, "name").unwrap_or_default());
+        true
+    }
+
+    /// Keeps the first exception and message, and the first location that comes with or after them.
+    fn detail(&mut self, line: &Line<'a>) -> bool {
+        let raised = self.run.raised(self.subject).unwrap_or(&mut self.loose);
+        if std::mem::take(&mut self.message_follows) {
+            raised.message = Some(line.text.trim_start());
+            return true;
+        }
+        let Some((_, found)) = first_match(&self.rules.detail, line.text) else { return false };
+        let says_what = found.name("exception").or(found.name("message")).is_some();
+        let is_known = raised.exception.or(raised.message).is_some();
+        if says_what && !is_known {
+            *raised = raised_at(line);
+            (raised.exception, raised.message) = (group(&found, "exception"), group(&found, "message"));
+            self.message_follows = found.name("message").is_some() && raised.message.is_none();
+        }
+        if says_what || is_known {
+            raised.location = raised.location.or(group(&found, "location"));
+        }
+        true
+    }
+
+    fn hand_over_loose_details(&mut self) {
+        let loose = std::mem::take(&mut self.loose);
+        if let Some(raised) = self.run.raised(self.subject).filter(|_| loose != Raised::default()) {
+            *raised = loose;
+        }
+    }
+}
+
+/// Most lines match nothing, and finding that out needs no room for groups.
+fn captures<'a>(rule: &Regex, line: &'a str) -> Option<Captures<'a>> {
+    rule.is_match(line).then(|| rule.captures(line))?
+}
+
+fn first_match<'a, 'r>(rules: &'r [Regex], line: &'a str) -> Option<(&'r Regex, Captures<'a>)> {
+    rules.iter().find_map(|rule| Some((rule, captures(rule, line)?)))
+}
+
+/// The text of a group, unless it is blank.
+fn group<'a>(found: &Captures<'a>, name: &str) -> Option<&'a str> {
+    found.name(name).map(|text| text.as_str().trim()).filter(|text| !text.is_empty())
+}
