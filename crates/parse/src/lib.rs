@@ -11,6 +11,8 @@ mod log;
 mod reader;
 mod reading;
 mod runners;
+mod roster;
+mod traceback;
 
 pub use grammar::{Grammar, GrammarError};
 pub use harness::Harness;

@@ -1,0 +1,209 @@
+//! Python's own tracebacks, as `unittest`, sympy and `pytest --tb=native` print them.
+
+use std::sync::LazyLock;
+
+use bumpalo::Bump;
+use memchr::memmem::Finder;
+use nom::bytes::complete::{tag, take_until, take_while1};
+use nom::character::complete::digit1;
+use nom::combinator::{eof, opt, rest, verify};
+use nom::sequence::preceded;
+use nom::{IResult, Parser, branch::alt};
+
+use crate::Raised;
+use crate::lines::{Line, Lines};
+
+const HEADER: &str = "Traceback (most recent call last):";
+const LINKS: [&str; 2] = [
+    "During handling of the above exception, another exception occurred:",
+    "The above exception was the direct cause of the following exception:",
+];
+
+static FRAME: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("  File \""));
+static LIBRARY: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("/lib/python"));
+
+/// Reads the first traceback in `lines`, and follows its chain to the exception that got out.
+///
+/// A later traceback that no link announces is quoted by the message or by captured output.
+pub(crate) fn read<'a>(mut lines: Lines<'a>, arena: &'a Bump) -> Option<Raised<'a>> {
+    chain(&mut lines).map(|links| links.last.raised(arena))
+}
+
+/// Reads the last chain in `lines`: the one that ended the process, if any did.
+pub(crate) fn last<'a>(mut lines: Lines<'a>, arena: &'a Bump) -> Option<Raised<'a>> {
+    let links = std::iter::from_fn(|| chain(&mut lines)).last()?;
+    Some(links.last.raised(arena))
+}
+
+/// Reads the exception that began the first chain in `lines`.
+pub(crate) fn origin<'a>(mut lines: Lines<'a>, arena: &'a Bump) -> Option<Raised<'a>> {
+    chain(&mut lines).map(|links| links.first.raised(arena))
+}
+
+/// Reads an exception printed without frames, as one that was sent between processes may be.
+pub(crate) fn bare(lines: Lines<'_>) -> Option<Raised<'_>> {
+    lines.take(3).filter(|line| line.whole).find_map(|line| {
+        let (_, (class, message)) = exception_line(line.text).ok().filter(|(_, (class, _))| sounds_right(class))?;
+        Some(Raised { exception: class.rsplit('.').next(), message, location: None, line: line.number })
+    })
+}
+
+fn sounds_right(class: &str) -> bool {
+    ["Error", "Exception", "Warning"].iter().any(|end| class.ends_with(end))
+}
+
+/// The version in the first path into Python's library: `3.9` in `/usr/lib/python3.9/unittest/case.py`.
+pub(crate) fn python_version(text: &str) -> Option<&str> {
+    LIBRARY.find_iter(text.as_bytes()).find_map(|at| {
+        let after = &text[at + LIBRARY.needle().len()..];
+        let version = &after[..after.find(|c: char| !c.is_ascii_digit() && c != '.')?];
+        version.trim_matches('.').contains('.').then_some(version)
+    })
+}
+
+/// One exception of a chain.
+#[derive(Clone, Copy)]
+struct Link<'a> {
+    class: &'a str,
+    message: Option<&'a str>,
+    frame: Option<(&'a str, &'a str)>,
+    line: u32,
+}
+
+struct Chain<'a> {
+    first: Link<'a>,
+    last: Link<'a>,
+}
+
+impl<'a> Link<'a> {
+    fn raised(self, arena: &'a Bump) -> Raised<'a> {
+        let location = self.frame.map(|(path, number)| {
+            let path = path.strip_prefix("/testbed/").unwrap_or(path).trim_start_matches("./");
+            crate::roster::join(arena, path, ":", number)
+        });
+        Raised { exception: self.class.rsplit('.').next(), message: self.message, location, line: self.line }
+    }
+}
+
+/// Reads one chain, and stops before the next traceback.
+fn chain<'a>(lines: &mut Lines<'a>) -> Option<Chain<'a>> {
+    // The header is no anchor: sympy 1.1 and a syntax error in the main script print none.
+    lines.skip_to(FRAME.find(lines.rest().as_bytes())?);
+    let first = link(lines)?;
+    let mut last = first;
+    while follows_link(lines) {
+        let Some(next) = link(lines) else { break };
+        last = Link { frame: next.frame.or(last.frame), ..next };
+    }
+    Some(Chain { first, last })
+}
+
+/// Passes over a message, and says whether the chain goes on after it.
+fn follows_link(lines: &mut Lines<'_>) -> bool {
+    loop {
+        let before = *lines;
+        let Some(line) = lines.next() else { return false };
+        if LINKS.contains(&line.text) {
+            return true;
+        }
+        if line.text.ends_with(HEADER) || line.text.starts_with("  File \"") {
+            *lines = before;
+            return false;
+        }
+    }
+}
+
+/// Reads frames up to the line that names the exception.
+fn link<'a>(lines: &mut Lines<'a>) -> Option<Link<'a>> {
+    let start = lines.rest();
+    let in_group = start.trim_start_matches('\n').starts_with("  + Exception Group") || start.starts_with("  | ");
+    let mut interrupted = false;
+    loop {
+        let frames = &start[..start.len() - lines.rest().len()];
+        let Line { text, number, whole } = lines.next()?;
+        let text = if in_group { text.strip_prefix("  | ").unwrap_or(text) } else { text };
+        if text.is_empty() || text.starts_with(' ') || text == HEADER {
+            continue;
+        }
+        // After another stream has cut in, only a name that sounds like an exception will do.
+        match exception_line(text) {
+            Ok((_, (class, message))) if (whole || message.is_some()) && (!interrupted || sounds_right(class)) => {
+                let message = message.and_then(|message| first_line(message, *lines));
+                return Some(Link { class, message, frame: innermost(frames), line: number });
+            }
+            _ => interrupted = true,
+        }
+    }
+}
+
+/// A message that begins with a newline, as NumPy's do, starts on the next line.
+fn first_line<'a>(message: &'a str, mut after: Lines<'a>) -> Option<&'a str> {
+    let message = if message.is_empty() { after.next()?.text } else { message };
+    Some(message.trim()).filter(|message| !message.is_empty())
+}
+
+/// The last of `frames` that is neither in an installed package nor in Python itself.
+fn innermost(frames: &str) -> Option<(&str, &str)> {
+    let frames = frames.rsplit('\n').filter_map(|line| frame_line(line.trim_start_matches([' ', '|'])).ok());
+    frames.map(|(_, frame)| frame).find(|(path, _)| {
+        let installed =
+            LIBRARY.find(path.as_bytes()).is_some() || path.contains("-packages") || path.contains("\\Lib\\");
+        !installed && !path.starts_with('<')
+    })
+}
+
+/// Reads a frame's path and line: `File "shop/cart.py", line 12, in total`.
+fn frame_line(line: &str) -> IResult<&str, (&str, &str)> {
+    (preceded(tag("File \""), take_until("\"")), preceded(tag("\", line "), digit1)).parse(line)
+}
+
+/// Reads the class and the message: `shop.CartError: bad total`, or `AssertionError` alone.
+fn exception_line(line: &str) -> IResult<&str, (&str, Option<&str>)> {
+    let dotted = take_while1(|c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '<' | '>'));
+    let class = verify(dotted, |class: &str| !class.ends_with('.') && !class.starts_with(|c: char| c.is_numeric()));
+    let message = preceded((tag(":"), opt(tag(" "))), rest).map(Some);
+    (class, alt((message, eof.map(|_| None)))).parse(line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn summary(text: &str) -> String {
+        let arena = Bump::new();
+        let Some(raised) = read(Lines::new(text, 1), &arena) else { return "nothing".to_owned() };
+        let parts = [raised.exception, raised.message, raised.location].map(|part| part.unwrap_or("-"));
+        format!("{} @{}", parts.join(" | "), raised.line)
+    }
+
+    #[test]
+    fn the_last_exception_of_a_chain_decides() {
+        let text = format!(
+            "{HEADER}\n  File \"a.py\", line 1, in f\nKeyError: 'k'\n\n{}\n\n{HEADER}\n  \
+             File \"/testbed/b.py\", line 2, in g\n    h()\n  File \"/usr/lib/python3.9/json/x.py\", line 3, in h\n\
+             shop.f.<locals>.CartError: two\nlines: here\n",
+            LINKS[0]
+        );
+        assert_eq!(summary(&text), "CartError | two | b.py:2 @11");
+    }
+
+    #[test]
+    fn a_chain_quoted_in_the_message_does_not_decide() {
+        let quoted = format!("{HEADER}\n  File \"c.py\", line 9, in g\nOSError: no\n");
+        let text = format!("  File \"a.py\", line 1, in f\nAssertionError: got\n{quoted}\n{}\n\n{quoted}", LINKS[1]);
+        assert_eq!(summary(&text), "AssertionError | got | a.py:1 @2");
+    }
+
+    #[test]
+    fn a_group_is_named_rather_than_its_members() {
+        let text = "  + Exception Group Traceback (most recent call last):\n  |   File \"a.py\", line 4, in f\n  \
+                    | ExceptionGroup: both (2 sub-exceptions)\n  +-+---- 1 ----\n    | ValueError: 1\n";
+        assert_eq!(summary(text), "ExceptionGroup | both (2 sub-exceptions) | a.py:4 @3");
+    }
+
+    #[test]
+    fn a_class_cut_short_is_unknown() {
+        assert_eq!(summary("  File \"a.py\", line 1, in f\nTyp"), "nothing");
+        assert_eq!(summary("  File \"a.py\", line 1, in f\nTyp...\n"), "nothing");
+    }
+}
