@@ -10,9 +10,11 @@ mod lines;
 mod log;
 mod reader;
 mod reading;
-mod runners;
 mod roster;
+mod runners;
+mod sympy;
 mod traceback;
+mod unittest;
 
 pub use grammar::{Grammar, GrammarError};
 pub use harness::Harness;

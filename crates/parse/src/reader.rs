@@ -44,7 +44,16 @@ impl Reader {
     /// Reads one log.
     pub fn read<'a>(&'a self, log: &'a Log<'_>) -> Reading<'a> {
         let other = || runners::read(log, &self.grammars, self.framework.as_deref());
-        // Python's runners are tried between these two.
-        runners::goes_first(log, &self.grammars).then(other).flatten().or_else(other).unwrap_or_default()
+        let python = || {
+            let lines = crate::lines::Lines::new(log.text(), 1);
+            let readers = [crate::sympy::read, crate::unittest::read];
+            readers.into_iter().map(|read| read(lines, &log.arena)).find(|reading| reading.framework.is_some())
+        };
+        runners::goes_first(log, &self.grammars)
+            .then(other)
+            .flatten()
+            .or_else(python)
+            .or_else(other)
+            .unwrap_or_default()
     }
 }

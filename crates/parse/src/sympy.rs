@@ -1,0 +1,279 @@
+//! sympy's own runner, `bin/test`.
+//!
+//! A run is a banner, each [`file`] with its tests, a traceback for each failure, and a closing
+//! count. [`syntax`] reads single lines.
+
+mod file;
+mod syntax;
+
+use std::sync::LazyLock;
+
+use bumpalo::Bump;
+use foldhash::{HashMap, HashSet};
+use memchr::memmem::Finder;
+
+use self::file::File;
+use self::syntax::Finished;
+use crate::lines::{Line, Lines};
+use crate::roster::{Roster, count, join};
+use crate::{Echo, FailureKind, Raised, Reading, Status, Test, traceback};
+
+static START: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("= test process starts ="));
+static FINISHED: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(" tests finished: "));
+static RULE_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("__\n"));
+
+/// Reads the runs in `lines`.
+pub(crate) fn read<'a>(mut lines: Lines<'a>, arena: &'a Bump) -> Reading<'a> {
+    let mut roster = Roster::default();
+    let everything = lines;
+    // The head of a log may be lost, so the text before the first banner is read like a run.
+    loop {
+        let end = START.find(lines.rest().as_bytes());
+        let Some(first) = lines.clone().next() else { break };
+        let text = &lines.rest()[..end.unwrap_or(lines.rest().len())];
+        let bannered = roster.reading.framework.is_some();
+        if bannered || FINISHED.find(text.as_bytes()).is_some() {
+            Run::new(arena).read(Lines::new(text, first.number), &mut roster);
+            roster.reading.framework = Some("sympy");
+        }
+        let Some(end) = end else { break };
+        lines.skip_to(end);
+        if lines.next().is_some_and(|line| syntax::start_line(line.text.trim_start_matches(|c| c != '=')).is_ok()) {
+            roster.reading.framework = Some("sympy");
+            roster.reading.completed = false;
+        }
+    }
+    if roster.reading.framework.is_none() {
+        roster.reading.crash = traceback::last(everything, arena);
+    }
+    roster.finish()
+}
+
+/// A traceback under its heading.
+struct Block<'a> {
+    path: &'a str,
+    name: Option<&'a str>,
+    line: u32,
+    body: Lines<'a>,
+}
+
+struct Run<'a> {
+    arena: &'a Bump,
+    tests: Vec<Test<'a>>,
+    /// Outcomes shown without a name.
+    unnamed: u32,
+    /// The files that did not import, and the lines that say so.
+    unloaded: Vec<(&'a str, u32)>,
+    interrupted: bool,
+}
+
+impl<'a> Run<'a> {
+    fn new(arena: &'a Bump) -> Self {
+        Self { arena, tests: Vec::new(), unnamed: 0, unloaded: Vec::new(), interrupted: false }
+    }
+
+    fn read(mut self, mut lines: Lines<'a>, roster: &mut Roster<'a>) {
+        let tail = self.read_files(&mut lines, roster);
+        let (report, closing) = split_at_closing(lines);
+        let blocks = blocks(report);
+        let named = self.tests.len();
+        if self.unnamed > 0 {
+            self.read_xpassed(report);
+        }
+        let import_errors = self.explain(&blocks, roster);
+        roster.reading.completed = closing.is_some() && !self.interrupted;
+        roster.reading.crash = None;
+        match closing {
+            Some((line, finished)) => self.reconcile(line, finished, named, import_errors, roster),
+            None if blocks.is_empty() => self.read_crash(tail, roster),
+            None => {}
+        }
+        roster.reserve(self.tests.len());
+        self.tests.into_iter().for_each(|test| roster.add(test));
+    }
+
+    /// Reads up to the report, and gives the text from the last outcome on.
+    fn read_files(&mut self, lines: &mut Lines<'a>, roster: &mut Roster<'a>) -> Lines<'a> {
+        let (mut file, mut tail) = (None::<File<'a>>, *lines);
+        loop {
+            let before = *lines;
+            let Some(line) = lines.next() else { break };
+            if line.text.ends_with(" interrupted by user") {
+                self.interrupted = true;
+                break;
+            }
+            let between_files = file.as_ref().is_none_or(|file| file.closed);
+            if between_files && starts_report(line.text) {
+                *lines = before;
+                break;
+            }
+            if between_files && let Ok((rest, (path, tests))) = syntax::file_line(line.text) {
+                self.settle(file.take(), roster);
+                match tests {
+                    Some(tests) => file = Some(File::new(path, tests, rest, line)),
+                    None => self.unloaded.push((path, line.number)),
+                }
+                tail = before;
+            } else if let Some(file) = file.as_mut().filter(|file| !file.is_done()) {
+                if line.text.starts_with("test") {
+                    tail = before;
+                }
+                file.read(line);
+            } else if let Ok((_, version)) = syntax::executable_line(line.text) {
+                roster.reading.python_version = Some(version);
+            }
+        }
+        self.settle(file, roster);
+        tail
+    }
+
+    fn settle(&mut self, file: Option<File<'a>>, roster: &mut Roster<'a>) {
+        let Some(file) = file else { return };
+        let (path, arena) = (file.path, self.arena);
+        let settled = file.settle();
+        self.unnamed = self.unnamed.saturating_add(settled.unnamed);
+        let id = |name| join(arena, path, "::", name);
+        self.tests.extend(settled.tests.iter().filter_map(|start| {
+            let (status, line) = start.outcome?;
+            Some(Test { first_line: start.line, ..Test::new(id(start.name), status, line) })
+        }));
+        let printed = settled.echoes.iter().filter(|start| start.name.starts_with("test"));
+        roster.reading.echoes.extend(printed.map(|start| Echo { id: id(start.name), line: start.line, nested: false }));
+    }
+
+    /// Under dots, only this list names the tests that passed against expectation.
+    fn read_xpassed(&mut self, report: Lines<'a>) {
+        let listed = report.skip_while(|line| !line.text.contains("_ xpassed tests _")).skip(1);
+        for line in listed.take_while(|line| line.whole && !line.text.is_empty()) {
+            if let Ok((_, (path, name))) = syntax::xpassed_line(line.text) {
+                self.tests.push(Test::new(join(self.arena, path, "::", name), Status::Xpassed, line.number));
+            }
+        }
+    }
+
+    /// Records the failures, and gives the number of files that did not import.
+    fn explain(&mut self, blocks: &[Block<'a>], roster: &mut Roster<'a>) -> u32 {
+        let mut rows: HashMap<&str, usize> = HashMap::default();
+        if !blocks.is_empty() {
+            rows.extend(self.tests.iter().enumerate().map(|(row, test)| (test.id, row)));
+        }
+        let mut explained = HashSet::default();
+        let mut unloaded = self.unloaded.iter().peekable();
+        let mut import_errors = count(self.unloaded.iter());
+        for block in blocks {
+            let raised = traceback::read(block.body, self.arena).or_else(|| traceback::bare(block.body));
+            let raised = raised.unwrap_or(Raised { line: block.line, ..Raised::default() });
+            let Some(name) = block.name else {
+                let path = unloaded.next_if(|(path, _)| block.path.ends_with(path)).map(|(path, _)| *path);
+                roster.fail(path.unwrap_or(block.path), FailureKind::Collection, raised);
+                continue;
+            };
+            // sympy lays an error other than `ImportError` in a file's import on the test that ran last.
+            if let Some(path) = imported_file(block.body) {
+                roster.fail(path, FailureKind::Collection, raised);
+                import_errors = import_errors.saturating_add(1);
+                continue;
+            }
+            let id = join(self.arena, block.path, "::", name);
+            let status = if raised.exception == Some("AssertionError") { Status::Failed } else { Status::Error };
+            match rows.get(id).map(|&row| &mut self.tests[row]) {
+                Some(test) if !matches!(test.status, Status::Failed | Status::Error) => test.status = status,
+                Some(_) => {}
+                None => self.tests.push(Test::new(id, status, block.line)),
+            }
+            explained.insert(id);
+            roster.fail(id, FailureKind::Test, raised);
+        }
+        for &(path, line) in unloaded {
+            roster.fail(path, FailureKind::Collection, Raised { line, ..Raised::default() });
+        }
+        let failed = self.tests.iter().filter(|test| matches!(test.status, Status::Failed | Status::Error));
+        for test in failed.filter(|test| !explained.contains(test.id)) {
+            roster.fail(test.id, FailureKind::Test, Raised { line: test.line, ..Raised::default() });
+        }
+        import_errors
+    }
+
+    fn read_crash(&self, tail: Lines<'a>, roster: &mut Roster<'a>) {
+        let mut crash = traceback::last(tail, self.arena);
+        // When the first file raises as it is imported, sympy has no test to lay that on, and trips.
+        if crash.and_then(|crash| crash.message).is_some_and(|message| message.contains("no attribute '_active_f")) {
+            crash = traceback::origin(tail, self.arena);
+            if let (Some(raised), Some(path)) = (crash, imported_file(tail)) {
+                roster.fail(path, FailureKind::Collection, raised);
+            }
+        }
+        roster.reading.crash = crash;
+    }
+
+    fn reconcile(&self, line: u32, finished: Finished, named: usize, import_errors: u32, roster: &mut Roster<'a>) {
+        let rows = |status| count(self.tests.iter().filter(|test| test.status == status));
+        let Finished { passed, failed, skipped, xfailed, xpassed, exceptions } = finished;
+        let reported = [passed, failed, skipped, xfailed, xpassed, exceptions].into_iter().fold(0, u32::saturating_add);
+        let read = count(0..named).saturating_add(self.unnamed).saturating_add(import_errors);
+        let pairs = [
+            (reported, read),
+            (passed, rows(Status::Passed)),
+            (failed, rows(Status::Failed)),
+            (skipped, rows(Status::Skipped)),
+            (xfailed, rows(Status::Xfailed)),
+            (xpassed, rows(Status::Xpassed)),
+            (exceptions, rows(Status::Error).saturating_add(import_errors)),
+        ];
+        roster.reconcile(line, if self.unnamed > 0 { &pairs[..1] } else { &pairs });
+        if self.unnamed > 0 && passed > 0 && rows(Status::Passed) == 0 {
+            roster.reading.missing_flag = Some("--verbose");
+        }
+    }
+}
+
+fn starts_report(line: &str) -> bool {
+    line.starts_with("________") || (line.starts_with(['=', ' ']) && FINISHED.find(line.as_bytes()).is_some())
+}
+
+/// Parts the report from the closing count. That is the last one, as a failure's message may quote another.
+fn split_at_closing(lines: Lines<'_>) -> (Lines<'_>, Option<(u32, Finished)>) {
+    let Some(first) = lines.clone().next() else { return (lines, None) };
+    let (mut cursor, mut found) = (lines, None);
+    while let Some(at) = FINISHED.find(cursor.rest().as_bytes()) {
+        cursor.skip_to(at);
+        let text = cursor.rest();
+        if let (Some(Line { number, .. }), Ok((_, finished))) = (cursor.next(), syntax::finished(text)) {
+            found = Some((lines.rest().len() - text.len(), (number, finished)));
+        }
+    }
+    match found {
+        Some((end, closing)) => (Lines::new(&lines.rest()[..end], first.number), Some(closing)),
+        None => (lines, None),
+    }
+}
+
+/// Finds each heading that stands under a full rule.
+fn blocks(mut report: Lines<'_>) -> Vec<Block<'_>> {
+    let mut blocks: Vec<Block<'_>> = Vec::new();
+    while let Some(rule) = report.next_with(&RULE_END) {
+        let mut body = report;
+        let Some(title) = body.next().filter(|title| title.whole && rule.text.bytes().all(|byte| byte == b'_')) else {
+            continue;
+        };
+        let Ok((_, (path, name))) = syntax::heading(title.text) else { continue };
+        if let Some(last) = blocks.last_mut() {
+            let text = last.body.rest();
+            let end = text.len().saturating_sub(report.rest().len() + rule.text.len() + 1);
+            last.body = Lines::new(&text[..end], last.line.saturating_add(1));
+        }
+        blocks.push(Block { path, name, line: title.number, body });
+        report = body;
+    }
+    blocks
+}
+
+/// The test file whose import a traceback begins with, from the repository's root.
+fn imported_file(lines: Lines<'_>) -> Option<&str> {
+    let mut frames = lines.filter_map(|line| line.text.strip_prefix("  File \"")?.split_once('"'));
+    let (path, place) = frames.find(|(path, _)| !path.ends_with("runtests.py"))?;
+    let is_test_file = path.rsplit('/').next()?.starts_with("test_");
+    let at_import = place.ends_with(", in <module>") || !place.contains(", in ");
+    let from_root = path.rfind("/sympy/").map_or(path, |at| &path[at + 1..]);
+    (is_test_file && at_import).then_some(from_root)
+}

@@ -1,0 +1,120 @@
+//! What follows the last test: a block for each failure, then the closing count.
+
+use std::sync::LazyLock;
+
+use bumpalo::Bump;
+use memchr::memmem::Finder;
+
+use super::syntax::{Description, Subject, THICK_RULE, THIN_RULE, Verdict};
+use super::syntax::{description, heading, outcome, ran_line, verdict_line};
+use crate::lines::Lines;
+use crate::{Raised, Status, traceback};
+
+static RAN: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("-\nRan "));
+static RULE_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("==\n"));
+
+/// Output from another stream may come between `Ran` and the verdict, but not much of it.
+const VERDICT_WITHIN: usize = 12;
+
+/// One block of the report.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Block<'a> {
+    pub(super) id: &'a str,
+    pub(super) subject: Subject,
+    pub(super) status: Status,
+    pub(super) subtest: bool,
+    pub(super) docstring: Option<&'a str>,
+    pub(super) line: u32,
+    pub(super) raised: Raised<'a>,
+}
+
+/// A closing count, which may be a nested run's or a quoted one.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Closing<'a> {
+    pub(super) ran: u32,
+    pub(super) verdict: Option<Verdict>,
+    pub(super) line: u32,
+    /// How much text is left at the start of the `Ran` line.
+    pub(super) left: usize,
+    pub(super) after: Lines<'a>,
+}
+
+/// Finds every closing count ahead of time, because what one means depends on the others.
+pub(super) fn closings(mut lines: Lines<'_>) -> Vec<Closing<'_>> {
+    let mut closings = Vec::new();
+    while let Some(at) = RAN.find(lines.rest().as_bytes()) {
+        let under_rule = lines.rest()[..=at].ends_with(THIN_RULE);
+        lines.skip_to(at + "-\n".len());
+        let left = lines.rest().len();
+        let Some(line) = lines.next() else { break };
+        let (true, Ok((_, ran))) = (under_rule, ran_line(line.text)) else { continue };
+        let mut after = lines;
+        let nearby = after.by_ref().take(VERDICT_WITHIN).take_while(|line| !line.text.starts_with("Ran "));
+        // Without its newline, `OK` may be the start of `OK (skipped=1)`.
+        let verdict =
+            nearby.filter(|line| line.whole || line.text.ends_with(')')).find_map(|line| verdict_line(line.text).ok());
+        let verdict = verdict.map(|(_, verdict)| verdict);
+        if verdict.is_some() {
+            lines = after;
+        }
+        closings.push(Closing { ran, verdict, line: line.number, left, after: lines });
+    }
+    closings
+}
+
+/// Reads the block whose heading is the next line, and moves to the heading after it.
+///
+/// Goes no further than where `stop` bytes are left. Gives the block's text as well.
+pub(super) fn block<'a>(lines: &mut Lines<'a>, stop: usize, arena: &'a Bump) -> Option<(Block<'a>, Lines<'a>)> {
+    let mut rest = *lines;
+    let line = rest.next().filter(|line| line.whole)?;
+    let (title, status) = heading(line.text).ok()?;
+    let next = rest.clone().next().filter(|next| next.whole).map(|next| next.text);
+    let doctest = next.and_then(|text| text.strip_prefix("Doctest: ")).map(|name| ("", Description::of_doctest(name)));
+    let (parameters, described) = doctest.or_else(|| {
+        let (parameters, (before, described)) = description(title).ok()?;
+        Some((parameters, described)).filter(|_| before.is_empty())
+    })?;
+    let is_docstring = |text: &&str| *text != THIN_RULE && heading(text).is_err() && !text.is_empty();
+    let docstring = next.filter(is_docstring).filter(|_| doctest.is_none());
+
+    let ahead = &rest.rest()[..rest.rest().len().saturating_sub(stop)];
+    let end = next_heading(ahead, status);
+    let body = Lines::new(&ahead[..end], line.number.saturating_add(1));
+    rest.skip_to(end);
+    if end == ahead.len() && stop == 0 {
+        rest.next();
+    }
+    *lines = rest;
+
+    let raised = traceback::read(body, arena).or_else(|| traceback::bare(body));
+    let block = Block {
+        id: described.spell(arena),
+        subject: described.subject,
+        status,
+        subtest: !parameters.is_empty(),
+        docstring,
+        line: line.number,
+        raised: raised.unwrap_or(Raised { line: line.number, ..Raised::default() }),
+    };
+    Some((block, body))
+}
+
+/// Where the next heading starts in `text`, or else its length.
+fn next_heading(text: &str, after: Status) -> usize {
+    let is_heading = |at: usize| heading(&text[at..]).is_ok();
+    if after == Status::Xpassed {
+        // These share one rule, and have at most a docstring between them.
+        let second_line = text.find('\n').map_or(0, |end| end + 1);
+        if let Some(at) = [0, second_line].into_iter().find(|&at| is_heading(at)) {
+            return at;
+        }
+    }
+    let mut under_rules = RULE_END.find_iter(text.as_bytes()).map(|at| at + RULE_END.needle().len());
+    under_rules.find(|&at| text[..at - 1].ends_with(THICK_RULE) && is_heading(at)).unwrap_or(text.len())
+}
+
+/// Whether a line of `body` is an outcome, as when a test prints a block and then ends.
+pub(super) fn holds_outcome(mut body: Lines<'_>) -> bool {
+    body.any(|line| outcome(line.text).is_ok())
+}
