@@ -1,0 +1,219 @@
+//! Rows from JSON and JSON Lines, in the shapes that scripts, pandas and `datasets` write.
+//!
+//! Values stay raw text until they are cells, so that `"version": 3.10` does not become 3.1.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use super::error::excerpt;
+use super::{DatasetError, Record, row};
+
+type Cells = Map<String, Value>;
+/// What is wrong, and how to mend it.
+type Problem = String;
+
+pub(super) fn read(file: &str, text: &str) -> Result<Vec<Record>, DatasetError> {
+    let text = standard(text);
+    let mut documents = Vec::new();
+    let (mut stream, mut line, mut counted) =
+        (serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>(), 1, 0);
+    while let Some(document) = stream.next() {
+        let document = document.map_err(|error| DatasetError::damaged(file, syntax(&error)))?;
+        let start = stream.byte_offset().saturating_sub(document.get().len());
+        line += text.get(counted..start).unwrap_or_default().matches('\n').count();
+        counted = start;
+        documents.push((line, document));
+    }
+    let mut records = Vec::new();
+    let has_lines = documents.len() > 1;
+    for (line, document) in documents {
+        let line = has_lines.then_some(line);
+        let rows = rows(document, has_lines).map_err(|problem| match line {
+            Some(line) => DatasetError::damaged(file, format!("on line {line}, {problem}")),
+            None => DatasetError::damaged(file, problem),
+        })?;
+        records.extend(rows.into_iter().map(|cells| Record { line, cells }));
+    }
+    Ok(records)
+}
+
+fn syntax(error: &serde_json::Error) -> Problem {
+    if error.is_eof() {
+        format!("its JSON is cut short at line {}; fetch it again, or remove the unfinished row", error.line())
+    } else {
+        format!("it is not valid JSON: {error}; mend that line")
+    }
+}
+
+/// Rewrites what Python's `json` writes and the standard forbids: `NaN`, `Infinity` and halves of surrogate pairs.
+/// Also drops the byte-order marks that joining files leaves between rows.
+pub(super) fn standard(text: &str) -> Cow<'_, str> {
+    let bytes = text.as_bytes();
+    let surrogate = |at: usize| {
+        let digits = text.get(at..at + 6)?.strip_prefix("\\u")?;
+        u16::from_str_radix(digits, 16).ok().filter(|unit| (0xd800..0xe000).contains(unit))
+    };
+    let (mut mended, mut copied, mut at, mut quoted) = (String::new(), 0, 0, false);
+    while at < bytes.len() {
+        if quoted {
+            let Some(skipped) = memchr::memchr2(b'"', b'\\', &bytes[at..]) else { break };
+            at += skipped;
+        }
+        let (length, replacement) = match &bytes[at..] {
+            [b'"', ..] => {
+                quoted = !quoted;
+                (1, None)
+            }
+            [b'\\', ..] => match surrogate(at) {
+                Some(..0xdc00) if matches!(surrogate(at + 6), Some(0xdc00..)) => (12, None),
+                Some(_) => (6, Some("\\ufffd")),
+                None => (2, None),
+            },
+            [0xef, 0xbb, 0xbf, ..] => (3, Some("")),
+            rest => match ["NaN", "Infinity", "-Infinity"].iter().find(|word| rest.starts_with(word.as_bytes())) {
+                Some(word) => (word.len(), Some("null")),
+                None => (1, None),
+            },
+        };
+        if let Some(replacement) = replacement {
+            mended.extend([&text[copied..at], replacement]);
+            copied = at + length;
+        }
+        at += length;
+    }
+    if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(mended + &text[copied..]) }
+}
+
+/// The rows in one JSON document.
+fn rows(document: &RawValue, is_line: bool) -> Result<Vec<Cells>, Problem> {
+    if is_array(document) {
+        return listed(document);
+    }
+    let fields = object(document)?;
+    let field = |name: &str| fields.iter().find(|(key, _)| key == name).map(|(_, value)| *value);
+    let known = || fields.iter().filter(|(key, _)| row::known_column(key).is_some()).map(|(_, value)| *value);
+    let id = fields.iter().find(|(key, _)| row::known_column(key) == Some(row::INSTANCE_ID));
+    let by_column = match id {
+        Some((_, ids)) => is_array(ids) || is_object(ids),
+        None => known().next().is_some() && known().all(is_object),
+    };
+    if by_column {
+        return transposed(&fields, id.is_none());
+    }
+    if known().next().is_some() {
+        return Ok(vec![cells(fields)?]);
+    }
+    // pandas, with `orient="split"`.
+    if let (Some(columns), Some(data)) = (field("columns"), field("data")) {
+        let (columns, data): (Vec<String>, Vec<Vec<&RawValue>>) = (parse(columns)?, parse(data)?);
+        return data.into_iter().map(|values| cells(columns.iter().cloned().zip(values))).collect();
+    }
+    // Rows under one key, beside notes about them: `{"schema": ..., "data": [...]}`.
+    let holds_rows = |value: &RawValue| value.get().strip_prefix('[').is_some_and(|v| v.trim_start().starts_with('{'));
+    match fields.iter().filter(|(_, value)| holds_rows(value)).collect::<Vec<_>>()[..] {
+        [] => {}
+        [(_, rows)] => return listed(rows),
+        [(first, _), (second, _), ..] => {
+            let (first, second) = (excerpt(first), excerpt(second));
+            return Err(format!("it has rows under both {first} and {second}; save one of them as a file"));
+        }
+    }
+    if is_line && !fields.iter().all(|(_, value)| is_object(value)) {
+        return Ok(vec![cells(fields)?]);
+    }
+    let keyed = |(key, value): (String, &RawValue)| {
+        let cells = object(value).and_then(cells).map_err(|problem| format!("under {}, {problem}", excerpt(&key)))?;
+        Ok(with_id(cells, key))
+    };
+    fields.into_iter().map(keyed).collect()
+}
+
+fn listed(array: &RawValue) -> Result<Vec<Cells>, Problem> {
+    let read = |(item, row)| object(item).and_then(cells).map_err(|problem| format!("in row {row}, {problem}"));
+    parse::<Vec<&RawValue>>(array)?.into_iter().zip(1_usize..).map(read).collect()
+}
+
+/// Turns columns into rows. A column is an array, or an object keyed by the index of a data frame.
+fn transposed(columns: &[(String, &RawValue)], index_is_id: bool) -> Result<Vec<Cells>, Problem> {
+    let mut rows: IndexMap<String, Vec<(String, &RawValue)>> = IndexMap::new();
+    let mut height = None;
+    for (column, values) in columns {
+        let values = if is_array(values) {
+            parse::<Vec<&RawValue>>(values)?.into_iter().enumerate().map(|(row, v)| (row.to_string(), v)).collect()
+        } else {
+            object(values).map_err(|problem| format!("in column {}, {problem}", excerpt(column)))?
+        };
+        let (found, height) = (values.len(), *height.get_or_insert(values.len()));
+        if found != height {
+            return Err(format!(
+                "column {} has {found} rows and the first has {height}; save it again",
+                excerpt(column)
+            ));
+        }
+        for (index, value) in values {
+            rows.entry(index).or_default().push((column.clone(), value));
+        }
+    }
+    if height.is_some_and(|height| height != rows.len()) {
+        return Err("its columns do not share one index of distinct values; save it with orient=\"records\"".into());
+    }
+    let row = |(index, fields)| cells(fields).map(|cells| if index_is_id { with_id(cells, index) } else { cells });
+    rows.into_iter().map(row).collect()
+}
+
+/// A row's own id wins over the key that it is filed under, as in the official harness.
+fn with_id(mut cells: Cells, id: String) -> Cells {
+    if !cells.keys().any(|key| row::known_column(key) == Some(row::INSTANCE_ID)) {
+        cells.shift_insert(0, row::INSTANCE_ID.to_owned(), id.into());
+    }
+    cells
+}
+
+fn cells<'a>(fields: impl IntoIterator<Item = (String, &'a RawValue)>) -> Result<Cells, Problem> {
+    let mut cells = Cells::new();
+    for (key, raw) in fields {
+        let is_number = raw.get().starts_with(|c: char| c.is_ascii_digit());
+        let is_known = row::known_column(&key).is_some();
+        let value: Value = if is_number && is_known { raw.get().into() } else { parse(raw)? };
+        if is_known && cells.get(&key).is_some_and(|earlier| *earlier != value) {
+            return Err(format!("{} is given twice, with different values; remove one", excerpt(&key)));
+        }
+        cells.insert(key, value);
+    }
+    Ok(cells)
+}
+
+fn is_array(value: &RawValue) -> bool {
+    value.get().starts_with('[')
+}
+
+fn is_object(value: &RawValue) -> bool {
+    value.get().starts_with('{')
+}
+
+fn parse<'a, T: Deserialize<'a>>(value: &'a RawValue) -> Result<T, Problem> {
+    serde_json::from_str(value.get()).map_err(|error| format!("{} cannot be read: {error}", excerpt(value.get())))
+}
+
+/// An object's fields in order. A repeated key is kept, because it may be a second definition of an instance.
+fn object(value: &RawValue) -> Result<Vec<(String, &RawValue)>, Problem> {
+    struct Fields;
+    impl<'a> Visitor<'a> for Fields {
+        type Value = Vec<(String, &'a RawValue)>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+            std::iter::from_fn(|| map.next_entry().transpose()).collect()
+        }
+    }
+    let fields = serde_json::Deserializer::from_str(value.get()).deserialize_map(Fields);
+    fields.map_err(|_| format!("{} is not a row; a row is an object with `instance_id`", excerpt(value.get())))
+}
