@@ -79,7 +79,6 @@ static ATTEMPTS: LazyLock<SchemaRef> = LazyLock::new(|| {
         required("fingerprint", Int64),
         required("read_at", Int64),
         required("generation", Int64),
-        required("derivation", Int64),
         required("code_version", Utf8),
         required("removed", Boolean),
         required("log_bytes", Int64),
@@ -184,13 +183,18 @@ static TASKS: LazyLock<SchemaRef> = LazyLock::new(|| {
 });
 
 static EXPECTED: LazyLock<SchemaRef> = LazyLock::new(|| {
-    schema([required("instance_id", Utf8), required("test_group", Utf8), required("name", Utf8), required("form", Utf8)])
+    schema([
+        required("instance_id", Utf8),
+        required("test_group", Utf8),
+        required("name", Utf8),
+        required("form", Utf8),
+    ])
 });
 
 /// An attempt's files, cut into pieces so that a huge log is never copied whole.
 pub(crate) static TEXTS: LazyLock<SchemaRef> =
     LazyLock::new(|| schema([required("slot", Int64), required("part", Utf8), required("bytes", Binary)]));
 
-/// Each row of each dataset, whole, as JSON.
+/// Each row of each dataset, whole, as JSON. `dataset` is its place in the catalog, from 0.
 pub(crate) static DATASET_ROWS: LazyLock<SchemaRef> =
-    LazyLock::new(|| schema([required("source", Utf8), required("number", Int64), required("row", Utf8)]));
+    LazyLock::new(|| schema([required("dataset", Int64), required("number", Int64), required("row", Utf8)]));

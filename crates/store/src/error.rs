@@ -1,0 +1,77 @@
+//! Why work on a store could not go on.
+
+use std::error::Error;
+
+use crate::DatasetError;
+
+type Cause = Box<dyn Error + Send + Sync>;
+
+/// Why a store could not be read or changed. A bad log is not among these: it is a row.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant and fields mean")]
+pub enum StoreError {
+    #[error("there is no store at `{location}`; make one with `testsift ingest LOGS`, or name one with --store")]
+    NoStore { location: String },
+    #[error("`{location}` holds other files and is not a store; give --store a new or empty folder")]
+    NotAStore { location: String },
+    #[error("the store `{location}` has format {found}, and this testsift reads format {known}; upgrade testsift")]
+    NewerFormat { location: String, found: u64, known: u64 },
+    #[error("`{file}` is damaged ({reason}); run `testsift ingest --repair` on this store")]
+    Damaged { file: String, reason: String },
+    #[error("`{file}` is missing; run the command again, and if it still is, run `testsift ingest --repair`")]
+    Missing { file: String },
+    #[error("cannot read `{file}`")]
+    Read { file: String, source: Cause },
+    #[error("cannot write `{file}`; what was stored before is intact, so free space or mend access, and run again")]
+    Write { file: String, source: Cause },
+    #[error("cannot use `{url}`: {reason}")]
+    Url { url: String, reason: String },
+    #[error("`{path}` does not exist; check the path")]
+    NoSuchPath { path: String },
+    #[error(
+        "found no test logs in `{path}`; testsift looks for test_output.txt, run_instance.log, *.eval.log, \
+         and a test runner's output in *.log, *.txt, *.out and *.xml"
+    )]
+    NoLogs { path: String },
+    #[error(transparent)]
+    Dataset(#[from] DatasetError),
+    #[error(
+        "`{second}` (row {second_row}) and `{first}` (row {first_row}) define `{instance}` with different \
+         {column}; keep one of them (--replace drops the datasets that the store already has)"
+    )]
+    Conflict {
+        instance: String,
+        column: &'static str,
+        first: String,
+        first_row: usize,
+        second: String,
+        second_row: usize,
+    },
+    #[error(
+        "--instance {instance} names one instance, and these logs are of {found}; ingest only that instance's logs"
+    )]
+    SeveralInstances { instance: String, found: usize },
+    #[error("cannot use `{file}`: {reason}")]
+    Setting { file: String, reason: String },
+    #[error("the store has no attempt `{attempt_id}`; `SELECT attempt_id, path FROM attempts` lists them")]
+    NoSuchAttempt { attempt_id: String },
+    #[error("the store has no run `{run}`; `testsift grade` lists them")]
+    NoSuchRun { run: String },
+    #[error("stopped early; what was read is stored, and the same command goes on from there")]
+    Cancelled,
+    #[error("testsift failed inside, which is a bug; please report it")]
+    Internal(#[source] Cause),
+}
+
+impl StoreError {
+    pub(crate) fn internal(source: impl Into<Cause>) -> Self {
+        Self::Internal(source.into())
+    }
+
+    pub(crate) fn read(file: impl Into<String>, source: impl Into<Cause>) -> Self {
+        Self::Read { file: file.into(), source: source.into() }
+    }
+}
+
+pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;

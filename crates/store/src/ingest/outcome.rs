@@ -1,0 +1,88 @@
+//! How an ingest is going, and how it went.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use crate::Store;
+use crate::error::{Result, StoreError};
+
+/// Lets another thread watch an ingest, and stop it.
+#[derive(Debug, Default)]
+pub struct Progress {
+    done: AtomicUsize,
+    total: AtomicUsize,
+    cancelled: AtomicBool,
+}
+
+impl Progress {
+    /// How many attempts have been read or regraded.
+    pub fn done(&self) -> usize {
+        self.done.load(Relaxed)
+    }
+
+    /// How many are to be. It is 0 while logs are being found, and grows when regrading starts.
+    pub fn total(&self) -> usize {
+        self.total.load(Relaxed)
+    }
+
+    /// Makes the ingest commit what it has read and end with [`StoreError::Cancelled`].
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    pub(crate) fn expect(&self, attempts: usize) {
+        self.total.fetch_add(attempts, Relaxed);
+    }
+
+    pub(crate) fn advance(&self) {
+        self.done.fetch_add(1, Relaxed);
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.cancelled.load(Relaxed) { Err(StoreError::Cancelled) } else { Ok(()) }
+    }
+}
+
+/// A log, a folder or an archive that could not be read.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Unreadable {
+    /// Where it is.
+    pub path: String,
+    /// Why, and the way out.
+    pub reason: String,
+}
+
+/// What an ingest did.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Ingested {
+    /// The store that it wrote to.
+    pub store: Store,
+    /// Attempts that were new.
+    pub added: usize,
+    /// Attempts that were read again, because one of their files had been touched.
+    pub replaced: usize,
+    /// Attempts whose files had not been touched, and were not read.
+    pub unchanged: usize,
+    /// Stored attempts that were derived again, under a new dataset, rule or release.
+    pub regraded: usize,
+    /// What could not be read. A log among these is stored as an attempt all the same.
+    pub unreadable: Vec<Unreadable>,
+    /// Files with a log's ending that were left out, because no runner shows in them.
+    pub passed_over: Vec<String>,
+    /// Anything else that the user should know.
+    pub warnings: Vec<String>,
+}
+
+impl Ingested {
+    pub(super) fn new(
+        store: Store,
+        warnings: Vec<String>,
+        unreadable: Vec<Unreadable>,
+        mut passed_over: Vec<String>,
+    ) -> Self {
+        passed_over.sort();
+        Self { store, added: 0, replaced: 0, unchanged: 0, regraded: 0, unreadable, passed_over, warnings }
+    }
+}

@@ -1,0 +1,134 @@
+//! Blocking calls on a folder or an S3 prefix.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures::TryStreamExt;
+use object_store::local::LocalFileSystem;
+use object_store::path::Path;
+use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, PutMode};
+use tokio::runtime::Runtime;
+
+use crate::error::{Result, StoreError};
+
+/// Whether `location` is an S3 URL rather than a path.
+pub(crate) fn is_url(location: &str) -> bool {
+    location.starts_with("s3://")
+}
+
+/// The objects under one prefix.
+#[derive(Debug, Clone)]
+pub(crate) struct Objects {
+    pub(crate) store: Arc<dyn ObjectStore>,
+    pub(crate) prefix: Path,
+    /// What comes before an object's path when it is shown to a user.
+    origin: String,
+    /// Network I/O needs a runtime. Local I/O is quicker without one, on the calling thread.
+    runtime: Option<Arc<Runtime>>,
+}
+
+impl Objects {
+    /// The files of a folder that exists.
+    pub(crate) fn local(folder: &std::path::Path) -> Result<Self> {
+        let origin = folder.display().to_string();
+        let store = LocalFileSystem::new_with_prefix(folder).map_err(|error| StoreError::read(&origin, error))?;
+        Ok(Self::over(Arc::new(store.with_fsync(true)), origin))
+    }
+
+    pub(crate) fn over(store: Arc<dyn ObjectStore>, origin: String) -> Self {
+        Self { store, prefix: Path::default(), origin, runtime: None }
+    }
+
+    /// The objects at `s3://bucket/prefix`.
+    pub(crate) fn remote(url: &str) -> Result<Self> {
+        let refuse = |reason: String| StoreError::Url { url: url.to_owned(), reason };
+        let rest = url.strip_prefix("s3://").unwrap_or(url);
+        let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
+        let prefix = Path::parse(prefix).map_err(|error| refuse(error.to_string()))?;
+        let store = crate::s3::bucket(bucket).map_err(refuse)?;
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
+        let runtime = Some(Arc::new(runtime.map_err(StoreError::internal)?));
+        Ok(Self { store, prefix, origin: format!("s3://{bucket}"), runtime })
+    }
+
+    fn wait<T>(&self, future: impl Future<Output = T>) -> T {
+        match &self.runtime {
+            Some(runtime) => runtime.block_on(future),
+            None => futures::executor::block_on(future),
+        }
+    }
+
+    /// The object at `relative`, whose parts are divided by slashes.
+    pub(crate) fn path(&self, relative: &str) -> Path {
+        self.prefix.parts().chain(relative.split('/').map(Into::into)).collect()
+    }
+
+    /// An object's name as a user would write it.
+    pub(crate) fn locate(&self, path: &Path) -> String {
+        format!("{}/{path}", self.origin).trim_end_matches('/').to_owned()
+    }
+
+    fn unread(&self, path: &Path, error: object_store::Error) -> StoreError {
+        match error {
+            object_store::Error::NotFound { .. } => StoreError::Missing { file: self.locate(path) },
+            error => StoreError::read(self.locate(path), error),
+        }
+    }
+
+    fn unwritten(&self, path: &Path, error: object_store::Error) -> StoreError {
+        StoreError::Write { file: self.locate(path), source: error.into() }
+    }
+
+    /// Everything under `folder`, at any depth.
+    pub(crate) fn list(&self, folder: &Path) -> Result<Vec<ObjectMeta>> {
+        self.wait(self.store.list(Some(folder)).try_collect()).map_err(|error| self.unread(folder, error))
+    }
+
+    /// The objects directly in `folder`.
+    pub(crate) fn list_children(&self, folder: &Path) -> Result<Vec<ObjectMeta>> {
+        let listing = self.wait(self.store.list_with_delimiter(Some(folder)));
+        Ok(listing.map_err(|error| self.unread(folder, error))?.objects)
+    }
+
+    pub(crate) fn head(&self, path: &Path) -> Result<ObjectMeta> {
+        self.wait(self.store.head(path)).map_err(|error| self.unread(path, error))
+    }
+
+    pub(crate) fn get(&self, path: &Path) -> Result<Bytes> {
+        self.wait(async { self.store.get(path).await?.bytes().await }).map_err(|error| self.unread(path, error))
+    }
+
+    pub(crate) fn get_range(&self, path: &Path, range: Range<u64>) -> Result<Bytes> {
+        self.wait(self.store.get_range(path, range)).map_err(|error| self.unread(path, error))
+    }
+
+    /// Writes a new object, whole or not at all. Returns false if another writer was first.
+    pub(crate) fn create(&self, path: &Path, bytes: Bytes) -> Result<bool> {
+        match self.wait(self.store.put_opts(path, bytes.into(), PutMode::Create.into())) {
+            Ok(_) => Ok(true),
+            Err(object_store::Error::AlreadyExists { .. }) => Ok(false),
+            Err(error) => Err(self.unwritten(path, error)),
+        }
+    }
+
+    /// Writes an object under a name that no other writer should have chosen.
+    pub(crate) fn create_unique(&self, path: &Path, bytes: Bytes) -> Result<()> {
+        // A request that succeeded and was then retried finds its own object.
+        if self.create(path, bytes.clone())? || self.get(path)? == bytes {
+            return Ok(());
+        }
+        Err(StoreError::Write { file: self.locate(path), source: "another writer chose the same name".into() })
+    }
+
+    pub(crate) fn delete(&self, path: &Path) -> Result<()> {
+        match self.wait(self.store.delete(path)) {
+            Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
+            Err(error) => Err(self.unwritten(path, error)),
+        }
+    }
+
+    pub(crate) fn rename(&self, from: &Path, to: &Path) -> Result<()> {
+        self.wait(self.store.rename(from, to)).map_err(|error| self.unwritten(to, error))
+    }
+}

@@ -1,0 +1,102 @@
+//! A store's place and format.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Snapshot;
+use crate::error::{Result, StoreError};
+use crate::objects::{Objects, is_url};
+
+const FORMAT: u64 = 1;
+const FORMAT_FILE: &str = "format.json";
+
+#[derive(Serialize, Deserialize)]
+struct FormatFile {
+    format: u64,
+}
+
+/// A folder, or an S3 prefix, of immutable Parquet segments.
+#[derive(Debug, Clone)]
+pub struct Store {
+    pub(crate) objects: Objects,
+}
+
+impl Store {
+    /// Opens the store in a folder or at an `s3://` URL.
+    pub fn open(location: &str) -> Result<Self> {
+        Self::find(location)?.ok_or_else(|| StoreError::NoStore { location: location.to_owned() })
+    }
+
+    /// The store as it is now. Later changes to the store do not change a snapshot.
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        // A listing is not atomic, so one taken during a commit or a sweep can look incomplete.
+        for _ in 0..2 {
+            match Snapshot::take(self) {
+                Err(StoreError::Missing { .. }) => continue,
+                taken => return taken,
+            }
+        }
+        Snapshot::take(self)
+    }
+
+    /// The store at `location`, or none if one could be made there. Changes nothing.
+    pub(crate) fn find(location: &str) -> Result<Option<Self>> {
+        if !is_url(location) {
+            let names: Vec<_> = match std::fs::read_dir(location) {
+                Ok(entries) => entries.flatten().map(|entry| entry.file_name()).collect(),
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
+                Err(error) => return Err(StoreError::read(location, error)),
+            };
+            // The format file is a store's first, and has a longer name while it is being written.
+            let ours = names.iter().any(|name| name.to_string_lossy().starts_with(FORMAT_FILE))
+                || Path::new(location).join(FORMAT_FILE).exists();
+            if !ours && names.iter().any(|name| !name.to_string_lossy().starts_with('.')) {
+                return Err(StoreError::NotAStore { location: location.to_owned() });
+            }
+        }
+        let store = Self::at(location)?;
+        Ok(store.has_format()?.then_some(store))
+    }
+
+    /// Makes a store, or opens the one that another process has just made.
+    pub(crate) fn create(location: &str) -> Result<Self> {
+        if !is_url(location) {
+            std::fs::create_dir_all(location)
+                .map_err(|error| StoreError::Write { file: location.to_owned(), source: error.into() })?;
+        }
+        let store = Self::at(location)?;
+        store.mark()?;
+        Ok(store)
+    }
+
+    pub(crate) fn mark(&self) -> Result<()> {
+        let content = serde_json::to_vec(&FormatFile { format: FORMAT }).map_err(StoreError::internal)?;
+        if !self.objects.create(&self.objects.path(FORMAT_FILE), content.into())? {
+            self.has_format()?;
+        }
+        Ok(())
+    }
+
+    fn at(location: &str) -> Result<Self> {
+        let objects = if is_url(location) { Objects::remote(location) } else { Objects::local(Path::new(location)) };
+        Ok(Self { objects: objects? })
+    }
+
+    fn has_format(&self) -> Result<bool> {
+        let path = self.objects.path(FORMAT_FILE);
+        let content = match self.objects.get(&path) {
+            Err(StoreError::Missing { .. }) => return Ok(false),
+            content => content?,
+        };
+        let found = serde_json::from_slice::<FormatFile>(&content).map_err(|error| StoreError::Setting {
+            file: self.objects.locate(&path),
+            reason: format!("{error}; in a store of this version it holds {{\"format\":{FORMAT}}}"),
+        })?;
+        if found.format > FORMAT {
+            let location = self.objects.locate(&self.objects.prefix);
+            return Err(StoreError::NewerFormat { location, found: found.format, known: FORMAT });
+        }
+        Ok(true)
+    }
+}
