@@ -28,3 +28,28 @@ pub(crate) struct Selection {
     #[arg(long, value_name = "ID")]
     pub(crate) instance: Option<String>,
 }
+
+/// `--max-log-size`.
+#[derive(Debug, clap::Args)]
+pub(crate) struct LogLimit {
+    /// Refuse a log that is larger than this after decompression, such as 100M or 2G
+    #[arg(long = "max-log-size", value_name = "SIZE", default_value = "512MiB", value_parser = size)]
+    pub(crate) bytes: u64,
+}
+
+/// `K`, `M` and `G` count in 1024s, with or without `iB`; `KB`, `MB` and `GB` in 1000s.
+fn size(text: &str) -> Result<u64, String> {
+    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let unit: Option<u64> = match unit.trim().to_ascii_lowercase().as_str() {
+        "" | "b" => Some(1),
+        "k" | "kib" => Some(1 << 10),
+        "m" | "mib" => Some(1 << 20),
+        "g" | "gib" => Some(1 << 30),
+        "kb" => Some(1_000),
+        "mb" => Some(1_000_000),
+        "gb" => Some(1_000_000_000),
+        _ => None,
+    };
+    let bytes = number.parse::<u64>().ok().zip(unit).and_then(|(number, unit)| number.checked_mul(unit));
+    bytes.ok_or_else(|| "write a whole number of bytes, or one with a unit, such as 100M or 2GiB".to_owned())
+}

@@ -12,6 +12,8 @@ pub(crate) enum Exit {
     BadInput = 2,
     /// Done, but some files could not be read.
     Partial = 3,
+    /// Stopped by Ctrl-C, as a shell reports it.
+    Interrupted = 130,
 }
 
 impl Exit {

@@ -1,6 +1,9 @@
 //! One module per command. Each has an `Args`, with examples for its `--help`, and a `run`.
 
 mod completions;
+mod ingest;
+mod parse;
+mod remove;
 
 use clap::{Parser, Subcommand};
 
@@ -24,12 +27,18 @@ pub(crate) struct Cli {
 /// In the order of `--help`. A command's description is the doc comment of its `Args`.
 #[derive(Debug, Subcommand)]
 enum Command {
+    Ingest(Box<ingest::Args>),
+    Parse(parse::Args),
+    Remove(remove::Args),
     Completions(completions::Args),
 }
 
 impl Cli {
     pub(crate) fn run(self) -> anyhow::Result<Exit> {
         match self.command {
+            Command::Ingest(args) => ingest::run(*args),
+            Command::Parse(args) => parse::run(&args),
+            Command::Remove(args) => remove::run(&args),
             Command::Completions(args) => completions::run(&args),
         }
     }

@@ -1,0 +1,91 @@
+//! A reading as flat rows and warnings, for showing one log on its own.
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+use crate::{FailureKind, Raised, Reading, Status, Tally};
+
+/// A test, or a file or class that did not load, with the failure that decided its status.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Row<'a> {
+    /// The test's id, or the file, module or class.
+    pub test_id: &'a str,
+    /// The [`Status`], as tables spell it.
+    pub status: &'static str,
+    /// `test` or `collection`.
+    pub kind: &'static str,
+    /// The line that gives the status, from 1.
+    pub line: u32,
+    /// The class of the exception, without its module.
+    pub exception: Option<&'a str>,
+    /// The first line of its message.
+    pub message: Option<&'a str>,
+    /// The innermost frame in the project, as `path:line`.
+    pub location: Option<&'a str>,
+    /// How many tries came before the last.
+    pub retries: u32,
+    /// Seconds, where the log gives them.
+    pub duration: Option<f64>,
+}
+
+impl<'a> Row<'a> {
+    fn new(test_id: &'a str, status: Status, kind: FailureKind, raised: Raised<'a>) -> Self {
+        let Raised { exception, message, location, line } = raised;
+        let (status, kind) = (status.as_str(), kind.as_str());
+        Self { test_id, status, kind, line, exception, message, location, retries: 0, duration: None }
+    }
+}
+
+impl<'a> Reading<'a> {
+    /// Each test in the order of the log, and then each collection that failed.
+    pub fn rows(&self) -> Vec<Row<'a>> {
+        let (mut decisive, mut collections) = (HashMap::default(), Vec::new());
+        for failure in &self.failures {
+            match failure.kind {
+                FailureKind::Retry => {}
+                FailureKind::Collection => {
+                    collections.push(Row::new(failure.test_id, Status::Error, failure.kind, failure.raised));
+                }
+                FailureKind::Test | FailureKind::Subtest => {
+                    _ = decisive.entry(failure.test_id).or_insert(failure.raised)
+                }
+            }
+        }
+        let tests = self.tests.iter().map(|test| {
+            let row =
+                Row::new(test.id, test.status, FailureKind::Test, decisive.get(test.id).copied().unwrap_or_default());
+            Row { line: test.line, retries: test.retries, duration: test.duration, ..row }
+        });
+        tests.chain(collections).collect()
+    }
+
+    /// Reasons not to take the rows for the whole truth.
+    pub fn doubts(&self) -> Vec<String> {
+        let mut doubts = Vec::new();
+        match self.framework {
+            None => {
+                doubts.push("no test runner's output was recognised; --framework or --grammar can name one".to_owned())
+            }
+            Some(framework) if !self.completed => {
+                doubts.push(format!("{framework} did not finish, so tests may be missing"))
+            }
+            Some(_) => {}
+        }
+        if let Some(Raised { exception, line, .. }) = self.crash {
+            doubts.push(format!("the run ended with {} on line {line}", exception.unwrap_or("an exception")));
+        }
+        if let Some(counts) = self.counts.filter(|_| self.tally == Tally::Disagrees) {
+            let line = self.closing_line.map(|line| format!(" on line {line}")).unwrap_or_default();
+            let (reported, read) = (counts.reported, counts.read);
+            doubts.push(match reported == read {
+                true => format!("the runner's count{line} has other statuses than the {read} outcomes that were read"),
+                false => format!("the runner counts {reported} outcomes{line}, and {read} were read"),
+            });
+        }
+        if let Some(flag) = self.missing_flag {
+            doubts.push(format!("no passing test is named; run the tests with `{flag}`"));
+        }
+        doubts
+    }
+}

@@ -1,0 +1,92 @@
+//! `testsift ingest`: logs and datasets into the store.
+
+mod summary;
+mod watch;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
+use testsift_store::{Ingest, Phase, Shard, StoreError};
+
+use crate::args::{LogLimit, StoreArg};
+use crate::exit::Exit;
+use crate::output;
+
+const EXAMPLES: &str = "\
+Examples:
+  testsift ingest logs/run_evaluation --dataset verified
+  testsift ingest logs.tar.gz --dataset tasks.jsonl --predictions preds.jsonl
+  testsift ingest ci/*.log --instance acme__shop-12 --phase gold
+  testsift ingest --dataset mended.jsonl --replace    # regrade what is stored";
+
+/// Find attempts, read and grade them, and store the results
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Folders, archives, logs or s3:// URLs; with none, regrade what is stored
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// A dataset: a file, a folder, a Hugging Face id, or verified, lite, full or multilingual; may be repeated
+    #[arg(long = "dataset", value_name = "DATASET")]
+    datasets: Vec<String>,
+    /// The split of a dataset that has several [default: test]
+    #[arg(long, value_name = "NAME", requires = "datasets")]
+    split: Option<String>,
+    /// Drop the stored datasets that --dataset does not name
+    #[arg(long, requires = "datasets")]
+    replace: bool,
+    /// Patches, for attempts with no patch.diff; may be repeated
+    #[arg(long, value_name = "FILE", requires = "paths")]
+    predictions: Vec<PathBuf>,
+    /// The run's name, in place of the folder's
+    #[arg(long, value_name = "NAME", requires = "paths", value_parser = NonEmptyStringValueParser::new())]
+    run: Option<String>,
+    /// The instance that the logs are of, in place of the folder's
+    #[arg(long, value_name = "ID", requires = "paths", value_parser = NonEmptyStringValueParser::new())]
+    instance: Option<String>,
+    /// Which patch the logs ran, in place of what the patch shows
+    #[arg(long, requires = "paths")]
+    #[arg(value_parser = PossibleValuesParser::new(["baseline", "gold", "candidate"]).try_map(|name| name.parse::<Phase>()))]
+    phase: Option<Phase>,
+    /// Your own failure rules, as TOML; the store keeps them
+    #[arg(long, value_name = "FILE")]
+    rules: Option<PathBuf>,
+    /// A TOML line grammar for another runner; the store keeps it; may be repeated
+    #[arg(long = "grammar", value_name = "FILE")]
+    grammars: Vec<PathBuf>,
+    /// How many threads work [default: one per core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Take only the Kth of N shares of the attempts, K from 1
+    #[arg(long, value_name = "K/N", requires = "paths")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    limit: LogLimit,
+    /// Check every stored file, rebuild what can be, and set the rest aside
+    #[arg(long)]
+    repair: bool,
+    #[command(flatten)]
+    store: StoreArg,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit> {
+    let mut ingest = Ingest::default();
+    (ingest.paths, ingest.predictions) = (args.paths, args.predictions);
+    (ingest.datasets, ingest.split, ingest.replace) = (args.datasets, args.split, args.replace);
+    (ingest.run, ingest.instance, ingest.phase) = (args.run, args.instance, args.phase);
+    (ingest.rules, ingest.grammars) = (args.rules, args.grammars);
+    (ingest.jobs, ingest.shard, ingest.max_log_size, ingest.repair) =
+        (args.jobs, args.shard, args.limit.bytes, args.repair);
+
+    let ingested = match watch::watched(|progress| ingest.run(&args.store.location, progress)) {
+        Err(stopped @ StoreError::Cancelled) => {
+            output::note(stopped);
+            return Ok(Exit::Interrupted);
+        }
+        ingested => ingested?,
+    };
+    summary::print(&ingested, &args.store)?;
+    Ok(if ingested.unreadable.is_empty() { Exit::Done } else { Exit::Partial })
+}
