@@ -7,19 +7,25 @@
 //! [`Rules`] and [`signature`] sort failures into categories and clusters, and [`patch_digest`]
 //! tells which attempts tried the same patch. Nothing here does I/O.
 
+mod cause;
+mod check;
+mod disagreement;
 mod matcher;
+mod name;
 mod patch;
 mod rules;
 mod signature;
+mod signs;
 pub mod swebench;
 mod task;
 mod values;
 mod verdict;
 
+pub use check::Check;
 pub use matcher::Matcher;
 pub use patch::{EMPTY_PATCH, patch_digest, patched_files};
 pub use rules::{Rules, RulesError};
 pub use signature::signature;
 pub use task::{Listed, Task};
 pub use values::{Blame, Cause, CheckStatus, Form, Group, Outcome};
-pub use verdict::{Check, Verdict, grade};
+pub use verdict::{Verdict, grade};

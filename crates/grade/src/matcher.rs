@@ -1,21 +1,136 @@
 //! From a listed name to the tests that it stands for.
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+use foldhash::{HashMap, HashMapExt};
 use testsift_parse::{Reading, Test};
 
+use crate::name::{spelled_id, without_remark};
+use crate::swebench::{Parser, respell};
+
 /// An index of a reading's tests under every spelling that the lists use.
+///
+/// Most names are ids, so the other indexes are built when a name first needs them.
 #[derive(Debug)]
 pub struct Matcher<'r, 'a> {
-    tests: &'r [Test<'a>],
+    reading: &'r Reading<'a>,
+    ids: OnceCell<HashMap<&'a str, usize>>,
+    short_names: OnceCell<ShortNames<'a>>,
+    /// Sorted: the pytest ids that hold a space, and what the official parsers turn ids into.
+    rewrites: OnceCell<Vec<(Cow<'a, str>, usize)>>,
+}
+
+/// Docstrings and bare function names, which several tests may share.
+#[derive(Debug)]
+struct ShortNames<'a> {
+    first: HashMap<&'a str, usize>,
+    /// For each test, the next with the same short name.
+    next: Vec<Option<usize>>,
 }
 
 impl<'r, 'a> Matcher<'r, 'a> {
     /// Indexes the tests of `reading`.
     pub fn new(reading: &'r Reading<'a>) -> Self {
-        Self { tests: &reading.tests }
+        Self { reading, ids: OnceCell::new(), short_names: OnceCell::new(), rewrites: OnceCell::new() }
     }
 
     /// The tests that `name` stands for, in the order of the log.
+    ///
+    /// A name that is a test's id stands for that test alone.
     pub fn tests_named(&self, name: &str) -> Vec<&'r Test<'a>> {
-        self.tests.iter().filter(|test| test.id == name).collect()
+        let mut found = Vec::new();
+        self.find(name, spelled_id(name).as_deref(), &mut found);
+        found.into_iter().map(|index| &self.reading.tests[index]).collect()
     }
+
+    /// Fills the empty `found` with the places of the tests that `name`, which may spell an id, stands for.
+    pub(crate) fn find(&self, name: &str, spelled_id: Option<&str>, found: &mut Vec<usize>) {
+        // SymPy's lists hold only bare names, which no id equals.
+        if self.reading.framework == Some("sympy") {
+            found.extend(self.with_short_name(name));
+        }
+        if found.is_empty() {
+            found.extend(spelled_id.and_then(|id| self.with_id(id)).or_else(|| self.with_id(name)));
+        }
+        if found.is_empty() && name.contains("::") {
+            self.find_rewritten(spelled_id.unwrap_or(name), found);
+        }
+        if found.is_empty() {
+            found.extend(self.with_short_name(name));
+        }
+        if found.is_empty() {
+            found.extend(without_remark(spelled_id.unwrap_or(name)).and_then(|id| self.with_id(id)));
+        }
+        // An id cut at a space in its path.
+        if found.is_empty() && !name.contains("::") && self.reading.framework == Some("pytest") {
+            self.find_rewritten(name, found);
+        }
+    }
+
+    fn with_id(&self, id: &str) -> Option<usize> {
+        let index = || self.reading.tests.iter().map(|test| test.id).zip(0..).collect();
+        self.ids.get_or_init(index).get(id).copied()
+    }
+
+    fn with_short_name(&self, name: &str) -> impl Iterator<Item = usize> {
+        let ShortNames { first, next } = self.short_names.get_or_init(|| {
+            let tests = &self.reading.tests;
+            let (mut first, mut next) = (HashMap::with_capacity(tests.len()), vec![None; tests.len()]);
+            for (index, test) in tests.iter().enumerate().rev() {
+                next[index] = short_name(test).and_then(|name| first.insert(name, index));
+            }
+            ShortNames { first, next }
+        });
+        std::iter::successors(first.get(name).copied(), |&index| next[index])
+    }
+
+    /// Finds the pytest ids that are rewritten to `name`, or that go on from it with a space.
+    fn find_rewritten(&self, name: &str, found: &mut Vec<usize>) {
+        let sorted = self.rewrites.get_or_init(|| self.rewrites());
+        // Whatever goes on from `name` with a control character or a space sorts right after it.
+        let goes_on =
+            |spelling: &str| spelling.strip_prefix(name).is_some_and(|rest| rest.bytes().next() <= Some(b' '));
+        let from = sorted.partition_point(|(spelling, _)| **spelling < *name);
+        found.extend(sorted[from..].iter().take_while(|(spelling, _)| goes_on(spelling)).map(|(_, index)| index));
+        found.sort_unstable();
+        found.dedup();
+    }
+
+    fn rewrites(&self) -> Vec<(Cow<'a, str>, usize)> {
+        let is_pytest = self.reading.framework == Some("pytest");
+        let mut rewrites = Vec::new();
+        for (index, id) in self.reading.tests.iter().map(|test| test.id).enumerate() {
+            if !may_be_rewritten(id) || !is_pytest && !id.contains(".py::") {
+                continue;
+            }
+            rewrites.push((id.into(), index));
+            for parser in [Parser::PytestOptions, Parser::Matplotlib, Parser::PytestV2] {
+                let spelling = respell(parser, id);
+                if !id.strip_prefix(&*spelling).is_some_and(|rest| rest.is_empty() || rest.starts_with(' ')) {
+                    rewrites.push((spelling, index));
+                }
+            }
+        }
+        rewrites.sort_unstable();
+        rewrites
+    }
+}
+
+/// False for most ids that every official parser leaves alone.
+fn may_be_rewritten(id: &str) -> bool {
+    let parameters = memchr::memchr(b'[', id.as_bytes()).map_or("", |open| &id[open + 1..]);
+    id.bytes().fold(false, |found, byte| found | !byte.is_ascii_graphic())
+        || parameters.starts_with(|c: char| c == '/' || c.is_ascii_digit()) && parameters.contains(['/', 'm'])
+        || parameters.bytes().any(|byte| matches!(byte, b'[' | b'M'))
+        || !parameters.is_empty() && !parameters.ends_with(']')
+}
+
+/// The first line of the docstring, or the function of `path/test_file.py::test_name`.
+fn short_name<'a>(test: &Test<'a>) -> Option<&'a str> {
+    if let Some(docstring) = test.docstring {
+        return Some(docstring.trim());
+    }
+    let (file, function) = test.id.split_at(memchr::memrchr(b':', test.id.as_bytes())? + 1);
+    file.ends_with(".py::").then_some(function)
 }

@@ -2,7 +2,119 @@
 
 use testsift_parse::Raised;
 
-/// Appends the failure's signature to `out`.
+/// Like failures start alike, and a message may be megabytes of data.
+const MAX_MESSAGE: usize = 120;
+const TEMPORARY: [&str; 5] = ["/tmp/", "/var/tmp/", "/var/folders/", "/private/var/", "/private/tmp/"];
+
+/// Appends the failure's signature to `out`: its exception, and its message with the particulars masked.
+///
+/// Quoted strings become `<str>`, numbers `<num>`, addresses `<addr>` and temporary paths `<tmp>`, so
+/// `KeyError: 'price'` and `KeyError: 'name'` are both `KeyError: <str>`. Nothing is appended for a
+/// failure that the log says nothing about.
 pub fn signature(raised: &Raised<'_>, out: &mut String) {
-    out.push_str(raised.exception.unwrap_or_default());
+    let mut rest = raised.message.unwrap_or_default().trim();
+    if let Some(exception) = raised.exception {
+        out.extend([exception, if rest.is_empty() { "" } else { ": " }]);
+    }
+    let limit = out.len() + MAX_MESSAGE;
+    while !rest.is_empty() && out.len() < limit {
+        let (mask, length) = token(rest);
+        let (text, after) = rest.split_at(length);
+        out.push_str(mask.unwrap_or_else(|| &text[..text.floor_char_boundary(limit - out.len())]));
+        rest = after;
+    }
+}
+
+fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+/// The mask for the first token of `text`, if it gets one, and the token's length.
+fn token(text: &str) -> (Option<&'static str>, usize) {
+    let bytes = text.as_bytes();
+    let run =
+        |from: usize, is_part: fn(u8) -> bool| from + bytes[from..].iter().take_while(|&&byte| is_part(byte)).count();
+    match bytes {
+        [b'\'' | b'"', ..] => (Some("<str>"), quoted_len(bytes)),
+        [b'b' | b'u' | b'r', b'\'' | b'"', ..] => (Some("<str>"), 1 + quoted_len(&bytes[1..])),
+        [b'0', b'x', digit, ..] if digit.is_ascii_hexdigit() => {
+            (Some("<addr>"), run(2, |byte| byte.is_ascii_hexdigit()))
+        }
+        [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => (Some("<num>"), number_len(bytes)),
+        [b'/', ..] if TEMPORARY.iter().any(|folder| text.starts_with(folder)) => {
+            (Some("<tmp>"), run(0, |byte| !b" \t'\"),:;]>".contains(&byte)))
+        }
+        [first, ..] if is_word(*first) => {
+            // The apostrophe of "can't" opens no string.
+            let end = run(0, is_word);
+            let has_apostrophe = matches!(bytes[end..], [b'\'', next, ..] if next.is_ascii_alphabetic());
+            (None, if has_apostrophe { run(end + 1, is_word) } else { end })
+        }
+        _ => (None, 1),
+    }
+}
+
+/// To the closing quote, or to the end of a message that was cut before it.
+fn quoted_len(bytes: &[u8]) -> usize {
+    let mut at = 1;
+    while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(bytes[0], b'\\', rest)) {
+        if bytes[at + found] == bytes[0] {
+            return at + found + 1;
+        }
+        at += found + 2;
+    }
+    bytes.len()
+}
+
+/// Reads `-12`, `0.5`, `1e-07` or `127.0.0.1`.
+fn number_len(bytes: &[u8]) -> usize {
+    let mut at = 1;
+    loop {
+        at += match bytes[at..] {
+            [b'0'..=b'9', ..] => 1,
+            [b'.' | b'e', b'0'..=b'9', ..] => 2,
+            [b'e', b'+' | b'-', b'0'..=b'9', ..] => 3,
+            _ => return at,
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn of(exception: Option<&str>, message: &str) -> String {
+        let (mut raised, mut out) = (Raised::default(), String::new());
+        (raised.exception, raised.message) = (exception, Some(message));
+        signature(&raised, &mut out);
+        out
+    }
+
+    #[test]
+    fn particulars_are_masked_and_words_are_kept() {
+        for (message, masked) in [
+            ("'Cart' object has no attribute \"it's\"", "<str> object has no attribute <str>"),
+            ("can't add b'\\'' to float64", "can't add <str> to float64"),
+            ("assert -1.5e-07 == 12", "assert <num> == <num>"),
+            ("<Cart object at 0x7f3a2c> is not None", "<Cart object at <addr>> is not None"),
+            ("cannot open /tmp/pytest-3/a.txt: gone", "cannot open <tmp>: gone"),
+            ("assert 'cut by pyt...", "assert <str>"),
+        ] {
+            assert_eq!(of(Some("Error"), message), format!("Error: {masked}"));
+        }
+    }
+
+    #[test]
+    fn either_half_may_be_missing() {
+        assert_eq!([of(Some("KeyError"), ""), of(None, "got 3"), of(None, "")], ["KeyError", "got <num>", ""]);
+    }
+
+    proptest! {
+        #[test]
+        fn any_message_gives_a_short_signature(message in "[a-cé☃0-9x.e'\"\\\\/ -]{0,400}") {
+            prop_assert!(of(None, &message).len() <= MAX_MESSAGE + "<addr>".len());
+        }
+    }
 }

@@ -1,5 +1,7 @@
 //! A task: two lists of names, and the official parser that made them.
 
+use crate::name::{Dialect, spelled_id};
+use crate::swebench::{Parser, parser_for};
 use crate::{Form, Group};
 
 /// One name in a task's lists.
@@ -12,6 +14,8 @@ pub struct Listed {
     pub name: String,
     /// How it is written.
     pub form: Form,
+    /// The id that it spells, where the two differ.
+    pub(crate) spelled_id: Option<String>,
 }
 
 /// What an attempt is graded against.
@@ -21,28 +25,45 @@ pub struct Task {
     log_parser: Option<String>,
     eval_type: Option<String>,
     names: Vec<Listed>,
+    parser: Option<Parser>,
+    dialect: Dialect,
 }
 
 impl Task {
     /// A task with these two lists.
     pub fn new(instance_id: String, fail_to_pass: Vec<String>, pass_to_pass: Vec<String>) -> Self {
-        let listed = |group| move |name| Listed { group, name, form: Form::Id };
+        let listed = |group| move |name: String| Listed { group, spelled_id: spelled_id(&name), name, form: Form::Id };
         let fail_to_pass = fail_to_pass.into_iter().map(listed(Group::FailToPass));
         let names = fail_to_pass.chain(pass_to_pass.into_iter().map(listed(Group::PassToPass))).collect();
-        Self { instance_id, log_parser: None, eval_type: None, names }
+        // `Foreign` is the dialect in which every form is `Id`, as they are so far.
+        let dialect = Dialect::Foreign;
+        Self { instance_id, log_parser: None, eval_type: None, names, parser: None, dialect }.with_log_parser(None)
     }
 
     /// Sets the name of the task's parser in the official registry, such as `parse_log_django`.
+    ///
+    /// Without one, a task of a SWE-bench repository is graded with that repository's parser.
     #[must_use]
     pub fn with_log_parser(mut self, log_parser: Option<String>) -> Self {
-        self.log_parser = log_parser;
+        self.log_parser = log_parser.filter(|name| !name.is_empty());
+        self.parser = self.log_parser().or_else(|| parser_for(&self.instance_id)).and_then(Parser::named);
+        let dialect = match self.parser {
+            Some(parser) => Dialect::of(parser),
+            None if self.log_parser.is_some() => Dialect::Foreign,
+            None => Dialect::guess(self.names.iter().map(|listed| listed.name.as_str())),
+        };
+        if std::mem::replace(&mut self.dialect, dialect) != dialect {
+            for listed in &mut self.names {
+                listed.form = dialect.form(&listed.name);
+            }
+        }
         self
     }
 
     /// Sets the official way of counting: `pass_and_fail`, which is the default, or `fail_only`.
     #[must_use]
     pub fn with_eval_type(mut self, eval_type: Option<String>) -> Self {
-        self.eval_type = eval_type;
+        self.eval_type = eval_type.filter(|name| !name.is_empty());
         self
     }
 
@@ -54,6 +75,11 @@ impl Task {
     /// The name of the task's parser in the official registry.
     pub fn log_parser(&self) -> Option<&str> {
         self.log_parser.as_deref()
+    }
+
+    /// The task's official parser, if it is one that is reproduced.
+    pub fn parser(&self) -> Option<Parser> {
+        self.parser
     }
 
     /// The official way of counting, if the dataset gives one.

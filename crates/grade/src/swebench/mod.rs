@@ -1,65 +1,114 @@
 //! The behaviour of the official grader, swebench 5.0.2, faults included.
+//!
+//! This module is frozen: it changes only where it is found to differ from that package, which
+//! `tests/grading/differential.rs` runs beside it. Nothing here is meant to read a log correctly.
+//!
+//! `markers` picks the text, `passage` reads it as Python would, a parser fills `statuses`, and
+//! `results` marks each listed name.
+
+mod django;
+mod markers;
+mod passage;
+mod pytest;
+mod python;
+mod registry;
+mod results;
+mod spelling;
+mod statuses;
+mod suite_ran;
+mod sympy;
 
 use std::borrow::Cow;
 
-use testsift_parse::Test;
+use bumpalo::Bump;
 
+use self::markers::Markers;
+use self::passage::{Passage, universal_newlines};
+pub use self::registry::parser_for;
+pub(crate) use self::results::{EvalType, Mark, Results, has_open_bracket};
+pub(crate) use self::spelling::respell;
+pub use self::spelling::{spelling, spelling_in};
+pub use self::statuses::StatusMap;
+use self::statuses::Statuses;
 use crate::Task;
 
 /// One of the seven distinct Python parsers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Parser {
-    /// `parse_log_pytest`.
+    /// Reads a status and the next word.
     Pytest,
+    /// As `Pytest`, and drops the folders from a parameter that is a path.
+    PytestOptions,
+    /// Removes colour, keeps spaces, and also reads a status at the end of a line.
+    PytestV2,
+    /// As `Pytest`, and writes mouse buttons as numbers.
+    Matplotlib,
+    /// Reads only passes and failures.
+    Seaborn,
+    /// Reads `name ... ok`.
+    Django,
+    /// Reads `test_name ok`.
+    Sympy,
 }
 
-/// Names and their official statuses, in the order of Python's dict.
-#[derive(Debug, Clone, Default)]
-pub struct StatusMap<'t> {
-    entries: Vec<(Cow<'t, str>, Cow<'t, str>, u32)>,
-}
+/// The official parser raises an exception.
+#[derive(Debug)]
+struct Raises;
 
-impl StatusMap<'_> {
-    /// Each name, its status and the line that set it.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &str, u32)> {
-        self.entries.iter().map(|(name, status, line)| (&**name, &**status, *line))
-    }
+/// Why the official grader counts no name of a log at all.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Rejection {
+    NoTestOutput,
+    NotUtf8,
+    FatalMarker(&'static str),
+    NoEndMarker,
+    NoResults,
+    /// The exit code is not zero, and no failure was read.
+    UnexplainedExit,
+    ParserRaises,
+    UnknownEvalType,
 }
 
 impl Parser {
-    /// The parser with this name in the official registry.
-    pub fn named(name: &str) -> Option<Self> {
-        (name == "parse_log_pytest").then_some(Self::Pytest)
+    /// What the parser makes of `text`, taken as it is. Empty where the parser would raise.
+    pub fn parse(self, text: &str) -> StatusMap {
+        let arena = Bump::new();
+        Results::parse(self, Passage::verbatim(text), &arena, 0).map(|results| results.to_map()).unwrap_or_default()
     }
 
-    /// What the parser makes of `text`.
-    pub fn parse(self, _text: &str) -> StatusMap<'_> {
-        StatusMap::default()
+    fn fill<'t>(self, text: &'t str, map: &mut Statuses<'t>) -> Result<(), Raises> {
+        match self {
+            Self::Pytest => pytest::plain(text, map),
+            Self::PytestOptions => pytest::options(text, map),
+            Self::PytestV2 => pytest::v2(text, map),
+            Self::Matplotlib => pytest::matplotlib(text, map),
+            Self::Seaborn => pytest::seaborn(text, map),
+            Self::Django => django::parse(text, map)?,
+            Self::Sympy => sympy::parse(text, map),
+        }
+        Ok(())
     }
 }
 
-/// The registry name of the parser for a repository or an instance.
-pub fn parser_for(_repo_or_instance_id: &str) -> Option<&'static str> {
-    None
-}
-
-/// The text that the official grader hands its parser. Empty if it rejects the log unread.
+/// The text that the official grader hands its parser first. Empty if it rejects the log unread.
+///
+/// That is the text between the markers. In a log with no start marker, it is the text after the last
+/// `>>>>> Applied Patch` line, or all of it.
 pub fn section(text: &str) -> Cow<'_, str> {
-    Cow::Borrowed(text)
+    universal_newlines(Markers::find(text).map_or("", |markers| &text[markers.section]))
 }
 
-/// What `get_logs_eval` gives. Empty if it rejects the log or raises.
-pub fn status_map(parser: Parser, text: &str) -> StatusMap<'_> {
-    parser.parse(text)
+/// What `get_logs_eval` gives for a whole log, with the lines of that log. Empty if it rejects the log or raises.
+pub fn status_map(parser: Parser, text: &str) -> StatusMap {
+    let arena = Bump::new();
+    Results::of_log(parser, text, &arena, 0).map(|results| results.to_map()).unwrap_or_default()
 }
 
-/// How `parser` would spell `test`.
-pub fn spelling(_parser: Parser, test: &Test<'_>) -> String {
-    test.id.to_owned()
-}
-
-/// Whether the official grader resolves `task`, given these names and statuses.
+/// Whether the official grader resolves `task`, given these names and statuses. It rejects an empty map.
 pub fn resolves(task: &Task, statuses: &[(&str, &str)]) -> bool {
-    task.names().iter().all(|listed| statuses.contains(&(listed.name.as_str(), "PASSED")))
+    let arena = Bump::new();
+    let results = Results::of_pairs(statuses, &arena);
+    let passes = |eval_type| task.names().iter().all(|listed| results.mark(listed, eval_type) != Mark::Failure);
+    !statuses.is_empty() && EvalType::named(task.eval_type()).is_ok_and(passes)
 }

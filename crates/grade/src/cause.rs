@@ -1,0 +1,206 @@
+//! Why an attempt is unresolved, and whose fault that is.
+//!
+//! Each stage of an evaluation is asked in turn, and the first that went wrong gives the cause.
+
+use testsift_parse::{Failure, FailureKind, Raised, Reading};
+
+use crate::check::Standing;
+use crate::{Blame, Cause, Check, Form, Group, Listed, Task, signs};
+
+/// The exit codes of a process ended by SIGKILL, as a shell and as Python give them.
+const KILLED: [i32; 2] = [137, -9];
+/// The shell's exit codes for a command that it cannot run and cannot find.
+const NOT_STARTED: [i32; 2] = [126, 127];
+/// How many collection failures are compared with the absent names, which keeps that linear.
+const MAX_COLLECTION_FAILURES: usize = 64;
+
+/// A cause, with its blame and the line that shows it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Finding {
+    pub(crate) cause: Cause,
+    pub(crate) blame: Blame,
+    pub(crate) line: Option<u32>,
+}
+
+fn found(cause: Cause, blame: Blame, line: Option<u32>) -> Finding {
+    Finding { cause, blame, line: line.filter(|&line| line > 0) }
+}
+
+/// Explains an attempt that is known to be unresolved.
+pub(crate) fn diagnose(task: &Task, text: Option<&str>, reading: &Reading<'_>, checks: &[Check<'_>]) -> Finding {
+    let Some(text) = text else { return found(Cause::UnreadableLog, Blame::Unknown, None) };
+    let attempt = Attempt { names: task.names(), checks, text, reading };
+    // A run that stopped after the last listed test owes its verdict to those tests.
+    let fell_short = reading.tests.is_empty() || attempt.with(Standing::Absent).next().is_some();
+    attempt
+        .environment()
+        .or_else(|| attempt.harness())
+        .or_else(|| fell_short.then(|| attempt.runner()).flatten())
+        .or_else(|| attempt.failed(Group::FailToPass, Cause::F2pFailed))
+        .or_else(|| attempt.failed(Group::PassToPass, Cause::P2pFailed))
+        .unwrap_or_else(|| attempt.names())
+}
+
+struct Attempt<'r, 'a> {
+    names: &'r [Listed],
+    checks: &'r [Check<'a>],
+    text: &'r str,
+    reading: &'r Reading<'a>,
+}
+
+impl<'r, 'a> Attempt<'r, 'a> {
+    fn with(&self, standing: Standing) -> impl Iterator<Item = (&'r Listed, &'r Check<'a>)> {
+        self.names.iter().zip(self.checks).filter(move |(_, check)| check.standing == standing)
+    }
+
+    fn environment(&self) -> Option<Finding> {
+        let Self { text, reading, .. } = *self;
+        let harness = &reading.harness;
+        let broken = |line| found(Cause::EnvironmentError, Blame::Environment, line);
+        if !reading.tests.is_empty() || harness.patch_failed.is_some() {
+            return None;
+        }
+        if signs::is_instance_log(text, reading) {
+            if harness.timed_out.is_some() {
+                return None;
+            }
+            return Some(match (signs::line_with(text, " - ERROR - "), signs::line_with(text, "Test runtime: ")) {
+                // The tests ran, and their output was lost afterwards.
+                (None, ran @ Some(_)) => found(Cause::UnreadableLog, Blame::Unknown, ran),
+                (error, _) => broken(error.or_else(|| signs::last_words(text))),
+            });
+        }
+        let not_started =
+            reading.framework.is_none() && harness.exit_code.is_some_and(|code| NOT_STARTED.contains(&code));
+        let line = signs::broken_environment(text, reading);
+        (line.is_some() || not_started).then(|| broken(line.or_else(|| signs::last_words(text))))
+    }
+
+    fn harness(&self) -> Option<Finding> {
+        let harness = &self.reading.harness;
+        if harness.patch_failed.is_some() {
+            return Some(found(Cause::PatchApplyFailed, Blame::Patch, harness.patch_failed));
+        }
+        if harness.test_patch_failed.is_some() {
+            let blame = if signs::candidate_touched_tests(self.text) { Blame::Patch } else { Blame::Unknown };
+            return Some(found(Cause::TestPatchApplyFailed, blame, harness.test_patch_failed));
+        }
+        harness.timed_out.map(|line| found(Cause::Timeout, Blame::Unknown, Some(line)))
+    }
+
+    /// Why the runner reported no test, or not all of the listed ones.
+    fn runner(&self) -> Option<Finding> {
+        let Self { text, reading, .. } = *self;
+        if let Some(finding) = self.out_of_memory().or_else(|| self.collection()) {
+            return Some(finding);
+        }
+        if reading.completed {
+            let counted_none =
+                reading.missing_flag.is_none() && reading.counts.is_none_or(|counts| counts.reported == 0);
+            let is_idle = reading.tests.is_empty() && counted_none && self.collection_failures().next().is_none();
+            return is_idle.then(|| found(Cause::NoTestsRan, Blame::Unknown, reading.closing_line));
+        }
+        let line = reading.crash.map(|crash| crash.line).or_else(|| signs::fatal_signal(text));
+        let died =
+            line.is_some() || reading.framework.is_some() || reading.harness.exit_code.is_some_and(|code| code != 0);
+        let cause = if !reading.tests.is_empty() || signs::tests_began(text, reading) {
+            Cause::RunnerCrash
+        } else if died {
+            Cause::SetupCrash
+        } else {
+            Cause::NoTestsRan
+        };
+        let blame = reading.crash.as_ref().map_or(Blame::Unknown, blame_for_crash);
+        Some(found(cause, blame, line.or_else(|| signs::last_words(text))))
+    }
+
+    fn out_of_memory(&self) -> Option<Finding> {
+        let Self { text, reading, .. } = *self;
+        if reading.completed {
+            return None;
+        }
+        let raised = reading.crash.filter(|crash| crash.exception.is_some_and(|name| name.ends_with("MemoryError")));
+        let line = raised.map(|crash| crash.line).or_else(|| signs::out_of_memory(text));
+        let killed = reading.harness.exit_code.is_some_and(|code| KILLED.contains(&code));
+        (line.is_some() || killed)
+            .then(|| found(Cause::OutOfMemory, Blame::Unknown, line.or_else(|| signs::last_words(text))))
+    }
+
+    fn collection_failures(&self) -> impl Iterator<Item = &'r Failure<'a>> {
+        let failures = self.reading.failures.iter();
+        failures.filter(|failure| failure.kind == FailureKind::Collection).take(MAX_COLLECTION_FAILURES)
+    }
+
+    /// A module that did not load, unless the listed tests are plainly elsewhere.
+    fn collection(&self) -> Option<Finding> {
+        let explains = |failure: &&Failure<'_>| {
+            self.reading.tests.is_empty() || self.with(Standing::Absent).any(|(listed, _)| may_hold(failure, listed))
+        };
+        let raised = self.collection_failures().filter(|failure| !is_class(failure.test_id)).find(explains)?.raised;
+        Some(found(Cause::CollectionError, blame_for_crash(&raised), Some(raised.line)))
+    }
+
+    /// The first test of `group` that failed, or whose class could not be set up, or that was skipped.
+    fn failed(&self, group: Group, cause: Cause) -> Option<Finding> {
+        let in_group = |standing| self.with(standing).filter(move |(listed, _)| listed.group == group);
+        if let Some((_, check)) = in_group(Standing::Failed).next() {
+            let decides =
+                |failure: &&Failure<'_>| failure.kind != FailureKind::Retry && Some(failure.test_id) == check.test_id;
+            let raised = self.reading.failures.iter().find(decides).map(|failure| failure.raised);
+            let blame = if raised.is_some_and(|raised| is_external(&raised)) { Blame::Unknown } else { Blame::Patch };
+            return Some(found(cause, blame, raised.map(|raised| raised.line).or(check.line)));
+        }
+        let holds_one = |class: &&Failure<'_>| {
+            is_class(class.test_id)
+                && in_group(Standing::Absent)
+                    .any(|(listed, _)| listed.form != Form::Docstring && may_hold(class, listed))
+        };
+        if let Some(class) = self.collection_failures().find(holds_one) {
+            return Some(found(cause, blame_for_crash(&class.raised), Some(class.raised.line)));
+        }
+        in_group(Standing::Unrun).next().map(|(_, check)| found(cause, Blame::Unknown, check.line))
+    }
+
+    /// No listed test failed outright, so the fault is in what the names match.
+    fn names(&self) -> Finding {
+        let absent = || self.with(Standing::Absent);
+        if let Some((_, check)) = self.with(Standing::Mixed).next().filter(|_| absent().next().is_none()) {
+            return found(Cause::AmbiguousName, Blame::Unknown, check.line);
+        }
+        let blame = if absent().any(|(listed, _)| listed.form == Form::Junk) {
+            Blame::Dataset
+        } else if self.reading.missing_flag.is_some() {
+            Blame::Environment
+        } else {
+            Blame::Unknown
+        };
+        found(Cause::TestsMissing, blame, self.reading.closing_line.or_else(|| signs::last_words(self.text)))
+    }
+}
+
+/// `shop.tests.CartTests`, as against a module or a file.
+fn is_class(id: &str) -> bool {
+    !id.contains('/')
+        && id.rsplit_once('.').is_some_and(|(_, last)| last.trim_start_matches('_').starts_with(char::is_uppercase))
+}
+
+/// Whether the file, module or class that did not load could be where `listed` is.
+fn may_hold(failure: &Failure<'_>, listed: &Listed) -> bool {
+    let gives_place = listed.spelled_id.is_some() || listed.name.contains("::");
+    !gives_place || listed.spelled_id.as_ref().unwrap_or(&listed.name).contains(failure.test_id)
+}
+
+/// Whether the exception is about something outside the repository, which a patch seldom breaks.
+fn is_external(raised: &Raised<'_>) -> bool {
+    let classes =
+        ["Connect", "Timeout", "SSL", "URLError", "gaierror", "MaxRetry", "Proxy", "Memory", "ModuleNotFound"];
+    raised.exception.is_some_and(|name| classes.iter().any(|class| name.contains(class)))
+        || raised.message.is_some_and(|message| message.contains("No space left on device"))
+}
+
+/// Code that does not load is the patch's doing, unless it may as well be a dependency's.
+fn blame_for_crash(raised: &Raised<'_>) -> Blame {
+    let in_dependency = [raised.message, raised.location].iter().flatten().any(|text| text.contains("site-packages"));
+    let is_vague = raised.exception.is_none_or(|name| name.ends_with("Warning") || name == "KeyboardInterrupt");
+    if in_dependency || is_vague || is_external(raised) { Blame::Unknown } else { Blame::Patch }
+}

@@ -1,0 +1,165 @@
+//! The rules by which a listed name passes.
+
+use std::cell::OnceCell;
+
+use foldhash::{HashMap, HashSet};
+use testsift_parse::{Reading, Status, Tally, Test};
+
+use crate::swebench::Results;
+use crate::{CheckStatus, Form, Group, Listed, Matcher, Task};
+
+/// What became of one listed name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Check<'a> {
+    /// The test that decided the name.
+    pub test_id: Option<&'a str>,
+    /// That test's status.
+    pub status: CheckStatus,
+    /// Whether the name counts towards `resolved`: it passed, or it is no real test and is ignored.
+    pub ok: bool,
+    /// Whether the name is in the official `success` list, or none for a parser that is not reproduced.
+    pub swebench_ok: Option<bool>,
+    /// Whether the name is in the official `failure` list. It can be in neither.
+    pub swebench_failed: bool,
+    /// How many tests the name stands for.
+    pub matches: u32,
+    /// The line that gives the status, from 1.
+    pub line: Option<u32>,
+    pub(crate) standing: Standing,
+}
+
+/// Why a name is ok or not.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Standing {
+    Passed,
+    /// A PASS_TO_PASS name that is no test of the run.
+    Ignored,
+    Failed,
+    /// Skipped, or an expected failure that was not run.
+    Unrun,
+    /// Some of its tests passed and some failed.
+    Mixed,
+    Absent,
+}
+
+impl Standing {
+    fn of(test: &Test<'_>) -> Self {
+        match test.status {
+            Status::Passed | Status::Xpassed => Self::Passed,
+            Status::Xfailed if !test.never_ran => Self::Passed,
+            Status::Xfailed | Status::Skipped => Self::Unrun,
+            _ => Self::Failed,
+        }
+    }
+}
+
+/// One check for each of the task's names, without the official marks.
+pub(crate) fn check_names<'a>(task: &Task, reading: &Reading<'a>, official: Option<&Results<'_>>) -> Vec<Check<'a>> {
+    let matcher = Matcher::new(reading);
+    let (by_line, nested) = (OnceCell::new(), OnceCell::new());
+    let mut found = Vec::new();
+    let check = |listed: &Listed| {
+        found.clear();
+        matcher.find(&listed.name, listed.spelled_id.as_deref(), &mut found);
+        if found.is_empty() {
+            found.extend(official.and_then(|official| linked_test(listed, official, reading, &by_line)));
+        }
+        let (test, standing) = match deciding_test(found.iter().map(|&index| &reading.tests[index])) {
+            Some((test, standing)) => (Some(test), standing),
+            None if listed.group == Group::PassToPass
+                && (listed.form == Form::Junk
+                    || nested.get_or_init(|| nested_names(reading)).contains(&*listed.name)) =>
+            {
+                (None, Standing::Ignored)
+            }
+            None => (None, Standing::Absent),
+        };
+        let absent = if reading.completed { CheckStatus::Missing } else { CheckStatus::NotRun };
+        Check {
+            test_id: test.map(|test| test.id),
+            status: test.map_or(absent, |test| test.status.into()),
+            ok: matches!(standing, Standing::Passed | Standing::Ignored),
+            swebench_ok: None,
+            swebench_failed: false,
+            matches: u32::try_from(found.len()).unwrap_or(u32::MAX),
+            line: test.map(|test| test.line),
+            standing,
+        }
+    };
+    task.names().iter().map(check).collect()
+}
+
+/// The first test that failed, or else the first that passed, or else the first.
+fn deciding_test<'r, 'a>(tests: impl Iterator<Item = &'r Test<'a>>) -> Option<(&'r Test<'a>, Standing)> {
+    let (mut failed, mut passed, mut unrun) = (None, None, None);
+    for test in tests {
+        let first = match Standing::of(test) {
+            Standing::Passed => &mut passed,
+            Standing::Unrun => &mut unrun,
+            _ => &mut failed,
+        };
+        first.get_or_insert(test);
+    }
+    match (failed, passed) {
+        (Some(test), Some(_)) => Some((test, Standing::Mixed)),
+        (Some(test), None) => Some((test, Standing::Failed)),
+        (None, Some(test)) => Some((test, Standing::Passed)),
+        (None, None) => unrun.map(|test| (test, Standing::Unrun)),
+    }
+}
+
+/// The last resort for a mangled name: the test on the line from which the official parser takes it.
+///
+/// A test can print any name in front of its own status, so the link is trusted only in a run that
+/// finished and adds up, and it never gives one test's id to another.
+fn linked_test(
+    listed: &Listed,
+    official: &Results<'_>,
+    reading: &Reading<'_>,
+    by_line: &OnceCell<HashMap<u32, usize>>,
+) -> Option<usize> {
+    if listed.form == Form::Junk || !reading.completed || reading.tally == Tally::Disagrees {
+        return None;
+    }
+    let line = official.line(official.get(&listed.name)?);
+    let by_line = by_line.get_or_init(|| {
+        let tests = || reading.tests.iter().enumerate();
+        let named = tests().map(|(index, test)| (test.first_line, index));
+        named.chain(tests().map(|(index, test)| (test.line, index))).collect()
+    });
+    let index = *by_line.get(&line)?;
+    (listed.form == Form::Docstring || mentions_function(&listed.name, reading.tests[index].id)).then_some(index)
+}
+
+fn mentions_function(name: &str, id: &str) -> bool {
+    let path = id.split_once('[').map_or(id, |(path, _)| path);
+    let function = path.rsplit_once([':', '.']).map_or(path, |(_, function)| function);
+    let owner = path[..path.len() - function.len()].trim_end_matches([':', '.']);
+    // A name that gives a file or a class must give this test's.
+    let has_owner = name.contains("::") || name.contains(" (");
+    let ends_word = |rest: &str| !rest.starts_with(|c: char| c == '_' || c.is_alphanumeric());
+    name.rsplit_once(function).is_some_and(|(_, rest)| ends_word(rest) && rest.starts_with('[') == (path != id))
+        && (!has_owner || name.contains(owner))
+}
+
+/// The ids, whole and cut at a space, that nested sessions print for files that are not under test.
+fn nested_names<'a>(reading: &Reading<'a>) -> HashSet<&'a str> {
+    if !reading.echoes.iter().any(|echo| echo.nested) {
+        return HashSet::default();
+    }
+    let file = |id: &'a str| id.split_once("::").map_or(id, |(file, _)| file);
+    let arguments = reading.harness.command.unwrap_or_default().split_ascii_whitespace();
+    let named =
+        arguments.map(|word| file(word.trim_matches(['\'', '"'])).trim_start_matches("./").trim_end_matches('/'));
+    let under_test: HashSet<&str> = named.chain(reading.tests.iter().map(|test| file(test.id))).collect();
+    let is_under_test = |path: &str| {
+        let folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+        folders.take(MAX_FOLDERS).chain([path]).any(|named| under_test.contains(named))
+    };
+    let echoes = reading.echoes.iter().filter(|echo| echo.nested && !is_under_test(file(echo.id)));
+    echoes.flat_map(|echo| [echo.id, echo.id.split_once(' ').map_or(echo.id, |(cut, _)| cut)]).collect()
+}
+
+/// No real path is deeper. The bound keeps a line of nothing but slashes linear.
+const MAX_FOLDERS: usize = 32;

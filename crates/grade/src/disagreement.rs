@@ -1,0 +1,94 @@
+//! Why the two verdicts differ.
+//!
+//! A reason is a fixed phrase, a colon and the particulars, so that reasons can be counted by phrase.
+
+use crate::check::Standing;
+use crate::swebench::{EvalType, Rejection, Results};
+use crate::verdict::Official;
+use crate::{Check, CheckStatus, Listed, Task};
+
+pub(crate) fn disagreement(task: &Task, official: &Official<'_>, checks: &[Check<'_>], resolved: bool) -> String {
+    let (results, eval_type) = match official {
+        Ok(official) => official,
+        Err(rejection) => return format!("swebench rejects the log: {}", rejected(*rejection)),
+    };
+    let differs = |(_, check): &(&Listed, &Check<'_>)| if resolved { check.swebench_failed } else { !check.ok };
+    let mut differing = task.names().iter().zip(checks).filter(differs);
+    let Some((listed, check)) = differing.next() else {
+        return "swebench needs no test to run: the lists name none, and none ran".to_owned();
+    };
+    let reason = if resolved { lost(listed, check, results) } else { granted(listed, check, results, *eval_type) };
+    match differing.count() {
+        0 => reason,
+        1 => format!("{reason} (and 1 more name)"),
+        more => format!("{reason} (and {more} more names)"),
+    }
+}
+
+fn rejected(rejection: Rejection) -> String {
+    match rejection {
+        Rejection::FatalMarker(marker) => return format!("it holds `{marker}`, though the tests went on to pass"),
+        Rejection::NoTestOutput => "there is no test output",
+        Rejection::NotUtf8 => "it is not valid UTF-8",
+        Rejection::NoEndMarker => "it has a start marker and no end marker",
+        Rejection::NoResults => "its parser finds no result in it, as happens with colour or a prefix on each line",
+        Rejection::UnexplainedExit => "the exit code is not 0 and its parser sees no failure, so it suspects forgery",
+        Rejection::ParserRaises => "its parser raises an exception on it",
+        Rejection::UnknownEvalType => "the task's eval_type is neither pass_and_fail nor fail_only",
+    }
+    .to_owned()
+}
+
+/// What the log says of a name: `passed on line 12`.
+fn truth(check: &Check<'_>) -> String {
+    let status = if check.status == CheckStatus::Error { "errored" } else { check.status.as_str() };
+    check.line.map_or_else(|| "is no test of this run".to_owned(), |line| format!("{status} on line {line}"))
+}
+
+/// Why the official grader fails a name that is ok.
+fn lost(listed: &Listed, check: &Check<'_>, results: &Results<'_>) -> String {
+    let (name, truth) = (&listed.name, truth(check));
+    if check.standing == Standing::Ignored {
+        return format!("swebench requires a name that is no test: `{name}`");
+    }
+    match results.deciding(name) {
+        Some(entry) => {
+            let (status, line) = (entry.status, results.line(entry));
+            format!("swebench misreads a pass: `{name}` {truth}, but it takes {status} from line {line}")
+        }
+        None if results.completions(name).next().is_some() => {
+            format!("swebench matches a cut id too widely: `{name}` {truth}, but other names start the same way")
+        }
+        None if check.status == CheckStatus::Xpassed => {
+            format!("swebench does not count an unexpected pass: `{name}` {truth}")
+        }
+        None => format!("swebench misses a pass: `{name}` {truth}, where its parser does not find that name"),
+    }
+}
+
+/// Why the official grader lets a name through that is not ok.
+fn granted(listed: &Listed, check: &Check<'_>, results: &Results<'_>, eval_type: EvalType) -> String {
+    let (name, truth) = (&listed.name, truth(check));
+    let Some(entry) = results.deciding(name).filter(|_| eval_type == EvalType::PassAndFail) else {
+        return format!("swebench counts only FAILED lines for this task: `{name}` {truth}");
+    };
+    let (status, line) = (entry.status, results.line(entry));
+    match (check.standing, check.status) {
+        _ if check.swebench_ok == Some(false) => {
+            format!("swebench counts a name neither way: `{name}` {truth}, but it takes `{status}` from line {line}")
+        }
+        (Standing::Mixed, _) => {
+            format!("swebench lets one test speak for several: `{name}` stands for {}, and one {truth}", check.matches)
+        }
+        (Standing::Unrun, CheckStatus::Xfailed) => {
+            format!("swebench counts an xfail that never ran: `{name}` {truth}")
+        }
+        (Standing::Unrun, _) if status == "SKIPPED" => {
+            format!("swebench counts a skipped PASS_TO_PASS test as kept: `{name}` {truth}")
+        }
+        _ if results.get(name).is_none() => {
+            format!("swebench matches a cut id too widely: `{name}` {truth}, but it takes {status} from line {line}")
+        }
+        _ => format!("swebench sees a pass that is none: `{name}` {truth}, but it takes {status} from line {line}"),
+    }
+}

@@ -1,0 +1,153 @@
+//! Lines outside the runner's own report that tell why it ran no test, or stopped.
+
+use memchr::{memchr_iter, memmem};
+use testsift_parse::Reading;
+
+/// Only the last lines can tell why a runner stopped.
+const LAST_LINES: usize = 40;
+
+/// The text of line `number`, from 1.
+pub(crate) fn line_text(text: &str, number: u32) -> Option<&str> {
+    let (mut to_skip, mut start) = (usize::try_from(number).ok()?.checked_sub(1)?, 0);
+    // Counting a block's newlines is many times faster than visiting them.
+    for block in text.as_bytes().chunks(1024) {
+        let newlines = memchr_iter(b'\n', block).count();
+        if newlines >= to_skip {
+            start += memchr_iter(b'\n', block).take(to_skip).last().map_or(0, |newline| newline + 1);
+            return text[start..].lines().next();
+        }
+        (to_skip, start) = (to_skip - newlines, start + block.len());
+    }
+    None
+}
+
+fn line_at(text: &str, offset: usize) -> u32 {
+    u32::try_from(memchr_iter(b'\n', &text.as_bytes()[..offset]).count() + 1).unwrap_or(u32::MAX)
+}
+
+/// The first line that holds `phrase`.
+pub(crate) fn line_with(text: &str, phrase: &str) -> Option<u32> {
+    memmem::find(text.as_bytes(), phrase.as_bytes()).map(|offset| line_at(text, offset))
+}
+
+/// The last of the closing lines for which `is_sign` holds.
+fn closing_line(text: &str, is_sign: impl Fn(&str) -> bool) -> Option<u32> {
+    let back = text.split('\n').rev().take(LAST_LINES).position(is_sign)?;
+    Some(line_at(text, text.len()).saturating_sub(back as u32))
+}
+
+/// The last line that the harness did not write.
+pub(crate) fn last_words(text: &str) -> Option<u32> {
+    let output = memmem::rfind(text.as_bytes(), b">>>>> End Test Output").map_or(text, |end| &text[..end]);
+    let is_harness = |line: &str| {
+        line.starts_with("+ ") || line.starts_with(">>>>> ") || line.starts_with('[') && line.contains("] [")
+    };
+    closing_line(output, |line| !line.trim().is_empty() && !is_harness(line))
+}
+
+/// Whether this is a `run_instance.log`, which opens like `2025-10-04 21:38:40,018 - INFO - `.
+pub(crate) fn is_instance_log(text: &str, reading: &Reading<'_>) -> bool {
+    let opens_with = |level: &str| text.get(23..).is_some_and(|rest| rest.starts_with(level));
+    reading.framework.is_none()
+        && reading.harness.start.is_none()
+        && (opens_with(" - INFO - ") || opens_with(" - ERROR - "))
+        && ["container", "swebench"].iter().any(|word| text.contains(word))
+}
+
+/// What follows the script and line in `/eval.sh: line 52: tox: command not found`.
+fn shell_error(line: &str) -> Option<&str> {
+    let (shell, rest) = line.split_once(": ")?;
+    let is_shell = shell.ends_with("sh") && !shell.contains(' ');
+    let after_line =
+        rest.split_once(": ").filter(|(place, _)| place.trim_start_matches("line ").parse::<u32>().is_ok());
+    is_shell.then(|| after_line.map_or(rest, |(_, error)| error))
+}
+
+/// The script could not enter the repository or its Python environment.
+fn breaks_setup(line: &str) -> bool {
+    let from_conda = ["CondaError: ", "EnvironmentNameNotFound: ", "EnvironmentLocationNotFound: "];
+    from_conda.iter().any(|start| line.starts_with(start))
+        || shell_error(line).is_some_and(|error| {
+            error.starts_with("cd: ") || error.starts_with("conda: ") || error.contains("/activate: ")
+        })
+}
+
+/// The test command is not there, or cannot be run.
+fn cannot_start(line: &str) -> bool {
+    let reasons = ["not found", "No such file or directory", "Permission denied", "Exec format error"];
+    let is_runner = |module: &str| matches!(module.trim_matches('\''), "pytest" | "tox" | "nose");
+    shell_error(line).is_some_and(|error| reasons.iter().any(|reason| error.contains(reason)))
+        || line.split_once(": No module named ").is_some_and(|(_, module)| is_runner(module))
+        || line.contains(": error while loading shared libraries: ")
+        || ["/usr/bin/env: ", "Error response from daemon: ", "OCI runtime "]
+            .iter()
+            .any(|start| line.starts_with(start))
+}
+
+/// In a log where no test ran, the first line that shows a fault of the machine, the image or the script.
+pub(crate) fn broken_environment(text: &str, reading: &Reading<'_>) -> Option<u32> {
+    let start = reading.harness.start;
+    let is_sign = |(line, number): &(&str, u32)| {
+        let in_setup = start.is_some_and(|start| *number < start);
+        line.contains(": ")
+            && (line.contains("No space left on device") && !line.starts_with([' ', '+', '-'])
+                || (in_setup || start.is_none()) && breaks_setup(line)
+                || !in_setup && reading.framework.is_none() && cannot_start(line))
+    };
+    text.lines().zip(1..u32::MAX).find(is_sign).map(|(_, number)| number)
+}
+
+/// In a run that did not finish, the line that says it was killed or refused memory.
+pub(crate) fn out_of_memory(text: &str) -> Option<u32> {
+    let phrases = ["Cannot allocate memory", "OutOfMemoryError", "out of memory", "OOMKilled", "std::bad_alloc"];
+    // The shell's notice lands wherever the runner was: `..../eval.sh: line 9:    57 Killed    pytest -rA`.
+    let killed = |line: &str| line.ends_with("Killed") || line.contains(" Killed   ");
+    closing_line(text, |line| killed(line) || phrases.iter().any(|phrase| line.contains(phrase)))
+}
+
+/// In a run that did not finish, the line on which the interpreter or the shell says that it died.
+pub(crate) fn fatal_signal(text: &str) -> Option<u32> {
+    let phrases =
+        ["Fatal Python error: ", "Segmentation fault", "(core dumped)", "INTERNALERROR>", "KeyboardInterrupt"];
+    phrases.iter().find_map(|phrase| memmem::rfind(text.as_bytes(), phrase.as_bytes())).map(|at| line_at(text, at))
+}
+
+/// Whether a runner that reported no test by name had got past its set-up.
+pub(crate) fn tests_began(text: &str, reading: &Reading<'_>) -> bool {
+    let has = |phrase: &str| memmem::find(text.as_bytes(), phrase.as_bytes()).is_some();
+    let collected = |line: &str| {
+        let count = line.trim_start_matches("collecting ... ").strip_prefix("collected ");
+        count.is_some_and(|count| !count.starts_with('0') && !count.contains("error"))
+    };
+    // Django's workers report nothing until a whole class is done.
+    let in_worker = || has("RemoteTraceback") && has("in _run_subsuite");
+    match reading.framework {
+        Some("pytest") => text.lines().any(collected),
+        Some("sympy") => has("\ntest_"),
+        Some(_) => has(") ... ") || in_worker(),
+        None => in_worker(),
+    }
+}
+
+/// Whether the test patch failed on a file that the candidate patch made or changed.
+pub(crate) fn candidate_touched_tests(text: &str) -> bool {
+    let refused = text.lines().find_map(|line| line.strip_prefix("error: ")?.strip_suffix(": patch does not apply"));
+    text.contains(": already exists in working directory")
+        || refused.is_some_and(|file| text.contains(&format!("Applied patch {file} cleanly.")))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn line_text_is_the_nth_line(lines in prop::collection::vec("[aé ]{0,700}", 0..9), number in 0..11_u32) {
+            let text = lines.join("\n");
+            let plain = number.checked_sub(1).and_then(|index| text.lines().nth(index as usize));
+            prop_assert_eq!(line_text(&text, number), plain);
+        }
+    }
+}

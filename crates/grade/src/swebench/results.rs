@@ -1,0 +1,158 @@
+//! `get_logs_eval` and `get_eval_tests_report`: from a log to statuses, and from those to each name's mark.
+
+use std::cell::OnceCell;
+
+use bumpalo::Bump;
+
+use super::markers::{ExitCode, Markers, START};
+use super::passage::Passage;
+use super::statuses::{ERROR, Entry, FAILED, PASSED, SKIPPED, Statuses, XFAIL};
+use super::suite_ran::suite_ran;
+use super::{Parser, Rejection, StatusMap};
+use crate::{Group, Listed};
+
+/// The official ways of counting.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum EvalType {
+    PassAndFail,
+    /// Only a name that is read as `FAILED` fails.
+    FailOnly,
+}
+
+impl EvalType {
+    pub(crate) fn named(name: Option<&str>) -> Result<Self, Rejection> {
+        match name {
+            None | Some("pass_and_fail") => Ok(Self::PassAndFail),
+            Some("fail_only") => Ok(Self::FailOnly),
+            Some(_) => Err(Rejection::UnknownEvalType),
+        }
+    }
+}
+
+/// The official list that a name lands in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mark {
+    Success,
+    Failure,
+    /// Its status is a word such as `ERROR:`. The name then counts neither way.
+    Neither,
+}
+
+/// What an official parser read.
+#[derive(Debug)]
+pub(crate) struct Results<'t> {
+    statuses: Statuses<'t>,
+    passage: Passage<'t>,
+    /// The names that hold a `[`, sorted, each with its place in the dict.
+    bracketed: OnceCell<Vec<(&'t str, usize)>>,
+}
+
+impl<'t> Results<'t> {
+    fn new(statuses: Statuses<'t>, passage: Passage<'t>) -> Self {
+        Self { statuses, passage, bracketed: OnceCell::new() }
+    }
+
+    pub(super) fn parse(
+        parser: Parser,
+        passage: Passage<'t>,
+        arena: &'t Bump,
+        expected: usize,
+    ) -> Result<Self, Rejection> {
+        let mut statuses = Statuses::new(arena, expected);
+        parser.fill(passage.text, &mut statuses).map_err(|_| Rejection::ParserRaises)?;
+        Ok(Self::new(statuses, passage))
+    }
+
+    pub(super) fn of_pairs(pairs: &[(&'t str, &'t str)], arena: &'t Bump) -> Self {
+        let mut statuses = Statuses::new(arena, pairs.len());
+        for (name, status) in pairs {
+            statuses.set(name, status, 0);
+        }
+        Self::new(statuses, Passage::verbatim(""))
+    }
+
+    /// Reads a whole log, which is thought to hold about `expected` results.
+    pub(crate) fn of_log(parser: Parser, text: &'t str, arena: &'t Bump, expected: usize) -> Result<Self, Rejection> {
+        let Markers { section, content, marked, exit_code } = Markers::find(text)?;
+        // A log without markers is read as if it had them. Only a pattern of the Django parser can
+        // tell, by reaching back from `... ` into the line before, so only then is the text copied.
+        let reaches_back = !marked && text[content..].starts_with("...");
+        let read = |from: usize, to: usize, lead: &str| {
+            let passage = Passage::of_file(&text[..from], if reaches_back { lead } else { "" }, &text[from..to], arena);
+            Self::parse(parser, passage, arena, expected)
+        };
+        let mut results = read(section.start, section.end, "\n")?;
+        if results.statuses.entries.is_empty() && section != (content..text.len()) {
+            results = read(content, text.len(), &format!("{START}\n"))?;
+        }
+        let entries = &results.statuses.entries;
+        if entries.is_empty() && !suite_ran(results.passage.text) {
+            return Err(Rejection::NoResults);
+        }
+        let shows_failure = || entries.values().any(|entry| matches!(entry.status, FAILED | ERROR));
+        match exit_code {
+            Some(ExitCode::TooLong) => Err(Rejection::ParserRaises),
+            Some(ExitCode::NotZero) if !entries.is_empty() && !shows_failure() => Err(Rejection::UnexplainedExit),
+            _ => Ok(results),
+        }
+    }
+
+    /// The entry under exactly this name.
+    pub(crate) fn get(&self, name: &str) -> Option<Entry<'t>> {
+        self.statuses.entries.get(name).copied()
+    }
+
+    /// The line of the file on which `entry` was read.
+    pub(crate) fn line(&self, entry: Entry<'t>) -> u32 {
+        self.passage.line(entry.offset)
+    }
+
+    /// The entries whose names start with a `name` that has an unclosed `[`, each with its place in the dict.
+    pub(crate) fn completions(&self, name: &str) -> impl Iterator<Item = (usize, Entry<'t>)> {
+        let entries = &self.statuses.entries;
+        let sort = || {
+            let mut names: Vec<_> = entries.keys().copied().zip(0..).filter(|(name, _)| name.contains('[')).collect();
+            names.sort_unstable();
+            names
+        };
+        let sorted = if has_open_bracket(name) { self.bracketed.get_or_init(sort).as_slice() } else { &[] };
+        let from = sorted.partition_point(|(key, _)| *key < name);
+        sorted[from..].iter().take_while(move |(key, _)| key.starts_with(name)).map(|&(_, at)| (at, entries[at]))
+    }
+
+    /// The entry that decides `name`: its own, or its first completion if all agree on whether they pass.
+    pub(crate) fn deciding(&self, name: &str) -> Option<Entry<'t>> {
+        self.get(name).or_else(|| {
+            let (_, first) = self.completions(name).min_by_key(|(place, _)| *place)?;
+            self.completions(name).all(|(_, entry)| passes(entry.status) == passes(first.status)).then_some(first)
+        })
+    }
+
+    pub(crate) fn mark(&self, listed: &Listed, eval_type: EvalType) -> Mark {
+        if eval_type == EvalType::FailOnly {
+            let failed = self.get(&listed.name).is_some_and(|entry| entry.status == FAILED);
+            return if failed { Mark::Failure } else { Mark::Success };
+        }
+        match self.deciding(&listed.name).map(|entry| entry.status) {
+            Some(PASSED | XFAIL) => Mark::Success,
+            Some(SKIPPED) if listed.group == Group::PassToPass => Mark::Success,
+            None | Some(FAILED | ERROR | SKIPPED) => Mark::Failure,
+            Some(_) => Mark::Neither,
+        }
+    }
+
+    pub(super) fn to_map(&self) -> StatusMap {
+        let own = |(name, entry): (&&str, &Entry<'t>)| ((*name).to_owned(), entry.status.to_owned(), self.line(*entry));
+        StatusMap { entries: self.statuses.entries.iter().map(own).collect() }
+    }
+}
+
+fn passes(status: &str) -> bool {
+    matches!(status, PASSED | XFAIL)
+}
+
+/// Whether `[` outnumbers `]`.
+pub(crate) fn has_open_bracket(name: &str) -> bool {
+    let count = |byte| memchr::memchr_iter(byte, name.as_bytes()).count();
+    count(b'[') > count(b']')
+}
