@@ -1,4 +1,16 @@
 //! What an evaluation harness writes around the runner's output.
+//!
+//! The code under test writes to the same pipe, so it can print any marker. It cannot print after
+//! the harness has finished, though: the first opening marker and the last closing one are true.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::{self, Finder};
+
+use crate::lines::{Line, Lines};
+
+static MARKER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(">>>>> "));
+static TEST_PATCH: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("+ git apply -v -"));
 
 /// The harness's own markers. Each `u32` is a line, from 1.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -18,4 +30,241 @@ pub struct Harness<'a> {
     pub timed_out: Option<u32>,
     /// Markers that the code under test printed.
     pub forged_markers: Vec<u32>,
+}
+
+/// A log, divided by its harness.
+pub(crate) struct Divided<'a> {
+    pub(crate) harness: Harness<'a>,
+    /// Where the runner's output should be: the whole log, if nothing marks it.
+    pub(crate) section: Lines<'a>,
+    /// The log without the harness's last words, for output that landed outside the section.
+    pub(crate) whole: Lines<'a>,
+    /// Whether the harness got as far as the test command, or there is no harness.
+    pub(crate) reached_tests: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Says {
+    Start,
+    End,
+    ExitCode(i32),
+    Patch {
+        applied: bool,
+        tests: bool,
+    },
+    /// The flat harness's last word, which is no verdict.
+    Finished,
+    TimedOut,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Marker<'a> {
+    says: Says,
+    /// Printed by `bash -x`, as in `+ : '>>>>> End Test Output'`.
+    traced: bool,
+    line: u32,
+    /// Where it starts in the log: mid-line, if the runner was killed there.
+    offset: usize,
+    after: Lines<'a>,
+}
+
+/// Finds the harness's markers and the test section.
+pub(crate) fn divide(text: &str) -> Divided<'_> {
+    let (text, timed_out) = without_timeout(text);
+    let whole = Lines::new(text, 1);
+    let harness = Harness { timed_out, ..Harness::default() };
+    let mut log = Divided { harness, section: whole, whole, reached_tests: true };
+    let markers = markers(whole);
+    match markers.iter().position(|marker| matches!(marker.says, Says::Start | Says::Patch { .. })) {
+        _ if is_harness_log(text) && !markers.iter().any(|marker| marker.says == Says::Start) => log.own_log(&markers),
+        Some(_) if log.flat(&markers) => {}
+        Some(first) => match markers.iter().position(|marker| marker.says == Says::Start) {
+            Some(start) => log.marked(&markers[start], &markers[start + 1..]),
+            None if log.unmarked() => {
+                log.harness.forged_markers.extend(markers[first..].iter().map(|marker| marker.line))
+            }
+            None => log.patches(&markers),
+        },
+        None => _ = log.unmarked(),
+    }
+    log
+}
+
+impl<'a> Divided<'a> {
+    /// The Docker harness and SWE-smith.
+    fn marked(&mut self, start: &Marker<'a>, later: &[Marker<'a>]) {
+        self.test_patch(self.whole.until(start.offset));
+        let end = later.iter().rposition(|marker| marker.says == Says::End && (marker.traced || !start.traced));
+        // A script that reached its end marker did not then run out of time.
+        let end = end.filter(|_| self.harness.timed_out.is_none());
+        let (inside, after) = later.split_at(end.unwrap_or(later.len()));
+        let repeats_trace = |marker: &Marker<'_>| marker.says == Says::Start && marker.line == start.line + 1;
+        self.harness.forged_markers =
+            inside.iter().filter(|marker| !repeats_trace(marker)).map(|marker| marker.line).collect();
+        self.harness.exit_code = after.iter().rev().find_map(|marker| match marker.says {
+            Says::ExitCode(code) => Some(code),
+            _ => None,
+        });
+        self.harness.start = Some(start.line);
+        self.section = after.first().map_or(start.after, |end| self.between(start.after, end.offset));
+        self.harness.command = traced_command(self.section).map(|(command, _)| command);
+    }
+
+    /// The Docker harness before it had markers: the test command follows the test patch.
+    fn unmarked(&mut self) -> bool {
+        let Some((command, section)) = self.test_patch(self.whole).and_then(traced_command) else { return false };
+        let end = memmem::rfind(section.rest().as_bytes(), b"+ git checkout ");
+        self.section = end.map_or(section, |end| section.until(end));
+        self.harness.command = Some(command);
+        self.harness.start = Some(section.number() - 1);
+        true
+    }
+
+    /// Notes whether `git apply` refused the test patch, and returns the lines from the next command on.
+    fn test_patch(&mut self, mut lines: Lines<'a>) -> Option<Lines<'a>> {
+        while !lines.next_with(&TEST_PATCH)?.text.starts_with("+ git apply") {}
+        while let Some(line) = lines.peek().filter(|line| !line.text.starts_with("+ ")) {
+            if line.text.starts_with("error: ") && !line.text.starts_with("error: while searching") {
+                self.harness.test_patch_failed.get_or_insert(line.number);
+            }
+            lines.next();
+        }
+        Some(lines)
+    }
+
+    /// The flat logs of 2024, whose patch markers name the try: `>>>>> Applied Patch (pred)`.
+    fn flat(&mut self, markers: &[Marker<'a>]) -> bool {
+        let script = markers.iter().enumerate().take_while(|(_, marker)| marker.says != Says::Start).find_map(
+            |(index, marker)| {
+                let mut lines = marker.after;
+                let script = lines.by_ref().take(3).find(|line| line.text.starts_with("Test Script: "))?;
+                Some((index, script, lines))
+            },
+        );
+        let Some((index, script, mut lines)) = script else { return false };
+        let (before, later) =
+            markers.split_at(index + markers[index..].partition_point(|marker| marker.line < script.number));
+        self.patches(before);
+        self.reached_tests = true;
+        self.harness.command = Some(script.text["Test Script: ".len()..].trim().trim_end_matches(';'));
+        self.harness.start = Some(script.number);
+        let is_preamble = |line: &Line<'_>| {
+            line.text == "Output:"
+                || ["Command: ", "Subprocess args: ", "Std. Output:"]
+                    .iter()
+                    .any(|start| logged(line.text, start).is_some())
+        };
+        while lines.peek().as_ref().is_some_and(is_preamble) {
+            lines.next();
+        }
+        self.section = lines;
+        let end = later.iter().rposition(|marker| matches!(marker.says, Says::Finished | Says::TimedOut));
+        self.harness.forged_markers = later[..end.unwrap_or(later.len())].iter().map(|marker| marker.line).collect();
+        let Some(end) = end.map(|end| later[end]) else { return true };
+        self.section = self.between(lines, end.offset);
+        if end.says == Says::TimedOut {
+            self.harness.timed_out = Some(end.line);
+        } else if let Some((output, last)) = self.section.rest().trim_end().rsplit_once('\n')
+            && let Some(code) = logged(last, "Return Code: ")
+        {
+            self.harness.exit_code = code.parse().ok();
+            self.section = self.section.until(output.strip_suffix(' ').unwrap_or(output).len());
+        }
+        true
+    }
+
+    /// `run_instance.log`, in which the Docker harness tells of its own work.
+    fn own_log(&mut self, markers: &[Marker<'a>]) {
+        self.patches(markers);
+        self.reached_tests = false;
+        let timeout = self.whole.clone().next_with(&Finder::new("Test timed out after "));
+        self.harness.timed_out = self.harness.timed_out.or(timeout.map(|line| line.number));
+    }
+
+    /// A failed try may be followed by a good one, so the last word on each patch counts.
+    fn patches(&mut self, markers: &[Marker<'a>]) {
+        for marker in markers {
+            if let Says::Patch { applied, tests } = marker.says {
+                let failed = if tests { &mut self.harness.test_patch_failed } else { &mut self.harness.patch_failed };
+                *failed = (!applied).then_some(marker.line);
+            }
+        }
+        self.reached_tests = self.harness.patch_failed.or(self.harness.test_patch_failed).is_none();
+    }
+
+    /// The lines from `from`, which runs to the end of the log, up to byte `offset` of the log.
+    fn between(&self, from: Lines<'a>, offset: usize) -> Lines<'a> {
+        from.until(offset.saturating_sub(self.whole.rest().len() - from.rest().len()))
+    }
+}
+
+/// Splits off `Timeout error: 1800 seconds exceeded.`, with the two newlines that come with it.
+fn without_timeout(text: &str) -> (&str, Option<u32>) {
+    let Some((before, last)) = text.trim_ascii_end().rsplit_once('\n') else { return (text, None) };
+    if !last.starts_with("Timeout error: ") {
+        return (text, None);
+    }
+    let line = u32::try_from(memchr::memchr_iter(b'\n', before.as_bytes()).count() + 2).unwrap_or(u32::MAX);
+    (before.strip_suffix('\n').unwrap_or(before), Some(line))
+}
+
+fn markers(mut lines: Lines<'_>) -> Vec<Marker<'_>> {
+    let (length, mut markers) = (lines.rest().len(), Vec::new());
+    while let Some(line) = lines.next_with(&MARKER) {
+        let Some(at) = MARKER.find(line.text.as_bytes()) else { continue };
+        let (before, words) = (&line.text[..at], &line.text[at + MARKER.needle().len()..]);
+        let untraced = before.strip_suffix("+ : '").or_else(|| before.strip_suffix("+ echo '"));
+        // Anywhere else, a marker is only quoted: by a diff, a traceback or a message.
+        if let Some(says) =
+            says(words).filter(|_| before.is_empty() || untraced.is_some() || before.ends_with(" - INFO - "))
+        {
+            let start = length - lines.rest().len() - line.text.len() - usize::from(line.whole);
+            let offset = start + untraced.map_or(0, |output| output.trim_end_matches('+').len());
+            markers.push(Marker { says, traced: untraced.is_some(), line: line.number, offset, after: lines });
+        }
+    }
+    markers
+}
+
+fn says(words: &str) -> Option<Says> {
+    let patch = |applied| Says::Patch { applied, tests: words.ends_with("(test)") };
+    if let Some(code) = words.strip_prefix("Test Exit Code: ") {
+        return code.trim_end_matches(['\'', ' ']).parse().ok().map(Says::ExitCode);
+    }
+    [
+        ("Start Test Output", Says::Start),
+        ("End Test Output", Says::End),
+        ("Applied Patch", patch(true)),
+        ("Patch Apply Failed", patch(false)),
+        ("All Tests Passed", Says::Finished),
+        ("Some Tests Failed", Says::Finished),
+        ("Tests Errored", Says::Finished),
+        ("Tests Timed Out", Says::TimedOut),
+    ]
+    .into_iter()
+    .find_map(|(start, says)| words.starts_with(start).then_some(says))
+}
+
+/// The first traced command that does more than prepare the shell, and the lines after it.
+fn traced_command(mut lines: Lines<'_>) -> Option<(&str, Lines<'_>)> {
+    let command = lines.by_ref().take(12).find_map(|line| {
+        let command = line.text.strip_prefix("+ ")?;
+        let program = command.split(' ').next()?;
+        (!program.contains('=') && !matches!(program, ":" | "cd" | "echo" | "export" | "set" | "source"))
+            .then_some(command)
+    })?;
+    Some((command, lines))
+}
+
+/// What follows `start` in a line of the flat harness: `[testbed] [instance] Return Code: 0`.
+fn logged<'a>(line: &'a str, start: &str) -> Option<&'a str> {
+    let mut parts = line.strip_prefix('[')?.splitn(3, ']');
+    Some(parts.nth(2)?.strip_prefix(' ')?.strip_prefix(start)?.trim_end())
+}
+
+/// Whether the log opens as `run_instance.log` does: `2025-10-04 21:38:40,018 - INFO - Creating container…`.
+fn is_harness_log(text: &str) -> bool {
+    let opens_with_level =
+        [" - INFO - ", " - ERROR - "].iter().any(|level| text.get(23..).is_some_and(|rest| rest.starts_with(level)));
+    opens_with_level && ["container", "swebench"].iter().any(|word| text.contains(word))
 }

@@ -4,10 +4,13 @@
 //! gives a [`Reading`]: its [`Test`]s and [`Failure`]s, the [`Tally`], and what the [`Harness`]
 //! wrote around them. A reading borrows from its log, and nothing here does I/O.
 
+mod detect;
 mod grammar;
 mod harness;
 mod lines;
 mod log;
+mod merge;
+mod pytest;
 mod reader;
 mod reading;
 mod roster;

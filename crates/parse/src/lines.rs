@@ -30,6 +30,21 @@ impl<'a> Lines<'a> {
         self.rest
     }
 
+    /// The number of the next line.
+    pub(crate) fn number(&self) -> u32 {
+        self.number
+    }
+
+    /// The next line, without moving past it.
+    pub(crate) fn peek(&self) -> Option<Line<'a>> {
+        { *self }.next()
+    }
+
+    /// The lines before byte `offset` of [`Self::rest`], or all of them if no character starts there.
+    pub(crate) fn until(&self, offset: usize) -> Self {
+        Self { rest: self.rest.get(..offset).unwrap_or(self.rest), number: self.number }
+    }
+
     /// Moves to the start of the line that holds byte `offset` of [`Self::rest`].
     pub(crate) fn skip_to(&mut self, offset: usize) {
         let before = self.rest.as_bytes().get(..offset).unwrap_or(self.rest.as_bytes());
@@ -37,6 +52,13 @@ impl<'a> Lines<'a> {
         let skipped = memchr_iter(b'\n', before).count();
         self.number = self.number.saturating_add(u32::try_from(skipped).unwrap_or(u32::MAX));
         self.rest = &self.rest[newline + 1..];
+    }
+
+    /// Moves to the line after line `number`, if that is ahead.
+    pub(crate) fn skip_past(&mut self, number: u32) {
+        let Some(ahead) = number.checked_sub(self.number) else { return };
+        let end = memchr_iter(b'\n', self.rest.as_bytes()).nth(ahead as usize);
+        (self.rest, self.number) = (end.map_or("", |end| &self.rest[end + 1..]), number.saturating_add(1));
     }
 
     /// Reads the next line that holds `needle`, and stays put if there is none.

@@ -1,8 +1,17 @@
 //! Bytes to text.
+//!
+//! Each step undoes one thing that happens to a log between the runner and the disk. None adds or
+//! removes a newline, so a line's number is always its number in the file as saved.
+
+mod encoding;
+mod prefix;
+mod terminal;
+mod wrap;
 
 use std::borrow::Cow;
 
 use bumpalo::Bump;
+use memchr::{memchr, memchr3};
 
 /// Why bytes are not a log.
 #[derive(Debug, thiserror::Error)]
@@ -19,29 +28,66 @@ pub enum DecodeError {
 /// A log's text, and the room for ids that the log does not spell in one piece.
 #[derive(Debug)]
 pub struct Log<'a> {
-    raw: Cow<'a, str>,
+    text: Cow<'a, str>,
+    utf8: Option<&'a str>,
     pub(crate) arena: Bump,
 }
 
 impl<'a> Log<'a> {
     /// Decodes and cleans the bytes of a log, borrowing them if they are already plain UTF-8.
     pub fn decode(bytes: &'a [u8]) -> Result<Self, DecodeError> {
-        if bytes.is_empty() {
+        let utf8 = simdutf8::basic::from_utf8(bytes).ok();
+        let has_controls = memchr3(0x1b, b'\r', 0, bytes).is_some();
+        let text = match utf8 {
+            Some(text) if !has_controls => Cow::Borrowed(text.trim_start_matches('\u{feff}')),
+            _ => encoding::decode(bytes, utf8)?,
+        };
+        let text = if has_controls || prefix::is_present(text.as_bytes()) {
+            edited(text, |bytes| {
+                terminal::strip_escapes(bytes);
+                if prefix::is_present(bytes) {
+                    prefix::strip(bytes);
+                }
+                if memchr(b'\r', bytes).is_some() {
+                    terminal::apply_carriage_returns(bytes);
+                }
+            })
+        } else {
+            text
+        };
+        if text.trim_ascii_start().is_empty() {
             return Err(DecodeError::Empty);
         }
-        Ok(Self { raw: String::from_utf8_lossy(bytes), arena: Bump::new() })
+        let text = match wrap::breaks(&text) {
+            breaks if breaks.is_empty() => text,
+            breaks => edited(text, |bytes| wrap::rejoin(bytes, &breaks)),
+        };
+        Ok(Self { text, utf8, arena: Bump::new() })
     }
 
     /// The text without colour, prefixes or carriage returns. It has the lines of the file as saved.
     pub fn text(&self) -> &str {
-        &self.raw
+        &self.text
     }
 
     /// The file's own text, uncleaned, if it is valid UTF-8.
     pub fn as_utf8(&self) -> Option<&'a str> {
-        match self.raw {
-            Cow::Borrowed(text) => Some(text),
-            Cow::Owned(_) => None,
-        }
+        self.utf8
     }
+}
+
+/// Edits text in place, so that however many steps a log needs, it is copied once.
+fn edited(text: Cow<'_, str>, edit: impl FnOnce(&mut Vec<u8>)) -> Cow<'_, str> {
+    let mut bytes = text.into_owned().into_bytes();
+    edit(&mut bytes);
+    Cow::Owned(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+/// Moves `bytes[kept]` down to `end`, and returns the new end of the text kept so far.
+fn keep(bytes: &mut [u8], kept: std::ops::Range<usize>, end: usize) -> usize {
+    let length = kept.len();
+    if kept.start != end && length > 0 {
+        bytes.copy_within(kept, end);
+    }
+    end + length
 }

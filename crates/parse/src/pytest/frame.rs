@@ -1,0 +1,165 @@
+//! The lines that frame a session: rules, the header, headings and the closing count.
+
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_till1, take_until, take_while1};
+use nom::character::complete::{char, digit1, u32 as number};
+use nom::combinator::{all_consuming, map, opt, value, verify};
+use nom::multi::fold_many0;
+use nom::number::complete::recognize_float;
+use nom::sequence::{delimited, preceded, separated_pair, terminated};
+use nom::{IResult, Parser};
+
+use super::outcome::{Totals, Word};
+
+pub(super) type Parsed<'a, T> = IResult<&'a str, T, ()>;
+
+/// What a rule of `=` opens or closes.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Rule {
+    Start,
+    Errors,
+    Failures,
+    Durations,
+    Summary,
+    Reruns,
+    /// One of pytest's own sections that holds no result.
+    Aside,
+    Closing(Closing),
+}
+
+/// The count that ends a session.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) struct Closing {
+    pub(super) totals: Totals,
+    pub(super) deselected: u32,
+    /// Outcomes that a plugin invented.
+    pub(super) others: u32,
+    /// Printed without a rule, as under `-q`.
+    pub(super) bare: bool,
+}
+
+/// What collection found.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) struct Collected {
+    /// How many tests are to run.
+    pub(super) selected: u32,
+    pub(super) errors: u32,
+    pub(super) skipped: u32,
+    /// Whether the line counts the modules that failed or skipped. That of xdist does not.
+    pub(super) itemised: bool,
+}
+
+/// The title over one failure.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Heading<'a> {
+    Collecting(&'a str),
+    Error(&'a str),
+    Failure(&'a str),
+}
+
+/// Reads the title of `=========== short test summary info ===========`.
+fn titled(fill: char, line: &str) -> Option<&str> {
+    let title = line.strip_prefix(fill)?.trim_start_matches(fill).strip_prefix(' ')?;
+    title.strip_suffix(fill)?.trim_end_matches(fill).strip_suffix(' ')
+}
+
+/// Reads `============ FAILURES ============`. A title that pytest does not use is only output.
+pub(super) fn rule(line: &str) -> Option<Rule> {
+    Some(match titled('=', line)? {
+        "test session starts" => Rule::Start,
+        "ERRORS" => Rule::Errors,
+        "FAILURES" => Rule::Failures,
+        "short test summary info" => Rule::Summary,
+        "rerun test summary info" => Rule::Reruns,
+        "PASSES" | "XFAILURES" | "XPASSES" | "warnings summary" | "warnings summary (final)" => Rule::Aside,
+        title if title.starts_with("slowest ") && title.ends_with(" durations") => Rule::Durations,
+        title => Rule::Closing(Closing { bare: false, ..closing(title).ok()?.1 }),
+    })
+}
+
+/// Reads `2 failed, 5 passed, 1 warning in 0.12s`.
+pub(super) fn closing(line: &str) -> Parsed<'_, Closing> {
+    let (counts, elapsed) = line.rsplit_once(" in ").ok_or(nom::Err::Error(()))?;
+    let clock = (tag(" ("), take_until(")"), char(')'));
+    all_consuming((recognize_float, alt((tag("s"), tag(" seconds"))), opt(clock))).parse(elapsed)?;
+    let mut closing = Closing { bare: true, ..Closing::default() };
+    if counts == "no tests ran" || counts.contains(" collected") {
+        return Ok(("", closing));
+    }
+    for part in counts.split(", ") {
+        let (label, count) = terminated(number, char(' ')).parse(part)?;
+        let total = match label {
+            "passed" => &mut closing.totals[Word::Passed],
+            "failed" | "subtests failed" => &mut closing.totals[Word::Failed],
+            "error" | "errors" => &mut closing.totals[Word::Error],
+            "skipped" => &mut closing.totals[Word::Skipped],
+            "xfailed" => &mut closing.totals[Word::Xfailed],
+            "xpassed" => &mut closing.totals[Word::Xpassed],
+            "rerun" => &mut closing.totals[Word::Rerun],
+            "deselected" => &mut closing.deselected,
+            "warning" | "warnings" | "pytest-warnings" => continue,
+            _ if label.starts_with("subtests ") => continue,
+            _ if counts.contains(", ") && label.len() < 30 => &mut closing.others,
+            _ => return Err(nom::Err::Error(())),
+        };
+        *total = total.saturating_add(count);
+    }
+    let is_pytest = closing.others == 0 || closing.totals != Totals::default();
+    if is_pytest { Ok(("", closing)) } else { Err(nom::Err::Error(())) }
+}
+
+/// Reads `platform linux -- Python 3.9.18, pytest-7.4.4, pluggy-1.6.0` into the two versions.
+pub(super) fn platform(line: &str) -> Parsed<'_, (&str, &str)> {
+    let version = || take_till1(|c| matches!(c, ',' | ' ' | '['));
+    let python = preceded((tag("platform "), take_until(" -- Python "), tag(" -- Python ")), version());
+    (python, preceded((take_until("pytest-"), tag("pytest-")), version())).parse(line)
+}
+
+/// Reads `collected 9 items / 1 error / 2 deselected`, or xdist's `2 workers [9 items]` or `gw0 [9] / gw1 [9]`.
+pub(super) fn collected(line: &str) -> Parsed<'_, Collected> {
+    let (rest, itemised) = opt(preceded((opt(tag("collecting ... ")), tag("collected ")), number)).parse(line)?;
+    let Some(selected) = itemised else {
+        let workers = alt((value((), (digit1, tag(" worker"), opt(char('s')))), value((), (tag("gw"), digit1))));
+        let selected = preceded((workers, tag(" [")), number);
+        return map(selected, |selected| Collected { selected, ..Collected::default() }).parse(line);
+    };
+    let part = preceded(tag(" / "), separated_pair(number, char(' '), take_while1(char::is_alphabetic)));
+    let start = || Collected { selected, itemised: true, ..Collected::default() };
+    let parts = fold_many0(part, start, |collected, (count, label)| match label {
+        "error" | "errors" => Collected { errors: count, ..collected },
+        "skipped" => Collected { skipped: count, ..collected },
+        "deselected" => Collected { selected: selected.saturating_sub(count), ..collected },
+        _ => collected,
+    });
+    preceded((tag(" item"), opt(char('s'))), parts).parse(rest)
+}
+
+/// Reads `______ ERROR at setup of TestCart.test_total[a b] ______`.
+pub(super) fn heading(line: &str) -> Option<Heading<'_>> {
+    // `_ _ _ _` divides the frames of one traceback.
+    let title = titled('_', line).filter(|title| !title.starts_with("_ "))?;
+    let phase = alt((tag("setup"), tag("teardown"), tag("call")));
+    let error: Parsed<'_, _> = (tag("ERROR at "), phase, tag(" of ")).parse(title);
+    Some(match (error, title.strip_prefix("ERROR collecting ")) {
+        (Ok((name, _)), _) => Heading::Error(name),
+        (_, Some(path)) => Heading::Collecting(path),
+        _ => Heading::Failure(title.strip_prefix("[doctest] ").unwrap_or(title)),
+    })
+}
+
+/// Reads `------ Captured stdout call ------`, below which everything is the test's own output.
+pub(super) fn captured(line: &str) -> bool {
+    titled('-', line).is_some_and(|title| title.starts_with("Captured "))
+}
+
+/// Reads `!!!!!! Interrupted: 2 errors during collection !!!!!!` into its reason.
+pub(super) fn interruption(line: &str) -> Option<&str> {
+    titled('!', line)
+}
+
+/// Reads `0.30s call     tests/test_cart.py::test_total`.
+pub(super) fn duration(line: &str) -> Parsed<'_, (f64, &str)> {
+    let seconds = verify(nom::number::complete::double, |seconds| seconds.is_finite());
+    let phase = delimited(tag("s "), alt((tag("setup"), tag("call"), tag("teardown"))), take_while1(|c| c == ' '));
+    (terminated(seconds, phase), nom::combinator::rest).parse(line)
+}

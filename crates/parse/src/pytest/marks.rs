@@ -1,0 +1,126 @@
+//! Finds the rules and closing counts of a log without reading the lines between them.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use memchr::{memchr, memchr_iter, memrchr};
+
+use super::frame::{self, Collected, Rule};
+use crate::lines::Lines;
+
+/// Few lines but rules end in `=`.
+static RULE_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("=\n"));
+static ELAPSED: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(" in "));
+
+/// A point in the text.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+pub(super) struct Place {
+    pub(super) offset: usize,
+    pub(super) line: u32,
+}
+
+/// A rule or a closing count, whoever printed it.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Mark {
+    pub(super) rule: Rule,
+    /// Where it starts, which under `-s` may be mid-line.
+    pub(super) at: Place,
+    /// The start of the next line.
+    pub(super) after: Place,
+}
+
+/// What a session says of itself before its first test.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Header<'a> {
+    pub(super) versions: Option<(&'a str, &'a str)>,
+    pub(super) rootdir: Option<&'a str>,
+    pub(super) collected: Option<Collected>,
+}
+
+/// The text from `from` up to byte `to`.
+pub(super) fn between(text: &str, from: Place, to: usize) -> Lines<'_> {
+    Lines::new(text.get(from.offset..to).unwrap_or_default(), from.line)
+}
+
+/// The start of the next line of `lines`, which end at byte `end`.
+pub(super) fn place(lines: Lines<'_>, end: usize) -> Place {
+    Place { offset: end - lines.rest().len(), line: lines.number() }
+}
+
+/// All the marks of `text`, in order.
+pub(super) fn find(text: &str, start: Place) -> Vec<Mark> {
+    let bytes = text.as_bytes();
+    let (mut marks, mut last) = (Vec::<Mark>::with_capacity(8), start);
+    let ends = RULE_END.find_iter(bytes).map(|at| at + 1).chain(text.ends_with('=').then_some(text.len()));
+    for end in ends {
+        let line_start = memrchr(b'\n', &bytes[..end]).map_or(0, |newline| newline + 1);
+        let Some((column, rule)) = rule_ending(&text[line_start..end]) else { continue };
+        let at = line_start + column;
+        // Under `-q` the count has no rule. It can only stand where a session could end.
+        let may_hold_count = match (marks.last().map(|mark| mark.rule), rule) {
+            (None | Some(Rule::Closing(_)), _) | (_, Rule::Start) => true,
+            (Some(Rule::Summary), next) => !matches!(next, Rule::Closing(_)),
+            _ => false,
+        };
+        if may_hold_count {
+            bare_closings(text, last, at, &mut marks);
+        }
+        let skipped = memchr_iter(b'\n', &bytes[last.offset..at]).count();
+        let line = last.line.saturating_add(u32::try_from(skipped).unwrap_or(u32::MAX));
+        last = Place { offset: text.len().min(end + 1), line: line.saturating_add(1) };
+        marks.push(Mark { rule, at: Place { offset: at, line }, after: last });
+    }
+    bare_closings(text, last, text.len(), &mut marks);
+    marks
+}
+
+/// The rule that ends `line`, and its column. A session may start or end in the middle of other output.
+pub(super) fn rule_ending(line: &str) -> Option<(usize, Rule)> {
+    if line.starts_with('=') {
+        return frame::rule(line).map(|rule| (0, rule));
+    }
+    let is_quoted = line.starts_with([' ', '\t', '>', '+', '-', '#']) || line.starts_with("E ");
+    let title_end = line.trim_end_matches('=').len();
+    let title_start = memrchr(b'=', &line.as_bytes()[..title_end]).filter(|_| !is_quoted)?;
+    let column = line[..title_start].trim_end_matches('=').len();
+    frame::rule(&line[column..])
+        .filter(|rule| matches!(rule, Rule::Start | Rule::Closing(_)))
+        .map(|rule| (column, rule))
+}
+
+fn bare_closings(text: &str, from: Place, to: usize, marks: &mut Vec<Mark>) {
+    let mut lines = between(text, from, to);
+    while let Some(line) = lines.next_with(&ELAPSED) {
+        if line.text.starts_with(|first: char| first.is_ascii_digit() || first == 'n')
+            && let Ok((_, closing)) = frame::closing(line.text)
+        {
+            let after = place(lines, to);
+            let at = Place { offset: after.offset - line.text.len() - usize::from(line.whole), line: line.number };
+            marks.push(Mark { rule: Rule::Closing(closing), at, after });
+        }
+    }
+}
+
+/// Reads the header that starts `lines`, and leaves them at the first line after it.
+pub(super) fn header<'a>(lines: &mut Lines<'a>) -> Header<'a> {
+    let (mut header, mut ahead) = (Header::default(), *lines);
+    while let Some(line) = ahead.next() {
+        match line.text.as_bytes().first() {
+            Some(b'p') if header.versions.is_none() => {
+                header.versions = frame::platform(line.text).ok().map(|(_, both)| both)
+            }
+            Some(b'r') if line.text.starts_with("rootdir: ") && header.rootdir.is_none() => {
+                let path = &line.text["rootdir: ".len()..];
+                header.rootdir = Some(&path[..memchr(b',', path.as_bytes()).unwrap_or(path.len())]);
+            }
+            Some(b'c' | b'g' | b'0'..=b'9') => {
+                if let Ok((_, collected)) = frame::collected(line.text) {
+                    (header.collected, *lines) = (Some(collected), ahead);
+                    break;
+                }
+            }
+            _ => {}
+        }
+    }
+    header
+}

@@ -1,0 +1,213 @@
+//! The state machine for what pytest prints while the tests run.
+//!
+//! With `-s` or live logging, a test's output comes between its id and its status, and may itself
+//! look like either. The status is the last thing printed before the next test's id. Ids that come
+//! while a test still waits for its status are taken back if that status then turns up.
+
+use super::frame::{self, Rule};
+use super::layout::Session;
+use super::marks::{self, Place};
+use super::outcome::{self, Outcome, TestLine, Totals, Verdict, Word};
+use crate::lines::Line;
+
+/// What a session printed before its report.
+#[derive(Debug)]
+pub(super) struct Progress<'a> {
+    pub(super) outcomes: Vec<Outcome<'a>>,
+    pub(super) dots: Dots<'a>,
+    /// Where the report starts.
+    pub(super) end: Place,
+    /// Whether a test had started and not finished there.
+    pub(super) unfinished: bool,
+}
+
+/// Outcomes shown as letters.
+#[derive(Debug, Default)]
+pub(super) struct Dots<'a> {
+    pub(super) totals: Totals,
+    pub(super) files: Vec<&'a str>,
+    /// The file of each `F` and `E`.
+    pub(super) failing: Vec<(Word, &'a str)>,
+    /// Whether they are all there, with no output among them.
+    pub(super) reliable: bool,
+}
+
+/// A test whose line did not end in a status and a progress mark.
+#[derive(Debug, Clone, Copy)]
+struct Open<'a> {
+    id: &'a str,
+    line: u32,
+    /// Where its outcome goes in the list.
+    index: usize,
+    evidence: Evidence,
+}
+
+/// How sure the status seen so far is.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+enum Evidence {
+    None,
+    /// It ends a line of prose.
+    Weak,
+    Firm,
+}
+
+#[derive(Default)]
+struct Machine<'a> {
+    outcomes: Vec<Outcome<'a>>,
+    dots: Dots<'a>,
+    /// The test that was named last, if a status may still come.
+    current: Option<Open<'a>>,
+    /// An earlier test, which has no firm status and may have printed the ones since.
+    waiting: Option<Open<'a>>,
+    /// Where the open test printed a rule, after which no id is pytest's until its status comes.
+    quoting: Option<Place>,
+    has_dots: bool,
+    has_marks: bool,
+    has_noise: bool,
+    has_workers: bool,
+}
+
+/// Reads `session` from its header to the start of its report.
+pub(super) fn read<'a>(session: &Session<'a>) -> Progress<'a> {
+    let (mut machine, mut end) = (Machine::default(), session.start);
+    'stretches: for (mut lines, stop) in session.stretches(session.start, session.end) {
+        loop {
+            end = marks::place(lines, stop);
+            let Some(line) = lines.next() else { break };
+            let is_rule = line.text.starts_with('=') && frame::rule(line.text).is_some_and(|rule| rule != Rule::Start);
+            if !is_rule && !(machine.has_dots && frame::closing(line.text).is_ok()) {
+                machine.feed(line);
+            } else if machine.is_running() {
+                machine.quoting.get_or_insert(end);
+            } else {
+                break 'stretches;
+            }
+        }
+    }
+    let expected = session.header.collected.map(|collected| collected.selected);
+    let are_all_there = expected.map_or(machine.has_marks, |expected| machine.dots.totals.outcomes() >= expected);
+    machine.dots.reliable = machine.has_dots && are_all_there && !machine.has_noise && machine.outcomes.is_empty();
+    let unfinished = machine.is_running();
+    Progress { outcomes: machine.outcomes, dots: machine.dots, end: machine.quoting.unwrap_or(end), unfinished }
+}
+
+impl<'a> Machine<'a> {
+    fn is_running(&self) -> bool {
+        !self.has_workers && self.current.or(self.waiting).is_some_and(|open| open.evidence == Evidence::None)
+    }
+
+    fn feed(&mut self, line: Line<'a>) {
+        if line.text.is_empty() {
+            return;
+        }
+        if let Some((id, verdict)) = worker_line_in(line.text) {
+            (self.has_workers, self.current, self.waiting) = (true, None, None);
+            if line.whole || line.text.ends_with(' ') && !id.contains('[') {
+                self.outcomes.push(Outcome { id, verdict, line: line.number, first_line: line.number });
+            }
+        } else if let Some(named) = outcome::test_line(line.text) {
+            if self.quoting.is_none() && !self.has_workers {
+                self.name(&named, line);
+            }
+        } else if self.current.or(self.waiting).is_some() {
+            self.output(line.text, line, false);
+        } else if self.outcomes.is_empty() {
+            self.letters(line.text);
+        }
+    }
+
+    fn name(&mut self, named: &TestLine<'a>, line: Line<'a>) {
+        let (id, number) = (named.id, line.number);
+        if let Some(current) = self.current.filter(|current| current.evidence < Evidence::Firm && current.id != id) {
+            self.waiting = Some(current);
+        }
+        // A subtest repeats the id of its test.
+        self.waiting = self.waiting.filter(|waiting| waiting.id != id);
+        let open = Open { id, line: number, index: self.outcomes.len(), evidence: Evidence::None };
+        match named.verdict.filter(|_| line.whole || named.marked) {
+            Some(verdict) => {
+                self.outcomes.push(Outcome { id, verdict, line: number, first_line: number });
+                self.current = (!named.marked).then_some(Open { evidence: Evidence::Firm, ..open });
+            }
+            None => {
+                (self.current, self.waiting) = (Some(open), None);
+                self.output(named.output, line, true);
+            }
+        }
+    }
+
+    /// Looks for a status in a line that names no test.
+    fn output(&mut self, text: &'a str, line: Line<'a>, follows_id: bool) {
+        let (text, marked) = outcome::progress_mark(text);
+        let Some((verdict, evidence)) = stray_verdict(text, follows_id).filter(|_| line.whole || marked) else {
+            return;
+        };
+        let owner = if evidence == Evidence::Firm { self.waiting.take().or(self.current) } else { self.current };
+        let Some(open) = owner.filter(|open| open.evidence <= evidence) else { return };
+        self.outcomes.truncate(open.index);
+        self.outcomes.push(Outcome { id: open.id, verdict, line: line.number, first_line: open.line });
+        self.current = (!marked).then_some(Open { evidence, ..open });
+        if evidence == Evidence::Firm {
+            self.quoting = None;
+        }
+    }
+
+    fn letters(&mut self, text: &'a str) {
+        let Some((file, letters)) = outcome::dots_line(text) else {
+            self.has_noise |= self.has_dots && frame::interruption(text).is_none();
+            return;
+        };
+        self.has_dots = true;
+        self.has_marks |= text.ends_with("%]");
+        self.dots.files.extend(file);
+        let mut passed = 0;
+        for letter in letters.bytes() {
+            if letter == b'.' {
+                passed += 1;
+            } else if let Some(word) = Word::of_letter(letter) {
+                self.dots.totals.add(word, 1);
+                if let (Word::Failed | Word::Error, Some(file)) = (word, self.dots.files.last()) {
+                    self.dots.failing.push((word, file));
+                }
+            }
+        }
+        self.dots.totals.add(Word::Passed, u32::try_from(passed as u64).unwrap_or(u32::MAX));
+    }
+}
+
+/// Workers write to standard error at will, so a result may start mid-line.
+fn worker_line_in(text: &str) -> Option<(&str, Verdict<'_>)> {
+    let bracket = memchr::memchr(b'[', text.as_bytes())?;
+    text[bracket..].starts_with("[gw").then(|| outcome::worker_line(&text[bracket..]))?
+}
+
+/// A status alone on its line, or with a test's output glued to either side.
+fn stray_verdict(text: &str, follows_id: bool) -> Option<(Verdict<'_>, Evidence)> {
+    const WORDS: [&str; 8] = ["PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS", "RERUN", "xfail"];
+    if let Some(verdict) = outcome::verdict(text) {
+        return Some((verdict, Evidence::Firm));
+    }
+    // What a fixture prints as it is torn down: `FAILEDservice down`, `SKIPPED (no GPU)service down`.
+    if let Some(word) = WORDS[..7].iter().find(|word| text.starts_with(**word)) {
+        let rest = &text[word.len()..];
+        let reason = rest.strip_prefix(" (").and_then(|reason| reason.rfind(')')).map(|end| word.len() + end + 3);
+        let is_glued =
+            !rest.starts_with([' ', ':', ',', '.', '_', '!', '\t', 'S']) || rest.starts_with('S') && rest.len() > 2;
+        if let Some(verdict) = reason.or(is_glued.then_some(word.len())).and_then(|end| outcome::verdict(&text[..end]))
+        {
+            return Some((verdict, Evidence::Firm));
+        }
+    }
+    if !text.ends_with(['D', 'R', 'L', 'S', 'N', 'l', ')']) {
+        return None;
+    }
+    let start_of =
+        |word: &&str| if text.ends_with(')') { text.find(word) } else { text.strip_suffix(word).map(str::len) };
+    let (at, verdict) = WORDS.iter().filter_map(start_of).find_map(|at| Some((at, outcome::verdict(&text[at..])?)))?;
+    let before = &text[..at];
+    // `tests/test_ghost.py::test_a FAILED`, printed by a test, is not that test's status.
+    if follows_id && before.ends_with(' ') && outcome::test_line(text).is_some() {
+        return None;
+    }
+    Some((verdict, if before.ends_with([' ', '_', '=', ':']) { Evidence::Weak } else { Evidence::Firm }))
+}

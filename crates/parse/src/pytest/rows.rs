@@ -1,0 +1,113 @@
+//! Folds the outcomes of one session into a row for each test.
+
+use std::collections::hash_map::Entry;
+
+use bumpalo::Bump;
+use foldhash::{HashMap, HashMapExt};
+
+use super::outcome::{Outcome, Totals, Word};
+use super::{node_id, raised};
+use crate::{Failure, FailureKind, Status, Test};
+
+/// The tests and failures of one session.
+pub(super) struct Rows<'a> {
+    pub(super) arena: &'a Bump,
+    pub(super) tests: Vec<Test<'a>>,
+    /// Failures, each with the word that pytest counts it under.
+    pub(super) failures: Vec<(Word, Failure<'a>)>,
+    /// How many outcomes of each kind went into the rows.
+    pub(super) named: Totals,
+    index: HashMap<&'a str, usize>,
+    retries: Vec<&'a str>,
+}
+
+impl<'a> Rows<'a> {
+    pub(super) fn new(arena: &'a Bump, capacity: usize) -> Self {
+        let (tests, index) = (Vec::with_capacity(capacity), HashMap::with_capacity(capacity));
+        Self { arena, tests, failures: Vec::new(), named: Totals::default(), index, retries: Vec::new() }
+    }
+
+    pub(super) fn get(&mut self, id: &str) -> Option<&mut Test<'a>> {
+        self.index.get(id).map(|&index| &mut self.tests[index])
+    }
+
+    pub(super) fn add(&mut self, outcome: &Outcome<'a>) {
+        let Outcome { verdict, line, first_line, .. } = *outcome;
+        let id = node_id::without_instance(outcome.id, self.arena);
+        // A passing subtest has a count of its own, and a skipped one says nothing of its test.
+        self.named.add(verdict.word, u32::from(!verdict.of_subtest || verdict.word != Word::Passed));
+        let status = match verdict.word {
+            Word::Rerun => {
+                self.retries.push(id);
+                return self.fail(outcome, id, FailureKind::Retry);
+            }
+            Word::Failed | Word::Error => {
+                self.fail(outcome, id, if verdict.of_subtest { FailureKind::Subtest } else { FailureKind::Test });
+                if verdict.word == Word::Failed { Status::Failed } else { Status::Error }
+            }
+            _ if verdict.of_subtest => return,
+            Word::Passed => Status::Passed,
+            Word::Skipped => Status::Skipped,
+            Word::Xfailed => Status::Xfailed,
+            Word::Xpassed => Status::Xpassed,
+        };
+        let never_ran = status == Status::Xfailed && verdict.remark.trim_start_matches("reason: ").starts_with("[NOT");
+        let test = Test { first_line, never_ran, ..Test::new(id, status, line) };
+        match self.index.entry(id) {
+            Entry::Vacant(entry) => {
+                entry.insert(self.tests.len());
+                self.tests.push(test);
+            }
+            Entry::Occupied(entry) => {
+                let earlier = &mut self.tests[*entry.get()];
+                if severity(status) >= severity(earlier.status) {
+                    *earlier = test;
+                }
+            }
+        }
+    }
+
+    /// Adds a file or class that did not load.
+    pub(super) fn add_collection(&mut self, outcome: &Outcome<'a>) {
+        self.named.add(Word::Error, 1);
+        self.fail(outcome, if outcome.id.is_empty() { "." } else { outcome.id }, FailureKind::Collection);
+    }
+
+    fn fail(&mut self, outcome: &Outcome<'a>, test_id: &'a str, kind: FailureKind) {
+        let raised = raised::from_message(outcome.verdict.remark, outcome.line);
+        self.failures.push((outcome.verdict.word, Failure { test_id, kind, raised }));
+    }
+
+    /// The tests in the order of the log, and their failures with the deciding one first.
+    pub(super) fn finish(mut self) -> (Vec<Test<'a>>, Vec<Failure<'a>>) {
+        for id in std::mem::take(&mut self.retries) {
+            self.get(id).into_iter().for_each(|test| test.retries += 1);
+        }
+        self.tests.sort_by_key(|test| test.line);
+        self.failures.sort_by_key(|(word, failure)| {
+            (failure.kind != FailureKind::Collection, *word != Word::Rerun, *word == Word::Error)
+        });
+        let (mut collections, mut with_subtests) = (foldhash::HashSet::default(), foldhash::HashSet::default());
+        let failures = self.failures.into_iter().map(|(_, failure)| failure).filter(|failure| match failure.kind {
+            // With `--doctest-modules` a module is collected twice.
+            FailureKind::Collection => collections.insert(failure.test_id),
+            FailureKind::Subtest => {
+                with_subtests.insert(failure.test_id);
+                true
+            }
+            // `contains 1 failed subtest` only repeats the rows before it.
+            _ => failure.raised.exception.is_some() || !with_subtests.contains(failure.test_id),
+        });
+        let failures = failures.collect();
+        (self.tests, failures)
+    }
+}
+
+/// A failed call outranks the teardown error after it, which outranks a pass.
+fn severity(status: Status) -> u8 {
+    match status {
+        Status::Failed => 2,
+        Status::Error => 1,
+        _ => 0,
+    }
+}

@@ -1,0 +1,176 @@
+//! Reads one session, and reconciles it with its closing count.
+
+use std::ops::Range;
+
+use bumpalo::Bump;
+
+use super::frame::{self, Closing, Rule};
+use super::layout::Session;
+use super::marks::between;
+use super::outcome::{Totals, Word};
+use super::progress::{self, Progress};
+use super::rows::Rows;
+use super::summary::{self, Summary};
+use super::{crash, node_id, report};
+use crate::{Counts, Reading, Status, Tally};
+
+/// Reads `session`, and adds the bytes that held its results to `results`.
+pub(super) fn read<'a>(session: &Session<'a>, arena: &'a Bump, results: &mut Vec<Range<usize>>) -> Reading<'a> {
+    let progress = progress::read(session);
+    let closed = true_closing(session, &progress);
+    let closing = closed.as_ref().map(|(_, closing)| closing);
+    let last = closed.map_or(session.marks.len(), |(index, _)| index);
+    let first =
+        session.marks[..last].iter().rposition(|mark| matches!(mark.rule, Rule::Closing(_))).map_or(0, |fake| fake + 1);
+    let summary = summary::read(session, first..last, &progress, closing);
+    results.push(summary.span.clone());
+    if !progress.outcomes.is_empty()
+        && progress.outcomes.len() + 2 > (progress.end.line - session.start.line) as usize / 2 * 2
+    {
+        // Nearly every line is a result, so none of them is an echo.
+        results.push(session.start.offset..progress.end.offset);
+    }
+
+    let mut rows = rows(session, &progress, &summary, closing, arena);
+    report::read(session, &progress, closing, &mut rows);
+    durations(session, first..last, &mut rows);
+
+    let (python_version, runner_version) = session.header.versions.unzip();
+    let mut reading = Reading { framework: Some("pytest"), python_version, runner_version, ..Reading::default() };
+    if let Some((index, closing)) = closed {
+        let read = read_totals(session, &progress, &summary, &rows, &closing);
+        // A closing line that has fewer failures than the dots showed is not pytest's.
+        let hides_failures =
+            progress.dots.reliable && progress.dots.totals[Word::Failed] > closing.totals[Word::Failed];
+        reading.tally = if read == closing.totals && !hides_failures { Tally::Agrees } else { Tally::Disagrees };
+        reading.counts = Some(Counts { reported: closing.totals.outcomes(), read: read.outcomes() });
+        reading.closing_line = Some(session.marks[index].at.line);
+        reading.completed = ran_to_the_end(session, index, &closing, &summary);
+        if closing.totals[Word::Passed] > 0 && rows.named[Word::Passed] == 0 {
+            let predates_ra =
+                runner_version.is_some_and(|version| ["2.", "3.", "4."].iter().any(|old| version.starts_with(old)));
+            reading.missing_flag = Some(if predates_ra { "-v" } else { "-rA" });
+        }
+    }
+    if !reading.completed {
+        reading.crash = crash::read(session, arena);
+    }
+    (reading.tests, reading.failures) = rows.finish();
+    reading
+}
+
+/// The closing line is the last, unless code that ran at exit added one which the progress belies.
+fn true_closing(session: &Session<'_>, progress: &Progress<'_>) -> Option<(usize, Closing)> {
+    let mut closings = session.marks.iter().enumerate().rev().filter_map(|(index, mark)| match mark.rule {
+        Rule::Closing(closing) if session.closed => Some((index, closing)),
+        _ => None,
+    });
+    let last = closings.next()?;
+    let mut shown = if progress.dots.reliable { progress.dots.totals } else { Totals::default() };
+    progress.outcomes.iter().for_each(|outcome| shown.add(outcome.verdict.word, 1));
+    let agrees = |(index, closing): &(usize, Closing)| {
+        session.marks[*index].at.offset >= progress.end.offset
+            && [Word::Passed, Word::Failed].into_iter().all(|word| shown[word] == closing.totals[word])
+    };
+    Some(if shown.outcomes() == 0 || agrees(&last) { last } else { closings.find(agrees).unwrap_or(last) })
+}
+
+fn rows<'a>(
+    session: &Session<'a>,
+    progress: &Progress<'a>,
+    summary: &Summary<'a>,
+    closing: Option<&Closing>,
+    arena: &'a Bump,
+) -> Rows<'a> {
+    let mut rows = Rows::new(arena, summary.outcomes.len().max(progress.outcomes.len()));
+    // A summary that was cut or altered leaves the progress lines as the better witness.
+    let mut shown = Totals::default();
+    progress.outcomes.iter().for_each(|outcome| shown.add(outcome.verdict.word, 1));
+    let has_names = |word| word != Word::Skipped || summary.outcomes.iter().any(|outcome| outcome.verdict.word == word);
+    let is_listed = Word::ALL.map(|word| {
+        let is_whole = closing.is_some_and(|closing| closing.totals[word] == summary.totals[word]);
+        (is_whole || summary.totals[word] >= shown[word]) && summary.totals[word] > 0 && has_names(word)
+    });
+    let mut collections = session.header.collected.map_or(0, |collected| collected.errors);
+    for outcome in &summary.outcomes {
+        let word = outcome.verdict.word;
+        if word == Word::Error && (collections > 0 || node_id::name_start(outcome.id).is_none()) {
+            collections = collections.saturating_sub(1);
+            rows.add_collection(outcome);
+        } else if is_listed[word as usize] {
+            rows.add(outcome);
+        }
+    }
+    let has_passes = is_listed[Word::Passed as usize];
+    for outcome in progress.outcomes.iter().filter(|outcome| !is_listed[outcome.verdict.word as usize]) {
+        let word = outcome.verdict.word;
+        let is_belied = word != Word::Rerun
+            && !outcome.verdict.of_subtest
+            && closing.is_some_and(|closing| closing.totals[word] == 0);
+        let is_overruled = has_passes
+            && word == Word::Skipped
+            && rows.get(outcome.id).is_some_and(|test| test.status == Status::Passed);
+        if !(is_overruled || is_belied && summary.totals.outcomes() > 0 && rows.get(outcome.id).is_some()) {
+            rows.add(outcome);
+        }
+    }
+    rows
+}
+
+fn durations<'a>(session: &Session<'a>, mut marks: Range<usize>, rows: &mut Rows<'a>) {
+    let Some(index) = marks.rfind(|&index| session.marks[index].rule == Rule::Durations) else { return };
+    for line in between(session.text, session.marks[index].after, session.section_end(index)) {
+        if let Ok((_, (seconds, id))) = frame::duration(line.text)
+            && let Some(test) = rows.get(node_id::without_instance(id, rows.arena))
+        {
+            test.duration = Some(test.duration.unwrap_or(0.0) + seconds);
+        }
+    }
+}
+
+/// What the log shows of each kind that the closing line counts.
+fn read_totals(
+    session: &Session<'_>,
+    progress: &Progress<'_>,
+    summary: &Summary<'_>,
+    rows: &Rows<'_>,
+    closing: &Closing,
+) -> Totals {
+    let collected = session.header.collected.unwrap_or_default();
+    let is_verbose = !progress.outcomes.is_empty();
+    let has_subtests = progress.outcomes.iter().any(|outcome| outcome.verdict.of_subtest);
+    let collections =
+        rows.failures.iter().filter(|(_, failure)| failure.kind == crate::FailureKind::Collection).count();
+    let mut read = Totals::default();
+    for word in Word::ALL {
+        let shown = if is_verbose { rows.named[word] } else { progress.dots.totals[word] };
+        // Modules that fail or skip as they are collected have no progress line.
+        let of_modules = match word {
+            Word::Skipped => Some(collected.skipped),
+            Word::Error => Some(collected.errors.saturating_sub(if is_verbose { collections as u32 } else { 0 })),
+            _ => None,
+        };
+        read[word] = match of_modules {
+            _ if summary.totals[word] > 0 => {
+                summary.totals[word].max(if word == Word::Skipped { 0 } else { rows.named[word] })
+            }
+            // Nothing in the log bears on it.
+            _ if !is_verbose && !progress.dots.reliable => closing.totals[word].max(rows.named[word]),
+            Some(_) if !collected.itemised || has_subtests => shown.max(closing.totals[word]),
+            modules => shown.saturating_add(modules.unwrap_or(0)),
+        };
+    }
+    read
+}
+
+fn ran_to_the_end(session: &Session<'_>, index: usize, closing: &Closing, summary: &Summary<'_>) -> bool {
+    let accounted = closing.totals.outcomes().saturating_add(closing.others).saturating_add(closing.deselected);
+    // `-x` also says that it stops when the failing test was the last.
+    let stopped = |reason: &str| session.header.collected.is_none() || !reason.contains("stopping after");
+    let from = index.checked_sub(1).map_or(session.start, |previous| session.marks[previous].after);
+    let mut last_lines = between(session.text, from, session.marks[index].at.offset);
+    let is_interrupted = (summary.interrupted || summary.span.end != session.marks[index].at.offset)
+        && last_lines
+            .any(|line| frame::interruption(line.text).is_some_and(stopped) || line.text.starts_with("INTERNALERROR>"));
+    !is_interrupted && session.header.collected.is_none_or(|collected| accounted >= collected.selected)
+}

@@ -1,0 +1,170 @@
+//! The short test summary, which outranks the progress lines because no test runs while it is printed.
+
+use foldhash::{HashSet, HashSetExt};
+
+use super::frame::{Closing, Rule};
+use super::layout::Session;
+use super::outcome::{self, Outcome, Totals, Verdict, Word};
+use super::progress::Progress;
+use super::{frame, node_id, raised};
+use crate::lines::Lines;
+
+/// What the summary lists.
+#[derive(Debug, Default)]
+pub(super) struct Summary<'a> {
+    pub(super) outcomes: Vec<Outcome<'a>>,
+    /// How many of each it lists, with the skips that it folds into one line.
+    pub(super) totals: Totals,
+    /// The bytes that it takes up.
+    pub(super) span: std::ops::Range<usize>,
+    /// Whether it ends in a line of `!`.
+    pub(super) interrupted: bool,
+}
+
+/// Reads the summary among `marks`, which are the session's since any closing line that a test printed.
+pub(super) fn read<'a>(
+    session: &Session<'a>,
+    marks: std::ops::Range<usize>,
+    progress: &Progress<'a>,
+    closing: Option<&Closing>,
+) -> Summary<'a> {
+    let mut summary = Summary::default();
+    let mut ids = Ids { progress, known: None };
+    for rule in [Rule::Reruns, Rule::Summary] {
+        let Some(index) = marks.clone().rfind(|&index| session.marks[index].rule == rule) else { continue };
+        let (from, to) = (session.marks[index].after, session.section_end(index));
+        if from.offset < progress.end.offset || closing.is_none() && is_output(session, index, progress) {
+            continue;
+        }
+        summary.span = if summary.span.is_empty() { from.offset } else { summary.span.start.min(from.offset) }
+            ..to.max(summary.span.end);
+        summary
+            .outcomes
+            .reserve(closing.map_or(0, |closing| closing.totals.outcomes() as usize).min((to - from.offset) / 16));
+        session.stretches(from, to).for_each(|(lines, _)| summary.read(lines, &mut ids));
+    }
+    if let Some(closing) = closing {
+        summary.drop_quotations(session, closing, &mut ids);
+    }
+    summary
+}
+
+/// In a session that never closed, a summary is a test's output if the test or the report goes on.
+fn is_output(session: &Session<'_>, index: usize, progress: &Progress<'_>) -> bool {
+    let mut lines = session.stretches(session.marks[index].after, session.end).flat_map(|(lines, _)| lines);
+    progress.unfinished || lines.any(|line| frame::captured(line.text) || frame::heading(line.text).is_some())
+}
+
+/// The ids in the progress lines, indexed only if a line of the summary is in doubt.
+struct Ids<'p, 'a> {
+    progress: &'p Progress<'a>,
+    known: Option<HashSet<&'a str>>,
+}
+
+impl Ids<'_, '_> {
+    fn contains(&mut self, id: &str) -> bool {
+        let Progress { outcomes, dots, .. } = self.progress;
+        let all = || outcomes.iter().map(|outcome| outcome.id).chain(dots.files.iter().copied()).collect();
+        self.known.get_or_insert_with(all).contains(id)
+    }
+
+    /// Whether the progress lines show that no such test ran.
+    fn rule_out(&mut self, id: &str) -> bool {
+        let Some(name) = node_id::name_start(id) else { return false };
+        match self.progress {
+            Progress { outcomes, .. } if !outcomes.is_empty() => !self.contains(id) && !id.contains("::()"),
+            Progress { dots, .. } => dots.reliable && !dots.files.is_empty() && !self.contains(&id[..name - 2]),
+        }
+    }
+}
+
+impl<'a> Summary<'a> {
+    fn read(&mut self, mut lines: Lines<'a>, ids: &mut Ids<'_, 'a>) {
+        while let Some(line) = lines.next().filter(|line| line.whole) {
+            let Some((rest, verdict)) = outcome::status_first(line.text) else {
+                self.interrupted |= frame::interruption(line.text).is_some();
+                continue;
+            };
+            if verdict.word == Word::Skipped
+                && let Ok((_, count)) = outcome::folded_skips(rest)
+            {
+                self.totals.add(Word::Skipped, count);
+            } else if let Some((id, mut remark)) = summary_entry(rest, verdict.word, &mut |id| ids.contains(id)) {
+                // Before pytest 7 the reason has a line of its own.
+                if verdict.word == Word::Xfailed && remark.is_empty() {
+                    remark = lines.peek().and_then(|next| next.text.strip_prefix("  ")).unwrap_or_default();
+                }
+                self.totals.add(verdict.word, 1);
+                let verdict = Verdict { remark, ..verdict };
+                self.outcomes.push(Outcome { id, verdict, line: line.number, first_line: line.number });
+            }
+        }
+    }
+
+    /// In CI and under `-vv` a message is printed whole, and its lines may look like entries.
+    ///
+    /// A summary lists all the outcomes of a kind or none, so only a kind whose count is off is
+    /// doubted, and an entry is dropped only on evidence: the rest is for the tally to report.
+    fn drop_quotations(&mut self, session: &Session<'a>, closing: &Closing, ids: &mut Ids<'_, 'a>) {
+        let is_off = |totals: &Totals, word| totals[word] != 0 && totals[word] != closing.totals[word];
+        if !Word::ALL.into_iter().any(|word| is_off(&self.totals, word)) {
+            return;
+        }
+        let mut quoted = HashSet::new();
+        let report = session.stretches(ids.progress.end, self.span.start).flat_map(|(lines, _)| lines);
+        for line in report {
+            let text = line.text.strip_prefix("E ").map_or(line.text, str::trim_ascii_start);
+            let entry = outcome::status_first(text).and_then(|(rest, verdict)| {
+                summary_entry(rest, verdict.word, &mut |_| false).map(|(id, remark)| (verdict.word as u8, id, remark))
+            });
+            quoted.extend(entry);
+        }
+        let (before, mut after_message) = (self.totals, false);
+        self.outcomes.retain(|Outcome { id, verdict, .. }| {
+            let too_few = before[verdict.word] < closing.totals[verdict.word];
+            let is_quoted = || {
+                too_few && verdict.word == Word::Passed || quoted.contains(&(verdict.word as u8, *id, verdict.remark))
+            };
+            let is_quotation = is_off(&before, verdict.word) && (ids.rule_out(id) || after_message && is_quoted());
+            self.totals[verdict.word] -= u32::from(is_quotation);
+            after_message |= !verdict.remark.is_empty();
+            !is_quotation
+        });
+    }
+}
+
+/// Reads the id and the message in `tests/test_cart.py::test_total[a - b] - KeyError: 'tax'`.
+#[inline]
+pub(super) fn summary_entry<'a>(
+    text: &'a str,
+    word: Word,
+    is_known: &mut dyn FnMut(&str) -> bool,
+) -> Option<(&'a str, &'a str)> {
+    let Some(name) = node_id::name_start(text) else {
+        // A file or folder that did not load, or a check of a whole file.
+        let (path, message) = text.split_once(" - ").unwrap_or((text.trim_ascii_end(), ""));
+        let is_folder = word == Word::Error && !path.contains([' ', ':']);
+        return (is_folder || node_id::is_file(path)).then_some((path, message));
+    };
+    let text = text.trim_ascii_end();
+    if word == Word::Passed {
+        return Some((text, ""));
+    }
+    // Before pytest 7 only a space comes before the reason of an XPASS.
+    let remark = |end: usize| {
+        let rest = &text[end..];
+        let plain =
+            || (rest.is_empty() || rest == " -" || word == Word::Xpassed).then(|| rest.trim_start_matches([' ', '-']));
+        rest.strip_prefix(" - ").or_else(plain).map(|remark| (&text[..end], remark))
+    };
+    let splits = || node_id::ends(text, name, true).filter_map(remark);
+    let first = splits().next().unwrap_or((text, ""));
+    if !first.0.ends_with(']') || !first.1.contains(']') {
+        return Some(first);
+    }
+    let is_message = |remark: &str| raised::exception_line(remark).is_some_and(|(_, message)| message.is_some());
+    let known = splits().find(|(id, _)| is_known(id));
+    known
+        .or_else(|| splits().find(|(_, remark)| is_message(remark) || !node_id::closes_unopened(remark)))
+        .or(Some(first))
+}
