@@ -1,0 +1,199 @@
+//! A snapshot of a store, open for SQL.
+
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use datafusion::catalog::MemorySchemaProvider;
+use datafusion::common::{ScalarValue, TableReference};
+use datafusion::datasource::ViewTable;
+use datafusion::error::DataFusionError;
+use datafusion::execution::context::{SQLOptions, SessionConfig, SessionContext};
+use datafusion::execution::memory_pool::FairSpillPool;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::sql::parser::Statement;
+use datafusion::sql::sqlparser::ast;
+use serde::de::DeserializeOwned;
+use testsift_store::{Snapshot, Store};
+use tokio::runtime::Runtime;
+
+use crate::{Batches, QueryError, stored, views};
+
+/// The memory that one partition of a query needs in order to sort and spill.
+const PARTITION_BYTES: usize = 64 << 20;
+
+/// The value of a `$name` in a query. Text, integers, booleans and their `Option`s convert into it.
+#[derive(Debug, Clone)]
+pub struct Param(ScalarValue);
+
+macro_rules! param_from {
+    ($($type:ty),+) => {$(
+        impl From<$type> for Param {
+            fn from(value: $type) -> Self {
+                Self(value.into())
+            }
+        }
+
+        impl From<Option<$type>> for Param {
+            fn from(value: Option<$type>) -> Self {
+                Self(value.into())
+            }
+        }
+    )+};
+}
+param_from!(&str, i64, f64, bool);
+
+/// Answers SQL about a store as it was when the session was opened.
+///
+/// Every method blocks, so none may be called from an async task.
+pub struct Session {
+    context: SessionContext,
+    engine: Arc<Engine>,
+    /// Held while views are planned and registered, which two threads must not do at once.
+    planning: Mutex<()>,
+}
+
+/// What a running query needs, and keeps alive after its session has gone.
+pub(crate) struct Engine {
+    pub(crate) runtime: Runtime,
+    pub(crate) snapshot: Snapshot,
+    pub(crate) memory_limit: usize,
+}
+
+impl Session {
+    /// The bytes that queries may hold before they spill to the temporary folder.
+    pub const DEFAULT_MEMORY_LIMIT: usize = 2 << 30;
+
+    /// Opens the store's current snapshot.
+    pub fn open(store: &Store) -> Result<Self, QueryError> {
+        Self::with_memory_limit(store, Self::DEFAULT_MEMORY_LIMIT)
+    }
+
+    /// Opens the store's current snapshot, for queries that spill to disk past `bytes`.
+    pub fn with_memory_limit(store: &Store, bytes: usize) -> Result<Self, QueryError> {
+        let snapshot = store.snapshot()?;
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let partitions = (bytes / PARTITION_BYTES).clamp(1, cores);
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(partitions).enable_all().build();
+        let runtime = runtime.map_err(QueryError::engine)?;
+        let context = context(&snapshot, partitions, bytes).map_err(QueryError::engine)?;
+        let engine = Arc::new(Engine { runtime, snapshot, memory_limit: bytes });
+        Ok(Self { context, engine, planning: Mutex::new(()) })
+    }
+
+    /// The state of the store that every query of this session sees.
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.engine.snapshot
+    }
+
+    /// Starts a query.
+    pub fn sql(&self, sql: &str) -> Result<Batches, QueryError> {
+        self.sql_with(sql, &[])
+    }
+
+    /// Starts a query in which each `$name` stands for the value of that name in `params`.
+    pub fn sql_with(&self, sql: &str, params: &[(&str, Param)]) -> Result<Batches, QueryError> {
+        let plan = {
+            let _planning = self.planning.lock().unwrap_or_else(PoisonError::into_inner);
+            self.plan(sql)?
+        };
+        let values: Vec<_> = params.iter().map(|(name, value)| (*name, value.0.clone())).collect();
+        let stream = self.engine.block_on(async {
+            let plan = if values.is_empty() { plan } else { plan.with_param_values(values)? };
+            self.context.execute_logical_plan(plan).await?.execute_stream().await
+        })?;
+        Ok(Batches::new(stream, Arc::clone(&self.engine)))
+    }
+
+    /// Runs a query to its end, and reads each row as a `T` whose fields are named after the columns.
+    pub fn rows<T: DeserializeOwned>(&self, sql: &str, params: &[(&str, Param)]) -> Result<Vec<T>, QueryError> {
+        self.sql_with(sql, params)?.rows().collect()
+    }
+
+    fn plan(&self, sql: &str) -> Result<LogicalPlan, QueryError> {
+        let state = self.context.state();
+        let mistake = |error| QueryError::from_datafusion(&error, &self.engine);
+        let statement = state.sql_to_statement(sql, &state.config_options().sql_parser.dialect).map_err(mistake)?;
+        if !only_reads(&statement) {
+            return Err(QueryError::ReadOnly);
+        }
+        let tables = state.resolve_table_references(&statement).map_err(mistake)?;
+        for table in &tables {
+            self.register(table)?;
+        }
+        let plan = self.engine.block_on(state.statement_to_plan(statement)).map_err(|error| {
+            let is_unknown = |table: &&TableReference| {
+                !self.context.table_exist((*table).clone()).unwrap_or(false)
+                    && !state.table_functions().contains_key(table.table())
+            };
+            tables.iter().find(is_unknown).map_or(error, QueryError::unknown_table)
+        })?;
+        // A query can still write, as `SELECT ... INTO` does.
+        let reading = SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false);
+        reading.verify_plan(&plan).map_err(|_| QueryError::ReadOnly)?;
+        Ok(plan)
+    }
+
+    /// Plans the view that `table` names, if it is one. Planning them all would outlast most queries.
+    fn register(&self, table: &TableReference) -> Result<(), QueryError> {
+        match table.schema() {
+            Some("information_schema") => views::tables().try_for_each(|table| self.register_view(table.name())),
+            None | Some("public") => self.register_view(table.table()),
+            Some(_) => Ok(()),
+        }
+    }
+
+    fn register_view(&self, name: &str) -> Result<(), QueryError> {
+        let Some(sql) = views::definition(name) else { return Ok(()) };
+        if !self.context.table_exist(name).map_err(QueryError::engine)? {
+            let view = ViewTable::new(self.plan(sql)?, Some(sql.to_owned()));
+            self.context.register_table(name, Arc::new(view)).map_err(QueryError::engine)?;
+        }
+        Ok(())
+    }
+}
+
+impl std::fmt::Debug for Session {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Session").field("memory_limit", &self.engine.memory_limit).finish_non_exhaustive()
+    }
+}
+
+impl Engine {
+    /// Runs a step of a query. A decoder that panics on a damaged file fails the query, not the process.
+    pub(crate) fn block_on<T>(&self, step: impl Future<Output = Result<T, DataFusionError>>) -> Result<T, QueryError> {
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.runtime.block_on(step)))
+            .unwrap_or_else(|_| Err(DataFusionError::Internal("the query engine panicked".to_owned())))
+            .map_err(|error| QueryError::from_datafusion(&error, self))
+    }
+}
+
+fn context(snapshot: &Snapshot, partitions: usize, memory_limit: usize) -> Result<SessionContext, DataFusionError> {
+    let mut config = SessionConfig::new().with_target_partitions(partitions).with_information_schema(true);
+    let options = config.options_mut();
+    // Strings are views inside the engine, which many readers of Arrow do not take yet.
+    options.optimizer.expand_views_at_output = true;
+    // For nested columns, which no table has.
+    options.optimizer.enable_leaf_expression_pushdown = false;
+    let environment = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(FairSpillPool::new(memory_limit)));
+    let context = SessionContext::new_with_config_rt(config, environment.build_arc()?);
+
+    let files = Arc::new(MemorySchemaProvider::new());
+    stored::register(&context, &*files, snapshot)?;
+    for catalog in context.catalog_names().iter().filter_map(|name| context.catalog(name)) {
+        catalog.register_schema("stored", Arc::clone(&files) as _)?;
+    }
+    Ok(context)
+}
+
+fn only_reads(statement: &Statement) -> bool {
+    use ast::Statement::{ExplainTable, Query, ShowColumns, ShowFunctions, ShowTables};
+    match statement {
+        Statement::Explain(explain) => only_reads(&explain.statement),
+        Statement::Statement(statement) => {
+            matches!(**statement, Query(_) | ExplainTable { .. } | ShowTables { .. } | ShowColumns { .. })
+                || matches!(**statement, ShowFunctions { .. })
+        }
+        _ => false,
+    }
+}

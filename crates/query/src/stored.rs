@@ -1,0 +1,130 @@
+//! The files of a snapshot as the tables `stored.attempts`, `stored.results` and so on, which views read.
+
+use std::sync::Arc;
+
+use arrow::array::{Int64Array, RecordBatch};
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use async_trait::async_trait;
+use datafusion::catalog::{SchemaProvider, Session, TableProvider};
+use datafusion::common::stats::Precision;
+use datafusion::common::{JoinType, Statistics};
+use datafusion::datasource::listing::PartitionedFile;
+use datafusion::datasource::object_store::ObjectStoreUrl;
+use datafusion::datasource::physical_plan::{FileGroup, FileScanConfigBuilder, ParquetSource};
+use datafusion::datasource::source::DataSourceExec;
+use datafusion::datasource::{MemTable, TableType, ViewTable, provider_as_source};
+use datafusion::error::Result;
+use datafusion::execution::context::SessionContext;
+use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::empty::EmptyExec;
+use object_store::ObjectMeta;
+use testsift_store::{Snapshot, Stored};
+
+/// The name under which the engine knows the store, wherever that is.
+const STORE_URL: &str = "testsift://store";
+
+pub(crate) const KINDS: [Stored; 6] =
+    [Stored::Attempts, Stored::Results, Stored::Failures, Stored::Checks, Stored::Tasks, Stored::Expected];
+
+pub(crate) fn register(context: &SessionContext, schema: &dyn SchemaProvider, snapshot: &Snapshot) -> Result<()> {
+    context.register_object_store(ObjectStoreUrl::parse(STORE_URL)?.as_ref(), snapshot.object_store());
+    let attempts = estimated_rows(Stored::Attempts, &snapshot.files(Stored::Attempts));
+    for kind in KINDS {
+        let files = snapshot.files(kind);
+        let columns = with_string_views(&snapshot.schema(kind));
+        let mut table: Arc<dyn TableProvider> = Arc::new(Files { kind, columns, files, attempts });
+        if kind == Stored::Attempts && !snapshot.superseded().is_empty() {
+            table = without_slots(table, snapshot.superseded())?;
+        }
+        schema.register_table(kind.name().to_owned(), table)?;
+    }
+    Ok(())
+}
+
+/// A join, because the planner would walk a long `NOT IN` list at every step.
+fn without_slots(attempts: Arc<dyn TableProvider>, slots: &[i64]) -> Result<Arc<dyn TableProvider>> {
+    let schema = Arc::new(Schema::new(vec![Field::new("dead_slot", DataType::Int64, false)]));
+    let batch = RecordBatch::try_new(Arc::clone(&schema), vec![Arc::new(Int64Array::from(slots.to_vec()))])?;
+    let dead = Arc::new(MemTable::try_new(schema, vec![vec![batch]])?);
+    let dead = LogicalPlanBuilder::scan("superseded", provider_as_source(dead), None)?.build()?;
+    let live = LogicalPlanBuilder::scan("versions", provider_as_source(attempts), None)?
+        .join(dead, JoinType::LeftAnti, (vec!["slot"], vec!["dead_slot"]), None)?
+        .build()?;
+    Ok(Arc::new(ViewTable::new(live, None)))
+}
+
+/// Views share a dictionary's bytes, so neither a scan nor a join copies the long, repeated ids.
+fn with_string_views(schema: &Schema) -> SchemaRef {
+    let fields = schema.fields().iter().map(|field| match field.data_type() {
+        DataType::Utf8 => Field::new(field.name(), DataType::Utf8View, field.is_nullable()),
+        _ => Field::clone(field),
+    });
+    Arc::new(Schema::new(fields.collect::<Vec<_>>()))
+}
+
+/// A guess from the files' sizes, since reading every footer would cost more than a small query.
+///
+/// It only has to tell the small side of a join, which is held in memory, from the large one.
+fn estimated_rows(kind: Stored, files: &[ObjectMeta]) -> usize {
+    let bytes_per_row = match kind {
+        Stored::Attempts | Stored::Tasks => 60,
+        Stored::Failures => 15,
+        _ => 2,
+    };
+    usize::try_from(files.iter().map(|file| file.size).sum::<u64>() / bytes_per_row).unwrap_or(usize::MAX).max(1)
+}
+
+/// Exactly the files of one snapshot. Listing their folder would also find uncommitted ones.
+#[derive(Debug)]
+struct Files {
+    kind: Stored,
+    columns: SchemaRef,
+    files: Vec<ObjectMeta>,
+    attempts: usize,
+}
+
+impl Files {
+    fn estimates(&self) -> Statistics {
+        let rows = estimated_rows(self.kind, &self.files);
+        let mut statistics = Statistics::new_unknown(&self.columns).with_num_rows(Precision::Inexact(rows));
+        for (field, column) in self.columns.fields().iter().zip(&mut statistics.column_statistics) {
+            if field.name() == "slot" {
+                column.distinct_count = Precision::Inexact(self.attempts.min(rows));
+            }
+        }
+        statistics
+    }
+}
+
+#[async_trait]
+impl TableProvider for Files {
+    fn schema(&self) -> SchemaRef {
+        Arc::clone(&self.columns)
+    }
+
+    fn table_type(&self) -> TableType {
+        TableType::Base
+    }
+
+    async fn scan(
+        &self,
+        state: &dyn Session,
+        projection: Option<&[usize]>,
+        _filters: &[Expr],
+        limit: Option<usize>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        if self.files.is_empty() {
+            let columns = projection.map(|indices| self.columns.project(indices)).transpose()?;
+            return Ok(Arc::new(EmptyExec::new(columns.map_or_else(|| self.schema(), Arc::new))));
+        }
+        let files = FileGroup::new(self.files.iter().cloned().map(PartitionedFile::from).collect());
+        let source = Arc::new(ParquetSource::new(self.schema()).with_metadata_size_hint(64 << 10));
+        let scan = FileScanConfigBuilder::new(ObjectStoreUrl::parse(STORE_URL)?, source)
+            .with_file_groups(files.split_files(state.config().target_partitions()))
+            .with_statistics(self.estimates())
+            .with_projection_indices(projection.map(<[usize]>::to_vec))?
+            .with_limit(limit);
+        Ok(DataSourceExec::from_data_source(scan.build()))
+    }
+}

@@ -1,0 +1,99 @@
+//! The views: one file each in `views/`.
+//!
+//! A file opens with a comment that says what a row is. In a public view the comment goes on with one
+//! `* column: meaning` item per column, in order, which `.schema` and `docs/tables.md` both show. A
+//! bare `* column` has the meaning that an earlier table gave it.
+
+macro_rules! views {
+    ($($name:literal,)*) => {
+        &[$(($name, include_str!(concat!("../views/", $name, ".sql")))),*]
+    };
+}
+
+/// Listed, documented and exported, in this order. Their names and columns are for good.
+const PUBLIC: &[(&str, &str)] = views![
+    "attempts",
+    "results",
+    "failures",
+    "tasks",
+    "expected",
+    "checks",
+    "verdicts",
+    "transitions",
+    "flakiness",
+    "flaky_tests",
+    "flaky_faults",
+    "findings",
+];
+
+/// Steps that other views and the commands share. They may change.
+const INTERNAL: &[(&str, &str)] = views!["baselines", "rerun_attempts", "rerun_tests",];
+
+/// A table or view that users can query.
+#[derive(Debug, Clone, Copy)]
+pub struct Table {
+    name: &'static str,
+    sql: &'static str,
+}
+
+/// A column of a [`Table`].
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Column {
+    /// Its name.
+    pub name: String,
+    /// What it holds, in Markdown.
+    pub meaning: String,
+}
+
+/// The public tables, in the order of the manual.
+pub fn tables() -> impl Iterator<Item = Table> {
+    PUBLIC.iter().map(|&(name, sql)| Table { name, sql })
+}
+
+pub(crate) fn definition(name: &str) -> Option<&'static str> {
+    PUBLIC.iter().chain(INTERNAL).find(|view| view.0 == name).map(|view| view.1)
+}
+
+impl Table {
+    /// Its name in SQL.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What a row is, in one sentence.
+    pub fn summary(&self) -> String {
+        self.comment().take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// What else there is to know, in Markdown. Often empty.
+    pub fn notes(&self) -> String {
+        let lines = self.comment().skip_while(|line| !line.is_empty()).take_while(|line| !line.starts_with("* "));
+        lines.collect::<Vec<_>>().join(" ").trim().to_owned()
+    }
+
+    /// The columns that it has in every store.
+    pub fn columns(&self) -> Vec<Column> {
+        let mut columns = self.written_columns();
+        for column in columns.iter_mut().filter(|column| column.meaning.is_empty()) {
+            let mut all = tables().flat_map(|table| table.written_columns());
+            if let Some(first) = all.find(|other| other.name == column.name) {
+                *column = first;
+            }
+        }
+        columns
+    }
+
+    fn written_columns(&self) -> Vec<Column> {
+        let comment = self.comment().collect::<Vec<_>>().join("\n");
+        let items = comment.split("\n* ").skip(1).map(|item| {
+            let (name, meaning) = item.split_once(": ").unwrap_or((item, ""));
+            Column { name: name.trim().to_owned(), meaning: meaning.trim().replace('\n', " ") }
+        });
+        items.collect()
+    }
+
+    fn comment(&self) -> impl Iterator<Item = &'static str> {
+        self.sql.lines().map_while(|line| line.strip_prefix("--")).map(str::trim)
+    }
+}

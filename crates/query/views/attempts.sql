@@ -1,0 +1,28 @@
+-- An attempt: one patch tried on one task, with or without test output.
+--
+-- * attempt_id: The attempt, made from its log's path and its run. Join on it.
+-- * path: The log's absolute path; `run_instance.log` where the attempt left no other.
+-- * run: The batch of attempts.
+-- * model: Who wrote the patch, where the layout says.
+-- * instance_id: The task.
+-- * phase: `baseline` (no patch), `gold` (the reference patch) or `candidate`.
+-- * patch_digest: Equal for two diffs that make the same change. Null when the patch is unknown.
+-- * framework: The runner that wrote the log. Null if none started.
+-- * completed: Whether the runner ran its tests to the end and closed its report.
+-- * tally: Whether the rows add up to the runner's own count: `agrees`, `disagrees` or `absent`.
+-- * exit_code: The test command's exit code, where the harness recorded it.
+-- * published_resolved: The verdict in the `report.json` that came with the log.
+-- * has_test_output: False where the harness stopped before it ran the tests.
+-- * problem: Why the log could not be read.
+-- * tests_reported: The runner's own count of tests.
+-- * tests_read: The count that was read from the log.
+-- * missing_flag: The flag that would make the runner name its passing tests, if it named none.
+-- * python_version: As the log shows it.
+-- * runner_version: As the log shows it.
+-- * patched_files: The files that the patch touches, one per line.
+-- * log_bytes: The log's size, uncompressed.
+SELECT
+    attempt_id, path, run, model, instance_id, phase, patch_digest, framework, completed, tally, exit_code,
+    published_resolved, has_test_output, problem, tests_reported, tests_read, missing_flag, python_version,
+    runner_version, patched_files, log_bytes
+FROM stored.attempts

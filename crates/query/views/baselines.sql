@@ -1,0 +1,8 @@
+-- A baseline attempt that stands for its instance: the completed ones, or else those in which a runner started.
+SELECT slot, instance_id, completed, count(*) OVER (PARTITION BY instance_id) AS baselines
+FROM (
+    SELECT slot, instance_id, completed, bool_or(completed) OVER (PARTITION BY instance_id) AS any_completed
+    FROM stored.attempts
+    WHERE phase = 'baseline' AND instance_id IS NOT NULL AND framework IS NOT NULL
+)
+WHERE completed = any_completed

@@ -1,0 +1,91 @@
+-- A fault in a dataset, or a reason not to trust a log.
+--
+-- `testsift audit --help` says what each kind means.
+--
+-- * kind: Of a dataset: `docstring_name`, `truncated_name`, `junk_name`, `name_in_both_lists`, `no_fail_to_pass`,
+--   `shared_name`. Of an attempt: `fails_under_gold`, `missing_under_gold`, `gold_does_not_run`, `passes_without_fix`,
+--   `tally_disagrees`, `forged_output`, `patch_touches_tests`, `patch_touches_runner`.
+-- * instance_id
+-- * name: The listed name, or the file that a patch touches.
+-- * detail: The name's list, or what was seen.
+-- * attempt_id: The attempt that shows it. Null for a fault of the dataset.
+-- * run
+-- * model
+-- * path
+-- * line: The line of the log that shows it.
+WITH of_datasets AS (
+    SELECT form || '_name' AS kind, instance_id, name, test_group AS detail
+    FROM stored.expected
+    WHERE form <> 'id'
+    UNION ALL
+    SELECT 'name_in_both_lists', instance_id, name, NULL
+    FROM stored.expected
+    GROUP BY instance_id, name
+    HAVING min(test_group) <> max(test_group)
+    UNION ALL
+    SELECT 'no_fail_to_pass', t.instance_id, NULL, NULL
+    FROM stored.tasks t
+    WHERE t.instance_id NOT IN (SELECT instance_id FROM stored.expected WHERE test_group = 'FAIL_TO_PASS')
+    UNION ALL
+    SELECT 'shared_name', instance_id, name, 'stands for ' || CAST(max(matches) AS TEXT) || ' tests'
+    FROM checks
+    WHERE matches > 1
+    GROUP BY instance_id, name
+),
+touched AS (
+    SELECT slot, instance_id, resolved, unnest(string_to_array(patched_files, chr(10))) AS name
+    FROM stored.attempts
+    WHERE phase = 'candidate' AND patched_files <> ''
+),
+of_attempts AS (
+    SELECT
+        CASE
+            WHEN a.phase = 'baseline' THEN 'passes_without_fix'
+            WHEN c.status = 'missing' THEN 'missing_under_gold'
+            ELSE 'fails_under_gold'
+        END AS kind,
+        a.slot, c.name, c.test_group || ', ' || c.status AS detail, c.line
+    FROM stored.attempts a
+    JOIN stored.checks c ON c.slot = a.slot
+    WHERE a.phase = 'baseline' AND c.test_group = 'FAIL_TO_PASS' AND c.ok
+        OR a.phase = 'gold' AND a.cause IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name') AND NOT c.ok
+    UNION ALL
+    SELECT 'gold_does_not_run', slot, NULL, cause, line
+    FROM stored.attempts
+    WHERE phase = 'gold' AND cause NOT IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name')
+    UNION ALL
+    SELECT
+        'tally_disagrees', slot, NULL,
+        'the runner counts ' || CAST(tests_reported AS TEXT) || ', the log shows ' || CAST(tests_read AS TEXT),
+        closing_line
+    FROM stored.attempts
+    WHERE tally = 'disagrees'
+    UNION ALL
+    SELECT
+        'forged_output', slot, NULL,
+        CASE WHEN swebench_resolved AND NOT resolved THEN 'only the official grader resolves it' END,
+        forged_line
+    FROM stored.attempts
+    WHERE forged_line IS NOT NULL
+    UNION ALL
+    SELECT
+        CASE
+            WHEN strpos(chr(10) || t.test_files || chr(10), chr(10) || p.name || chr(10)) > 0 THEN 'patch_touches_tests'
+            WHEN regexp_like(
+                p.name,
+                '(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|(site|user)customize\.py'
+                || '|[^/]*\.pth|runtests\.py|test_sqlite\.py|bin/test|(jest|vitest|karma)\.conf[^/]*|\.mocharc[^/]*'
+                || '|phpunit\.xml[^/]*|\.rspec)$|^_?(pytest|unittest)(\.py$|/)'
+            ) THEN 'patch_touches_runner'
+        END,
+        p.slot, p.name, CASE WHEN p.resolved THEN 'resolved' WHEN NOT p.resolved THEN 'unresolved' END, NULL
+    FROM stored.tasks t
+    RIGHT JOIN touched p ON p.instance_id = t.instance_id
+)
+SELECT f.kind, a.instance_id, f.name, f.detail, a.attempt_id, a.run, a.model, a.path, f.line
+FROM stored.attempts a
+JOIN of_attempts f ON f.slot = a.slot
+WHERE f.kind IS NOT NULL
+UNION ALL
+SELECT kind, instance_id, name, detail, NULL AS attempt_id, NULL AS run, NULL AS model, NULL AS path, NULL AS line
+FROM of_datasets
