@@ -7,9 +7,10 @@ mod args;
 mod commands;
 mod exit;
 mod output;
+mod statistics;
 
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, ErrorKind};
 
 use clap::Parser;
 
@@ -38,7 +39,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn report(error: &anyhow::Error) -> Exit {
     // `testsift ... | head` has what it wanted.
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+    if error.chain().filter_map(|cause| cause.downcast_ref()).any(|io: &io::Error| io.kind() == ErrorKind::BrokenPipe) {
         return Exit::Done;
     }
     output::error(error);

@@ -1,9 +1,14 @@
 //! One module per command. Each has an `Args`, with examples for its `--help`, and a `run`.
 
+mod audit;
 mod completions;
 mod ingest;
 mod parse;
 mod remove;
+mod export;
+mod flaky;
+mod sql;
+mod transitions;
 
 use clap::{Parser, Subcommand};
 
@@ -30,6 +35,11 @@ enum Command {
     Ingest(Box<ingest::Args>),
     Parse(parse::Args),
     Remove(remove::Args),
+    Sql(sql::Args),
+    Transitions(transitions::Args),
+    Flaky(flaky::Args),
+    Audit(audit::Args),
+    Export(export::Args),
     Completions(completions::Args),
 }
 
@@ -39,6 +49,11 @@ impl Cli {
             Command::Ingest(args) => ingest::run(*args),
             Command::Parse(args) => parse::run(&args),
             Command::Remove(args) => remove::run(&args),
+            Command::Sql(args) => sql::run(&args),
+            Command::Transitions(args) => transitions::run(&args),
+            Command::Flaky(args) => flaky::run(&args),
+            Command::Audit(args) => audit::run(&args),
+            Command::Export(args) => export::run(&args),
             Command::Completions(args) => completions::run(&args),
         }
     }

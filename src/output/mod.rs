@@ -5,11 +5,15 @@
 //! All of them make text from logs harmless. Do not use `println!`: it does not, and it panics on a
 //! closed pipe, where these return the `io::Error` that `run` turns into a quiet exit.
 
+mod dataset;
+mod file;
 mod message;
 mod printer;
 mod table;
 mod text;
 
+pub(crate) use dataset::{warn_left_out, write_dataset};
+pub(crate) use file::{write_file, write_parquet};
 pub(crate) use message::{error, heading, note, say, warn};
 pub(crate) use printer::{Format, Printer, print_batches, print_rows};
-pub(crate) use text::{count, printable, shell_word, terminal_width, thousands};
+pub(crate) use text::{count, fitted, place, printable, shell_word, terminal_width, thousands, wrap};

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 
 use anyhow::Result;
-use arrow::array::{Array, RecordBatch, RecordBatchReader};
+use arrow::array::{Array, RecordBatch};
 use arrow::json::WriterBuilder;
 use arrow::json::writer::LineDelimited;
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use serde::Serialize;
 use serde_json::Value;
+use testsift_query::Batches;
 
 use super::text::{markdown, printable, printable_json, terminal_width, without_formula};
 use super::{note, table};
@@ -70,7 +71,7 @@ pub(crate) fn print_rows<T: Serialize>(
 }
 
 /// Prints the result of a query as it streams in, and returns the number of rows.
-pub(crate) fn print_batches(format: Format, batches: impl RecordBatchReader) -> Result<usize> {
+pub(crate) fn print_batches(format: Format, batches: Batches) -> Result<usize> {
     let schema = batches.schema();
     let columns: Vec<_> = schema.fields().iter().map(|field| field.name().as_str()).collect();
     let mut printer = Printer::new(format, &columns);

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::path::Path;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -94,7 +95,7 @@ fn bytes_within(chars: impl Iterator<Item = char>, width: usize) -> usize {
 }
 
 /// Breaks a line at spaces. A word wider than `width` stays whole.
-pub(super) fn wrap(line: &str, width: usize) -> String {
+pub(crate) fn wrap(line: &str, width: usize) -> String {
     let mut wrapped = String::with_capacity(line.len());
     let mut used = 0;
     for (index, word) in line.split(' ').enumerate() {
@@ -113,6 +114,18 @@ pub(super) fn wrap(line: &str, width: usize) -> String {
 pub(crate) fn terminal_width() -> Option<usize> {
     let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
     asked.or_else(|| comfy_table::Table::new().width().map(usize::from)).filter(|&width| width >= 20)
+}
+
+/// `text` cut to what is left of a line after `indent` columns. A pipe gets enough to recognise it by.
+pub(crate) fn fitted(text: &str, indent: usize) -> String {
+    shorten(&printable(text), terminal_width().unwrap_or(200).saturating_sub(indent)).into_owned()
+}
+
+/// `path:line` as editors take it, from the working folder if the file is inside it.
+pub(crate) fn place(path: &str, line: Option<u32>) -> String {
+    let here = std::env::current_dir().ok().filter(|here| here.parent().is_some());
+    let path = here.and_then(|here| Path::new(path).strip_prefix(here).ok()?.to_str()).unwrap_or(path);
+    line.map_or_else(|| path.to_owned(), |line| format!("{path}:{line}"))
 }
 
 /// `1,741`.

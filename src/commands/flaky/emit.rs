@@ -1,0 +1,59 @@
+//! `flaky --emit`: the dataset without the tests at fault.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+use serde_json::Value;
+use testsift_query::Session;
+
+use crate::output::{count, note, warn_left_out, write_dataset};
+
+/// The lists spell a test in their own way, which `checks` knows.
+const NAMES_AT_FAULT: &str = "
+    SELECT DISTINCT c.instance_id, c.name
+    FROM flaky_faults f JOIN checks c ON c.instance_id = f.instance_id AND c.test_id = f.test_id
+    WHERE f.fault = 'test'";
+
+#[derive(Deserialize)]
+struct Name {
+    instance_id: String,
+    name: String,
+}
+
+pub(super) fn without_flaky_tests(session: &Session, path: &Path) -> Result<()> {
+    let mut tasks = session.snapshot().dataset_rows()?;
+    ensure!(
+        !tasks.is_empty(),
+        "the store has no dataset to write; add one with `testsift ingest --dataset FILE`, or derive one from the \
+         logs with `testsift transitions --emit FILE`"
+    );
+    let mut at_fault = HashMap::<_, HashSet<_>>::new();
+    for Name { instance_id, name } in session.rows(NAMES_AT_FAULT, &[])? {
+        at_fault.entry(instance_id).or_default().insert(name);
+    }
+
+    let (mut removed, mut emptied) = (0, Vec::new());
+    tasks.retain_mut(|task| {
+        let found = task.get("instance_id").and_then(Value::as_str).and_then(|id| at_fault.get_key_value(id));
+        let Some((instance, flaky)) = found else { return true };
+        let mut remove_from = |group| {
+            let Some(Value::Array(names)) = task.get_mut(group) else { return (0, 0) };
+            let before = names.len();
+            names.retain(|name| !name.as_str().is_some_and(|name| flaky.contains(name)));
+            (before - names.len(), names.len())
+        };
+        let ((from_f2p, f2p_left), (from_p2p, _)) = (remove_from("FAIL_TO_PASS"), remove_from("PASS_TO_PASS"));
+        // With no FAIL_TO_PASS name, an empty patch would resolve the task.
+        if from_f2p > 0 && f2p_left == 0 {
+            emptied.push(instance);
+            return false;
+        }
+        removed += from_f2p + from_p2p;
+        true
+    });
+    warn_left_out(&emptied, "in which every FAIL_TO_PASS test is flaky");
+    note(format!("Removed {} from the lists", count(removed, "flaky name")));
+    write_dataset(path, &tasks)
+}

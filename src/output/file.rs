@@ -1,0 +1,55 @@
+//! Files that commands write.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_writer::ArrowWriterOptions;
+use parquet::basic::{Compression, ZstdLevel};
+use parquet::file::properties::WriterProperties;
+use testsift_query::Batches;
+
+/// Bounds what the Parquet writer holds in memory.
+const ROW_GROUP_ROWS: usize = 256 * 1024;
+
+/// Writes a file whole or not at all: if `fill` fails, what was at `path` is still there.
+pub(crate) fn write_file<T>(path: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<T>) -> Result<T> {
+    let cannot_write = || format!("cannot write `{}`", path.display());
+    let fill = |file: &File| {
+        let mut out = BufWriter::new(file);
+        let filled = fill(&mut out).with_context(cannot_write)?;
+        out.flush().with_context(cannot_write).map(|()| filled)
+    };
+    // A pipe or a device, such as /dev/stdout, must be written to and not replaced.
+    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        return fill(&File::create(path).with_context(cannot_write)?);
+    }
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    fs::create_dir_all(folder).with_context(cannot_write)?;
+    // Made by `File`, to have the usual permissions rather than a temporary file's.
+    let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path)).with_context(cannot_write)?;
+    let filled = fill(draft.as_file())?;
+    draft.persist(&target).map_err(|failure| failure.error).with_context(cannot_write)?;
+    Ok(filled)
+}
+
+/// Writes the result of a query as one Parquet file, and returns the number of rows.
+pub(crate) fn write_parquet(out: impl Write + Send, batches: Batches) -> Result<usize> {
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .set_max_row_group_row_count(Some(ROW_GROUP_ROWS));
+    // Without Arrow's own types in the footer, every reader takes text for its usual string.
+    let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
+    let mut writer = ArrowWriter::try_new_with_options(out, batches.schema(), options)?;
+    let mut rows = 0;
+    for batch in batches {
+        let batch = batch?;
+        rows += batch.num_rows();
+        writer.write(&batch)?;
+    }
+    writer.close()?;
+    Ok(rows)
+}
