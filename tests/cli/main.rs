@@ -1,4 +1,8 @@
 //! End-to-end tests of the `testsift` binary. Each module covers one command or concern.
 
+mod curating;
+mod evaluation;
 mod sandbox;
+mod sql;
 mod usage;
+mod views;
