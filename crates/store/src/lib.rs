@@ -11,6 +11,8 @@ mod catalog;
 mod dataset;
 mod derivation;
 mod error;
+#[cfg(test)]
+mod faults;
 mod ingest;
 mod objects;
 mod repair;
