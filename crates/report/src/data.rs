@@ -122,7 +122,7 @@ pub struct Cluster {
     pub signature: String,
     /// Their category.
     pub category: String,
-    /// How many unresolved attempts have one.
+    /// How many attempts have one.
     pub attempts: u64,
     /// How many instances those attempts are of.
     pub instances: u64,

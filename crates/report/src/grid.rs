@@ -10,6 +10,7 @@ const MAX_RUNS: usize = 60;
 const MAX_INSTANCES: usize = 2_500;
 const MAX_MARKS: usize = 10_000;
 const MAX_OPENABLE: usize = 2_000;
+pub(crate) const MAX_CLUSTERS: usize = 15;
 
 /// An attempt with its place in [`Report::attempts`].
 pub(crate) type Numbered<'a> = (usize, &'a Attempt);
@@ -58,7 +59,7 @@ impl<'a> Grid<'a> {
 
     /// The attempts that a reader can open. Those that other sections point to come first.
     pub(crate) fn openable(&self, report: &'a Report) -> Vec<Numbered<'a>> {
-        let examples: HashSet<_> = report.clusters.iter().map(|cluster| &cluster.example).collect();
+        let examples: HashSet<_> = report.clusters.iter().take(MAX_CLUSTERS).map(|cluster| &cluster.example).collect();
         let pointed_to = |attempt: &Attempt| attempt.verdicts_differ() || examples.contains(&attempt.attempt_id);
         let in_grid = self.rows.iter().flat_map(Row::attempts);
         let rest = in_grid.filter(|(_, attempt)| attempt.resolved == Some(false) && !pointed_to(attempt));

@@ -5,11 +5,10 @@ use std::collections::{HashMap, HashSet};
 use askama::Template;
 
 use crate::chart::{Chart, commonest_causes};
-use crate::grid::{Grid, Numbered, mark};
+use crate::grid::{Grid, MAX_CLUSTERS, Numbered, mark};
 use crate::text::{clip, grouped, name, percent, words};
 use crate::{Attempt, Cluster, FlakyTest, Report, Rerun, details};
 
-const MAX_CLUSTERS: usize = 15;
 const MAX_FLAKY: usize = 50;
 const MAX_RERUNS: usize = 30;
 const MAX_DISAGREEMENTS: usize = 100;
