@@ -1,6 +1,12 @@
 //! One module per command. Each has an `Args`, with examples for its `--help`, and a `run`.
 
 mod audit;
+mod compare;
+mod explain;
+mod failures;
+mod grade;
+mod report;
+mod runs;
 mod completions;
 mod ingest;
 mod parse;
@@ -35,6 +41,11 @@ enum Command {
     Ingest(Box<ingest::Args>),
     Parse(parse::Args),
     Remove(remove::Args),
+    Grade(grade::Args),
+    Explain(explain::Args),
+    Failures(failures::Args),
+    Compare(compare::Args),
+    Report(report::Args),
     Sql(sql::Args),
     Transitions(transitions::Args),
     Flaky(flaky::Args),
@@ -49,6 +60,11 @@ impl Cli {
             Command::Ingest(args) => ingest::run(*args),
             Command::Parse(args) => parse::run(&args),
             Command::Remove(args) => remove::run(&args),
+            Command::Grade(args) => grade::run(&args),
+            Command::Explain(args) => explain::run(&args),
+            Command::Failures(args) => failures::run(&args),
+            Command::Compare(args) => compare::run(&args),
+            Command::Report(args) => report::run(&args),
             Command::Sql(args) => sql::run(&args),
             Command::Transitions(args) => transitions::run(&args),
             Command::Flaky(args) => flaky::run(&args),

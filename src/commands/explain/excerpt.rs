@@ -1,0 +1,96 @@
+//! The lines of a log around those that decide a verdict.
+
+use anyhow::Result;
+use testsift_parse::Log;
+use testsift_store::Snapshot;
+
+/// A log's line can run to megabytes.
+const LONGEST_LINE: usize = 400;
+
+/// A line to point at.
+#[derive(Debug)]
+pub(crate) struct Mark {
+    /// From 1.
+    pub(crate) line: u32,
+    pub(crate) label: String,
+    /// How many of the lines before it are needed to make sense of it.
+    pub(crate) before: u32,
+}
+
+/// Adjacent lines, with the marks that fall on them.
+#[derive(Debug)]
+pub(crate) struct Excerpt {
+    /// The number of the first line.
+    pub(crate) first: u32,
+    pub(crate) lines: Vec<String>,
+    pub(crate) marks: Vec<Mark>,
+}
+
+/// The excerpts of a stored log, in the order of their first marks.
+pub(crate) fn excerpts(snapshot: &Snapshot, attempt_id: &str, marks: Vec<Mark>) -> Result<Vec<Excerpt>> {
+    if marks.is_empty() {
+        return Ok(Vec::new());
+    }
+    let bytes = snapshot.log(attempt_id)?;
+    Ok(Log::decode(&bytes).map(|log| cut(log.text(), marks)).unwrap_or_default())
+}
+
+pub(crate) fn cut(text: &str, marks: Vec<Mark>) -> Vec<Excerpt> {
+    let order: Vec<_> = marks.iter().map(|mark| mark.line).collect();
+    let first = |mark: &Mark| mark.line.saturating_sub(mark.before).max(1);
+    let mut marks = marks;
+    marks.sort_by_key(first);
+
+    let mut excerpts: Vec<Excerpt> = Vec::new();
+    let (mut lines, mut next) = (text.split('\n'), 1_u32);
+    for mark in marks {
+        // A gap of one line would take as much room to show as the line.
+        if excerpts.is_empty() || first(&mark) > next.saturating_add(1) {
+            lines.by_ref().take((first(&mark) - next) as usize).for_each(drop);
+            next = first(&mark);
+            excerpts.push(Excerpt { first: next, lines: Vec::new(), marks: Vec::new() });
+        }
+        let Some(excerpt) = excerpts.last_mut() else { break };
+        let wanted = mark.line.saturating_add(1).saturating_sub(next);
+        excerpt.lines.extend(lines.by_ref().take(wanted as usize).map(clip));
+        next += wanted;
+        if mark.line.checked_sub(excerpt.first).is_some_and(|index| (index as usize) < excerpt.lines.len()) {
+            excerpt.marks.push(mark);
+        }
+    }
+    excerpts.retain(|excerpt| !excerpt.marks.is_empty());
+    excerpts.sort_by_key(|excerpt| order.iter().position(|line| excerpt.marks.iter().any(|mark| mark.line == *line)));
+    excerpts
+}
+
+fn clip(line: &str) -> String {
+    let line = line.trim_end();
+    let kept = &line[..line.floor_char_boundary(LONGEST_LINE)];
+    format!("{}{}", kept.replace('\t', "    "), if kept.len() < line.len() { "…" } else { "" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shape(marks: &[(u32, u32)]) -> Vec<(u32, String, usize)> {
+        let text = "a\nb\nc\nd\ne\nf\ng\nh\ni";
+        let marks = marks.iter().map(|&(line, before)| Mark { line, label: String::new(), before }).collect();
+        cut(text, marks).into_iter().map(|it| (it.first, it.lines.concat(), it.marks.len())).collect()
+    }
+
+    #[test]
+    fn near_marks_share_an_excerpt_and_the_first_mark_leads() {
+        assert_eq!(shape(&[(9, 1), (2, 5), (4, 0), (3, 0)]), [(8, "hi".into(), 1), (1, "abcd".into(), 3)]);
+    }
+
+    #[test]
+    fn a_mark_outside_the_log_is_dropped() {
+        assert_eq!(shape(&[(0, 0), (5, 0), (70, 2)]), [(5, "e".into(), 1)]);
+    }
+
+    #[test]
+    fn a_huge_line_is_cut_between_characters() {
+        assert_eq!(clip(&format!("a{}", "é".repeat(9_000))).chars().count(), 201);
+    }
+}

@@ -1,0 +1,185 @@
+//! One attempt's explanation, for a terminal.
+
+use std::io::Write;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use anyhow::Result;
+use indexmap::IndexMap;
+use testsift_store::Snapshot;
+
+use super::evidence::{Attempt, Evidence, Failure};
+use super::excerpt::{Excerpt, excerpts};
+use crate::commands::grade::GRADER;
+use crate::output::{fitted, heading, place, printable, say, thousands};
+
+/// How much to show without `--all`, and with it.
+#[derive(Clone, Copy)]
+struct Limits {
+    /// Of the tests that failed in one way.
+    names: usize,
+    /// Of the ways.
+    failures: usize,
+    excerpts: usize,
+}
+
+const SOME: Limits = Limits { names: 5, failures: 8, excerpts: 3 };
+const ALL: Limits = Limits { names: usize::MAX, failures: usize::MAX, excerpts: 100 };
+
+/// The columns that a snippet's line numbers and margin take, at most.
+const GUTTER: usize = 10;
+
+pub(super) fn explain(snapshot: &Snapshot, evidence: &Evidence<'_>, all: bool) -> Result<()> {
+    let (attempt, limits) = (evidence.attempt, if all { ALL } else { SOME });
+    print_verdict(attempt)?;
+    if attempt.has_lists() {
+        print_list(evidence, "FAIL_TO_PASS", attempt.f2p_passed.zip(attempt.f2p_total), limits)?;
+        print_list(evidence, "PASS_TO_PASS", attempt.p2p_passed.zip(attempt.p2p_total), limits)?;
+    } else {
+        let failures = evidence.deciding_failures();
+        if !failures.is_empty() {
+            heading("\nFailures")?;
+        }
+        print_tests(
+            failures.iter().map(|it| (&*it.kind, it.test_id.as_deref().unwrap_or("the runner"), Some(*it))),
+            limits,
+        )?;
+    }
+    let mut excerpts = excerpts(snapshot, &attempt.attempt_id, evidence.marks(limits.excerpts))?;
+    excerpts.sort_by_key(|excerpt| excerpt.first);
+    heading(if excerpts.is_empty() { "\nLog" } else { "\nDeciding lines" })?;
+    say(format!("  {}", printable(&place(&attempt.path, None))))?;
+    print_excerpts(&excerpts)
+}
+
+fn print_verdict(attempt: &Attempt) -> Result<()> {
+    let in_words = |resolved| if resolved { "resolved" } else { "not resolved" };
+    let instance = attempt.instance_id.as_deref().unwrap_or("This log");
+    heading(format!("{} is {}", printable(instance), attempt.resolved.map_or("not graded", in_words)))?;
+    let field = |label: &str, text: &str| say(format!("{:10}{}", format!("{label}:"), printable(text)));
+    field("Run", &attempt.run.full())?;
+    if let Some(cause) = &attempt.cause {
+        field("Cause", &format!("{cause} ({})", meaning(cause)))?;
+    }
+    if let Some(problem) = &attempt.problem {
+        field("Problem", problem)?;
+    }
+    if let Some(blame) = &attempt.blame {
+        let reason =
+            if attempt.blame == attempt.blame_by_log { "" } else { " (going by what gold does on this instance)" };
+        field("Blame", &format!("{blame}{reason}"))?;
+    }
+    if let Some(outcome) = attempt.outcome.as_ref().filter(|_| attempt.cause.is_some()) {
+        field("Outcome", outcome)?;
+    }
+    match (attempt.resolved, attempt.swebench_resolved, &attempt.disagreement) {
+        (None, ..) if attempt.instance_id.is_none() => {
+            field("Why not", "its instance is unknown; ingest it with --instance")
+        }
+        (None, ..) => field("Why not", "no dataset has its task; add one with `testsift ingest --dataset FILE`"),
+        (_, None, _) => field("Official", "unknown: testsift does not reproduce this task's parser"),
+        (_, Some(official), None) => field("Official", &format!("{} ({GRADER})", in_words(official))),
+        (_, Some(official), Some(why)) => field("Official", &format!("{} ({GRADER}): {why}", in_words(official))),
+    }?;
+    if let Some(published) =
+        attempt.published_resolved.filter(|it| Some(*it) != attempt.swebench_resolved.or(attempt.resolved))
+    {
+        field("Stored", &format!("{}, in the report.json that came with the log", in_words(published)))?;
+    }
+    Ok(())
+}
+
+fn meaning(cause: &str) -> &'static str {
+    match cause {
+        "unreadable_log" => "the log could not be read",
+        "environment_error" => "the harness, image or test command did not start",
+        "patch_apply_failed" => "the patch did not apply",
+        "test_patch_apply_failed" => "the patch with the tests did not apply",
+        "timeout" => "the harness stopped the tests for taking too long",
+        "out_of_memory" => "the tests were killed for lack of memory",
+        "collection_error" => "test modules did not import",
+        "setup_crash" => "the runner died before any test",
+        "runner_crash" => "the runner died midway",
+        "no_tests_ran" => "the runner finished without running a test",
+        "f2p_failed" => "a test that the patch should fix does not pass",
+        "p2p_failed" => "a test that passed before the patch does not now",
+        "tests_missing" => "listed tests are not in the log",
+        "ambiguous_name" => "a listed name stands for tests that pass and fail",
+        _ => "see the lines below",
+    }
+}
+
+fn print_list(evidence: &Evidence<'_>, group: &str, passed: Option<(u64, u64)>, limits: Limits) -> Result<()> {
+    let (passed, total) = passed.unwrap_or_default();
+    let mut unmet = evidence.unmet();
+    unmet.retain(|(check, _)| check.test_group == group);
+    // When the run broke down, the names of the tests that it never reached tell nothing.
+    let never_reached = |status: &str| status == "not_run" && limits.names != ALL.names;
+    let not_run = unmet.iter().filter(|(check, _)| never_reached(&check.status)).count();
+    let not_run = if not_run > 0 { format!(", {} did not get to run", thousands(not_run)) } else { String::new() };
+    heading(format!("\n{group}: {} of {} passed{not_run}", thousands(passed), thousands(total)))?;
+    unmet.retain(|(check, _)| !never_reached(&check.status));
+    print_tests(
+        unmet
+            .iter()
+            .map(|(check, failure)| (&*check.status, check.test_id.as_deref().unwrap_or(&check.name), *failure)),
+        limits,
+    )
+}
+
+/// Prints each test's status and name. Tests that failed in one way share the line that says how.
+fn print_tests<'a>(tests: impl Iterator<Item = (&'a str, &'a str, Option<&'a Failure>)>, limits: Limits) -> Result<()> {
+    let mut ways = IndexMap::<_, Vec<_>>::new();
+    for (status, name, failure) in tests {
+        ways.entry((status, failure.and_then(Failure::raised))).or_default().push((name, failure));
+    }
+    for ((status, raised), tests) in ways.iter().take(limits.failures) {
+        let indent = " ".repeat(status.len() + 4);
+        for (name, _) in tests.iter().take(limits.names) {
+            say(format!("  {status}  {}", fitted(name, indent.len())))?;
+        }
+        if tests.len() > limits.names {
+            say(format!("{indent}and {} more (--all lists them)", thousands(tests.len() - limits.names)))?;
+        }
+        if let Some(raised) = raised {
+            say(format!("{indent}{}", fitted(raised, indent.len())))?;
+        }
+        let location = |index: usize| tests[index].1.and_then(|failure| failure.location.as_ref());
+        if let Some(location) = location(0).filter(|_| (1..tests.len()).all(|index| location(index) == location(0))) {
+            say(format!("{indent}at {}", fitted(location, indent.len() + 3)))?;
+        }
+    }
+    let rest: usize = ways.values().skip(limits.failures).map(Vec::len).sum();
+    if rest > 0 {
+        say(format!("  and {} more, in other ways (--all lists them)", thousands(rest)))?;
+    }
+    Ok(())
+}
+
+fn print_excerpts(excerpts: &[Excerpt]) -> Result<()> {
+    if excerpts.is_empty() {
+        return Ok(());
+    }
+    let report = Group::with_level(Level::ERROR).elements(excerpts.iter().map(snippet));
+    // The lines are cut to fit beforehand: the renderer would cut the middle out, and shift them to the left.
+    let text = Renderer::styled().term_width(usize::from(u16::MAX)).render(&[report]);
+    Ok(writeln!(anstream::stdout(), "{text}")?)
+}
+
+fn snippet(excerpt: &Excerpt) -> Snippet<'_, annotate_snippets::Annotation<'_>> {
+    let (mut source, mut annotations) = (String::new(), Vec::new());
+    for (number, line) in (excerpt.first..=u32::MAX).zip(&excerpt.lines) {
+        let line = fitted(line, GUTTER);
+        if let Some(mark) = excerpt.marks.iter().find(|mark| mark.line == number) {
+            // Under the first word alone, so that the label fits beside it.
+            let start = line.len() - line.trim_start().len();
+            let word: usize = line[start..].chars().take_while(|c| *c != ' ').take(20).map(char::len_utf8).sum();
+            let span = source.len() + start..source.len() + start + word;
+            let label = fitted(&mark.label, (GUTTER + start + word + 1).min(50));
+            annotations.push(AnnotationKind::Primary.span(span).label(label));
+        }
+        source += &line;
+        source.push('\n');
+    }
+    source.pop();
+    Snippet::source(source).line_start(excerpt.first as usize).fold(false).annotations(annotations)
+}

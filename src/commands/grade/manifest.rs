@@ -1,0 +1,51 @@
+//! `manifest.json`: the terms on which the scores were reached.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use testsift_store::DatasetInfo;
+
+use super::GRADER;
+use super::official::{Attempt, Run};
+
+pub(super) const FILE: &str = "manifest.json";
+
+/// Whether an earlier `grade --out` wrote to `folder`.
+pub(super) fn is_in(folder: &Path) -> bool {
+    let manifest = fs::read(folder.join(FILE)).ok().and_then(|text| serde_json::from_slice::<Value>(&text).ok());
+    manifest.is_some_and(|manifest| manifest.get("testsift_version").is_some())
+}
+
+pub(super) fn manifest(datasets: &[DatasetInfo], runs: &[Run<'_>]) -> Value {
+    json!({
+        "schema_version": 1,
+        "testsift_version": env!("CARGO_PKG_VERSION"),
+        "grader": GRADER,
+        "datasets": datasets,
+        "runs": runs.iter().map(terms).collect::<Vec<_>>(),
+    })
+}
+
+fn terms(run: &Run<'_>) -> Value {
+    let tally = |value: fn(&Attempt) -> Option<String>| {
+        let mut attempts = BTreeMap::<_, u64>::new();
+        for value in run.attempts.iter().filter_map(value) {
+            *attempts.entry(value).or_default() += 1;
+        }
+        attempts
+    };
+    let runner = |attempt: &Attempt| {
+        let framework = attempt.framework.clone()?;
+        Some(attempt.runner_version.iter().fold(framework, |name, version| format!("{name} {version}")))
+    };
+    json!({
+        "summary": run.summary.to_string_lossy(),
+        "score": run.score,
+        "lists_from": tally(|attempt| attempt.lists_from.clone()),
+        "graded_by_testsift_alone": run.attempts.iter().filter(|attempt| attempt.is_ours_alone()).count(),
+        "python_versions": tally(|attempt| attempt.python_version.clone()),
+        "runner_versions": tally(runner),
+    })
+}
