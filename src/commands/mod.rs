@@ -10,6 +10,7 @@ mod runs;
 mod completions;
 mod ingest;
 mod parse;
+mod regress;
 mod remove;
 mod export;
 mod flaky;
@@ -50,6 +51,7 @@ enum Command {
     Transitions(transitions::Args),
     Flaky(flaky::Args),
     Audit(audit::Args),
+    Regress(regress::Args),
     Export(export::Args),
     Completions(completions::Args),
 }
@@ -69,6 +71,7 @@ impl Cli {
             Command::Transitions(args) => transitions::run(&args),
             Command::Flaky(args) => flaky::run(&args),
             Command::Audit(args) => audit::run(&args),
+            Command::Regress(args) => regress::run(&args),
             Command::Export(args) => export::run(&args),
             Command::Completions(args) => completions::run(&args),
         }

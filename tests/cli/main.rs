@@ -2,6 +2,7 @@
 
 mod curating;
 mod evaluation;
+mod regress;
 mod sandbox;
 mod sql;
 mod usage;

@@ -1,0 +1,186 @@
+//! Runs two parsers over the logs of a store.
+
+use std::collections::{BTreeSet, HashMap};
+
+use rayon::prelude::*;
+use testsift_parse::Reader;
+use testsift_store::{Snapshot, StoredLog, Tasks};
+
+use crate::answer::{Case, Reply};
+use crate::recording::{Entry, Key};
+use crate::{Attempt, Difference, Fault, Incident, Parser, Recording, RegressError, Report, Side, referee};
+
+/// Logs are held, and worked on in parallel, this many bytes at a time.
+const BATCH_BYTES: usize = 32 << 20;
+const BATCH_LOGS: usize = 256;
+
+/// Which logs to compare on. The default is all that have test output.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Scope {
+    /// `RUN` or `RUN/MODEL`.
+    pub run: Option<String>,
+    /// One instance.
+    pub instance: Option<String>,
+    /// Any of these repositories, such as `django/django`.
+    pub repos: Vec<String>,
+}
+
+/// The logs of a store, with their tasks.
+#[derive(Debug)]
+pub struct Corpus<'a> {
+    pub(crate) store: &'a Snapshot,
+    pub(crate) reader: Reader,
+    pub(crate) threads: rayon::ThreadPool,
+    tasks: Tasks,
+    /// Each instance's `repo` and `version`, where its dataset gives them.
+    origins: HashMap<String, [Option<String>; 2]>,
+    scope: Scope,
+}
+
+/// What became of one log.
+#[derive(Default)]
+struct Finding {
+    compared: bool,
+    difference: Option<Difference>,
+    incidents: Vec<Incident>,
+    entry: Option<Entry>,
+}
+
+impl<'a> Corpus<'a> {
+    /// Works on `jobs` logs at a time, and so runs at most that many processes for each Python parser.
+    pub fn open(store: &'a Snapshot, scope: Scope, jobs: usize) -> Result<Self, RegressError> {
+        let origins = store.dataset_rows()?.into_iter().filter_map(|row| {
+            let text = |column| Some(row.get(column)?.as_str()?.to_owned());
+            Some((text("instance_id")?, [text("repo"), text("version")]))
+        });
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
+        let threads = threads.map_err(|error| RegressError::Threads(error.into()))?;
+        Ok(Self { store, reader: store.reader()?, threads, tasks: store.tasks()?, origins: origins.collect(), scope })
+    }
+
+    /// Runs both parsers on each log, or only `new` if there is no `old`.
+    ///
+    /// With `record`, the report holds a recording of `new`. `progress` is called after each log.
+    pub fn compare(
+        &self,
+        old: Option<&Parser>,
+        new: &Parser,
+        record: bool,
+        progress: impl Fn() + Sync,
+    ) -> Result<Report, RegressError> {
+        let mut report = Report { recording: record.then(Recording::default), ..Report::default() };
+        let recordings = old.into_iter().chain([new]).filter_map(Parser::recording);
+        let mut unseen: BTreeSet<_> = recordings.flat_map(Recording::keys).collect();
+        self.for_each_batch(|batch| {
+            let examine = |(attempt, bytes): &(Attempt, Vec<u8>)| {
+                let found = self
+                    .with_case(attempt, bytes, |case| (Key::of(case), self.examine(attempt, case, old, new, record)));
+                progress();
+                found
+            };
+            for (key, finding) in self.threads.install(|| batch.par_iter().map(examine).collect::<Vec<_>>()) {
+                unseen.remove(&key);
+                report.logs += 1;
+                report.compared += usize::from(finding.compared);
+                report.differences.extend(finding.difference);
+                report.incidents.extend(finding.incidents);
+                if let Some((recording, entry)) = report.recording.as_mut().zip(finding.entry) {
+                    recording.insert(key, entry);
+                }
+            }
+        })?;
+        if report.logs == 0 {
+            return Err(RegressError::NoLogs);
+        }
+        report.absent = if self.scope == Scope::default() { unseen.len() } else { 0 };
+        report.differences.sort_by(|a, b| (&a.attempt.path, &a.attempt.run).cmp(&(&b.attempt.path, &b.attempt.run)));
+        report.incidents.sort_by(|a, b| (&a.attempt.path, &a.attempt.run).cmp(&(&b.attempt.path, &b.attempt.run)));
+        Ok(report)
+    }
+
+    fn for_each_batch(&self, mut visit: impl FnMut(&[(Attempt, Vec<u8>)])) -> Result<(), RegressError> {
+        let (mut batch, mut size) = (Vec::new(), 0);
+        self.store.for_each_log(|log| {
+            if self.selects(&log) {
+                let attempt = Attempt {
+                    attempt_id: log.attempt_id.to_owned(),
+                    path: log.path.to_owned(),
+                    run: log.run.to_owned(),
+                    model: log.model.map(str::to_owned),
+                    instance_id: log.instance_id.map(str::to_owned),
+                    size: log.bytes.len(),
+                };
+                size += attempt.size;
+                batch.push((attempt, log.bytes.to_vec()));
+            }
+            if size >= BATCH_BYTES || batch.len() >= BATCH_LOGS {
+                visit(&std::mem::take(&mut batch));
+                size = 0;
+            }
+            Ok::<_, RegressError>(())
+        })?;
+        visit(&batch);
+        Ok(())
+    }
+
+    fn selects(&self, log: &StoredLog<'_>) -> bool {
+        let Scope { run, instance, repos } = &self.scope;
+        let is_run = |run: &str| run == log.run || log.model.is_some_and(|model| run == format!("{}/{model}", log.run));
+        log.has_test_output
+            && run.as_deref().is_none_or(is_run)
+            && instance.as_deref().is_none_or(|instance| log.instance_id == Some(instance))
+            && (repos.is_empty()
+                || log.instance_id.and_then(|id| self.repo(id)).is_some_and(|repo| repos.contains(&repo)))
+    }
+
+    /// The dataset's `repo`, or else `django/django` for `django__django-11099`.
+    fn repo(&self, instance_id: &str) -> Option<String> {
+        self.origins.get(instance_id).and_then(|[repo, _]| repo.clone()).or_else(|| {
+            let (owner, name) = instance_id.rsplit_once('-')?.0.split_once("__")?;
+            Some(format!("{owner}/{name}"))
+        })
+    }
+
+    pub(crate) fn with_case<T>(&self, attempt: &Attempt, bytes: &[u8], work: impl FnOnce(Case<'_>) -> T) -> T {
+        let instance_id = attempt.instance_id.as_deref();
+        let repo = instance_id.and_then(|id| self.repo(id));
+        let version = instance_id.and_then(|id| self.origins.get(id)).and_then(|[_, version]| version.as_deref());
+        work(Case {
+            bytes,
+            instance_id,
+            repo: repo.as_deref(),
+            version,
+            task: instance_id.and_then(|id| self.tasks.get(id)),
+        })
+    }
+
+    /// The readers that may referee, the store's own first.
+    pub(crate) fn readers<'p>(&'p self, old: &'p Parser, new: &'p Parser) -> Vec<&'p Reader> {
+        [Some(&self.reader), new.reader(), old.reader()].into_iter().flatten().collect()
+    }
+
+    fn examine(&self, attempt: &Attempt, case: Case<'_>, old: Option<&Parser>, new: &Parser, record: bool) -> Finding {
+        let (before, after) = (old.map(|old| old.ask(case)), new.ask(case));
+        let mut finding = Finding { entry: record.then(|| Entry::of(case, &after.answer)), ..Finding::default() };
+        for (side, reply, other) in
+            [(Side::Old, before.as_ref(), Some(&after)), (Side::New, Some(&after), before.as_ref())]
+        {
+            let Some(Reply { answer, printed }) = reply else { continue };
+            for fault in answer.as_ref().err().cloned().into_iter().chain(printed.clone().map(Fault::Printed)) {
+                let is_crash = matches!(fault, Fault::Raised { .. } | Fault::Died(_) | Fault::Hung);
+                let is_change = is_crash && other.is_some_and(|other| other.answer.is_ok());
+                finding.incidents.push(Incident { attempt: attempt.clone(), side, fault, is_change });
+            }
+        }
+        if let (Some(old), Some(Ok(before)), Ok(after)) = (old, before.map(|reply| reply.answer), after.answer) {
+            finding.compared = true;
+            if before != after {
+                let (flip, changes) = referee::judge(case, &self.readers(old, new), &before, &after);
+                let differs = flip.is_some() || !changes.is_empty();
+                finding.difference = differs.then(|| Difference { attempt: attempt.clone(), flip, changes });
+            }
+        }
+        finding
+    }
+}

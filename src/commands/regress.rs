@@ -1,0 +1,141 @@
+//! `testsift regress`.
+
+mod rows;
+mod summary;
+
+use std::io;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use indicatif::{ProgressBar, ProgressStyle};
+use testsift_regress::{Corpus, Fault, Parser, PythonOptions, Recording, Report, Scope};
+use testsift_store::Store;
+
+use crate::args::{FormatArg, Selection, StoreArg};
+use crate::exit::Exit;
+use crate::output::{Format, count, note, warn};
+
+/// A Python worker that has imported swebench holds a few hundred megabytes.
+const DEFAULT_MAX_JOBS: usize = 4;
+
+const EXAMPLES: &str = "\
+A parser P is one of:
+  exact              testsift's own reading
+  swebench           swebench 5.0.2, built in
+  FILE.py:FUNCTION   A function (log, test_spec) -> dict
+  venv/bin/python    The swebench installed there, 2.x to 5.x, with its grading
+  GRAMMAR.toml       A line grammar
+  FILE               A snapshot written by --save
+
+Exits with 0 if nothing changed, 1 if anything did, and 3 if nothing changed but some logs went
+unchecked.
+
+Examples:
+  testsift regress --old swebench --new parsers.py:parse_log_django --repo django/django
+  testsift regress --old release/bin/python --new .venv/bin/python --shrink fixtures/
+  testsift regress --new .venv/bin/python --save parsers.snapshot
+  testsift regress --old parsers.snapshot --new .venv/bin/python --format markdown";
+
+/// Show what a change of parser does to the stored logs
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// The parser before the change
+    #[arg(long, value_name = "P", required_unless_present = "save")]
+    old: Option<String>,
+    /// The parser after the change
+    #[arg(long, value_name = "P")]
+    new: String,
+    /// Write the new parser's answers as a snapshot, for a later --old
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Cut each kind of difference down to a few lines, and write them here as fixtures
+    #[arg(long, value_name = "DIR", requires = "old")]
+    shrink: Option<PathBuf>,
+    /// Only the attempts at this repository's tasks; may be repeated
+    #[arg(long, value_name = "OWNER/NAME")]
+    repo: Vec<String>,
+    #[command(flatten)]
+    selection: Selection,
+    /// The interpreter that runs FILE.py:FUNCTION
+    #[arg(long, value_name = "PATH", default_value = if cfg!(windows) { "python" } else { "python3" })]
+    python: PathBuf,
+    /// Stop Python code that takes longer than this on one log
+    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    /// How many logs to work on at once [default: the cores, up to 4]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    store: StoreArg,
+    #[command(flatten)]
+    format: FormatArg,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Exit> {
+    args.save.as_deref().map_or(Ok(()), Recording::check_destination)?;
+    let store = Store::open(&args.store.location)?.snapshot()?;
+    let mut scope = Scope::default();
+    (scope.run, scope.instance) = (args.selection.run.clone(), args.selection.instance.clone());
+    scope.repos.clone_from(&args.repo);
+    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let corpus = Corpus::open(&store, scope, args.jobs.map_or(cores.min(DEFAULT_MAX_JOBS), NonZeroUsize::get))?;
+
+    let options = PythonOptions::new(args.python.clone(), Duration::from_secs(args.timeout.into()));
+    let old = args.old.as_deref().map(|old| Parser::open(old, &corpus, &options)).transpose()?;
+    let new = Parser::open(&args.new, &corpus, &options)?;
+    let bar = ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{spinner} {human_pos} logs")?);
+    let report = corpus.compare(old.as_ref(), &new, args.save.is_some(), || bar.inc(1));
+    bar.finish_and_clear();
+    let report = report?;
+
+    let format = args.format.format;
+    if old.is_none() || !matches!(format, Format::Table | Format::Markdown) {
+        summary::warn_of_incidents(&report);
+    }
+    // A check that compared nothing must not pass.
+    if old.is_some()
+        && report.compared == 0
+        && !report.has_changes()
+        && let Some(first) = report.incidents.iter().find(|incident| !matches!(incident.fault, Fault::Printed(_)))
+    {
+        bail!("no log could be compared: on `{}`, the {} parser {}", first.attempt.path, first.side, first.fault);
+    }
+    if report.absent > 0 {
+        warn(format!("the store lacks {} of the snapshot; ingest them, or save it again", count(report.absent, "log")));
+    }
+    if let Some((path, recording)) = args.save.as_ref().zip(report.recording.as_ref()) {
+        recording.save(path)?;
+        note(format!("Saved the answers on {} to {}", count(report.logs, "log"), path.display()));
+    }
+    if let Some(old) = &old {
+        if let Some(folder) = &args.shrink {
+            let shrunk = corpus.shrink(&report, old, &new, folder)?;
+            let (fixtures, kinds) = (count(shrunk.fixtures, "fixture"), count(shrunk.kinds, "kind"));
+            note(format!("Wrote {fixtures} for {kinds} of difference to {}", folder.display()));
+        }
+        print(format, &report, old, &new)?;
+    }
+    Ok(match (report.has_changes(), report.is_partial()) {
+        (true, _) => Exit::Found,
+        (false, true) => Exit::Partial,
+        (false, false) => Exit::Done,
+    })
+}
+
+fn print(format: Format, report: &Report, old: &Parser, new: &Parser) -> Result<()> {
+    let printed = match format {
+        Format::Table => summary::print_text(report, old, new),
+        Format::Markdown => summary::print_markdown(report, old, new),
+        _ => rows::print(format, report),
+    };
+    match printed {
+        // `| head` must not turn a failed check into a passed one.
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) => {
+            Ok(())
+        }
+        printed => printed,
+    }
+}

@@ -1,0 +1,191 @@
+//! The report for people: flipped verdicts, listed names, other names, and what went wrong.
+
+use std::path::Path;
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use serde_json::json;
+use testsift_regress::{Attempt, Fault, Incident, Parser, Report, Ruling};
+
+use crate::output::{Format, count, heading, print_rows, printable, say, thousands, warn};
+
+/// With the limits below, keeps the Markdown within what a comment on a pull request may hold.
+const MAX_ITEMS: usize = 20;
+const EXAMPLES_PER_ITEM: usize = 2;
+const MARKDOWN_CELL: usize = 160;
+
+/// A part of the report.
+struct Section<'a> {
+    title: &'static str,
+    items: Vec<Item<'a>>,
+}
+
+/// A flipped verdict, or like changes.
+struct Item<'a> {
+    ruling: Option<Ruling>,
+    what: String,
+    extent: Option<String>,
+    examples: Vec<Example<'a>>,
+}
+
+struct Example<'a> {
+    attempt: &'a Attempt,
+    name: Option<&'a str>,
+    line: Option<u32>,
+    text: Option<&'a str>,
+}
+
+pub(super) fn verdict(resolved: bool) -> &'static str {
+    if resolved { "resolved" } else { "unresolved" }
+}
+
+pub(super) fn print_text(report: &Report, old: &Parser, new: &Parser) -> Result<()> {
+    say(format!("Old: {}\nNew: {}\n\n{}", old.label(), new.label(), totals(report)))?;
+    let here = std::env::current_dir().unwrap_or_default();
+    for Section { title, items } in sections(report) {
+        heading(format!("\n{title}"))?;
+        for Item { ruling, what, extent, examples } in items.iter().take(MAX_ITEMS) {
+            let ruling = ruling.map(|ruling| format!("[{ruling}] ")).unwrap_or_default();
+            let extent = extent.as_ref().map(|extent| format!(" ({extent})")).unwrap_or_default();
+            say(format!("  {ruling}{}{extent}", printable(what)))?;
+            for Example { attempt, name, line, text } in examples {
+                let path = Path::new(&attempt.path);
+                let path = path.strip_prefix(&here).unwrap_or(path).display();
+                let place = line.map_or_else(|| path.to_string(), |line| format!("{path}:{line}"));
+                let name = name.map(|name| format!("  {name}")).unwrap_or_default();
+                say(format!("      {}{}", printable(&place), printable(&name)))?;
+                text.map_or(Ok(()), |text| say(format!("        | {text}")))?;
+            }
+        }
+        rest(&items).map_or(Ok(()), |rest| say(format!("  {rest}")))?;
+    }
+    Ok(())
+}
+
+pub(super) fn print_markdown(report: &Report, old: &Parser, new: &Parser) -> Result<()> {
+    say(format!("### What the parser change does\n\n{}\n", totals(report)))?;
+    print_rows(Format::Markdown, &["old", "new"], [json!({"old": old.label(), "new": new.label()})])?;
+    let short = |text: &str| match text.char_indices().nth(MARKDOWN_CELL) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    };
+    for Section { title, items } in sections(report) {
+        say(format!("\n#### {title}\n"))?;
+        let rows = items.iter().take(MAX_ITEMS).filter_map(|item| {
+            let Example { attempt, name, line, text } = item.examples.first()?;
+            // A path on the machine that ran the check means nothing to a reviewer.
+            let log = format!("{} in {}", attempt.instance_id.as_ref().unwrap_or(&attempt.path), attempt.run);
+            let (ruling, what) = (item.ruling.map(|ruling| ruling.to_string()), short(&item.what));
+            Some(json!({"ruling": ruling, "change": what, "extent": item.extent, "log": short(&log),
+                        "name": name.map(short), "line": line, "text": text.map(short)}))
+        });
+        let rows: Vec<_> = rows.collect();
+        let mut columns = vec!["ruling", "change", "extent", "log", "name", "line", "text"];
+        columns.retain(|column| rows.iter().any(|row| !row[column].is_null()));
+        print_rows(Format::Markdown, &columns, rows)?;
+        rest(&items).map_or(Ok(()), |rest| say(format!("\n{rest}")))?;
+    }
+    Ok(())
+}
+
+/// For formats that hold only names. Each crash is given; of the rest, the first of each sort.
+pub(super) fn warn_of_incidents(report: &Report) {
+    for like in like_incidents(report) {
+        let is_crash = matches!(like[0].fault, Fault::Raised { .. } | Fault::Died(_) | Fault::Hung);
+        let (shown, rest) = like.split_at(if is_crash { like.len() } else { 1 });
+        let more = if rest.is_empty() { String::new() } else { format!(" and {} more", thousands(rest.len())) };
+        for Incident { attempt, side, fault, .. } in shown {
+            warn(printable(&format!("on `{}`{more}, the {side} parser {fault}", attempt.path)));
+        }
+    }
+}
+
+fn rest(items: &[Item<'_>]) -> Option<String> {
+    let rest = items.len().checked_sub(MAX_ITEMS).filter(|rest| *rest > 0)?;
+    Some(format!("And {} more; `--format jsonl` gives all.", thousands(rest)))
+}
+
+fn totals(report: &Report) -> String {
+    let mut text = if report.differences.is_empty() {
+        format!("No name or verdict changed in {}.", count(report.compared, "log"))
+    } else {
+        let flips = report.differences.iter().filter(|difference| difference.flip.is_some()).count();
+        let changes = || report.differences.iter().flat_map(|difference| &difference.changes);
+        let listed = changes().filter(|change| change.test_group.is_some()).count();
+        let ruled = |ruling| thousands(changes().filter(|change| change.kind.ruling == ruling).count());
+        format!(
+            "{} of {} changed: {}, {}, {}.\nOf the names: {} broken, {} fixed, {} undecided.",
+            thousands(report.differences.len()),
+            count(report.compared, "log"),
+            count(flips, "flipped verdict"),
+            count(listed, "listed name"),
+            count(changes().count() - listed, "other name"),
+            ruled(Ruling::Break),
+            ruled(Ruling::Fix),
+            ruled(Ruling::Undecided),
+        )
+    };
+    if report.logs > report.compared {
+        text += &format!("\n{} could not be compared.", count(report.logs - report.compared, "more log"));
+    }
+    text
+}
+
+fn sections(report: &Report) -> impl Iterator<Item = Section<'_>> {
+    let flips = report.differences.iter().filter_map(|difference| {
+        let (attempt, flip) = (&difference.attempt, difference.flip.as_ref()?);
+        let instance = attempt.instance_id.as_deref().unwrap_or_default();
+        let what = format!("{instance}: {} -> {}", verdict(!flip.resolved), verdict(flip.resolved));
+        let example = Example { attempt, name: flip.name.as_deref(), line: flip.line, text: flip.text.as_deref() };
+        Some(Item { ruling: Some(flip.ruling), what, extent: None, examples: vec![example] })
+    });
+    let mut flips: Vec<_> = flips.collect();
+    flips.sort_by_key(|item| item.ruling);
+
+    let incidents = like_incidents(report).into_iter().map(|like| {
+        let examples = like.iter().take(EXAMPLES_PER_ITEM);
+        let examples = examples.map(|i| Example { attempt: &i.attempt, name: None, line: None, text: None }).collect();
+        let what = format!("the {} parser {}", like[0].side, like[0].fault);
+        Item { ruling: None, what, extent: Some(count(like.len(), "log")), examples }
+    });
+
+    let (mut listed, mut other) = (Vec::new(), Vec::new());
+    for group in report.groups() {
+        let logs: Vec<_> = group.per_log().collect();
+        let examples = logs.iter().take(EXAMPLES_PER_ITEM).map(|&(attempt, change)| Example {
+            attempt,
+            name: Some(&change.name),
+            line: change.line,
+            text: change.text.as_deref(),
+        });
+        let extent = Some(format!("{} in {}", count(group.changes.len(), "name"), count(logs.len(), "log")));
+        let item = Item {
+            ruling: Some(group.kind.ruling),
+            what: group.kind.to_string(),
+            extent,
+            examples: examples.collect(),
+        };
+        if group.listed { listed.push(item) } else { other.push(item) }
+    }
+    let sections = [
+        ("Flipped verdicts", flips),
+        ("Listed names", listed),
+        ("Other names", other),
+        ("Crashes, stray output and logs left out", incidents.collect()),
+    ];
+    sections.into_iter().filter(|(_, items)| !items.is_empty()).map(|(title, items)| Section { title, items })
+}
+
+/// Incidents of one parser and sort, and for exceptions of one class and place, together. No group is empty.
+fn like_incidents(report: &Report) -> Vec<Vec<&Incident>> {
+    let mut groups = IndexMap::<_, Vec<_>>::new();
+    for incident in &report.incidents {
+        let raised =
+            if let Fault::Raised { exception, place, .. } = &incident.fault { Some((exception, place)) } else { None };
+        groups
+            .entry((incident.side as u8, std::mem::discriminant(&incident.fault), raised))
+            .or_default()
+            .push(incident);
+    }
+    groups.into_values().collect()
+}
