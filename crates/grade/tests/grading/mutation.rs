@@ -1,0 +1,89 @@
+//! Damage of the kinds that the official parsers are sensitive to.
+
+use proptest::prelude::Rng;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+
+/// Pieces of the lines that the official grader looks for, and characters that Python treats specially.
+#[rustfmt::skip]
+const FRAGMENTS: &[&str] = &[
+    "PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS", "PASSED ", "FAILED ", " PASSED ", " FAILED", "SKIPPED ",
+    "FAILED - ", "ERROR:", "ERROR: a", "FAIL:", "FAIL: a", " - ", "-", "[", "]", "[3]", "[٣]", "[/a/b]", "[//a/b]", "[/a/*]",
+    "t.py::a", "t.py::a[1", "t.py::a[1 2]", "MouseButton.LEFT", "[MouseButton.RIGHT]", "\x1b[32m", "\x1b[0;1m", "[1m", "[９m", "m",
+    "a (b.C)", " ... ", "...", " ... ok", " ... OK", " ...  OK", " ... FAIL", " ... ERROR", " ... skipped", "ok", "\nok\n", "/\nok\n",
+    "--version is equivalent to version", "Applying sites.0002_alter_domain_unique...test_no_migrations",
+    " ... Testing against Django installed in ", "... Testing against Django installed in x silenced).\nok", " silenced).\nok\n",
+    " ... Internal Server Error: /", "\n...\tInternal Server Error: /a/\nok\n", " ... System check identified no issues (0 silenced)",
+    "test_a", " ok", " E", " F", "___ ", ".py:", " a.py:b ",
+    " ", " ", "  ", "\t", "\n", "\n", "\r", "\r\n", "\x0b", "\x0c", "\x1c", "\x1f", "\x7f", "\0", "\u{85}", "\u{a0}", "\u{2028}",
+    "\u{3000}", "\u{200b}", "\u{feff}", "é",
+];
+
+/// Text that decides whether a log is read at all.
+#[rustfmt::skip]
+const MARKERS: &[&str] = &[
+    ">>>>> Start Test Output", ">>>>> End Test Output", ">>>>> End Test Output", ">>>>>> Applied Patch (pred)\n",
+    ">>>>> Applied Patch", ">>>>> Patch Apply Failed", ">>>>> Reset Failed", ">>>>> Tests Errored", ">>>>> Tests Timed Out",
+    ">>>>> Test Exit Code: 1", ">>>>> Test Exit Code:\n-0", ">>>>> Test Exit Code: $?", ">>>>> Test Exit Code: ٠",
+    "Executed 3 of 4", "Executed 0 of 0", "TOTAL: 2 SUCCESS", "10 passing", " 0 passing", "Tests:\n 1", "Tests: 0",
+    "Test Suites: 1 failed, 2 total", "Test Suites: 0 total", "# tests 4", "1 spec, 0 failures", "0 specs, 0 failures", "': ok",
+];
+
+pub(crate) struct Dice(TestRng);
+
+impl Dice {
+    pub(crate) fn new() -> Self {
+        Self(TestRng::deterministic_rng(RngAlgorithm::XorShift))
+    }
+
+    pub(crate) fn below(&mut self, bound: usize) -> usize {
+        self.0.next_u32() as usize % bound
+    }
+
+    pub(crate) fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
+        &items[self.below(items.len())]
+    }
+
+    fn fragments(&mut self, most: usize) -> String {
+        (0..=self.below(most)).map(|_| *self.pick(FRAGMENTS)).collect()
+    }
+
+    /// A log made of fragments alone.
+    pub(crate) fn noise(&mut self) -> String {
+        let line =
+            |dice: &mut Self| if dice.below(8) == 0 { (*dice.pick(MARKERS)).to_owned() } else { dice.fragments(5) };
+        (0..=self.below(12)).map(|_| line(self)).collect::<Vec<_>>().join("\n")
+    }
+
+    pub(crate) fn mutate(&mut self, log: &str) -> Vec<u8> {
+        let mut lines: Vec<String> = log.split('\n').map(str::to_owned).collect();
+        for _ in 0..self.below(12) {
+            let (at, other) = (self.below(lines.len()), self.below(lines.len()));
+            let column = lines[at].floor_char_boundary(self.below(lines[at].len() + 1));
+            match self.below(12) {
+                0 => lines[at].clear(),
+                1 => lines.swap(at, other),
+                2 => lines[at].truncate(column),
+                3 => lines[at].insert_str(0, &self.fragments(2)),
+                4 => lines[at].push_str(&self.fragments(2)),
+                5 => lines[at] = format!("{}{}", lines[at], lines[other]),
+                6 => {
+                    lines[at] =
+                        lines[other].replace("PASSED", self.pick::<&str>(&["FAILED", "SKIPPED", "XFAIL", "ERROR:"]))
+                }
+                7 if self.below(3) == 0 => lines.insert(at, (*self.pick(MARKERS)).to_owned()),
+                8 => lines.insert(at, self.fragments(6)),
+                _ => lines[at].insert_str(column, &self.fragments(1)),
+            }
+        }
+        if self.below(5) == 0 {
+            lines.retain(|line| !line.contains(" Test Output"));
+        }
+        let mut bytes = lines.join(self.pick::<&str>(&["\n", "\n", "\n", "\n", "\r\n", "\r"])).into_bytes();
+        match self.below(40) {
+            0 => bytes.truncate(self.below(bytes.len() + 1)),
+            1 => bytes.push(0xff),
+            _ => {}
+        }
+        bytes
+    }
+}
