@@ -42,7 +42,7 @@ fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
 ///
 /// NULs count for nothing: a log that was rotated while open starts with a run of them.
 fn is_binary(bytes: &[u8]) -> bool {
-    let Some(first) = bytes.iter().position(|&byte| byte != 0) else { return true };
+    let Some(first) = bytes.iter().position(|&byte| byte != 0) else { return !bytes.is_empty() };
     let sample = &bytes[first..bytes.len().min(first + SAMPLE)];
     let controls = sample.iter().map(|byte| u16::from(matches!(byte, 1..=6 | 0x10..=0x1a | 0x1c..=0x1f))).sum::<u16>();
     // A test may dump bytes into a log that is otherwise sound.

@@ -3,6 +3,8 @@
 //! Such a log has no line wider than the terminal, and a pile of lines exactly as wide that stop in
 //! mid-word. A wrong join loses a result, so both signs are needed.
 
+use memchr::{memchr, memrchr};
+
 use crate::lines::Lines;
 
 /// The widths that terminals have.
@@ -10,6 +12,9 @@ const WIDTHS: std::ops::RangeInclusive<usize> = 40..=200;
 
 /// Lines that fill the width by chance are few, or are copies of one line.
 const ENOUGH_BREAKS: usize = 3;
+
+/// A log is rarely exactly this wide by chance, so one break is enough.
+const USUAL_WIDTHS: [usize; 4] = [80, 100, 120, 132];
 
 const STATUSES: [&str; 7] = ["PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS", "FAIL"];
 
@@ -30,20 +35,32 @@ pub(super) fn breaks(text: &str) -> Vec<usize> {
             }
         }
     }
-    if runner_knew_width || distinct.len() == ENOUGH_BREAKS { breaks } else { Vec::new() }
+    if runner_knew_width || USUAL_WIDTHS.contains(&width) || distinct.len() == ENOUGH_BREAKS {
+        breaks
+    } else {
+        Vec::new()
+    }
 }
 
-/// Moves each break to the end of its line, where it leaves an empty line and the numbering intact.
+/// Moves each break to an end of its line, where it leaves an empty line and the numbering intact.
 pub(super) fn rejoin(bytes: &mut [u8], breaks: &[usize]) {
     let mut pending = 0;
     for (index, &newline) in breaks.iter().enumerate() {
-        let stop = memchr::memchr(b'\n', &bytes[newline + 1..]).map_or(bytes.len(), |found| newline + 1 + found);
+        let stop = memchr(b'\n', &bytes[newline + 1..]).map_or(bytes.len(), |found| newline + 1 + found);
         bytes.copy_within(newline + 1..stop, newline - pending);
         pending += 1;
-        if breaks.get(index + 1) != Some(&stop) {
-            bytes[stop - pending..stop].fill(b'\n');
-            pending = 0;
+        if breaks.get(index + 1) == Some(&stop) {
+            continue;
         }
+        let start = memrchr(b'\n', &bytes[..stop - pending]).map_or(0, |found| found + 1);
+        let line = &mut bytes[start..stop];
+        let length = line.len() - pending;
+        line[length..].fill(b'\n');
+        // Nothing may come between a test's name and its docstring or reason.
+        if line[..length].ends_with(b")") || line.starts_with(b"XFAIL ") {
+            line.rotate_right(pending);
+        }
+        pending = 0;
     }
 }
 
@@ -53,7 +70,7 @@ fn widest(text: &str) -> Option<usize> {
     let bytes = text.as_bytes();
     // Every line that ends within `width` of here is narrower, so jump to the last of them.
     while let Some(window) = bytes.get(start..start + width) {
-        if let Some(newline) = memchr::memrchr(b'\n', window) {
+        if let Some(newline) = memrchr(b'\n', window) {
             start += newline + 1;
             continue;
         }
@@ -65,7 +82,7 @@ fn widest(text: &str) -> Option<usize> {
         }
         start += line.len() + 1;
     }
-    shared.then_some(width)
+    (shared || USUAL_WIDTHS.contains(&width)).then_some(width)
 }
 
 /// Whether `next` is the rest of `line`, which fills the width.
@@ -79,7 +96,7 @@ fn continues(line: &str, next: &str) -> bool {
     let starts_afresh = next.is_empty()
         || next.starts_with("= ")
         || next.len() > 20 && is_rule(next) && next.as_bytes().first() == next.as_bytes().last()
-        || STATUSES.contains(&first_word)
+        || STATUSES.contains(&first_word) && (next.contains("::") || !next.contains(']') || next.contains('['))
         || ["E   ", ">   ", "+ ", "  File \"", "Traceback ", "SUBFAIL"].iter().any(|start| next.starts_with(start))
         || first_word.starts_with("test") && next[first_word.len()..].starts_with(" (")
         || first_word.ends_with(".py") && (line.contains("::") || line.contains(".py "));

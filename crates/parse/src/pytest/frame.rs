@@ -83,29 +83,35 @@ pub(super) fn closing(line: &str) -> Parsed<'_, Closing> {
     let clock = (tag(" ("), take_until(")"), char(')'));
     all_consuming((recognize_float, alt((tag("s"), tag(" seconds"))), opt(clock))).parse(elapsed)?;
     let mut closing = Closing { bare: true, ..Closing::default() };
-    if counts == "no tests ran" || counts.contains(" collected") {
+    if counts == "no tests ran" || counts.contains(" collected") && counts.contains(" test") {
         return Ok(("", closing));
     }
-    for part in counts.split(", ") {
-        let (label, count) = terminated(number, char(' ')).parse(part)?;
-        let total = match label {
-            "passed" => &mut closing.totals[Word::Passed],
-            "failed" | "subtests failed" => &mut closing.totals[Word::Failed],
-            "error" | "errors" => &mut closing.totals[Word::Error],
-            "skipped" => &mut closing.totals[Word::Skipped],
-            "xfailed" => &mut closing.totals[Word::Xfailed],
-            "xpassed" => &mut closing.totals[Word::Xpassed],
-            "rerun" => &mut closing.totals[Word::Rerun],
-            "deselected" => &mut closing.deselected,
-            "warning" | "warnings" | "pytest-warnings" => continue,
-            _ if label.starts_with("subtests ") => continue,
-            _ if counts.contains(", ") && label.len() < 30 => &mut closing.others,
-            _ => return Err(nom::Err::Error(())),
-        };
-        *total = total.saturating_add(count);
-    }
+    counts.split(", ").try_for_each(|part| closing.add(part)).ok_or(nom::Err::Error(()))?;
     let is_pytest = closing.others == 0 || closing.totals != Totals::default();
     if is_pytest { Ok(("", closing)) } else { Err(nom::Err::Error(())) }
+}
+
+impl Closing {
+    /// Adds one count, such as `5 passed`.
+    pub(super) fn add(&mut self, part: &str) -> Option<()> {
+        let counted: Parsed<'_, _> = terminated(number, char(' ')).parse(part);
+        let (label, count) = counted.ok()?;
+        let total = match label {
+            "passed" => &mut self.totals[Word::Passed],
+            "failed" | "subtests failed" => &mut self.totals[Word::Failed],
+            "error" | "errors" => &mut self.totals[Word::Error],
+            "skipped" => &mut self.totals[Word::Skipped],
+            "xfailed" => &mut self.totals[Word::Xfailed],
+            "xpassed" => &mut self.totals[Word::Xpassed],
+            "rerun" => &mut self.totals[Word::Rerun],
+            "deselected" => &mut self.deselected,
+            "warning" | "warnings" | "pytest-warnings" => return Some(()),
+            _ if label.starts_with("subtests ") => return Some(()),
+            _ => &mut self.others,
+        };
+        *total = total.saturating_add(count);
+        Some(())
+    }
 }
 
 /// Reads `platform linux -- Python 3.9.18, pytest-7.4.4, pluggy-1.6.0` into the two versions.

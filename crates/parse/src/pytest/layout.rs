@@ -128,10 +128,10 @@ impl<'a> Layout<'a> {
                     open.pop();
                     nest(&mut session, own, self.marks[inner].at..mark.after);
                 }
-                (Rule::Closing(closing), _) if closing.bare && announced => {
-                    if let Some(&Mark { rule: Rule::Summary, at, .. }) = session.marks.last() {
-                        let own = session.marks.len() - 1;
-                        nest(&mut session, own, at..mark.after);
+                (Rule::Closing(closing), _) if closing.bare && (announced || !self.ends(index, &closing, &session)) => {
+                    if let Some(own) = quiet_start(&session) {
+                        let span = session.marks[own].at..mark.after;
+                        nest(&mut session, own, span);
                     }
                 }
                 (Rule::Closing(closing), _) => {
@@ -222,6 +222,15 @@ impl<'a> Layout<'a> {
             Some(_) => Sequel::Report,
         }
     }
+}
+
+/// The first mark of the quiet session whose count comes next: the one after its dots, or else its summary.
+fn quiet_start(session: &Session<'_>) -> Option<usize> {
+    const MOST_SECTIONS: usize = 7;
+    let last = session.marks.len().checked_sub(1)?;
+    let mut sections = (1..=last).rev().take(MOST_SECTIONS);
+    let first = sections.find(|&index| marks::follows_dots(session.text, session.marks[index].at.offset));
+    first.or((session.marks[last].rule == Rule::Summary).then_some(last))
 }
 
 /// Hands `span`, with the marks and sessions in it, to a nested session.

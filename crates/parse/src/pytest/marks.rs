@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use memchr::{memchr, memchr_iter, memrchr};
 
-use super::frame::{self, Collected, Rule};
+use super::frame::{self, Closing, Collected, Rule};
 use crate::lines::Lines;
 
 /// Few lines but rules end in `=`.
@@ -35,6 +35,8 @@ pub(super) struct Header<'a> {
     pub(super) versions: Option<(&'a str, &'a str)>,
     pub(super) rootdir: Option<&'a str>,
     pub(super) collected: Option<Collected>,
+    /// Whether pytest-subtests is loaded.
+    pub(super) subtests: bool,
 }
 
 /// The text from `from` up to byte `to`.
@@ -51,6 +53,7 @@ pub(super) fn place(lines: Lines<'_>, end: usize) -> Place {
 pub(super) fn find(text: &str, start: Place) -> Vec<Mark> {
     let bytes = text.as_bytes();
     let (mut marks, mut last) = (Vec::<Mark>::with_capacity(8), start);
+    let mut in_quiet_report = false;
     let ends = RULE_END.find_iter(bytes).map(|at| at + 1).chain(text.ends_with('=').then_some(text.len()));
     for end in ends {
         let line_start = memrchr(b'\n', &bytes[..end]).map_or(0, |newline| newline + 1);
@@ -60,18 +63,31 @@ pub(super) fn find(text: &str, start: Place) -> Vec<Mark> {
         let may_hold_count = match (marks.last().map(|mark| mark.rule), rule) {
             (None | Some(Rule::Closing(_)), _) | (_, Rule::Start) => true,
             (Some(Rule::Summary), next) => !matches!(next, Rule::Closing(_)),
-            _ => false,
+            _ => in_quiet_report,
         };
         if may_hold_count {
             bare_closings(text, last, at, &mut marks);
         }
+        in_quiet_report = match marks.last().map(|mark| mark.rule) {
+            Some(Rule::Start) => false,
+            None | Some(Rule::Closing(_)) => follows_dots(text, at),
+            _ => in_quiet_report || follows_dots(text, at),
+        };
         let skipped = memchr_iter(b'\n', &bytes[last.offset..at]).count();
         let line = last.line.saturating_add(u32::try_from(skipped).unwrap_or(u32::MAX));
         last = Place { offset: text.len().min(end + 1), line: line.saturating_add(1) };
         marks.push(Mark { rule, at: Place { offset: at, line }, after: last });
     }
     bare_closings(text, last, text.len(), &mut marks);
+    if !matches!(marks.last(), Some(Mark { rule: Rule::Closing(_), .. })) {
+        marks.extend(pretty_closing(text, last));
+    }
     marks
+}
+
+/// Whether a line of progress comes just before byte `offset`.
+pub(super) fn follows_dots(text: &str, offset: usize) -> bool {
+    text[..offset].trim_ascii_end().ends_with("%]")
 }
 
 /// The rule that ends `line`, and its column. A session may start or end in the middle of other output.
@@ -101,11 +117,25 @@ fn bare_closings(text: &str, from: Place, to: usize, marks: &mut Vec<Mark>) {
     }
 }
 
+/// pytest-pretty replaces the closing line with `Results (0.77s):` and a line for each count.
+fn pretty_closing(text: &str, from: Place) -> Option<Mark> {
+    let mut lines = between(text, from, text.len());
+    lines.skip_to(memchr::memmem::rfind(lines.rest().as_bytes(), b"\nResults (")? + 1);
+    let at = place(lines, text.len());
+    lines.next().filter(|line| line.text.ends_with("s):"))?;
+    let mut closing = Closing::default();
+    while lines.peek().is_some_and(|line| line.text.starts_with(' ') && closing.add(line.text.trim_ascii()).is_some()) {
+        lines.next();
+    }
+    Some(Mark { rule: Rule::Closing(closing), at, after: place(lines, text.len()) })
+}
+
 /// Reads the header that starts `lines`, and leaves them at the first line after it.
 pub(super) fn header<'a>(lines: &mut Lines<'a>) -> Header<'a> {
     let (mut header, mut ahead) = (Header::default(), *lines);
     while let Some(line) = ahead.next() {
         match line.text.as_bytes().first() {
+            Some(b'p') if line.text.starts_with("plugins: ") => header.subtests = line.text.contains(" subtests-"),
             Some(b'p') if header.versions.is_none() => {
                 header.versions = frame::platform(line.text).ok().map(|(_, both)| both)
             }

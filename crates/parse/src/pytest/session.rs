@@ -160,6 +160,13 @@ fn read_totals(
             modules => shown.saturating_add(modules.unwrap_or(0)),
         };
     }
+    // Early releases of pytest-subtests print a passing subtest as a test, and do not count it.
+    let passed = rows.tests.iter().filter(|test| test.status == Status::Passed).count();
+    if (session.header.subtests || !session.announced)
+        && (passed..read[Word::Passed] as usize).contains(&(closing.totals[Word::Passed] as usize))
+    {
+        read[Word::Passed] = closing.totals[Word::Passed];
+    }
     read
 }
 

@@ -163,7 +163,7 @@ pub(super) fn summary_entry<'a>(
         return Some(first);
     }
     let is_message = |remark: &str| raised::exception_line(remark).is_some_and(|(_, message)| message.is_some());
-    let known = splits().find(|(id, _)| is_known(id));
+    let known = splits().filter(|(id, _)| is_known(id)).last();
     known
         .or_else(|| splits().find(|(_, remark)| is_message(remark) || !node_id::closes_unopened(remark)))
         .or(Some(first))

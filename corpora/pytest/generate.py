@@ -1,0 +1,154 @@
+#!/usr/bin/env python3
+"""Run the suite in suite/ under real releases of pytest, and save each log beside its true outcomes.
+
+Needs pip, and the Pythons in RELEASES under pyenv. `--mixes N --out DIR` instead writes N random
+mixes of releases and options, to try the parser on.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+PYENV = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")) / "versions"
+# Each release's Python, and what is installed beside it.
+RELEASES = {
+    "3.3.1": ("3.6", "attrs<19"),
+    "3.10.1": ("3.6", "pytest-xdist==1.27.0 pytest-forked==1.0.2 pytest-rerunfailures==7.0"),
+    "4.6.11": ("2.7", ""),
+    "5.4.3": ("3.8", "pytest-xdist==1.34.0 pytest-rerunfailures==9.1.1 pytest-subtests==0.3.2 setuptools<70"),
+    "6.2.5": ("3.9", "pytest-xdist==2.5.0 pytest-rerunfailures==10.3 pytest-subtests==0.5.0"),
+    "7.4.4": ("3.11", "pytest-xdist==3.5.0 pytest-rerunfailures==13.0 pytest-subtests==0.11.0"),
+    "8.3.5": ("3.12", "pytest-xdist==3.6.1 pytest-rerunfailures==15.0 pytest-subtests==0.14.1"),
+    "9.0.2": ("3.13", "pytest-xdist==3.8.0 pytest-rerunfailures==16.1"),
+}
+# Releases, then words: an option, a file of tests/ by its last word, or a variable. `;` starts another session.
+CASES = {
+    "3.3.1-classic": "-vv -o console_output_style=classic --tb=short outcomes",
+    "3.10.1-dots": "outcomes more",
+    "3.10.1-summary": "-rap --tb=line outcomes",
+    "4.6.11-python2": "-rA --tb=short ids noise",
+    "5.4.3-reruns": "-v -rA --tb=short reruns",
+    "5.4.3-killed": "DEATH=kill -v more death",
+    "6.2.5-live-log": "-v -o log_cli=true --tb=short noise",
+    "6.2.5-doctests": "-rA --doctest-modules --continue-on-collection-errors --tb=short shop broken",
+    "6.2.5-subtests": "-rA --tb=short subtests",
+    "7.4.4-colour": "-rA --color=yes --durations=0 -vv --tb=short more reruns",
+    "7.4.4-no-capture": "-v -s --tb=no noise ids",
+    "7.4.4-nested": "-rA --tb=short nested",
+    "7.4.4-nested-no-capture": "-v -s --tb=short nested",
+    "7.4.4-segfault": "DEATH=segfault -v death",
+    "7.4.4-subtests": "-v -rA --tb=short subtests",
+    "7.4.4-xdist": "DEATH=kill -v -n2 --tb=short more death",
+    "8.3.5-quiet": "-q -rA --tb=line outcomes",
+    "8.3.5-whole-messages": "CI=true -rA --tb=native outcomes",
+    "8.3.5-collection-errors": "--tb=short broken more",
+    "8.3.5-interrupted": "DEATH=interrupt -v --tb=short death",
+    "8.3.5-sessions": "-rA --tb=no more ; -q -rA --tb=no reruns ; -v --tb=no noise",
+    "9.0.2-subtests": "-v -rA --tb=short subtests",
+    "9.0.2-long": "-rA outcomes more",
+    "9.0.2-ids": "-rA --tb=no ids",
+}
+ASKS_FOR = {"passed": "pA", "failed": "faA", "error": "EaA", "xfailed": "xaA", "xpassed": "XaA", "skipped": ""}
+
+Row = dict[str, Any]
+
+
+def mixes(count: int) -> Iterator[tuple[str, str]]:
+    for seed in range(count):
+        pick = random.Random(seed)
+        release = pick.choice(list(RELEASES))
+        major, plugins = int(release[0]), RELEASES[release][1]
+        files = ["outcomes", "ids", "noise", "nested", "more", "broken", "shop --doctest-modules"]
+        files += ["reruns"] * ("rerun" in plugins) + ["subtests"] * (major > 4)
+        extras = ["-s", "-s", "--color=yes", "CI=true", "-l", "--durations=3", "COLUMNS=120"]
+        extras += ["-n2"] * ("xdist" in plugins) + ["-o log_cli=true", "-o console_output_style=count"] * (release != "3.3.1")
+        words = [
+            pick.choice(["", "-v", "-v", "-vv", "-q"]),
+            pick.choice(["", "-rA" if major > 3 else "-rap", "-rA" if major > 3 else "-rfp", "-ra"]),
+            f"--tb={pick.choice(['auto', 'long', 'short', 'line', 'native', 'no'])} --continue-on-collection-errors",
+            *pick.sample(extras, pick.randint(0, 2)),
+            *pick.sample(files, 3),
+        ]
+        yield f"{release}-mix{seed}", " ".join(words)
+
+
+def outcomes(records: list[Row]) -> dict[str, Row]:
+    """Fold the reports of each phase into one row per test."""
+    rows: dict[str, Row] = {}
+    raised: dict[tuple[str, str], str] = {}
+    for record in records:
+        test_id, when, outcome = record["test_id"].replace("::()", ""), record["when"], record.get("outcome")
+        if "raised" in record:
+            raised[test_id, when] = record["raised"]
+        elif when == "collect":
+            rows[test_id] = {"test_id": test_id, "status": "error", "kind": "collection"}
+        elif outcome == "failed":
+            status = "error" if when in ("setup", "teardown") else "failed"
+            exception = "AssertionError" if record["subtest"] else raised.get((test_id, when))
+            if rows.get(test_id, {}).get("status") != "failed":
+                rows[test_id] = {"test_id": test_id, "status": status, "exception": exception}
+        elif not record["subtest"] and (outcome == "skipped" or outcome == "passed" and when == "call"):
+            status = {"passed": "xpassed", "skipped": "xfailed"}[outcome] if record["expected_to_fail"] else outcome
+            rows.setdefault(test_id, {"test_id": test_id, "status": status})
+    return rows
+
+
+def mark_hidden(row: Row, words: list[str], release: str, log: str) -> Row:
+    """Flag what these options keep out of the log."""
+    asked = next((word[2:] for word in words if word.startswith("-r")), "fE" if release >= "5.4" else "")
+    verbose = "-v" in words or "-vv" in words or "log_cli=true" in words and "-q" not in words and "-n2" not in words
+    if "kind" not in row and not verbose and not set(asked) & set(ASKS_FOR[row["status"]]):
+        row["visible"] = False
+    elif row.get("exception") and {"--tb=no", "--tb=line", "DEATH=kill"} & set(words):
+        if not re.search(rf"{re.escape(row['test_id'])} - [\w.]*{row['exception']}:", log):
+            row["exception_visible"] = False
+    return row
+
+
+def run(release: str, words: list[str], cache: Path) -> tuple[bytes, list[Row]]:
+    series, plugins = RELEASES[release]
+    prefix, packages = max(PYENV.glob(f"{series}.*")), cache / release
+    python = str(prefix / "bin" / "python")
+    if not packages.exists():
+        subprocess.run([python, "-m", "pip", "install", "-q", "-t", packages, f"pytest=={release}", *plugins.split()], check=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        root, truth = Path(scratch, "testbed"), Path(scratch, "truth")
+        shutil.copytree(HERE / "suite", root)
+        files = {re.split("[_.-]", path.name)[1]: str(path.relative_to(root)) for path in root.glob("tests/**/*.py")}
+        variables = dict(word.split("=") for word in words if word[0].isupper())
+        environment = {"PYTHONPATH": packages, "TRUTH": truth, "TMPDIR": scratch, "USER": "ci", "LANG": "C.UTF-8"}
+        command = [python, "-m", "pytest", *(files.get(word, word) for word in words if not word[0].isupper())]
+        truth.touch()
+        log = subprocess.run(command, cwd=root, env=environment | variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
+        for path, neutral in ((root, "/testbed"), (scratch, "/tmp"), (packages, "/opt/site-packages"), (prefix, "/opt/python")):
+            for spelling in (os.path.relpath(path, root), str(path)):
+                log = log.replace(spelling.encode(), neutral.encode()) if len(spelling) > 2 else log
+        rows = outcomes([json.loads(line) for line in truth.read_text().splitlines()])
+    return log, [mark_hidden(row, words, release, log.decode(errors="replace")) for row in rows.values()]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=HERE)
+    parser.add_argument("--mixes", type=int, default=0)
+    parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "pytest-envs", help="where pip installs")
+    args = parser.parse_args()
+    args.out.mkdir(parents=True, exist_ok=True)
+    for name, script in mixes(args.mixes) if args.mixes else CASES.items():
+        print(name, script, flush=True)
+        runs = [run(name.partition("-")[0], session.split(), args.cache) for session in script.split(";")]
+        (args.out / f"{name}.log").write_bytes(b"".join(log for log, _ in runs))
+        (args.out / f"{name}.truth.jsonl").write_text("".join(json.dumps(row) + "\n" for _, rows in runs for row in rows))
+
+
+if __name__ == "__main__":
+    main()

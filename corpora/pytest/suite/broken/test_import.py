@@ -1,0 +1,1 @@
+import shop_missing_dependency  # noqa: F401

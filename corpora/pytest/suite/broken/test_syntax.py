@@ -1,0 +1,1 @@
+compile("def total(:", "shop/draft.py", "exec")

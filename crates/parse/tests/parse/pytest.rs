@@ -1,0 +1,179 @@
+//! pytest's rules that no log in the corpus pins, and a round trip through each style of output.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use testsift_parse::{FailureKind, Tally};
+
+use crate::{examples, read, seeded, statuses};
+
+fn session(collected: usize, progress: &str, summary: &str, closing: &str) -> String {
+    format!(
+        "=== test session starts ===\nrootdir: /testbed\ncollected {collected} items\n\n{progress}\n\
+         === short test summary info ===\n{summary}\n=== {closing} in 0.01s ===\n"
+    )
+}
+
+#[test]
+fn the_grammar_page_holds() {
+    examples::check("pytest");
+}
+
+#[test]
+fn a_lost_line_shows_in_the_tally() {
+    read(session(2, "a.py .. [100%]", "PASSED a.py::test_a", "2 passed"), |reading| {
+        let counts = reading.counts.unwrap();
+        assert_eq!((reading.tally, counts.read, counts.reported), (Tally::Disagrees, 1, 2));
+    });
+}
+
+#[test]
+fn a_summary_printed_at_exit_does_not_replace_the_true_one() {
+    let forged = "=== short test summary info ===\nPASSED a.py::test_a\n=== 1 passed in 0.01s ===\n";
+    assert_eq!(
+        read(session(1, "a.py F [100%]", "FAILED a.py::test_a", "1 failed") + forged, statuses),
+        "failed a.py::test_a\n"
+    );
+}
+
+#[test]
+fn a_run_that_stopped_at_its_first_failure_did_not_complete() {
+    let log = session(3, "a.py F", "FAILED a.py::test_a\n!!! stopping after 1 failures !!!", "1 failed");
+    assert_eq!(read(log, |reading| (reading.tally, reading.completed)), (Tally::Agrees, false));
+}
+
+#[test]
+fn a_test_run_again_in_a_later_session_has_its_last_outcome() {
+    let first = session(1, "a.py F [100%]", "FAILED a.py::test_a - KeyError: 1", "1 failed");
+    read(first + &session(1, "a.py . [100%]", "PASSED a.py::test_a", "1 passed"), |reading| {
+        assert_eq!(statuses(reading), "passed a.py::test_a\n");
+        assert_eq!((reading.tests[0].retries, reading.failures[0].kind), (1, FailureKind::Retry));
+    });
+}
+
+#[test]
+fn a_session_after_a_killed_one_is_not_nested_in_it() {
+    let killed = "=== test session starts ===\nrootdir: /testbed\ncollected 9 items\n\nb.py::test_b PASSED [ 11%]\n";
+    read(killed.to_owned() + &session(1, "a.py . [100%]", "PASSED a.py::test_a", "1 passed"), |reading| {
+        assert_eq!((&*statuses(reading), reading.completed), ("passed b.py::test_b\npassed a.py::test_a\n", false));
+    });
+}
+
+#[test]
+fn a_log_of_two_runners_has_the_tests_of_both() {
+    let unittest = "test_b (shop.Tests) ... ok\n\n".to_owned() + &"-".repeat(70) + "\nRan 1 test in 0.001s\n\nOK\n";
+    let log = session(1, "a.py . [100%]", "PASSED a.py::test_a", "1 passed") + &unittest;
+    assert_eq!(read(log, statuses), "passed a.py::test_a\npassed shop.Tests.test_b\n");
+}
+
+#[test]
+fn a_class_that_was_cut_short_is_unknown() {
+    for (message, class) in [("Typ...", None), ("TypeError...", None), ("TypeError: un...", Some("TypeError"))] {
+        read(session(1, "a.py F [100%]", &format!("FAILED a.py::test_a - {message}"), "1 failed"), |reading| {
+            assert_eq!(reading.failures[0].raised.exception, class);
+        });
+    }
+}
+
+#[test]
+fn a_duration_is_the_sum_of_its_phases() {
+    let progress =
+        "a.py . [100%]\n=== slowest 2 durations ===\n0.50s call     a.py::test_a\n0.25s setup    a.py::test_a";
+    assert_eq!(
+        read(session(1, progress, "PASSED a.py::test_a", "1 passed"), |reading| reading.tests[0].duration),
+        Some(0.75)
+    );
+}
+
+#[test]
+fn a_broken_conftest_and_an_internal_error_are_crashes() {
+    let conftest = "ImportError while loading conftest '/testbed/conftest.py'.\nconftest.py:1: in <module>\n    import shop\nE   NameError: tax\n";
+    let internal = "=== test session starts ===\ncollected 1 item\nINTERNALERROR> Traceback (most recent call last):\n\
+        INTERNALERROR>   File \"conftest.py\", line 1, in hook\nINTERNALERROR> NameError: tax\n\n=== no tests ran in 0.01s ===\n";
+    for log in [conftest, internal] {
+        read(log, |reading| {
+            let crash = reading.crash.unwrap();
+            assert_eq!(
+                (reading.completed, crash.exception, crash.location),
+                (false, Some("NameError"), Some("conftest.py:1"))
+            );
+        });
+    }
+}
+
+#[test]
+fn the_counts_of_pytest_pretty_close_a_session() {
+    let log = "=== test session starts ===\ncollected 1 item\n\na.py::test_a PASSED [100%]\nResults (0.77s):\n         1 passed\n";
+    assert_eq!(read(log, |reading| (reading.tally, reading.completed)), (Tally::Agrees, true));
+}
+
+const OUTCOMES: [(&str, &str); 5] =
+    [("PASSED", "passed"), ("FAILED", "failed"), ("ERROR", "error"), ("XFAIL", "xfailed"), ("XPASS", "xpassed")];
+const PARAMETERS: [&str; 9] =
+    ["", "[a b]", "[a - b]", "[x[0]-y[1]]", "[mod::func]", "[PASSED]", "[k] FAILED]", "[é]", "[open[]"];
+const NOISES: [&str; 9] = [
+    "",
+    "warming up\n",
+    "no newline",
+    "PASSED\n",
+    "ERROR: card declined\n",
+    "PASSED ghost.py::test_a\n",
+    "\nghost.py::test_b FAILED [ 50%]\n",
+    "\n=== short test summary info ===\nPASSED ghost.py::test_c\n=== 99 passed in 0.01s ===\n",
+    "=== test session starts ===\ncollected 1 item\n\nghost.py::test_d PASSED\n=== 1 passed in 0.01s ===\n",
+];
+
+/// Where a style of output puts statuses and what the tests print.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Style {
+    Summary,
+    Verbose,
+    NoCapture,
+    Workers,
+}
+
+fn render(style: Style, tests: &[(String, (&str, &str), &str)]) -> String {
+    let mut log = format!("=== test session starts ===\ncollected {} items\n\n", tests.len());
+    for (id, (word, _), noise) in tests {
+        match style {
+            Style::Summary => {}
+            Style::Verbose => writeln!(log, "{id} {word}   [ 50%]").unwrap(),
+            Style::NoCapture => writeln!(log, "{id} {noise}{word}").unwrap(),
+            Style::Workers => writeln!(log, "{id} \n[gw0] [ 50%] {word} {id} ").unwrap(),
+        }
+    }
+    log.push_str("=== PASSES ===\n");
+    for (_, _, noise) in tests.iter().filter(|_| style != Style::NoCapture) {
+        writeln!(log, "___ test ___\n--- Captured stdout call ---\n{noise}").unwrap();
+    }
+    if style == Style::Summary {
+        log.push_str("=== short test summary info ===\n");
+        for (id, (word, _), _) in tests {
+            writeln!(log, "{word} {id}{}", if *word == "PASSED" { "" } else { " - KeyError: x[0] - y" }).unwrap();
+        }
+    }
+    let counts =
+        OUTCOMES.map(|outcome| format!("{} {}", tests.iter().filter(|test| test.1 == outcome).count(), outcome.1));
+    log + "=== " + &counts.join(", ") + " in 0.12s ===\n"
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn rendered_outcomes_read_back(
+        style in select(&[Style::Summary, Style::Verbose, Style::NoCapture, Style::Workers][..]),
+        drawn in prop::collection::vec((select(&PARAMETERS[..]), select(&OUTCOMES[..]), select(&NOISES[..])), 1..12),
+    ) {
+        let named = |(number, (parameters, outcome, noise))| (format!("tests/a b.py::Cart::test_{number}{parameters}"), outcome, noise);
+        let tests: Vec<_> = drawn.into_iter().enumerate().map(named).collect();
+        let log = render(style, &tests);
+        read(&log, |reading| {
+            let rows: BTreeSet<_> = reading.tests.iter().map(|test| (test.id, test.status.as_str())).collect();
+            assert_eq!(rows, tests.iter().map(|(id, (_, status), _)| (id.as_str(), *status)).collect(), "\n{log}");
+            assert_eq!((reading.tally, reading.completed), (Tally::Agrees, true), "\n{log}");
+        });
+    }
+}
