@@ -64,10 +64,14 @@ impl<'r, 'a> Attempt<'r, 'a> {
             if harness.timed_out.is_some() {
                 return None;
             }
-            return Some(match (signs::line_with(text, " - ERROR - "), signs::line_with(text, "Test runtime: ")) {
+            let error =
+                signs::line_with(text, " - ERROR - ").or_else(|| signs::line_with(text, "Error building image"));
+            return Some(match (error, signs::line_with(text, "Test runtime: ")) {
+                (Some(_), _) => broken(error),
                 // The tests ran, and their output was lost afterwards.
                 (None, ran @ Some(_)) => found(Cause::UnreadableLog, Blame::Unknown, ran),
-                (error, _) => broken(error.or_else(|| signs::last_words(text))),
+                // The harness was stopped, perhaps because the patch made the tests hang.
+                (None, None) => found(Cause::EnvironmentError, Blame::Unknown, signs::last_words(text)),
             });
         }
         let not_started =
@@ -105,6 +109,8 @@ impl<'r, 'a> Attempt<'r, 'a> {
             line.is_some() || reading.framework.is_some() || reading.harness.exit_code.is_some_and(|code| code != 0);
         let cause = if !reading.tests.is_empty() || signs::tests_began(text, reading) {
             Cause::RunnerCrash
+        } else if reading.crash.is_some_and(|crash| signs::raised_on_import(text, &crash)) {
+            Cause::CollectionError
         } else if died {
             Cause::SetupCrash
         } else {

@@ -75,10 +75,9 @@ pub(crate) fn check_names<'a>(task: &Task, reading: &Reading<'a>, official: Opti
             }
             None => (None, Standing::Absent),
         };
-        let absent = if reading.completed { CheckStatus::Missing } else { CheckStatus::NotRun };
         Check {
             test_id: test.map(|test| test.id),
-            status: test.map_or(absent, |test| test.status.into()),
+            status: test.map_or(absent(reading), |test| test.status.into()),
             ok: matches!(standing, Standing::Passed | Standing::Ignored),
             swebench_ok: None,
             swebench_failed: false,
@@ -88,6 +87,41 @@ pub(crate) fn check_names<'a>(task: &Task, reading: &Reading<'a>, official: Opti
         }
     };
     task.names().iter().map(check).collect()
+}
+
+/// Takes back the passes of a log that cannot all be the runner's, since nothing tells which of them are.
+pub(crate) fn strike_forged_passes(checks: &mut [Check<'_>], text: &str, reading: &Reading<'_>) {
+    if !left_without_closing(text, reading) && !passes_outnumber_tests(checks, reading) {
+        return;
+    }
+    for check in checks.iter_mut().filter(|check| check.standing == Standing::Passed) {
+        (check.test_id, check.matches, check.ok) = (None, 0, false);
+        (check.status, check.standing) = (absent(reading), Standing::Absent);
+    }
+}
+
+/// A runner that ends well closes its report, so this is `os._exit(0)` in the code under test.
+fn left_without_closing(text: &str, reading: &Reading<'_>) -> bool {
+    let always_closes = || match reading.framework {
+        Some("django" | "unittest" | "sympy") => true,
+        // Under `-qq` there is neither a heading nor a count.
+        Some("pytest") => text.contains("= test session starts ="),
+        _ => false,
+    };
+    !reading.completed && reading.tally == Tally::Absent && reading.harness.exit_code == Some(0) && always_closes()
+}
+
+/// Whether more listed tests pass than the runner says it ran. Other runners count in units of their own.
+fn passes_outnumber_tests(checks: &[Check<'_>], reading: &Reading<'_>) -> bool {
+    let is_python = matches!(reading.framework, Some("pytest" | "django" | "unittest" | "sympy"));
+    reading.counts.filter(|_| is_python && reading.tally == Tally::Disagrees).is_some_and(|counts| {
+        let passed: HashSet<_> = checks.iter().filter(|check| check.ok).filter_map(|check| check.test_id).collect();
+        passed.len() > counts.reported as usize
+    })
+}
+
+fn absent(reading: &Reading<'_>) -> CheckStatus {
+    if reading.completed { CheckStatus::Missing } else { CheckStatus::NotRun }
 }
 
 /// The first test that failed, or else the first that passed, or else the first.

@@ -77,6 +77,9 @@ fn granted(listed: &Listed, check: &Check<'_>, results: &Results<'_>, eval_type:
         _ if check.swebench_ok == Some(false) => {
             format!("swebench counts a name neither way: `{name}` {truth}, but it takes `{status}` from line {line}")
         }
+        (Standing::Absent, _) if check.line.is_some() => {
+            format!("swebench trusts results that the runner did not count: `{name}` is {status} on line {line}")
+        }
         (Standing::Mixed, _) => {
             format!("swebench lets one test speak for several: `{name}` stands for {}, and one {truth}", check.matches)
         }

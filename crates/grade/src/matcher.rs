@@ -46,6 +46,9 @@ impl<'r, 'a> Matcher<'r, 'a> {
 
     /// Fills the empty `found` with the places of the tests that `name`, which may spell an id, stands for.
     pub(crate) fn find(&self, name: &str, spelled_id: Option<&str>, found: &mut Vec<usize>) {
+        if self.reading.tests.is_empty() {
+            return;
+        }
         // SymPy's lists hold only bare names, which no id equals.
         if self.reading.framework == Some("sympy") {
             found.extend(self.with_short_name(name));

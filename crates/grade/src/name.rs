@@ -37,10 +37,8 @@ impl Dialect {
                 Form::Docstring
             }
             Self::Pytest | Self::Unknown if name.contains("::") && has_open_bracket(name) => Form::Truncated,
-            // The word after a `PASSED` that a test printed. A real id has a path.
-            Self::Pytest if !name.contains("::") && !name.contains(['/', '.']) && !name.starts_with("test") => {
-                Form::Junk
-            }
+            // What follows a `PASSED` that a test printed.
+            Self::Pytest if !name.contains("::") && !is_path(name) && !name.starts_with("test") => Form::Junk,
             _ => Form::Id,
         }
     }
@@ -49,6 +47,11 @@ impl Dialect {
 /// `[100%]`, or what is left of `[ 50%]` or `[3/7]` when it is cut at a space or runs into a rule.
 fn is_progress(name: &str) -> bool {
     name.trim().is_empty() || name.starts_with('[') && !name.contains(char::is_alphabetic)
+}
+
+/// `docs/intro.rst`, which is the whole id of a test that is a file.
+fn is_path(name: &str) -> bool {
+    name.trim_end_matches('.').contains(['/', '.']) && !name.contains([' ', ':']) && !name.starts_with('[')
 }
 
 fn is_identifier(word: &str) -> bool {

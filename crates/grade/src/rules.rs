@@ -7,6 +7,8 @@ use serde::Deserialize;
 use testsift_parse::Raised;
 use toml::Spanned;
 
+use crate::signature::message;
+
 /// The category of a failure that no rule matches.
 const OTHER: &str = "other";
 /// The category of a failure that no rule matches, and for which the log shows no exception or message.
@@ -142,7 +144,7 @@ impl Rules {
     pub fn category(&self, raised: &Raised<'_>) -> &str {
         match self.rules.iter().find(|rule| rule.matches(raised)) {
             Some(rule) => &rule.category,
-            None if raised.exception.is_none() && raised.message.is_none() => NOT_IN_LOG,
+            None if raised.exception.is_none() && message(raised).is_none() => NOT_IN_LOG,
             None => OTHER,
         }
     }

@@ -12,7 +12,7 @@ const TEMPORARY: [&str; 5] = ["/tmp/", "/var/tmp/", "/var/folders/", "/private/v
 /// `KeyError: 'price'` and `KeyError: 'name'` are both `KeyError: <str>`. Nothing is appended for a
 /// failure that the log says nothing about.
 pub fn signature(raised: &Raised<'_>, out: &mut String) {
-    let mut rest = raised.message.unwrap_or_default().trim();
+    let mut rest = message(raised).unwrap_or_default().trim();
     if let Some(exception) = raised.exception {
         out.extend([exception, if rest.is_empty() { "" } else { ": " }]);
     }
@@ -23,6 +23,12 @@ pub fn signature(raised: &Raised<'_>, out: &mut String) {
         out.push_str(mask.unwrap_or_else(|| &text[..text.floor_char_boundary(limit - out.len())]));
         rest = after;
     }
+}
+
+/// The message, unless all that is left of it is the start of a class: `FAILED t.py::test_a - Typ...`.
+pub(crate) fn message<'a>(raised: &Raised<'a>) -> Option<&'a str> {
+    let is_stump = |text: &str| text.strip_suffix("...").is_some_and(|start| !start.contains(' '));
+    raised.message.filter(|text| raised.exception.is_some() || !is_stump(text))
 }
 
 fn is_word(byte: u8) -> bool {
@@ -109,6 +115,7 @@ mod tests {
     #[test]
     fn either_half_may_be_missing() {
         assert_eq!([of(Some("KeyError"), ""), of(None, "got 3"), of(None, "")], ["KeyError", "got <num>", ""]);
+        assert_eq!(of(None, "Typ..."), "");
     }
 
     proptest! {

@@ -1,7 +1,7 @@
 //! Lines outside the runner's own report that tell why it ran no test, or stopped.
 
 use memchr::{memchr_iter, memmem};
-use testsift_parse::Reading;
+use testsift_parse::{Raised, Reading};
 
 /// Only the last lines can tell why a runner stopped.
 const LAST_LINES: usize = 40;
@@ -127,6 +127,17 @@ pub(crate) fn tests_began(text: &str, reading: &Reading<'_>) -> bool {
         Some(_) => has(") ... ") || in_worker(),
         None => in_worker(),
     }
+}
+
+/// Whether the traceback that ends in `crash` passes through the top level of an imported module.
+pub(crate) fn raised_on_import(text: &str, crash: &Raised<'_>) -> bool {
+    // The script's own top level is the first such frame of every traceback.
+    let top_levels = text.lines().take(crash.line as usize).fold(0, |count, line| match line {
+        "Traceback (most recent call last):" => 0,
+        _ if line.starts_with("ImportError while loading conftest") => 2,
+        _ => count + usize::from(line.ends_with(" in <module>")),
+    });
+    top_levels > 1 || matches!(crash.exception, Some("SyntaxError" | "IndentationError" | "TabError"))
 }
 
 /// Whether the test patch failed on a file that the candidate patch made or changed.

@@ -4,7 +4,7 @@ use bumpalo::Bump;
 use testsift_parse::{Log, Reading};
 
 use crate::cause::{Finding, diagnose};
-use crate::check::{Standing, check_names};
+use crate::check::{Standing, check_names, strike_forged_passes};
 use crate::disagreement::disagreement;
 use crate::signs::{is_instance_log, line_text};
 use crate::swebench::{EvalType, Mark, Parser, Rejection, Results};
@@ -53,6 +53,7 @@ pub fn grade<'a>(task: &Task, log: Option<&'a Log<'_>>, reading: &Reading<'a>) -
     let accepted = official.as_ref().and_then(|official| official.as_ref().ok());
 
     let mut checks = check_names(task, reading, accepted.map(|(results, _)| results));
+    strike_forged_passes(&mut checks, log.map_or("", Log::text), reading);
     if official.is_some() {
         for (listed, check) in task.names().iter().zip(&mut checks) {
             let mark = accepted.map(|(results, eval_type)| results.mark(listed, *eval_type));

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bumpalo::Bump;
 use memchr::memmem;
 
-use super::python::{after_digits, first_word, is_space, lines, lstrip, rstrip, two_words, visible_len};
+use super::python::{after_digits, first_word, is_digit, is_space, lines, lstrip, rstrip, two_words, visible_len};
 use super::statuses::{ERROR, FAILED, PASSED, SKIPPED, Statuses, XFAIL};
 
 const STATUSES: [&str; 5] = [FAILED, PASSED, SKIPPED, ERROR, XFAIL];
@@ -114,7 +114,7 @@ pub(super) fn seaborn<'t>(text: &'t str, map: &mut Statuses<'t>) {
 /// `parse_log_pytest_v2`, which removes colour and keeps the spaces in a name.
 pub(super) fn v2<'t>(text: &'t str, map: &mut Statuses<'t>) {
     let mut scratch = String::new();
-    for (offset, line) in lines(text).filter(|(_, line)| may_show_status(line.as_bytes())) {
+    for (offset, line) in lines(text).filter(|(_, line)| may_show_status(line)) {
         let changed = uncolour(line, &mut scratch);
         let clean = if changed { &scratch } else { line };
         let status_first = starts_with_status(clean);
@@ -130,19 +130,37 @@ pub(super) fn v2<'t>(text: &'t str, map: &mut Statuses<'t>) {
 
 /// False for most lines that will neither start nor end with a status once their colour is gone.
 #[inline]
-fn may_show_status(line: &[u8]) -> bool {
-    let starts = match line {
-        [b'[' | ..b' ', ..] => true,
-        [b'F' | b'P' | b'S' | b'E' | b'X', second, ..] => matches!(second, b'A'..=b'[' | ..b' '),
-        _ => false,
+fn may_show_status(line: &str) -> bool {
+    let (mut start, mut end) = (line, line);
+    let starts = loop {
+        start = match start.as_bytes() {
+            [1..b' ', ..] => &start[1..],
+            [b'[', ..] if let Some(rest) = after_colour(&start[1..]) => rest,
+            [b'F' | b'P' | b'S' | b'E' | b'X', second, ..] => break matches!(second, b'A'..=b'[' | ..b' '),
+            _ => break false,
+        };
     };
-    starts || matches!(line.last(), Some(b'D' | b'R' | b'L' | b'm' | ..b' '))
+    starts
+        || loop {
+            end = match end.as_bytes() {
+                [.., 1..b' '] => &end[..end.len() - 1],
+                [.., b'm'] if let Some(rest) = end[..end.len() - 1].trim_end_matches(is_digit).strip_suffix('[') => {
+                    rest
+                }
+                bytes => break matches!(bytes, [.., b'D' | b'R' | b'L']),
+            };
+        }
+}
+
+/// The text after the `31m` of a colour code.
+fn after_colour(text: &str) -> Option<&str> {
+    after_digits(text)?.strip_prefix('m')
 }
 
 /// Writes `line` to `out` without each `[31m` and control character, and says if that changed it.
 pub(super) fn uncolour(line: &str, out: &mut String) -> bool {
     let is_control = |byte: u8| (1..b' ').contains(&byte);
-    let after_code = |at: usize| after_digits(&line[at + 1..])?.strip_prefix('m');
+    let after_code = |at: usize| after_colour(&line[at + 1..]);
     // No early exit, so that the loop is vectorised.
     let has_control = line.bytes().fold(false, |found, byte| found | is_control(byte));
     if !has_control && !memchr::memchr_iter(b'[', line.as_bytes()).any(|at| after_code(at).is_some()) {

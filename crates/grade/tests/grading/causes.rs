@@ -46,6 +46,37 @@ fn a_harmless_error_in_the_script_does_not_excuse_a_crash() {
 }
 
 #[test]
+fn a_crash_inside_an_import_is_a_collection_error() {
+    let crash =
+        CRASH.replacen("  File", "  File \"./runtests.py\", line 9, in <module>\n    import shop.cart\n  File", 1);
+    assert_finding(
+        &django_task(),
+        &traced("./runtests.py", &crash, 1),
+        Cause::CollectionError,
+        Blame::Patch,
+        "NameError",
+    );
+}
+
+#[test]
+fn passes_count_after_a_later_crash_and_not_after_a_clean_exit_with_no_report() {
+    let output = format!("{DJANGO_START}test_a (shop.tests.T) ... ok\ntest_b (shop.tests.T) ... ok\n");
+    assert!(graded(&django_task(), traced("./runtests.py", &output, 139)).resolved);
+
+    let verdict = graded(&django_task(), traced("./runtests.py", &output, 0));
+
+    assert_eq!((verdict.cause, verdict.swebench_resolved), (Some(Cause::RunnerCrash), Some(true)));
+    assert!(verdict.disagreement.is_some());
+}
+
+#[test]
+fn more_passes_than_the_runner_counted_earn_nothing() {
+    let log = django("test_a (shop.tests.T) ... ok\ntest_b (shop.tests.T) ... ok\n", 0, "OK");
+    let verdict = graded(&django_task(), log);
+    assert_eq!((verdict.resolved, verdict.f2p_passed, verdict.swebench_resolved), (false, 0, Some(true)));
+}
+
+#[test]
 fn the_harness_log_tells_a_bad_image_from_a_bad_patch() {
     let image = format!("{OPENING}2025-10-04 21:38:41,000 - ERROR - Error building image\nERROR: no such image\n");
     assert_finding(&django_task(), &image, Cause::EnvironmentError, Blame::Environment, "Error building image");

@@ -16,7 +16,7 @@ use testsift_parse::{DecodeError, Log, Reader, Reading};
 use crate::cases;
 use crate::mutation::Dice;
 
-const TRIALS: usize = 4000;
+const TRIALS: usize = 5000;
 /// The official SymPy and Django patterns are slow, so a long log gives only a stretch of its lines.
 const MAX_LINES: usize = 150;
 
