@@ -4,8 +4,19 @@
 //! reads one [`Run`] at a time and claims that run's lines, so that a log may hold several runners in
 //! turn, and a test that prints another runner's output invents nothing.
 
+mod go;
+mod gradle;
+mod jest;
+mod junit;
+mod mocha;
+mod phpunit;
+mod rspec;
 mod run;
+mod surefire;
+mod tap;
 mod total;
+mod trace;
+mod words;
 
 use std::sync::LazyLock;
 
@@ -56,6 +67,8 @@ pub(crate) struct Input<'a, 'l> {
     pub(crate) before: &'l [Line<'a>],
     /// Those from the start of this run to the end of the log.
     pub(crate) lines: &'l [Line<'a>],
+    /// The whole log, which the lines point into.
+    pub(crate) text: &'a str,
     /// Room for ids.
     pub(crate) arena: &'a Bump,
 }
@@ -65,7 +78,17 @@ static SHIPPED: LazyLock<Vec<Shipped>> =
 
 /// Of those that do not announce themselves, the ones with the most telling lines come first.
 fn built_in<'r>() -> impl Iterator<Item = &'r dyn Runner> {
-    let modules: [&dyn Runner; 0] = [];
+    let modules: [&dyn Runner; 9] = [
+        &junit::JUnit,
+        &go::Go,
+        &jest::Jest,
+        &tap::Tap,
+        &surefire::Surefire,
+        &phpunit::PhpUnit,
+        &gradle::Gradle,
+        &mocha::Mocha,
+        &rspec::RSpec,
+    ];
     SHIPPED.iter().map(|grammar| grammar as &dyn Runner).chain(modules)
 }
 
@@ -76,7 +99,7 @@ pub(crate) fn names(grammars: &[Grammar]) -> impl Iterator<Item = &str> {
 
 /// Whether to try [`read`] before looking for a Python runner.
 pub(crate) fn goes_first(log: &Log<'_>, grammars: &[Grammar]) -> bool {
-    grammars.iter().any(|grammar| grammar.shows_in(log.text()))
+    junit::starts(log.text()) || grammars.iter().any(|grammar| grammar.shows_in(log.text()))
 }
 
 /// Reads every run in the log, or only those of the runner called `only`. None if there is no run.
@@ -100,7 +123,7 @@ pub(crate) fn read<'a>(log: &'a Log<'_>, grammars: &'a [Grammar], only: Option<&
     let mut lines: Vec<_> = Lines::new(text, 1).filter(|line| !line.text.trim_start().is_empty()).collect();
     let mut runs = Vec::new();
     for runners in turns {
-        lines = take_runs(&runners, &lines, &log.arena, &mut runs);
+        lines = take_runs(&runners, &lines, log, &mut runs);
     }
     runs.sort_by_key(|(_, run)| run.span());
     total::add_up(runs, &log.arena)
@@ -110,7 +133,7 @@ pub(crate) fn read<'a>(log: &'a Log<'_>, grammars: &'a [Grammar], only: Option<&
 fn take_runs<'a>(
     runners: &[&'a dyn Runner],
     mut lines: &[Line<'a>],
-    arena: &'a Bump,
+    log: &'a Log<'_>,
     runs: &mut Vec<(&'a dyn Runner, Run<'a>)>,
 ) -> Vec<Line<'a>> {
     let mut left = Vec::new();
@@ -122,7 +145,8 @@ fn take_runs<'a>(
             lines = rest;
             continue;
         };
-        let mut run = runner.read(Input { before: &left[since_last_run..], lines, arena });
+        let mut run =
+            runner.read(Input { before: &left[since_last_run..], lines, text: log.text(), arena: &log.arena });
         if runner.announces_itself() {
             run.claim(line);
         }

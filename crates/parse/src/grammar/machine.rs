@@ -31,6 +31,10 @@ pub(super) fn read<'a>(rules: &Rules, input: Input<'a, '_>) -> Run<'a> {
         }
     }
     machine.message_follows = false;
+    if rules.scope.iter().any(|rule| has_group(rule, "indent")) {
+        // Suites are part of the report, so any that seemed to come before it were other output.
+        machine.outline = Outline::default();
+    }
     machine.read(input.lines.iter().map(bare).filter(|line| !line.text.is_empty()));
     machine.run
 }

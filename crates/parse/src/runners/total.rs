@@ -21,7 +21,7 @@ pub(super) fn add_up<'a>(runs: Vec<(&'a dyn Runner, Run<'a>)>, arena: &'a Bump) 
     };
     let mut ids = Ids::default();
     for (runner, run) in runs {
-        let check = check(&run);
+        let check = check(&run, runner.flag().is_some());
         if check.passes_unnamed {
             reading.missing_flag = reading.missing_flag.or(runner.flag());
         }
@@ -43,6 +43,10 @@ pub(super) fn add_up<'a>(runs: Vec<(&'a dyn Runner, Run<'a>)>, arena: &'a Bump) 
         let others = run.other_failures.into_iter();
         reading.failures.extend(others.map(|(test_id, kind, raised)| Failure { test_id, kind, raised }));
     }
+    if !reading.completed && reading.tally == Tally::Agrees {
+        // The runs that closed do not vouch for one that did not.
+        (reading.tally, reading.counts) = (Tally::Absent, None);
+    }
     Some(reading)
 }
 
@@ -52,13 +56,14 @@ struct Check {
     passes_unnamed: bool,
 }
 
-fn check(run: &Run<'_>) -> Check {
+/// `can_be_terse` is whether the runner has a way of reporting that names no passing test.
+fn check(run: &Run<'_>, can_be_terse: bool) -> Check {
     let said = run.count;
     let read = Count::of(run.rows.iter().map(|row| row.test.status));
     let [passed, failed, skipped, rows] = [read.passed, read.failed, read.skipped, read.total].map(|n| n.unwrap_or(0));
     let not_passed = said.failed.unwrap_or(failed).saturating_add(said.skipped.unwrap_or(skipped));
     let said_passed = said.passed.or(said.total.map(|total| total.saturating_sub(not_passed)));
-    let passes_unnamed = run.hides_passes || passed == 0 && said_passed.is_some_and(|count| count > 0);
+    let passes_unnamed = run.hides_passes || can_be_terse && passed == 0 && said_passed.is_some_and(|count| count > 0);
 
     // Several runners count skipped tests that they never name, such as those of a file skipped whole.
     let unnamed_skips = said.skipped.map_or(0, |count| count.saturating_sub(skipped));

@@ -2,9 +2,11 @@
 
 mod corpus;
 mod examples;
+mod grammar;
 mod harness;
 mod pytest;
 mod robustness;
+mod runners;
 mod saved_forms;
 
 use std::fmt::Write;

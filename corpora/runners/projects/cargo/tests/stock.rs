@@ -1,0 +1,6 @@
+mod tests {
+    #[test]
+    fn adds() {
+        println!("warming up");
+    }
+}

@@ -1,0 +1,10 @@
+describe("database", () => {
+  before(() => {
+    throw new Error("no connection");
+  });
+  it("saves", () => {});
+});
+
+describe("cache", () => {
+  it("hits", () => {});
+});

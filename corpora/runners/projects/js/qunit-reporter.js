@@ -1,0 +1,3 @@
+const report = require("./report");
+
+require("qunit").on("testEnd", (test) => report(test.fullName.join(" > "), test.status.replace("todo", "xfail")));

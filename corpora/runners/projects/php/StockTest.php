@@ -1,0 +1,6 @@
+<?php
+
+final class StockTest extends \PHPUnit\Framework\TestCase
+{
+    public function testAddsItems(): void { $this->assertTrue(true); }
+}

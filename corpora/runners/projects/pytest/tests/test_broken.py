@@ -1,0 +1,1 @@
+import missing  # noqa: F401

@@ -1,0 +1,3 @@
+require "minitest/reporters"
+
+Minitest::Reporters.use! Minitest::Reporters::DefaultReporter.new(color: false)

@@ -1,0 +1,231 @@
+//! `go test`. A run is one package, whose name comes after its tests.
+//!
+//! Go prints no count, so the verdicts are checked against the `=== RUN` lines and the package's own verdict.
+
+use foldhash::HashMap;
+use memchr::memmem::Finder;
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_till1};
+use nom::character::complete::space1;
+use nom::combinator::{all_consuming, value};
+use nom::number::complete::double;
+use nom::sequence::{delimited, terminated};
+use nom::{IResult, Parser};
+
+use super::trace::place;
+use super::{Count, Input, Outline, Run, Runner, SEPARATOR, fails, holds_any, join, raised_at};
+use crate::lines::{Line, Lines};
+use crate::{Raised, Status};
+
+/// How many bytes are searched for the compiler's errors, once for each package that did not build.
+const TOP_OF_LOG: usize = 64 * 1024;
+
+pub(super) struct Go;
+
+impl Runner for Go {
+    fn name(&self) -> &str {
+        "go"
+    }
+
+    fn flag(&self) -> Option<&str> {
+        Some("-v")
+    }
+
+    fn shows_in(&self, text: &str) -> bool {
+        holds_any(text, &["=== RUN ", "--- FAIL: ", "ok  \t", "FAIL\t"])
+    }
+
+    fn opens(&self, line: &str) -> bool {
+        marked(line, "=== RUN ").is_some() || verdict(line).is_some() || package_line(line).is_ok()
+    }
+
+    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
+        let mut package = Package::default();
+        for line in input.lines {
+            match package_line(line.text) {
+                // A test may print what looks like the end of a package that passed.
+                Ok((note, (passed, name))) if !passed || package.summed_up.is_some() || package.is_idle() => {
+                    return package.end(line, name, passed, note, input);
+                }
+                _ => package.read(line),
+            }
+        }
+        // A test binary that is run by hand names no package.
+        package.finish(None)
+    }
+}
+
+#[derive(Default)]
+struct Package<'a> {
+    run: Run<'a>,
+    tests: HashMap<&'a str, Started<'a>>,
+    started: u32,
+    /// The test whose output is being printed.
+    current: &'a str,
+    /// The line with the bare `PASS` or `FAIL` of a binary that ran to its end.
+    summed_up: Option<u32>,
+}
+
+#[derive(Default)]
+struct Started<'a> {
+    line: u32,
+    row: Option<usize>,
+    raised: Option<Raised<'a>>,
+    /// `raised` is an assertion or a panic, and not just the last thing logged.
+    is_decisive: bool,
+}
+
+impl<'a> Package<'a> {
+    fn is_idle(&self) -> bool {
+        self.started as usize <= self.run.rows.len()
+    }
+
+    fn read(&mut self, line: &Line<'a>) {
+        let text = line.text;
+        if let Some(name) = marked(text, "=== RUN ") {
+            self.run.claim(line);
+            self.tests.insert(name, Started { line: line.number, ..Started::default() });
+            (self.current, self.started, self.summed_up) = (name, self.started.saturating_add(1), None);
+        } else if let Some(name) = marked(text, "=== CONT ").or_else(|| marked(text, "=== NAME ")) {
+            self.current = name;
+        } else if let Some((status, name, seconds)) = verdict(text) {
+            self.decide(line, name, status, seconds);
+        } else if matches!(text.trim_end(), "PASS" | "FAIL") {
+            self.run.claim(line);
+            self.summed_up = Some(line.number);
+        } else if let Some(message) = text.strip_prefix("panic: ").or(text.strip_prefix("fatal error: ")) {
+            let message = message.split(" [recovered").next();
+            let panic = Raised { exception: Some("panic"), message, ..raised_at(line) };
+            self.run.crash.get_or_insert(panic);
+            self.note(panic, true);
+        } else if let Some(frame) = text.strip_prefix('\t').and_then(|frame| place(frame.split(' ').next()?)) {
+            let is_own = !["/src/runtime/", "/src/testing/", "/pkg/mod/"].iter().any(|path| frame.contains(path));
+            if let Some(crash) = self.run.crash.as_mut().filter(|crash| is_own && crash.location.is_none()) {
+                crash.location = Some(frame);
+                let crash = *crash;
+                self.amend(|raised| *raised = if raised.line == crash.line { crash } else { *raised });
+            }
+        } else if let Some(message) = text.trim_start().strip_prefix("Error:  ") {
+            // testify puts its message under a line that has only the place.
+            let location = self.tests.get(self.current).and_then(|test| test.raised?.location);
+            self.note(Raised { message: Some(message.trim()), location, ..raised_at(line) }, true);
+        } else if let Some((location, message)) = logged(text) {
+            self.note(Raised { message, location: Some(location), ..raised_at(line) }, false);
+        }
+    }
+
+    fn decide(&mut self, line: &Line<'a>, name: &'a str, status: Status, seconds: f64) {
+        self.run.claim(line);
+        if self.started == 0 {
+            self.tests.insert(name, Started { line: line.number, ..Started::default() });
+        }
+        let Some(test) = self.tests.get_mut(name) else { return };
+        self.current = name;
+        let row = *test.row.get_or_insert_with(|| self.run.record(name, status, line, Some(seconds)));
+        // The runner speaks last, so its verdict replaces any that the test printed.
+        let row = &mut self.run.rows[row];
+        (row.test.status, row.test.line, row.test.first_line) = (status, line.number, test.line);
+        row.raised = test.raised.unwrap_or(raised_at(line));
+    }
+
+    fn note(&mut self, said: Raised<'a>, is_decisive: bool) {
+        let Some(test) = self.tests.get_mut(self.current).filter(|test| !test.is_decisive) else { return };
+        (test.raised, test.is_decisive) = (Some(said), is_decisive);
+        self.amend(|raised| *raised = said);
+    }
+
+    /// Changes the failure of the current test, if its verdict came before the text.
+    fn amend(&mut self, change: impl FnOnce(&mut Raised<'a>)) {
+        if let Some(row) = self.tests.get(self.current).and_then(|test| test.row) {
+            change(&mut self.run.rows[row].raised);
+        }
+    }
+
+    fn end(mut self, line: &Line<'a>, name: &'a str, passed: bool, note: &str, input: Input<'a, '_>) -> Run<'a> {
+        self.run.claim(line);
+        for row in &mut self.run.rows {
+            row.test.id = join([Outline::bounded(name), row.test.id], SEPARATOR, input.arena);
+        }
+        if note.ends_with(" failed]") {
+            let place = self.run.did_not_load(name, line);
+            self.run.other_failures[place].2 = build_error(input, name).unwrap_or(raised_at(line));
+            self.run.close(line);
+            return self.run;
+        }
+        self.run.hides_passes = self.started == 0 && !note.contains("[no tests to run]") && self.run.crash.is_none();
+        if passed || self.summed_up.is_some() {
+            self.summed_up = Some(line.number);
+        }
+        self.finish(Some(passed))
+    }
+
+    fn finish(mut self, passed: Option<bool>) -> Run<'a> {
+        self.run.closed = self.summed_up;
+        if self.run.closed.is_some() {
+            self.run.crash = None;
+            if self.started > 0 {
+                // Stating the passes keeps a lost verdict from looking like a run without `-v`.
+                let passed = Count::of(self.run.rows.iter().map(|row| row.test.status)).passed;
+                self.run.count = Count { passed, total: Some(self.started), ..Count::default() };
+            }
+            if passed == Some(true) && self.run.rows.iter().any(|row| fails(row.test.status)) {
+                self.run.count.failed = Some(0);
+            }
+        }
+        self.run
+    }
+}
+
+/// The name after a marker, which output without a newline may precede. What a test logs is indented.
+fn marked<'a>(line: &'a str, marker: &str) -> Option<&'a str> {
+    let name = line.rsplit_once(marker).filter(|_| !line.starts_with("    "))?.1.trim();
+    Some(name).filter(|name| !name.is_empty() && !name.contains(' '))
+}
+
+/// Reads `--- PASS: TestAdds/twice (0.00s)`.
+fn verdict(line: &str) -> Option<(Status, &str, f64)> {
+    let (before, text) = line.strip_suffix("s)").and(line.rsplit_once("--- "))?;
+    let status = alt((
+        value(Status::Passed, tag("PASS: ")),
+        value(Status::Failed, tag("FAIL: ")),
+        value(Status::Skipped, tag("SKIP: ")),
+    ));
+    let parsed: IResult<&str, _> =
+        all_consuming((status, take_till1(|c| c == ' '), delimited(tag(" ("), double, tag("s)")))).parse(text);
+    let is_logged = logged(before).is_some();
+    parsed.ok().filter(|_| !is_logged).map(|(_, verdict)| verdict)
+}
+
+/// Reads `ok  \texample.com/shop\t0.01s` or `FAIL\texample.com/shop [build failed]`, up to the package's end.
+fn package_line(line: &str) -> IResult<&str, (bool, &str)> {
+    let passed = alt((value(true, tag("ok  \t")), value(false, tag("FAIL\t"))));
+    terminated((passed, take_till1(char::is_whitespace)), space1).parse(line)
+}
+
+/// Reads `    cart_test.go:20: got 3, want 2`.
+fn logged(line: &str) -> Option<(&str, Option<&str>)> {
+    let text = line.strip_prefix("    ")?.trim_start();
+    let (location, message) = text.split_once(": ").or(text.strip_suffix(':').map(|location| (location, "")))?;
+    let location = place(location).filter(|location| location.contains(".go:"))?;
+    Some((location, Some(message.trim()).filter(|message| !message.is_empty())))
+}
+
+/// The compiler's first complaint under the heading `# package`, or under any if it was an import that broke.
+///
+/// Old versions print it just above the package's verdict, and new ones at the top of the log.
+fn build_error<'a>(input: Input<'a, '_>, package: &str) -> Option<Raised<'a>> {
+    let heads = |line: &Line<'_>| line.text.strip_prefix("# ").and_then(|rest| rest.split(' ').next()) == Some(package);
+    let above = |is_heading: &dyn Fn(&Line<'_>) -> bool| {
+        input.before.iter().skip_while(|line| !is_heading(line)).nth(1).copied()
+    };
+    let at_top = || {
+        let mut lines = Lines::new(&input.text[..input.text.floor_char_boundary(TOP_OF_LOG)], 1);
+        let name = Finder::new(package);
+        std::iter::from_fn(|| lines.next_with(&name)).find(heads)?;
+        lines.next()
+    };
+    let error = above(&heads).or_else(at_top).or_else(|| above(&|line| line.text.starts_with("# ")))?;
+    let placed = error.text.split_once(": ").and_then(|(location, message)| Some((place(location)?, message)));
+    let (location, message) = placed.map_or((None, error.text), |(location, message)| (Some(location), message));
+    Some(Raised { location, message: Some(message), ..raised_at(&error) })
+}

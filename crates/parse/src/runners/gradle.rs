@@ -1,0 +1,120 @@
+//! Gradle's plain console. A run is one build; only a test task that failed prints a count.
+
+use foldhash::HashMap;
+
+use super::trace::place;
+use super::words::figure;
+use super::{Count, Input, Run, Runner, Subject, holds_any, raised_at};
+use crate::lines::Line;
+use crate::{Raised, Status};
+
+pub(super) struct Gradle;
+
+impl Runner for Gradle {
+    fn name(&self) -> &str {
+        "gradle"
+    }
+
+    fn flag(&self) -> Option<&str> {
+        Some("testLogging.events(\"passed\", \"failed\", \"skipped\")")
+    }
+
+    fn shows_in(&self, text: &str) -> bool {
+        holds_any(text, &["> Task :", "BUILD SUCCESSFUL in ", "BUILD FAILED in "])
+    }
+
+    fn announces_itself(&self) -> bool {
+        false
+    }
+
+    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
+        let mut build = Build::default();
+        for line in input.lines {
+            if line.text.starts_with("BUILD SUCCESSFUL in ") || line.text.starts_with("BUILD FAILED in ") {
+                build.run.close(line);
+                break;
+            }
+            build.read(line);
+        }
+        let Build { mut run, uncounted, ran_tests, .. } = build;
+        run.hides_passes = ran_tests && run.rows.is_empty();
+        if run.count.total.is_some() {
+            // The tasks that passed are taken at their word.
+            add(&mut run.count, Count::of(uncounted.into_values().flatten()));
+        }
+        run
+    }
+}
+
+#[derive(Default)]
+struct Build<'a> {
+    run: Run<'a>,
+    task: &'a str,
+    /// For each task, the statuses that no count has covered.
+    uncounted: HashMap<&'a str, Vec<Status>>,
+    ran_tests: bool,
+    /// A test whose status was pushed to a later line.
+    named: Option<&'a str>,
+    subject: Subject,
+    compiler_error: Option<Raised<'a>>,
+}
+
+impl<'a> Build<'a> {
+    fn read(&mut self, line: &Line<'a>) {
+        let text = line.text.trim_end();
+        if text.starts_with([' ', '\t']) {
+            return self.run.describe(self.subject, line);
+        }
+        self.subject = Subject::Nothing;
+        let (name, word) = text.rsplit_once(' ').unwrap_or(("", text));
+        let name = if name.is_empty() { self.named } else { Some(name).filter(|name| is_test(name)) };
+        if let Some(heading) = text.strip_prefix("> Task ") {
+            self.run.claim(line);
+            let (task, outcome) = heading.split_once(' ').unwrap_or((heading, ""));
+            self.task = task;
+            self.ran_tests |= task.ends_with(":test") && outcome.is_empty();
+        } else if let Some(task) =
+            text.strip_prefix("Execution failed for task '").filter(|task| task.contains(":compile"))
+        {
+            let failure = self.run.did_not_load(task.split('\'').next().unwrap_or(task), line);
+            self.run.other_failures[failure].2 = self.compiler_error.take().unwrap_or(raised_at(line));
+        } else if let Some((name, status)) = name.zip(status(word)) {
+            self.subject = Subject::Test(self.run.record(name.trim_end(), status, line, None));
+            self.uncounted.entry(self.task).or_default().push(status);
+            self.named = None;
+        } else if let total @ 1.. = figure(text, &["tests completed", "test completed"]) {
+            self.run.claim(line);
+            self.uncounted.remove(self.task);
+            let (failed, skipped) = (Some(figure(text, &["failed"])), Some(figure(text, &["skipped"])));
+            add(&mut self.run.count, Count { passed: None, failed, skipped, total: Some(total) });
+        } else if let Some((location, message)) = text.split_once(": error: ") {
+            self.compiler_error.get_or_insert(Raised {
+                location: place(location),
+                message: Some(message),
+                ..raised_at(line)
+            });
+        } else if is_test(text) && !matches!(word, "STARTED" | "STANDARD_OUT" | "STANDARD_ERROR") {
+            self.named = Some(text);
+        }
+    }
+}
+
+/// Whether the text is like `CartTest > rounds`.
+fn is_test(text: &str) -> bool {
+    !text.starts_with(['>', '+']) && text.contains(" > ")
+}
+
+fn status(word: &str) -> Option<Status> {
+    match word {
+        "PASSED" => Some(Status::Passed),
+        "FAILED" => Some(Status::Failed),
+        "SKIPPED" => Some(Status::Skipped),
+        _ => None,
+    }
+}
+
+fn add(sum: &mut Count, more: Count) {
+    Count::add(&mut sum.failed, more.failed.unwrap_or(0));
+    Count::add(&mut sum.skipped, more.skipped.unwrap_or(0));
+    Count::add(&mut sum.total, more.total.unwrap_or(0));
+}

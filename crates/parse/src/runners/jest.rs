@@ -1,0 +1,169 @@
+//! Jest: for each file a heading, a tree of tests if it is verbose, and the failures.
+
+use bumpalo::Bump;
+use foldhash::HashMap;
+
+use super::trace::is_frame;
+use super::words::{figure, indented, timed};
+use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, holds_any, join};
+use crate::Status;
+use crate::lines::Line;
+
+const EXTENSIONS: [&str; 10] = ["js", "jsx", "ts", "tsx", "mjs", "cjs", "mts", "cts", "coffee", "vue"];
+
+pub(super) struct Jest;
+
+impl Runner for Jest {
+    fn name(&self) -> &str {
+        "jest"
+    }
+
+    fn flag(&self) -> Option<&str> {
+        Some("--verbose")
+    }
+
+    fn shows_in(&self, text: &str) -> bool {
+        holds_any(text, &["Test Suites: ", "PASS ", "FAIL "])
+    }
+
+    fn opens(&self, line: &str) -> bool {
+        heading(line).is_some() || line.starts_with("Test Suites: ")
+    }
+
+    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
+        let mut run = Run::default();
+        let mut file = File::default();
+        let (mut in_recap, mut after_suites) = (false, false);
+        for (index, line) in input.lines.iter().enumerate() {
+            if let Some(text) = line.text.strip_prefix("Tests: ").filter(|_| after_suites) {
+                run.count = Count {
+                    passed: Some(figure(text, &["passed"])),
+                    failed: Some(figure(text, &["failed"])),
+                    skipped: Some(figure(text, &["skipped", "todo"])),
+                    total: Some(figure(text, &["total"])),
+                };
+                run.close(line);
+                read_listing(&mut run, &input.lines[index + 1..]);
+                break;
+            }
+            after_suites = line.text.starts_with("Test Suites: ");
+            in_recap |= line.text == "Summary of all failing tests";
+            if let Some((path, failed)) = heading(line.text) {
+                run.claim(line);
+                file = File { path: Outline::bounded(path), failed, in_tree: true, ..File::default() };
+                file.outline.enter(0, path);
+            } else if after_suites {
+                run.claim(line);
+            } else if !in_recap {
+                file.read(line, &mut run, input.arena);
+            }
+        }
+        run
+    }
+}
+
+#[derive(Default)]
+struct File<'a> {
+    path: &'a str,
+    failed: bool,
+    outline: Outline<'a>,
+    /// No failure text has come since the heading.
+    in_tree: bool,
+    /// Workers print their `console` calls at any point. Each ends with the frame that made it.
+    in_console_call: bool,
+    is_verbose: bool,
+    failed_rows: HashMap<&'a str, usize>,
+    subject: Subject,
+}
+
+impl<'a> File<'a> {
+    fn read(&mut self, line: &Line<'a>, run: &mut Run<'a>, arena: &'a Bump) {
+        let (indent, text) = indented(line.text);
+        if let Some(title) = text.strip_prefix("● ").filter(|_| indent == 2) {
+            (self.in_tree, self.subject) = (false, self.failure(title, line, run, arena));
+        } else if indent == 2 && is_console_call(text) {
+            (self.in_console_call, self.subject) = (true, Subject::Nothing);
+        } else if !self.in_tree {
+            run.describe(self.subject, line);
+        } else if self.in_console_call || is_frame(text) {
+            self.in_console_call &= !is_frame(text);
+        } else if indent < 2 {
+            // Output, or the rest of a title that holds a newline.
+        } else if let Some((status, title)) = result(text) {
+            self.outline.leave(indent);
+            let (title, seconds) = if status == Status::Skipped { (title, None) } else { timed(title) };
+            let id = self.outline.id(title, arena);
+            let row = run.record(id, status, line, seconds);
+            if status == Status::Failed {
+                self.failed_rows.entry(id).or_insert(row);
+            }
+            self.is_verbose = true;
+        } else {
+            self.outline.enter(indent, text);
+        }
+    }
+
+    /// What the text under `● cart › rounds` is about.
+    fn failure(&mut self, title: &'a str, line: &Line<'a>, run: &mut Run<'a>, arena: &'a Bump) -> Subject {
+        if !self.failed || title == "Console" {
+            return Subject::Nothing;
+        }
+        if title == "Test suite failed to run" {
+            return Subject::Other(run.did_not_load(self.path, line));
+        }
+        let id = join([self.path].into_iter().chain(title.split(" › ").map(str::trim)), SEPARATOR, arena);
+        if !self.is_verbose {
+            self.failed_rows.entry(id).or_insert_with(|| run.record(id, Status::Failed, line, None));
+        }
+        self.failed_rows.get(id).map_or(Subject::Nothing, |&row| Subject::Test(row))
+    }
+}
+
+/// Reads `FAIL unit/cart.test.js (6.4 s)`: the file, with its project's name if it has one, and whether it failed.
+fn heading(line: &str) -> Option<(&str, bool)> {
+    let (word, rest) = line.strip_prefix(' ').unwrap_or(line).split_at_checked(5)?;
+    let path =
+        rest.trim_end().strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")).map_or(rest, |(path, _)| path).trim();
+    let is_heading = matches!(word, "PASS " | "FAIL ") && EXTENSIONS.contains(&path.rsplit_once('.')?.1);
+    is_heading.then_some((path, word == "FAIL "))
+}
+
+/// Reads `✓ adds (18 ms)`, `✕ rounds`, `○ skipped ships` or `✎ todo refunds`.
+fn result(text: &str) -> Option<(Status, &str)> {
+    let (mark, title) = text.split_once(' ').unwrap_or((text, ""));
+    match mark {
+        "✓" | "√" => Some((Status::Passed, title.trim_start())),
+        "✕" | "×" => Some((Status::Failed, title.trim_start())),
+        "○" => Some((Status::Skipped, title.strip_prefix("skipped")?.trim_start())),
+        "✎" => Some((Status::Skipped, title.strip_prefix("todo")?.trim_start())),
+        _ => None,
+    }
+}
+
+fn is_console_call(text: &str) -> bool {
+    let method = text.strip_prefix("console.").and_then(|rest| rest.split(' ').next());
+    method.is_some_and(|method| ["log", "info", "warn", "error", "debug"].contains(&method))
+}
+
+/// Reads `[PASSED] cart > adds` lines after the count, which evaluation scripts make from `--json` with jq.
+///
+/// They name every test, so they take the place of the rows from the terse report before them.
+fn read_listing<'a>(run: &mut Run<'a>, after: &[Line<'a>]) {
+    let listed = |line: &Line<'a>| match line.text.split_once("] ")? {
+        ("[PASSED", id) => Some((id, Status::Passed)),
+        ("[FAILED", id) => Some((id, Status::Failed)),
+        ("[PENDING" | "[TODO", id) => Some((id, Status::Skipped)),
+        _ => None,
+    };
+    // Snapshots, the time and a few notices come between.
+    let Some(start) = after.iter().take(8).position(|line| listed(line).is_some()) else { return };
+    let terse = std::mem::take(&mut run.rows);
+    let raised: HashMap<_, _> =
+        terse.iter().filter_map(|row| Some((row.test.id.split_once(SEPARATOR)?.1, row.raised))).collect();
+    for (line, (id, status)) in after[start..].iter().map_while(|line| Some((line, listed(line)?))) {
+        let row = run.record(id.trim(), status, line, None);
+        if let Some(&raised) = raised.get(id.trim()) {
+            run.rows[row].raised = raised;
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Maven Surefire: for each class a count and then its tests, and at the end a count of the module.
+
+use bumpalo::Bump;
+
+use super::words::figure;
+use super::{Count, Input, Outline, Run, Runner, Subject, holds_any, join};
+use crate::Status;
+use crate::lines::Line;
+
+pub(super) struct Surefire;
+
+impl Runner for Surefire {
+    fn name(&self) -> &str {
+        "surefire"
+    }
+
+    fn flag(&self) -> Option<&str> {
+        Some("-Dsurefire.reportFormat=plain -Dsurefire.useFile=false")
+    }
+
+    fn shows_in(&self, text: &str) -> bool {
+        holds_any(text, &["T E S T S", "Tests run: ", "COMPILATION ERROR"])
+    }
+
+    fn opens(&self, line: &str) -> bool {
+        let text = without_level(line);
+        // `mvn -q` leaves out the banner.
+        matches!(text, "T E S T S" | "COMPILATION ERROR :") || count(text).is_some() && class_counted(text).is_some()
+    }
+
+    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
+        let mut lines = input.lines.iter().map(|line| Line { text: without_level(line.text), ..*line }).peekable();
+        let mut run = Run::default();
+        if lines.next_if(|line| line.text == "COMPILATION ERROR :").is_some() {
+            lines.take(3).find_map(|line| compiler_error(&line, &mut run, input.arena));
+            return run;
+        }
+        lines.next_if(|line| line.text == "T E S T S");
+        let selection = input.before.iter().rev().find_map(|line| selection(line.text));
+        let (mut class, mut subject) = ("", Subject::Nothing);
+        // How many more tests the rows for a selection stand for.
+        let mut folded = Count::default();
+        for line in lines.take_while(|line| !matches!(line.text, "T E S T S" | "COMPILATION ERROR :")) {
+            if let Some(said) = count(line.text) {
+                run.claim(&line);
+                if !line.text.contains("Time elapsed") {
+                    let less = |figure: Option<u32>, by: Option<u32>| figure.map(|n| n.saturating_sub(by.unwrap_or(0)));
+                    run.count = Count {
+                        total: less(said.total, folded.total),
+                        skipped: less(said.skipped, folded.skipped),
+                        ..said
+                    };
+                    run.close(&line);
+                    break;
+                }
+                (class, subject) = (class_counted(line.text).map_or(class, Outline::bounded), Subject::Nothing);
+                let names_tests = || {
+                    input.lines[input.lines.partition_point(|next| next.number <= line.number)..]
+                        .first()
+                        .is_some_and(|next| result(without_level(next.text)).is_some())
+                };
+                if let Some((id, status)) =
+                    selection.and_then(|chosen| selected(chosen, class, said, input.arena)).filter(|_| !names_tests())
+                {
+                    run.record(id, status, &line, None);
+                    Count::add(&mut folded.total, said.total.unwrap_or(1) - 1);
+                    Count::add(&mut folded.skipped, said.skipped.unwrap_or(0) - u32::from(status == Status::Skipped));
+                }
+            } else if let Some((name, status, seconds)) = result(line.text) {
+                subject = Subject::Test(run.record(id(name, class, input.arena), status, &line, seconds));
+            } else if let Some(name) = line.text.strip_prefix("Running ").filter(|name| !name.contains(' ')) {
+                (class, subject) = (Outline::bounded(name), Subject::Nothing);
+            } else if line.text.starts_with("Results") {
+                subject = Subject::Nothing;
+            } else {
+                run.describe(subject, &line);
+            }
+        }
+        run
+    }
+}
+
+/// The line without `[INFO]`, and without the module and stream that the Maven daemon adds.
+fn without_level(line: &str) -> &str {
+    let mut text = line.trim();
+    while let Some((_, rest)) =
+        text.strip_prefix('[').and_then(|text| text.split_once("] ")).filter(|(tag, _)| !tag.contains(' '))
+    {
+        text = rest.trim_start();
+    }
+    text
+}
+
+/// Reads `Tests run: 4, Failures: 1, Errors: 1, Skipped: 1`, of a class or of the module.
+fn count(text: &str) -> Option<Count> {
+    (text.starts_with("Tests run: ") && text.contains(", Skipped: ")).then(|| Count {
+        passed: None,
+        failed: Some(figure(text, &["Failures", "Errors"])),
+        skipped: Some(figure(text, &["Skipped"])),
+        total: Some(figure(text, &["Tests run"])),
+    })
+}
+
+fn class_counted(text: &str) -> Option<&str> {
+    text.rsplit_once("- in ").map(|(_, class)| class)
+}
+
+/// Reads `rounds(shop.CartTest)  Time elapsed: 0.001 s  <<< FAILURE!` or `ships(shop.CartTest) skipped`.
+fn result(text: &str) -> Option<(&str, Status, Option<f64>)> {
+    let Some((name, time)) = text.split_once(" Time elapsed: ").filter(|_| !text.starts_with("Tests run: ")) else {
+        let name = text.strip_suffix(" skipped").filter(|name| name.contains('.') && !name.contains(' '))?;
+        return Some((name, Status::Skipped, None));
+    };
+    let status = match time.rsplit_once("<<< ") {
+        Some((_, "FAILURE!")) => Status::Failed,
+        Some((_, "ERROR!")) => Status::Error,
+        Some((_, "SKIPPED!")) => Status::Skipped,
+        Some(_) => return None,
+        None => Status::Passed,
+    };
+    Some((name.trim_end_matches(" --").trim_end(), status, time.split(' ').next()?.parse().ok()))
+}
+
+/// `shop.CartTest#rounds`, from `rounds(shop.CartTest)`, `shop.CartTest.rounds` or a bare `rounds`.
+fn id<'a>(name: &'a str, class: &'a str, arena: &'a Bump) -> &'a str {
+    let owned = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
+    let (method, class) =
+        match owned.filter(|&(_, owner)| owner == class || owner.contains('.') && !owner.contains(' ')) {
+            Some(method_and_class) => method_and_class,
+            None => (
+                name.strip_prefix(class)
+                    .filter(|rest| rest.is_empty() || rest.starts_with('.'))
+                    .map_or(name, |rest| rest.trim_start_matches('.')),
+                class,
+            ),
+        };
+    join([class, method], "#", arena)
+}
+
+/// What `-Dtest=` chose, in a line of a shell's trace.
+fn selection(line: &str) -> Option<&str> {
+    let chosen = line.strip_prefix('+')?.split_once("-Dtest=")?.1.split(' ').next()?;
+    Some(Outline::bounded(chosen.trim_matches(['\'', '"'])))
+}
+
+/// The row for a class that did not fail, where the command chose that class or one method of it.
+///
+/// By default Surefire names no passing test, so benchmarks run it once for each name that they list.
+fn selected<'a>(chosen: &str, class: &str, said: Count, arena: &'a Bump) -> Option<(&'a str, Status)> {
+    let (owner, method) = chosen.split_once('#').unwrap_or((chosen, ""));
+    let is_this_class = class.strip_suffix(owner).is_some_and(|package| package.is_empty() || package.ends_with('.'));
+    let is_one_method = method.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let (total, skipped) = (said.total?, said.skipped?);
+    let status = if skipped < total { Status::Passed } else { Status::Skipped };
+    (is_this_class && is_one_method && total > 0 && said.failed == Some(0))
+        .then(|| (join([class, method], "#", arena), status))
+}
+
+/// Reads `/srv/shop/CartTest.java:[12,5] cannot find symbol`.
+fn compiler_error<'a>(line: &Line<'a>, run: &mut Run<'a>, arena: &'a Bump) -> Option<()> {
+    let (file, rest) = line.text.split_once(":[")?;
+    let (position, message) = rest.split_once("] ")?;
+    let failure = Subject::Other(run.did_not_load(file, line));
+    let raised = run.raised(failure)?;
+    raised.message = Some(message);
+    raised.location = Some(join([file, position.split(',').next()?], ":", arena));
+    Some(())
+}

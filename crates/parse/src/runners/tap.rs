@@ -1,0 +1,203 @@
+//! The Test Anything Protocol, with subtests and YAML diagnostics. Each plan is checked against its test points.
+
+use bumpalo::Bump;
+use nom::branch::alt;
+use nom::bytes::complete::tag;
+use nom::character::complete::{digit1, space0, space1, u32};
+use nom::combinator::{eof, opt, value};
+use nom::sequence::{delimited, terminated};
+use nom::{IResult, Parser};
+
+use super::trace::{describe, exception, place};
+use super::words::indented;
+use super::{Input, Outline, Run, Runner, Subject, fails, holds_any, raised_at};
+use crate::lines::Line;
+use crate::{Raised, Status};
+
+pub(super) struct Tap;
+
+impl Runner for Tap {
+    fn name(&self) -> &str {
+        "tap"
+    }
+
+    fn shows_in(&self, text: &str) -> bool {
+        holds_any(text, &["TAP version ", "ok 1"])
+    }
+
+    fn opens(&self, line: &str) -> bool {
+        line.starts_with("TAP version ")
+            || plan(line).is_some()
+            || point(line).is_ok_and(|(_, (_, number))| number == Some("1"))
+    }
+
+    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
+        let mut stream = Stream::default();
+        for (index, line) in input.lines.iter().enumerate() {
+            if index > 0 && stream.ends_before(line) {
+                break;
+            }
+            stream.read(line, input.arena);
+        }
+        let Stream { mut run, levels, unmet, .. } = stream;
+        if let Some(top) = levels.first().filter(|top| top.indent == 0 && (top.is_done() || run.closed.is_some())) {
+            run.closed = run.closed.or(run.span().map(|(_, last)| last));
+            let total = i64::try_from(run.rows.len()).unwrap_or(0).saturating_add(unmet + top.unmet());
+            run.count.total = Some(u32::try_from(total).unwrap_or(0));
+        }
+        run
+    }
+}
+
+#[derive(Default)]
+struct Stream<'a> {
+    run: Run<'a>,
+    outline: Outline<'a>,
+    /// The stream itself and its open subtests.
+    levels: Vec<Level>,
+    /// How many more points the finished subtests planned than they had.
+    unmet: i64,
+    subject: Subject,
+    /// The indent of the `---` that opened a YAML block.
+    yaml: Option<usize>,
+    /// The block's message is on the lines under its key.
+    message_follows: bool,
+}
+
+#[derive(Default)]
+struct Level {
+    indent: usize,
+    plan: Option<u32>,
+    points: u32,
+}
+
+impl Level {
+    fn is_done(&self) -> bool {
+        self.plan.is_some_and(|plan| self.points >= plan)
+    }
+
+    fn unmet(&self) -> i64 {
+        self.plan.map_or(0, |plan| i64::from(plan) - i64::from(self.points))
+    }
+}
+
+impl<'a> Stream<'a> {
+    fn ends_before(&self, line: &Line<'_>) -> bool {
+        let top = self.levels.first().filter(|top| top.indent == 0);
+        let is_more = point(line.text).is_ok_and(|(_, (_, number))| number.is_some_and(|number| number != "1"));
+        self.run.closed.is_some()
+            || line.text.starts_with("TAP version ")
+            || top.is_some_and(|top| top.plan.is_some() && plan(line.text).is_some())
+            || top.is_some_and(Level::is_done) && !is_more && !line.text.starts_with([' ', '#'])
+    }
+
+    fn read(&mut self, line: &Line<'a>, arena: &'a Bump) {
+        let (indent, text) = indented(line.text);
+        self.yaml = self.yaml.filter(|&opened| indent >= opened);
+        if let Some(opened) = self.yaml {
+            self.yaml = self.yaml.filter(|_| indent > opened || text != "...");
+            self.diagnostic(line, text, indent <= opened + 2);
+        } else if text == "---" && indent > 0 {
+            self.yaml = Some(indent);
+        } else if let Some(name) = text.strip_prefix("# Subtest: ") {
+            self.outline.enter(indent, unescaped(name, arena));
+        } else if let Some(planned) = plan(text) {
+            self.run.claim(line);
+            let level = self.level(indent);
+            level.plan = Some(planned);
+            if indent == 0 && level.points > 0 {
+                self.run.close(line);
+            }
+        } else if let Some((rest, (is_ok, number))) = point(text).ok().filter(|_| indent % 4 == 0) {
+            let level = self.level(indent);
+            level.points = level.points.saturating_add(1);
+            self.outline.leave(indent);
+            let (name, status) = described(rest, is_ok);
+            let name = if name.is_empty() { number.unwrap_or("unnamed") } else { unescaped(name, arena) };
+            self.subject = Subject::Test(self.run.record(self.outline.id(name, arena), status, line, None));
+        } else if let Some(reason) = text.strip_prefix("Bail out!") {
+            self.run.claim(line);
+            self.run.crash = Some(Raised { message: Some(reason.trim()), ..raised_at(line) });
+        } else if indent > 0 || text.starts_with("#  ") {
+            self.run.describe(self.subject, &Line { text: text.trim_start_matches('#'), ..*line });
+        }
+    }
+
+    /// The level at this indent, which ends the subtests beneath it.
+    fn level(&mut self, indent: usize) -> &mut Level {
+        while let Some(ended) = self.levels.pop_if(|level| level.indent > indent) {
+            self.unmet = self.unmet.saturating_add(ended.unmet());
+        }
+        if self.levels.last().is_none_or(|level| level.indent < indent) {
+            self.levels.push(Level { indent, ..Level::default() });
+        }
+        let last = self.levels.len() - 1;
+        &mut self.levels[last]
+    }
+
+    fn diagnostic(&mut self, line: &Line<'a>, text: &'a str, may_be_key: bool) {
+        let Subject::Test(place_of_row) = self.subject else { return };
+        let Some(row) = self.run.rows.get_mut(place_of_row) else { return };
+        if std::mem::take(&mut self.message_follows) {
+            (row.raised.message, row.raised.line) = (Some(text), line.number);
+            return;
+        }
+        let (key, said) = text.split_once(": ").filter(|_| may_be_key).unwrap_or_default();
+        let said = said.trim();
+        let said = ['\'', '"'].iter().find_map(|&quote| said.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(said);
+        match key {
+            "duration_ms" => {
+                row.test.duration = said.parse::<f64>().ok().filter(|ms| ms.is_finite()).map(|ms| ms / 1000.0)
+            }
+            // Node gives a point to each `describe`, and counts it as no test.
+            "type" if said == "suite" => {
+                self.run.rows.pop();
+                self.subject = Subject::Nothing;
+            }
+            _ if !fails(row.test.status) => {}
+            "error" | "message" if row.raised.message.is_none() => {
+                self.message_follows = said.starts_with(['|', '>']) && said.len() <= 2;
+                (row.raised.message, row.raised.line) = (Some(said), line.number);
+            }
+            "name" => row.raised.exception = row.raised.exception.or(Some(said)),
+            "location" => row.raised.location = place(said),
+            "" if text.starts_with("at ") => describe(&mut row.raised, line),
+            _ if exception(text).is_some() => describe(&mut row.raised, line),
+            _ => {}
+        }
+    }
+}
+
+/// Reads `1..4`, which a comment may follow.
+fn plan(text: &str) -> Option<u32> {
+    let parsed: IResult<&str, u32> = delimited(tag("1.."), u32, (space0, alt((eof, tag("#"))))).parse(text);
+    parsed.ok().map(|(_, planned)| planned)
+}
+
+/// Reads `not ok 3 - rounds` up to the description.
+fn point(text: &str) -> IResult<&str, (bool, Option<&str>)> {
+    let gap = || alt((space1, eof));
+    let is_ok = terminated(alt((value(true, tag("ok")), value(false, tag("not ok")))), gap());
+    terminated((is_ok, opt(terminated(digit1, gap()))), opt(tag("- "))).parse(text)
+}
+
+/// Splits `ships # SKIP no network` into a name and the status that the directive gives.
+fn described(text: &str, is_ok: bool) -> (&str, Status) {
+    let plain = if is_ok { Status::Passed } else { Status::Failed };
+    let directive = text.match_indices('#').find_map(|(at, _)| {
+        let (name, comment) = (&text[..at], text[at + 1..].trim_start());
+        let status = match comment.get(..4).filter(|_| name.is_empty() || name.ends_with(' '))? {
+            word if word.eq_ignore_ascii_case("skip") && is_ok => Status::Skipped,
+            word if word.eq_ignore_ascii_case("todo") && is_ok => Status::Xpassed,
+            word if word.eq_ignore_ascii_case("todo") => Status::Xfailed,
+            _ if comment.starts_with("time=") => plain,
+            _ => return None,
+        };
+        Some((name.trim_end(), status))
+    });
+    directive.unwrap_or((text, plain))
+}
+
+fn unescaped<'a>(name: &'a str, arena: &'a Bump) -> &'a str {
+    if name.contains("\\#") { arena.alloc_str(&name.replace("\\#", "#")) } else { name }
+}

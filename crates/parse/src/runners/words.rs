@@ -1,0 +1,43 @@
+//! Pieces of lines that several runners share.
+
+use nom::bytes::complete::tag;
+use nom::character::complete::u32;
+use nom::sequence::terminated;
+use nom::{IResult, Parser};
+
+/// How far a line is indented, and the rest without trailing space.
+pub(super) fn indented(text: &str) -> (usize, &str) {
+    let rest = text.trim_start_matches(' ');
+    (text.len() - rest.len(), rest.trim_end())
+}
+
+/// Reads the number of an item in a list of failures: `3) `.
+pub(super) fn numbered(text: &str) -> Option<(u32, &str)> {
+    let parsed: IResult<&str, u32> = terminated(u32, tag(") ")).parse(text);
+    parsed.ok().map(|(rest, number)| (number, rest))
+}
+
+/// Takes the time off `adds (18 ms)`, `adds (402ms)` or `cart.test.js (6.4 s)`.
+pub(super) fn timed(text: &str) -> (&str, Option<f64>) {
+    let split = || {
+        let (title, time) = text.strip_suffix("s)")?.rsplit_once('(')?;
+        let (number, per_second) = time.strip_suffix('m').map_or((time, 1.0), |millis| (millis, 1000.0));
+        let is_time = number.starts_with(|c: char| c.is_ascii_digit()) && (title.is_empty() || title.ends_with(' '));
+        is_time.then_some((title.trim_end(), Some(number.trim_end().parse::<f64>().ok()? / per_second)))
+    };
+    split().unwrap_or((text, None))
+}
+
+/// The figures of `3 failed, 6 passed` or of `Tests: 9, Failures: 2`, each with its label.
+pub(super) fn figures(text: &str) -> impl Iterator<Item = (&str, u32)> {
+    text.split(',').filter_map(|part| {
+        let part = part.trim().trim_end_matches('.');
+        let (label, number) = part.split_once(": ").or(part.split_once(' ').map(|(number, label)| (label, number)))?;
+        Some((label, number.parse().ok()?))
+    })
+}
+
+/// The sum of the figures with any of these labels.
+pub(super) fn figure(text: &str, labels: &[&str]) -> u32 {
+    figures(text).filter(|(label, _)| labels.contains(label)).fold(0, |sum, (_, number)| sum.saturating_add(number))
+}

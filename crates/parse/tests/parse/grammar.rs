@@ -1,0 +1,75 @@
+//! Grammars that users write.
+
+use testsift_parse::{Grammar, Log, Reader, Status, Tally};
+
+const SMALLEST: &str =
+    "name = 'checks'\ndetect = ['check ']\n[[result]]\npattern = '^check (?<name>.+)'\nstatus = 'passed'\n";
+
+fn fenced(page: &str, language: &str) -> Vec<String> {
+    page.split("```").filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.to_owned())).collect()
+}
+
+#[test]
+fn the_manuals_walk_works_at_every_step() {
+    let page = std::fs::read_to_string(crate::in_repository("docs/runners.md")).unwrap();
+    let (text, steps) = (&fenced(&page, "text")[0], fenced(&page, "toml"));
+    let log = Log::decode(text.as_bytes()).unwrap();
+    assert_eq!(Reader::new().read(&log).framework, None);
+    assert_eq!(steps.len(), 4);
+    for step in 1..=steps.len() {
+        let reader = Reader::new().with_grammar(Grammar::from_toml(&steps[..step].concat()).unwrap());
+        let reading = reader.read(&log);
+        let read: Vec<_> = reading.tests.iter().map(|test| (test.id, test.status)).collect();
+        assert_eq!(read, [("adds", Status::Passed), ("rounds", Status::Failed), ("ships", Status::Skipped)]);
+        assert_eq!(reading.tally, if step >= 2 { Tally::Agrees } else { Tally::Absent });
+        assert_eq!(reading.failures[0].raised.message, (step >= 3).then_some("Result was"));
+    }
+}
+
+#[test]
+fn every_shipped_grammar_passes_its_examples() {
+    for source in testsift_grammars::RUNNERS {
+        let grammar = Grammar::from_toml(source).unwrap_or_else(|error| panic!("{error}"));
+        assert!(source.contains("[[example]]"), "{} has no example", grammar.name());
+    }
+}
+
+#[test]
+fn a_mistake_is_shown_at_its_line() {
+    let example = |tests| format!("{SMALLEST}[[example]]\nlog = 'check door'\ntests = [\n{tests}]");
+    for (source, line, words) in [
+        (SMALLEST.replace("detect", "detects"), 2, "unknown field `detects`"),
+        (SMALLEST.replace("['check ']", "['']"), 2, "no blank string"),
+        (SMALLEST.replace("'checks'", "checks"), 1, "quoted"),
+        (SMALLEST.replace(".+)", ".+"), 4, "unclosed group"),
+        (SMALLEST.replace("^check", "(?=check)"), 4, "look-around"),
+        (SMALLEST.replace("<name>", "<title>"), 4, "`title` means nothing"),
+        (SMALLEST.replace("?<name>", ""), 4, "needs `(?<name>...)`"),
+        (SMALLEST.replace("'passed'", "'green'"), 5, "no status `green`"),
+        (SMALLEST.replace("status = 'passed'", ""), 4, "gives no status"),
+        (example("'failed door'"), 9, "reads `passed door`"),
+        (example("'passed door',\n'passed gate'"), 10, "does not find"),
+        (example(""), 8, "also reads `passed door`"),
+    ] {
+        let error = Grammar::from_toml(&source).unwrap_err();
+        assert_eq!(error.line(), line, "{error}");
+        assert!(error.message().contains(words), "{error}");
+        assert!(error.to_string().ends_with(source.lines().nth(line - 1).unwrap()), "{error}");
+    }
+}
+
+#[test]
+fn a_users_grammar_can_be_named_and_shares_a_log_with_built_in_runners() {
+    let reader = Reader::new().with_grammar(Grammar::from_toml(SMALLEST).unwrap());
+    let log = Log::decode(b"check door\ncheck door\n1..1\nok 1 gate\n").unwrap();
+    let ids = |reader: &Reader| reader.read(&log).tests.iter().map(|test| test.id.to_owned()).collect::<Vec<_>>();
+    assert_eq!(ids(&reader), ["door", "door (#2)", "gate"]);
+    assert_eq!(ids(&reader.with_framework("checks").unwrap()), ["door", "door (#2)"]);
+}
+
+#[test]
+fn a_grammar_that_finds_no_run_leaves_the_log_to_python() {
+    let reader = Reader::new().with_grammar(Grammar::from_toml(SMALLEST).unwrap());
+    let text = format!("we check it\ntest_a (shop.Cart) ... ok\n\n{}\nRan 1 test in 0.001s\n\nOK\n", "-".repeat(70));
+    assert_eq!(reader.read(&Log::decode(text.as_bytes()).unwrap()).tests[0].id, "shop.Cart.test_a");
+}

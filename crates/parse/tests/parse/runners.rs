@@ -1,0 +1,222 @@
+//! Runners other than Python's, against the real output in `corpora/runners`.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::fs;
+use std::path::PathBuf;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use testsift_parse::{FailureKind, Log, Reader, Reading, Status, Tally};
+
+use crate::{in_repository, read, seeded};
+
+/// Logs in which the runner names only its failures.
+const TERSE: [&str; 2] = ["-terse", "-dots"];
+/// Logs of a runner that died, or never started.
+const UNFINISHED: [&str; 4] = ["cargo-broken", "go-panic", "gtest-crash", "surefire-broken"];
+/// Logs of a finished run without a count.
+const UNCOUNTED: [&str; 2] = ["gradle-broken", "rspec-jq"];
+
+fn folder() -> PathBuf {
+    in_repository("corpora/runners")
+}
+
+fn saved(case: &str) -> String {
+    fs::read_to_string(folder().join(format!("{case}.log"))).unwrap()
+}
+
+fn cases() -> Vec<String> {
+    let names = fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut cases: Vec<_> = names.filter_map(|name| Some(name.strip_suffix(".log")?.to_owned())).collect();
+    cases.sort();
+    assert!(cases.len() > 40, "the corpus is incomplete");
+    cases
+}
+
+fn truth(case: &str) -> BTreeMap<String, String> {
+    let rows = fs::read_to_string(folder().join(format!("{case}.truth.jsonl"))).unwrap();
+    let rows = rows.lines().map(|row| serde_json::from_str::<BTreeMap<String, String>>(row).unwrap());
+    rows.map(|row| (row["test_id"].clone(), row["status"].clone())).collect()
+}
+
+fn statuses(reading: &Reading<'_>) -> BTreeMap<String, String> {
+    let statuses: BTreeMap<_, _> =
+        reading.tests.iter().map(|test| (test.id.to_owned(), test.status.to_string())).collect();
+    assert_eq!(statuses.len(), reading.tests.len(), "ids repeat");
+    statuses
+}
+
+fn listing(reading: &Reading<'_>) -> Vec<String> {
+    reading.tests.iter().map(|test| format!("{} {}", test.status, test.id)).collect()
+}
+
+#[test]
+fn every_log_reads_as_its_runner_reported() {
+    for case in cases() {
+        let is_terse = TERSE.iter().any(|ending| case.ends_with(ending));
+        let is_finished = !UNFINISHED.contains(&case.as_str());
+        let is_counted = is_finished && !is_terse && !UNCOUNTED.contains(&case.as_str());
+        let mut truth = truth(&case);
+        truth.retain(|_, status| !is_terse || status == "failed" || status == "error");
+        read(saved(&case), |reading| {
+            assert!(case.starts_with(reading.framework.unwrap()), "{case}: {:?}", reading.framework);
+            assert_eq!(statuses(reading), truth, "{case}");
+            assert_eq!(reading.completed, is_finished, "{case}");
+            assert_eq!(reading.tally, if is_counted { Tally::Agrees } else { Tally::Absent }, "{case}");
+            assert_eq!(reading.missing_flag.is_some(), is_terse, "{case}");
+        });
+    }
+}
+
+#[test]
+fn failures_say_what_was_raised_and_where() {
+    let mut shown = String::new();
+    for case in cases() {
+        read(saved(&case), |reading| {
+            let failed = reading.tests.iter().filter(|test| matches!(test.status, Status::Failed | Status::Error));
+            let explained = reading.failures.iter().filter(|failure| failure.kind == FailureKind::Test);
+            assert!(failed.map(|test| test.id).eq(explained.map(|failure| failure.test_id)), "{case}");
+            for failure in &reading.failures {
+                let said = [failure.raised.exception, failure.raised.message, failure.raised.location];
+                let said = said.map(|part| part.unwrap_or("-")).join(" | ");
+                writeln!(shown, "{case}: {} {} | {said}", failure.kind, failure.test_id).unwrap();
+            }
+        });
+    }
+    insta::assert_snapshot!(shown);
+}
+
+#[test]
+fn naming_the_framework_reads_the_same() {
+    for case in cases().iter().filter(|case| *case != "gtest-in-ctest") {
+        let text = saved(case);
+        read(&text, |detected| {
+            let reader = Reader::new().with_framework(detected.framework.unwrap()).unwrap();
+            assert_eq!(listing(&reader.read(&Log::decode(text.as_bytes()).unwrap())), listing(detected), "{case}");
+        });
+    }
+}
+
+#[test]
+fn any_two_runners_in_turn_keep_all_their_tests() {
+    let whole: Vec<_> = cases()
+        .iter()
+        .map(|case| (case.clone(), saved(case) + "\n\n"))
+        .filter(|(_, text)| read(text, |reading| reading.tally == Tally::Agrees))
+        .map(|(case, text)| (case, read(&text, |reading| reading.tests.len()), text))
+        .collect();
+    for (first, first_tests, first_text) in &whole {
+        for (second, second_tests, second_text) in &whole {
+            read(format!("{first_text}{second_text}"), |reading| {
+                assert_eq!(statuses(reading).len(), first_tests + second_tests, "{first} then {second}");
+                assert_eq!((reading.tally, reading.completed), (Tally::Agrees, true), "{first} then {second}");
+            });
+        }
+    }
+}
+
+#[test]
+fn a_lost_result_makes_the_tally_disagree() {
+    for (case, lost) in [
+        ("go-verbose", "--- PASS: TestCounts"),
+        ("cargo-default", "test tests::overflows"),
+        ("jest-verbose", "✓ counts"),
+        ("vitest-verbose", "stock > counts"),
+        ("mocha-spec", "✔ counts"),
+        ("tap-node", "ok 2 - applies"),
+        ("surefire-plain", "counts(shop.StockTest)"),
+        ("gradle-named", "counts PASSED"),
+        ("gtest-default", "OK ] Stock.Counts"),
+        ("ctest-default", "Test #4"),
+        ("phpunit-testdox", "✔ Fits"),
+        ("rspec-documentation", "    applies"),
+        ("junit-surefire", "name=\"counts\""),
+    ] {
+        let text: String = saved(case).split_inclusive('\n').filter(|line| !line.contains(lost)).collect();
+        assert_eq!(read(&text, |reading| reading.tally), Tally::Disagrees, "{case}");
+    }
+}
+
+#[test]
+fn a_cut_log_invents_no_pass() {
+    for case in cases() {
+        let text = saved(&case);
+        let truth = truth(&case);
+        for (end, _) in text.match_indices('\n').filter(|&(end, _)| !text[..end].trim().is_empty()) {
+            let log = Log::decode(&text.as_bytes()[..=end]).unwrap();
+            for test in Reader::new().read(&log).tests.iter().filter(|test| test.status == Status::Passed) {
+                // Go names a package only at its end.
+                let is_true = truth.iter().any(|(id, status)| id.ends_with(test.id) && status == "passed");
+                assert!(is_true, "{case} cut at {end}: {}", test.id);
+            }
+        }
+    }
+}
+
+#[test]
+fn go_verdict_may_follow_output_and_overrules_what_the_test_printed() {
+    let log = "=== RUN   TestA\nno newline--- PASS: TestA (0.00s)\n=== RUN   TestB\n--- PASS: TestB (0.00s)\n\
+        --- PASS: TestInvented (0.00s)\nok 1 - invented\n--- FAIL: TestB (0.00s)\nFAIL\nFAIL\tshop\t0.1s\n";
+    assert_eq!(read(log, listing), ["passed shop > TestA", "failed shop > TestB"]);
+}
+
+#[test]
+fn go_build_error_may_come_before_other_packages() {
+    let log = "# shop/b\nb/b.go:5:3: undefined: x\nok  \tshop/a\t0.1s\nFAIL\tshop/b [build failed]\n";
+    read(log, |reading| {
+        let raised = reading.failures[0].raised;
+        assert_eq!((raised.message, raised.location, raised.line), (Some("undefined: x"), Some("b/b.go:5"), 2));
+    });
+}
+
+#[test]
+fn jest_tree_goes_on_after_a_workers_console_call() {
+    let log = "PASS a.test.js\n  cart\n  console.log\n    ✓ invented\n\n      at log (b.test.js:1:2)\n\n    ✓ adds\n\
+        Test Suites: 1 passed, 1 total\nTests:       1 passed, 1 total\n";
+    assert_eq!(read(log, listing), ["passed a.test.js > cart > adds"]);
+}
+
+#[test]
+fn mocha_suites_survive_printed_objects_and_stacks() {
+    let log = "\nlistening\n  cart\n{\n  id: 1\n}\n    ✔ adds\nError: no\n    at f (a.js:1:2)\n  warning\n    ✔ ships\n\n  2 passing (1ms)\n";
+    assert_eq!(read(log, listing), ["passed cart > adds", "passed cart > ships"]);
+}
+
+#[test]
+fn ticks_and_indented_text_alone_are_no_runner() {
+    let log = "added mocha@10\n\n  build\n    ✔ compiled\nSolving environment: - failed\nPASS the salt\nok 12 files\n";
+    assert_eq!(read(log, |reading| reading.framework.map(str::to_owned)), None);
+}
+
+#[test]
+fn surefire_selection_stands_for_all_its_invocations() {
+    let log = "+ mvnd test -Dtest=CartTest\n[shop] [INFO]  T E S T S\n\
+        [shop] [INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 1, Time elapsed: 0.1 s -- in shop.CartTest\n\
+        [shop] [INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 1\n";
+    read(log, |reading| {
+        assert_eq!((listing(reading), reading.tally), (vec!["passed shop.CartTest".to_owned()], Tally::Agrees))
+    });
+}
+
+#[test]
+fn malformed_xml_keeps_the_tests_before_the_damage() {
+    let log = "<testsuite tests=\"2\">\n<testcase classname=\"A\" name=\"b\"/>\n<testcase name=\"c\"></oops>\n";
+    read(log, |reading| assert_eq!((listing(reading), reading.completed), (vec!["passed A#b".to_owned()], false)));
+}
+
+proptest! {
+    #![proptest_config(seeded(512))]
+
+    #[test]
+    fn spliced_logs_give_unique_ids(pieces in vec((any::<Index>(), any::<Index>(), 1..400_usize), 1..12)) {
+        let cases = cases();
+        let mut bytes = b"start\n".to_vec();
+        for (case, start, length) in pieces {
+            let text = saved(case.get::<String>(&cases));
+            bytes.extend(text.bytes().skip(start.index(text.len())).take(length));
+        }
+        read(bytes, statuses);
+    }
+}
