@@ -29,11 +29,10 @@ pub(crate) fn read<'a>(mut lines: Lines<'a>, arena: &'a Bump) -> Reading<'a> {
     // The head of a log may be lost, so the text before the first banner is read like a run.
     loop {
         let end = START.find(lines.rest().as_bytes());
-        let Some(first) = lines.clone().next() else { break };
-        let text = &lines.rest()[..end.unwrap_or(lines.rest().len())];
+        let run = lines.until(end.unwrap_or(lines.rest().len()));
         let bannered = roster.reading.framework.is_some();
-        if bannered || FINISHED.find(text.as_bytes()).is_some() {
-            Run::new(arena).read(Lines::new(text, first.number), &mut roster);
+        if bannered || FINISHED.find(run.rest().as_bytes()).is_some() {
+            Run::new(arena).read(run, &mut roster);
             roster.reading.framework = Some("sympy");
         }
         let Some(end) = end else { break };
@@ -110,7 +109,7 @@ impl<'a> Run<'a> {
             if between_files && let Ok((rest, (path, tests))) = syntax::file_line(line.text) {
                 self.settle(file.take(), roster);
                 match tests {
-                    Some(tests) => file = Some(File::new(path, tests, rest, line)),
+                    Some(tests) => file = Some(File::new(path, tests, rest)),
                     None => self.unloaded.push((path, line.number)),
                 }
                 tail = before;
@@ -163,17 +162,18 @@ impl<'a> Run<'a> {
         for block in blocks {
             let raised = traceback::read(block.body, self.arena).or_else(|| traceback::bare(block.body));
             let raised = raised.unwrap_or(Raised { line: block.line, ..Raised::default() });
-            let Some(name) = block.name else {
-                let path = unloaded.next_if(|(path, _)| block.path.ends_with(path)).map(|(path, _)| *path);
-                roster.fail(path.unwrap_or(block.path), FailureKind::Collection, raised);
-                continue;
-            };
-            // sympy lays an error other than `ImportError` in a file's import on the test that ran last.
-            if let Some(path) = imported_file(block.body) {
+            let listed = unloaded.next_if(|(path, _)| block.name.is_none() && block.path.ends_with(path));
+            if let Some(&(path, _)) = listed {
                 roster.fail(path, FailureKind::Collection, raised);
-                import_errors = import_errors.saturating_add(1);
                 continue;
             }
+            // sympy lays an error other than `ImportError` in a file's import on the test that ran last.
+            let imported = imported_file(block.body);
+            let (Some(name), None) = (block.name, imported) else {
+                roster.fail(imported.unwrap_or(block.path), FailureKind::Collection, raised);
+                import_errors = import_errors.saturating_add(1);
+                continue;
+            };
             let id = join(self.arena, block.path, "::", name);
             let status = if raised.exception == Some("AssertionError") { Status::Failed } else { Status::Error };
             match rows.get(id).map(|&row| &mut self.tests[row]) {
@@ -233,7 +233,7 @@ fn starts_report(line: &str) -> bool {
 
 /// Parts the report from the closing count. That is the last one, as a failure's message may quote another.
 fn split_at_closing(lines: Lines<'_>) -> (Lines<'_>, Option<(u32, Finished)>) {
-    let Some(first) = lines.clone().next() else { return (lines, None) };
+    
     let (mut cursor, mut found) = (lines, None);
     while let Some(at) = FINISHED.find(cursor.rest().as_bytes()) {
         cursor.skip_to(at);
@@ -243,7 +243,7 @@ fn split_at_closing(lines: Lines<'_>) -> (Lines<'_>, Option<(u32, Finished)>) {
         }
     }
     match found {
-        Some((end, closing)) => (Lines::new(&lines.rest()[..end], first.number), Some(closing)),
+        Some((end, closing)) => (lines.until(end), Some(closing)),
         None => (lines, None),
     }
 }
@@ -256,11 +256,13 @@ fn blocks(mut report: Lines<'_>) -> Vec<Block<'_>> {
         let Some(title) = body.next().filter(|title| title.whole && rule.text.bytes().all(|byte| byte == b'_')) else {
             continue;
         };
-        let Ok((_, (path, name))) = syntax::heading(title.text) else { continue };
+        // Where the first file raised as it was imported, the title is blank.
+        let untitled = title.text == rule.text && body.rest().starts_with("Traceback ");
+        let heading = syntax::heading(title.text).ok().map(|(_, heading)| heading);
+        let Some((path, name)) = heading.or(untitled.then_some(("", None))) else { continue };
         if let Some(last) = blocks.last_mut() {
-            let text = last.body.rest();
-            let end = text.len().saturating_sub(report.rest().len() + rule.text.len() + 1);
-            last.body = Lines::new(&text[..end], last.line.saturating_add(1));
+            let from_rule = report.rest().len() + rule.text.len() + 1;
+            last.body = last.body.until(last.body.rest().len().saturating_sub(from_rule));
         }
         blocks.push(Block { path, name, line: title.number, body });
         report = body;

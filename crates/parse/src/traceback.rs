@@ -12,6 +12,7 @@ use nom::{IResult, Parser, branch::alt};
 
 use crate::Raised;
 use crate::lines::{Line, Lines};
+use crate::roster::join;
 
 const HEADER: &str = "Traceback (most recent call last):";
 const LINKS: [&str; 2] = [
@@ -29,9 +30,11 @@ pub(crate) fn read<'a>(mut lines: Lines<'a>, arena: &'a Bump) -> Option<Raised<'
     chain(&mut lines).map(|links| links.last.raised(arena))
 }
 
-/// Reads the last chain in `lines`: the one that ended the process, if any did.
+/// Reads the last chain in `lines` that got out of the main program, and so ended the process.
+///
+/// Tracebacks that were logged, or raised in a thread or at exit, do not start in a module's body.
 pub(crate) fn last<'a>(mut lines: Lines<'a>, arena: &'a Bump) -> Option<Raised<'a>> {
-    let links = std::iter::from_fn(|| chain(&mut lines)).last()?;
+    let links = std::iter::from_fn(|| chain(&mut lines)).filter(|links| links.last.is_uncaught()).last()?;
     Some(links.last.raised(arena))
 }
 
@@ -66,6 +69,8 @@ pub(crate) fn python_version(text: &str) -> Option<&str> {
 struct Link<'a> {
     class: &'a str,
     message: Option<&'a str>,
+    /// The lines of its frames, and the innermost of them in the project.
+    frames: &'a str,
     frame: Option<(&'a str, &'a str)>,
     line: u32,
 }
@@ -76,13 +81,28 @@ struct Chain<'a> {
 }
 
 impl<'a> Link<'a> {
+    fn is_uncaught(&self) -> bool {
+        let outermost = self.frames.lines().find_map(|line| frame_line(line.trim_start_matches([' ', '|'])).ok());
+        outermost.is_some_and(|(function, _)| ["", ", in <module>", ", in _run_module_as_main"].contains(&function))
+    }
+
     fn raised(self, arena: &'a Bump) -> Raised<'a> {
-        let location = self.frame.map(|(path, number)| {
-            let path = path.strip_prefix("/testbed/").unwrap_or(path).trim_start_matches("./");
-            crate::roster::join(arena, path, ":", number)
-        });
+        let location = self.frame.map(|(path, number)| join(arena, from_root(path), ":", number));
         Raised { exception: self.class.rsplit('.').next(), message: self.message, location, line: self.line }
     }
+}
+
+/// Drops the checkout's own place, which harnesses call `testbed` or `owner__repo`, from a path.
+fn from_root(path: &str) -> &str {
+    let is_root = |folder: &str| folder == "testbed" || folder.trim_matches('_').contains("__");
+    let mut rest = path.strip_prefix('/').unwrap_or("");
+    while let Some((folder, inside)) = rest.split_once('/') {
+        if is_root(folder) {
+            return inside.trim_start_matches("./");
+        }
+        rest = inside;
+    }
+    path.trim_start_matches("./")
 }
 
 /// Reads one chain, and stops before the next traceback.
@@ -129,7 +149,7 @@ fn link<'a>(lines: &mut Lines<'a>) -> Option<Link<'a>> {
         match exception_line(text) {
             Ok((_, (class, message))) if (whole || message.is_some()) && (!interrupted || sounds_right(class)) => {
                 let message = message.and_then(|message| first_line(message, *lines));
-                return Some(Link { class, message, frame: innermost(frames), line: number });
+                return Some(Link { class, message, frames, frame: innermost(frames), line: number });
             }
             _ => interrupted = true,
         }
@@ -199,6 +219,17 @@ mod tests {
         let text = "  + Exception Group Traceback (most recent call last):\n  |   File \"a.py\", line 4, in f\n  \
                     | ExceptionGroup: both (2 sub-exceptions)\n  +-+---- 1 ----\n    | ValueError: 1\n";
         assert_eq!(summary(text), "ExceptionGroup | both (2 sub-exceptions) | a.py:4 @3");
+    }
+
+    #[test]
+    fn an_error_at_exit_is_not_the_crash() {
+        let text = format!(
+            "{HEADER}\n  File \"/opt/a__b/run.py\", line 1, in <module>\nTypeError: no\n\
+             Error in atexit._run_exitfuncs:\n{HEADER}\n  File \"shutil.py\", line 4, in rmtree\nOSError: busy\n"
+        );
+        let arena = Bump::new();
+        let crash = last(Lines::new(&text, 1), &arena).unwrap();
+        assert_eq!((crash.exception, crash.location), (Some("TypeError"), Some("run.py:1")));
     }
 
     #[test]

@@ -3,7 +3,7 @@
 //! sympy writes a newline before each name rather than after each outcome. So a test's outcome is
 //! the last thing before the next name, whatever the test printed.
 
-use super::syntax::{marks, outcome, test_name, trailing_outcome};
+use super::syntax::{marks, outcome, test_name, trailing_outcome, without_banner};
 use crate::Status;
 use crate::lines::Line;
 use crate::roster::count;
@@ -40,7 +40,7 @@ pub(super) struct File<'a> {
     marks: u32,
     /// Whether the last line ended in an outcome.
     at_rest: bool,
-    /// Whether the last line that was not blank ended in the banner.
+    /// Whether a banner has followed the last outcome.
     pub(super) closed: bool,
 }
 
@@ -54,18 +54,12 @@ pub(super) struct Settled<'a> {
 
 impl<'a> File<'a> {
     /// `rest` is what follows the count on the path's line.
-    pub(super) fn new(path: &'a str, tests: u32, rest: &'a str, line: Line<'a>) -> Self {
+    pub(super) fn new(path: &'a str, tests: u32, rest: &'a str) -> Self {
         let starts = Vec::with_capacity(tests.min(1024) as usize);
-        let mut file = Self { path, tests, starts, bare_path: rest.is_empty(), marks: 0, at_rest: true, closed: false };
-        let text = file.unwrap_banner(Line { text: rest, ..line });
-        file.count_marks(text);
+        let closed = without_banner(rest).is_some();
+        let mut file = Self { path, tests, starts, bare_path: rest.is_empty(), marks: 0, at_rest: true, closed };
+        file.count_marks(rest);
         file
-    }
-
-    fn unwrap_banner(&mut self, line: Line<'a>) -> &'a str {
-        let before = super::syntax::without_banner(line.text);
-        self.closed |= before.is_some();
-        before.unwrap_or(line.text)
     }
 
     fn count_marks(&mut self, text: &str) {
@@ -74,14 +68,16 @@ impl<'a> File<'a> {
         }
     }
 
-    /// Whether the banner was the runner's. One that a test prints comes before its own outcome.
+    /// Whether the banner must have been the runner's, because each test had started by then.
     pub(super) fn is_done(&self) -> bool {
-        self.closed && (self.starts.is_empty() || !self.bare_path || count(self.starts.iter()) >= self.tests)
+        self.closed && (!self.bare_path || self.starts.len() >= self.tests as usize)
     }
 
     pub(super) fn read(&mut self, line: Line<'a>) {
-        let mut text = self.unwrap_banner(line).trim_end_matches(' ');
+        let bannered = without_banner(line.text);
+        let mut text = bannered.unwrap_or(line.text).trim_end_matches(' ');
         if text.is_empty() {
+            self.closed |= bannered.is_some() && (self.at_rest || !self.bare_path);
             return;
         }
         if let Ok((rest, name)) = test_name(text) {
@@ -93,11 +89,13 @@ impl<'a> File<'a> {
             };
             if let Some(doubt) = doubt {
                 self.starts.push(Start { name, line: line.number, outcome: None, plain_outcomes: 0, doubt });
-                text = rest;
-            }
+                (text, self.closed) = (rest, false);
+ }
         }
+        let status = trailing_outcome(text).filter(|_| line.whole || bannered.is_some());
+        // A banner that a test prints comes before the test's outcome.
+        self.closed |= bannered.is_some() && (status.is_some() || !self.bare_path);
         let Some(start) = self.starts.last_mut() else { return self.count_marks(text) };
-        let status = trailing_outcome(text).filter(|_| line.whole || self.closed);
         self.at_rest = status.is_some();
         if let Some(status) = status {
             start.outcome = Some((status, line.number));

@@ -3,11 +3,12 @@
 use std::sync::LazyLock;
 
 use bumpalo::Bump;
+use foldhash::HashMap;
 use memchr::memmem::Finder;
 
 use super::syntax::{Description, Subject, THICK_RULE, THIN_RULE, Verdict};
 use super::syntax::{description, heading, outcome, ran_line, verdict_line};
-use crate::lines::Lines;
+use crate::lines::{Line, Lines};
 use crate::{Raised, Status, traceback};
 
 static RAN: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("-\nRan "));
@@ -28,6 +29,15 @@ pub(super) struct Block<'a> {
     pub(super) raised: Raised<'a>,
 }
 
+impl Block<'_> {
+    pub(super) fn is_failure(&self) -> bool {
+        self.status != Status::Xpassed
+    }
+}
+
+/// For each test in the report, the block that decides its status.
+pub(super) type Deciding<'a> = HashMap<&'a str, Block<'a>>;
+
 /// A closing count, which may be a nested run's or a quoted one.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Closing<'a> {
@@ -37,11 +47,13 @@ pub(super) struct Closing<'a> {
     /// How much text is left at the start of the `Ran` line.
     pub(super) left: usize,
     pub(super) after: Lines<'a>,
+    /// The largest count that follows from the same command, if it is larger than this one.
+    pub(super) larger_ahead: Option<u32>,
 }
 
 /// Finds every closing count ahead of time, because what one means depends on the others.
 pub(super) fn closings(mut lines: Lines<'_>) -> Vec<Closing<'_>> {
-    let mut closings = Vec::new();
+    let mut closings: Vec<Closing<'_>> = Vec::new();
     while let Some(at) = RAN.find(lines.rest().as_bytes()) {
         let under_rule = lines.rest()[..=at].ends_with(THIN_RULE);
         lines.skip_to(at + "-\n".len());
@@ -57,9 +69,25 @@ pub(super) fn closings(mut lines: Lines<'_>) -> Vec<Closing<'_>> {
         if verdict.is_some() {
             lines = after;
         }
-        closings.push(Closing { ran, verdict, line: line.number, left, after: lines });
+        closings.push(Closing { ran, verdict, line: line.number, left, after: lines, larger_ahead: None });
+    }
+    for index in (1..closings.len()).rev() {
+        let (next, closing) = (closings[index], &mut closings[index - 1]);
+        let same_command = before_prompt(closing.after).any(|line| line.number == next.line);
+        let largest = next.larger_ahead.unwrap_or(next.ran);
+        closing.larger_ahead = Some(largest).filter(|&largest| same_command && largest > closing.ran);
     }
     closings
+}
+
+/// The lines before a shell shows its next command.
+pub(super) fn before_prompt(lines: Lines<'_>) -> impl Iterator<Item = Line<'_>> {
+    // A line of a diff starts as a trace does, but the one before it with a minus.
+    let mut in_diff = false;
+    lines.take_while(move |line| {
+        in_diff = line.text.starts_with("- ") || (in_diff && !line.text.starts_with(THIN_RULE) && line.text != THICK_RULE);
+        !line.text.starts_with("$ ") && (in_diff || !line.text.starts_with("+ "))
+    })
 }
 
 /// Reads the block whose heading is the next line, and moves to the heading after it.
@@ -69,7 +97,7 @@ pub(super) fn block<'a>(lines: &mut Lines<'a>, stop: usize, arena: &'a Bump) -> 
     let mut rest = *lines;
     let line = rest.next().filter(|line| line.whole)?;
     let (title, status) = heading(line.text).ok()?;
-    let next = rest.clone().next().filter(|next| next.whole).map(|next| next.text);
+    let next = rest.peek().filter(|next| next.whole).map(|next| next.text);
     let doctest = next.and_then(|text| text.strip_prefix("Doctest: ")).map(|name| ("", Description::of_doctest(name)));
     let (parameters, described) = doctest.or_else(|| {
         let (parameters, (before, described)) = description(title).ok()?;
@@ -80,7 +108,7 @@ pub(super) fn block<'a>(lines: &mut Lines<'a>, stop: usize, arena: &'a Bump) -> 
 
     let ahead = &rest.rest()[..rest.rest().len().saturating_sub(stop)];
     let end = next_heading(ahead, status);
-    let body = Lines::new(&ahead[..end], line.number.saturating_add(1));
+    let body = rest.until(end);
     rest.skip_to(end);
     if end == ahead.len() && stop == 0 {
         rest.next();

@@ -1,16 +1,18 @@
 //! The kinds of line that `unittest` prints. `grammars/unittest.md` has an example of each.
 
+use bumpalo::Bump;
 use memchr::{memchr_iter, memchr3, memrchr};
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while1};
 use nom::character::complete::{self, one_of};
-use nom::combinator::{all_consuming, opt, value};
+use nom::combinator::{all_consuming, opt, peek, rest, value, verify};
 use nom::multi::fold_many0;
 use nom::number::complete::recognize_float;
 use nom::sequence::{delimited, preceded, separated_pair, terminated};
 use nom::{IResult, Parser};
 
 use crate::Status;
+use crate::roster::join;
 
 pub(super) const DOTS: &str = " ... ";
 pub(super) const THICK_RULE: &str = "======================================================================";
@@ -37,6 +39,19 @@ pub(super) struct Description<'a> {
     /// The id, where the brackets spell it whole.
     pub(super) id: Option<&'a str>,
     pub(super) subject: Subject,
+    /// Whether the brackets name the method too.
+    pub(super) modern: bool,
+}
+
+impl<'a> Description<'a> {
+    /// A doctest's own description cannot be told from prose, so it goes by its `Doctest: name` line.
+    pub(super) fn of_doctest(name: &'a str) -> Self {
+        Self { method: name, class: "", id: Some(name), subject: Subject::Test, modern: false }
+    }
+
+    pub(super) fn spell(&self, arena: &'a Bump) -> &'a str {
+        self.id.unwrap_or_else(|| join(arena, self.class, ".", self.method))
+    }
 }
 
 /// Reads the first description on a line, after whatever output was glued before it.
@@ -64,20 +79,27 @@ fn describe<'a>(word: &'a str, path: &'a str, starts_line: bool) -> Option<Descr
     }
     if let Some(stand_in) = path.strip_prefix(LOADER) {
         let module = stand_in.split_once('.').map(|(_, module)| module).filter(|module| word.ends_with(module));
-        let method = module.unwrap_or(word);
-        return Some(Description { method, class: path, id: Some(method), subject: Subject::Module });
+        let (method, modern) = (module.unwrap_or(word), module.is_some());
+        return Some(Description { method, class: path, id: Some(method), subject: Subject::Module, modern });
     }
-    let test = |method, class, id| Some(Description { method, class, id, subject: Subject::Test });
+    let test = |method, class, id: Option<_>| {
+        Some(Description { method, class, id, subject: Subject::Test, modern: id.is_some() })
+    };
     let class_of = |method: &str| path.strip_suffix(method)?.strip_suffix('.').filter(|class| class.contains('.'));
     if let Some(class) = class_of(word) {
         return test(word, class, Some(path));
     }
-    if let Some(method) = FIXTURES.into_iter().find(|fixture| word.ends_with(fixture) && !word.starts_with("test")) {
-        return Some(Description { method, class: path, id: Some(path), subject: Subject::Fixture });
+    if !word.starts_with("test")
+        && let Some(method) = FIXTURES.into_iter().find(|fixture| word.ends_with(fixture))
+    {
+        return Some(Description { method, class: path, id: Some(path), subject: Subject::Fixture, modern: false });
     }
     let last = &path[memrchr(b'.', path.as_bytes())? + 1..];
-    if last.starts_with("test") && word.ends_with(last) {
-        return class_of(last).map_or_else(|| test(word, path, None), |class| test(last, class, Some(path)));
+    if last.starts_with("test")
+        && word.ends_with(last)
+        && let Some(class) = class_of(last)
+    {
+        return test(last, class, Some(path));
     }
     if word.starts_with("test") {
         return test(word, path, None);
@@ -92,27 +114,34 @@ fn describe<'a>(word: &'a str, path: &'a str, starts_line: bool) -> Option<Descr
 
 /// Reads an outcome: `ok`, `FAIL`, `ERROR`, `skipped 'why'`, `expected failure`, `unexpected success`.
 pub(super) fn outcome(text: &str) -> IResult<&str, Status> {
-    let reason = |text| {
-        let (reason, quote) = preceded((tag("skipped "), opt(tag("u"))), one_of("'\"")).parse(text)?;
-        let closing: &str = reason;
-        complete::char(quote).parse(closing.get(closing.len().saturating_sub(1)..).unwrap_or(""))
-    };
+    // A reason is the `repr` of a string, or now and then of `None` or an exception.
+    let reason = verify(rest, |reason: &str| reason.ends_with(['\'', '"', ')']) || reason == "None");
     all_consuming(alt((
         value(Status::Passed, tag("ok")),
         value(Status::Failed, tag("FAIL")),
         value(Status::Error, tag("ERROR")),
         value(Status::Xfailed, tag("expected failure")),
         value(Status::Xpassed, tag("unexpected success")),
-        value(Status::Skipped, reason),
-        // A reason that is not a string: `skipped None`, `skipped ImportError('numpy')`.
-        value(Status::Skipped, (tag("skipped "), alt((tag("None"), tag("True"), exception_repr)))),
+        value(Status::Skipped, (tag("skipped "), peek(reason_start), reason)),
     )))
     .parse(text)
 }
 
-fn exception_repr(text: &str) -> IResult<&str, &str> {
-    let arguments = nom::combinator::verify(nom::combinator::rest, |rest: &str| rest.ends_with(')'));
-    preceded((take_while1(char::is_alphabetic), tag("(")), arguments).parse(text)
+fn reason_start(text: &str) -> IResult<&str, &str> {
+    let exception = terminated(take_while1(char::is_alphabetic), tag("("));
+    alt((tag("'"), tag("\""), tag("u'"), tag("u\""), tag("None"), exception)).parse(text)
+}
+
+/// Reads an outcome that output follows on its line: `skipped 'why'cache is warm`.
+///
+/// `ok`, `FAIL` and `ERROR` are left out, because too much output begins so.
+pub(super) fn leading_outcome(text: &str) -> IResult<&str, Status> {
+    alt((
+        value(Status::Xfailed, tag("expected failure")),
+        value(Status::Xpassed, tag("unexpected success")),
+        value(Status::Skipped, (tag("skipped "), one_of("'\""))),
+    ))
+    .parse(text)
 }
 
 /// Finds the outcome that ends `text`, and gives what comes before it.
@@ -161,6 +190,23 @@ pub(super) struct Verdict {
     pub(super) skipped: u32,
     pub(super) xfailed: u32,
     pub(super) xpassed: u32,
+}
+
+impl Verdict {
+    /// How many blocks of failures and errors the report has.
+    pub(super) fn blocks(self) -> u32 {
+        self.failures.saturating_add(self.errors)
+    }
+
+    /// How many outcomes may be a subtest's or a fixture's rather than a test's.
+    pub(super) fn others(self) -> u32 {
+        self.blocks().saturating_add(self.skipped)
+    }
+
+    /// The counts that the report does not always list the tests for.
+    pub(super) fn unlisted(self) -> [(Status, u32); 3] {
+        [(Status::Xpassed, self.xpassed), (Status::Xfailed, self.xfailed), (Status::Skipped, self.skipped)]
+    }
 }
 
 /// Reads the last line of a run: `OK`, or `FAILED (failures=2, skipped=1)`.
