@@ -18,6 +18,7 @@ mod signature;
 mod signs;
 pub mod swebench;
 mod task;
+mod titles;
 mod values;
 mod verdict;
 

@@ -8,6 +8,7 @@ use testsift_parse::{Reading, Test};
 
 use crate::name::{spelled_id, without_remark};
 use crate::swebench::{Parser, respell};
+use crate::titles::Titles;
 
 /// An index of a reading's tests under every spelling that the lists use.
 ///
@@ -19,6 +20,7 @@ pub struct Matcher<'r, 'a> {
     short_names: OnceCell<ShortNames<'a>>,
     /// Sorted: the pytest ids that hold a space, and what the official parsers turn ids into.
     rewrites: OnceCell<Vec<(Cow<'a, str>, usize)>>,
+    titles: OnceCell<Option<Titles<'a>>>,
 }
 
 /// Docstrings and bare function names, which several tests may share.
@@ -32,12 +34,18 @@ struct ShortNames<'a> {
 impl<'r, 'a> Matcher<'r, 'a> {
     /// Indexes the tests of `reading`.
     pub fn new(reading: &'r Reading<'a>) -> Self {
-        Self { reading, ids: OnceCell::new(), short_names: OnceCell::new(), rewrites: OnceCell::new() }
+        Self {
+            reading,
+            ids: OnceCell::new(),
+            short_names: OnceCell::new(),
+            rewrites: OnceCell::new(),
+            titles: OnceCell::new(),
+        }
     }
 
     /// The tests that `name` stands for, in the order of the log.
     ///
-    /// A name that is a test's id stands for that test alone.
+    /// A name that is a test's id stands for that test alone, and for its namesakes `id (#2)` and so on.
     pub fn tests_named(&self, name: &str) -> Vec<&'r Test<'a>> {
         let mut found = Vec::new();
         self.find(name, spelled_id(name).as_deref(), &mut found);
@@ -48,6 +56,9 @@ impl<'r, 'a> Matcher<'r, 'a> {
     pub(crate) fn find(&self, name: &str, spelled_id: Option<&str>, found: &mut Vec<usize>) {
         if self.reading.tests.is_empty() {
             return;
+        }
+        if let Some(titles) = self.titles.get_or_init(|| Titles::new(self.reading)) {
+            found.extend(titles.find(name));
         }
         // SymPy's lists hold only bare names, which no id equals.
         if self.reading.framework == Some("sympy") {

@@ -6,6 +6,7 @@ mod differential;
 mod mutation;
 mod names;
 mod official;
+mod titles;
 
 use testsift_grade::{Task, Verdict, grade};
 use testsift_parse::{Log, Reader, Reading};
