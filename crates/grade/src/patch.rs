@@ -74,7 +74,7 @@ fn file_diffs(diff: &str) -> Vec<FileDiff<'_>> {
             if line.starts_with("@@") {
                 file.lines.push("@@");
                 in_header = false;
-            } else if !line.starts_with("diff ") && !(in_header && NOISE.iter().any(|start| line.starts_with(start))) {
+            } else if !(line.starts_with("diff ") || in_header && NOISE.iter().any(|start| line.starts_with(start))) {
                 // Editors strip the space from an empty line of context.
                 file.lines.push(if *line == " " { "" } else { line });
             }
