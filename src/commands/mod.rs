@@ -2,18 +2,18 @@
 
 mod audit;
 mod compare;
-mod explain;
-mod failures;
-mod grade;
-mod report;
-mod runs;
 mod completions;
+mod explain;
+mod export;
+mod failures;
+mod flaky;
+mod grade;
 mod ingest;
 mod parse;
 mod regress;
 mod remove;
-mod export;
-mod flaky;
+mod report;
+mod runs;
 mod sql;
 mod transitions;
 
@@ -24,7 +24,7 @@ use crate::exit::Exit;
 const EXAMPLES: &str = "\
 Examples:
   testsift ingest logs/ --dataset SWE-bench_Verified.parquet
-  testsift explain django__django-11099
+  testsift explain acme__shop-12
   testsift sql \"SELECT cause, count(*) FROM verdicts GROUP BY cause\"";
 
 /// Turns the logs of SWE-bench-style evaluations into tables, and answers questions about them in SQL

@@ -233,7 +233,6 @@ fn starts_report(line: &str) -> bool {
 
 /// Parts the report from the closing count. That is the last one, as a failure's message may quote another.
 fn split_at_closing(lines: Lines<'_>) -> (Lines<'_>, Option<(u32, Finished)>) {
-    
     let (mut cursor, mut found) = (lines, None);
     while let Some(at) = FINISHED.find(cursor.rest().as_bytes()) {
         cursor.skip_to(at);

@@ -54,7 +54,11 @@ impl ObjectStore for Failing {
         self.write(self.inner.put_opts(path, payload, options)).await
     }
 
-    async fn put_multipart_opts(&self, path: &Path, options: PutMultipartOptions) -> object_store::Result<Box<dyn MultipartUpload>> {
+    async fn put_multipart_opts(
+        &self,
+        path: &Path,
+        options: PutMultipartOptions,
+    ) -> object_store::Result<Box<dyn MultipartUpload>> {
         self.write(self.inner.put_multipart_opts(path, options)).await
     }
 
@@ -62,7 +66,10 @@ impl ObjectStore for Failing {
         self.write(self.inner.copy_opts(from, to, options)).await
     }
 
-    fn delete_stream(&self, paths: BoxStream<'static, object_store::Result<Path>>) -> BoxStream<'static, object_store::Result<Path>> {
+    fn delete_stream(
+        &self,
+        paths: BoxStream<'static, object_store::Result<Path>>,
+    ) -> BoxStream<'static, object_store::Result<Path>> {
         let this = self.clone();
         let delete = move |path: object_store::Result<Path>| {
             let this = this.clone();
@@ -96,11 +103,14 @@ type Content = BTreeMap<String, (Vec<u8>, [usize; 4])>;
 
 fn content(snapshot: &Snapshot) -> Content {
     let mut rows = BTreeMap::<i64, [usize; 4]>::new();
-    for (index, table) in [Stored::Attempts, Stored::Results, Stored::Failures, Stored::Checks].into_iter().enumerate() {
+    for (index, table) in [Stored::Attempts, Stored::Results, Stored::Failures, Stored::Checks].into_iter().enumerate()
+    {
         for file in snapshot.files(table) {
             let count = |batch: &crate::table_reader::Batch<'_>| {
                 let slots = batch.column::<Int64Array>("slot")?.values().iter();
-                slots.filter(|slot| !snapshot.superseded().contains(slot)).for_each(|&slot| rows.entry(slot).or_default()[index] += 1);
+                slots
+                    .filter(|slot| !snapshot.superseded().contains(slot))
+                    .for_each(|&slot| rows.entry(slot).or_default()[index] += 1);
                 Ok(())
             };
             TableReader::open(&snapshot.objects, &file).unwrap().scan(&["slot"], None, count).unwrap();
@@ -123,7 +133,11 @@ impl Evaluation {
     fn new() -> Self {
         let evaluation = Self(TempDir::new().unwrap());
         for (name, kept) in [("one.jsonl", "[]"), ("two.jsonl", r#"["test_b (shop.Tests)"]"#)] {
-            let task = |n| format!(r#"{{"instance_id":"acme__shop-{n}","FAIL_TO_PASS":["test_a (shop.Tests)"],"PASS_TO_PASS":{kept}}}"#);
+            let task = |n| {
+                format!(
+                    r#"{{"instance_id":"acme__shop-{n}","FAIL_TO_PASS":["test_a (shop.Tests)"],"PASS_TO_PASS":{kept}}}"#
+                )
+            };
             std::fs::write(evaluation.0.path().join(name), [1, 2, 3].map(task).join("\n")).unwrap();
         }
         evaluation
@@ -132,7 +146,8 @@ impl Evaluation {
     fn write_run(&self, run: &str, status: &str) {
         for n in 1..=3 {
             let folder = self.0.path().join(format!("{run}/model/acme__shop-{n}"));
-            let log = format!("test_a (shop.Tests) ... {status}\ntest_b (shop.Tests) ... ok\n\nRan 2 tests in 0.1s\n\nOK\n");
+            let log =
+                format!("test_a (shop.Tests) ... {status}\ntest_b (shop.Tests) ... ok\n\nRan 2 tests in 0.1s\n\nOK\n");
             std::fs::create_dir_all(&folder).unwrap();
             std::fs::write(folder.join("test_output.txt"), log).unwrap();
         }
@@ -217,7 +232,8 @@ fn replacing_logs_survives_a_fault_at_every_write() {
 #[test]
 fn regrading_survives_a_fault_at_every_write() {
     let evaluation = Evaluation::new();
-    let after = survives_every_fault(&evaluation.stored(&["a", "b"]), |store| evaluation.ingest(store, &[], "two.jsonl"));
+    let after =
+        survives_every_fault(&evaluation.stored(&["a", "b"]), |store| evaluation.ingest(store, &[], "two.jsonl"));
     assert_eq!(row_counts(&after), [[1, 2, 0, 2]; 6]);
 }
 
@@ -237,7 +253,8 @@ fn many_small_ingests(evaluation: &Evaluation) -> Arc<InMemory> {
 #[test]
 fn compaction_survives_a_fault_at_every_write() {
     let evaluation = Evaluation::new();
-    let after = survives_every_fault(&many_small_ingests(&evaluation), |store| evaluation.ingest(store, &[], "one.jsonl"));
+    let after =
+        survives_every_fault(&many_small_ingests(&evaluation), |store| evaluation.ingest(store, &[], "one.jsonl"));
     assert_eq!(row_counts(&after), [[1, 2, 0, 1]; 48]);
     assert_eq!(after.files(Stored::Results).len(), 1);
 }

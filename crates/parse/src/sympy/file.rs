@@ -90,7 +90,7 @@ impl<'a> File<'a> {
             if let Some(doubt) = doubt {
                 self.starts.push(Start { name, line: line.number, outcome: None, plain_outcomes: 0, doubt });
                 (text, self.closed) = (rest, false);
- }
+            }
         }
         let status = trailing_outcome(text).filter(|_| line.whole || bannered.is_some());
         // A banner that a test prints comes before the test's outcome.

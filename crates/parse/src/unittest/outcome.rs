@@ -24,11 +24,13 @@ impl Progress<'_> {
                 let seen = best(sightings, |status| status == block.status);
                 return Some((block.status, seen.map_or(block.line, |seen| seen.line)));
             }
-            if let [Sighting { status: Status::Passed, fit: Fit::Exact, line }] = *sightings { return Some((Status::Passed, line)); }
+            if let [Sighting { status: Status::Passed, fit: Fit::Exact, line }] = *sightings {
+                return Some((Status::Passed, line));
+            }
             let fixture_may_follow = !start.modern && next.is_none_or(|next| next.class != start.class);
             let unfailed = unless_failed(sightings, fixture_may_follow);
             let failed = failure(sightings, unfailed, fixture_may_follow);
- let seen = if whole_report && is_test { unfailed.or(failed) } else { failed.or(unfailed) };
+            let seen = if whole_report && is_test { unfailed.or(failed) } else { failed.or(unfailed) };
             // A run that was killed may have been so in the middle of its last test's output.
             let seen = seen.filter(|seen| whole_report || next.is_some() || seen.fit > Fit::Prose);
             seen.map(|seen| (seen.status, seen.line))

@@ -31,7 +31,8 @@ impl<'a> Progress<'a> {
         }
         // Python 3.12.1 does not count the tests that a decorator skips, so that much excess proves nothing.
         let uncounted = || if self.starts.iter().any(|start| start.modern) { self.seen(Status::Skipped) } else { 0 };
-        let excess = excess(self).filter(|&excess| excess > 0).map(|excess| excess.saturating_sub(uncounted() as usize));
+        let excess =
+            excess(self).filter(|&excess| excess > 0).map(|excess| excess.saturating_sub(uncounted() as usize));
         if let Some(excess @ 1..) = excess {
             self.drop_strangers(excess, deciding);
         }

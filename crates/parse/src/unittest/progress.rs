@@ -156,7 +156,10 @@ impl<'a> Progress<'a> {
             (None, Some(b' ')) => Fit::Prose,
             (None, Some(_)) => Fit::Glued,
         });
-        if fit != Some(Fit::Exact) && line.whole && docstring.is_none() && (in_docstring || tail.len() < line.text.len())
+        if fit != Some(Fit::Exact)
+            && line.whole
+            && docstring.is_none()
+            && (in_docstring || tail.len() < line.text.len())
         {
             // Unbuffered, another process may write between an outcome and its newline.
             if let Ok((_, status)) = leading_outcome(if in_docstring { after_dots(tail) } else { tail }) {

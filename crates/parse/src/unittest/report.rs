@@ -85,7 +85,8 @@ pub(super) fn before_prompt(lines: Lines<'_>) -> impl Iterator<Item = Line<'_>> 
     // A line of a diff starts as a trace does, but the one before it with a minus.
     let mut in_diff = false;
     lines.take_while(move |line| {
-        in_diff = line.text.starts_with("- ") || (in_diff && !line.text.starts_with(THIN_RULE) && line.text != THICK_RULE);
+        in_diff =
+            line.text.starts_with("- ") || (in_diff && !line.text.starts_with(THIN_RULE) && line.text != THICK_RULE);
         !line.text.starts_with("$ ") && (in_diff || !line.text.starts_with("+ "))
     })
 }

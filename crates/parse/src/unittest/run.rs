@@ -92,7 +92,13 @@ impl<'a> Run<'a> {
     }
 
     /// A docstring was read up to the last dots on its line, which is too far if output had dots too.
-    fn true_docstring(&self, read: &'a str, start: &Start<'_>, outcome_line: u32, block: Option<&Block<'a>>) -> &'a str {
+    fn true_docstring(
+        &self,
+        read: &'a str,
+        start: &Start<'_>,
+        outcome_line: u32,
+        block: Option<&Block<'a>>,
+    ) -> &'a str {
         if let Some(docstring) = block.filter(|block| !block.subtest).and_then(|block| block.docstring) {
             return docstring;
         }

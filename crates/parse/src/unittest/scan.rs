@@ -37,7 +37,6 @@ struct Scan<'a> {
     since_run: Lines<'a>,
     /// The text since the last closing count, nested or not.
     since_closing: Lines<'a>,
-    
 }
 
 impl<'a> Scan<'a> {
@@ -88,7 +87,7 @@ impl<'a> Scan<'a> {
     /// Ends the run at `closing`, unless that belongs to a run that a test started or quoted.
     fn close(&mut self, closing: &Closing<'a>, is_last: bool, known_nested: bool) {
         let up_to_here = |since: Lines<'a>| since.until(since.rest().len().saturating_sub(closing.left));
- let stretch = up_to_here(self.since_closing);
+        let stretch = up_to_here(self.since_closing);
         (self.lines, self.since_closing) = (closing.after, closing.after);
 
         // With more blocks than it can own, the count stands in the message of the block before its own.
@@ -109,7 +108,7 @@ impl<'a> Scan<'a> {
             return nested.discard(true, &mut self.roster);
         }
         std::mem::take(&mut self.run).settle(Some((closing, up_to_here(self.since_run))), &mut self.roster);
- self.since_run = closing.after;
+        self.since_run = closing.after;
         self.roster.reading.completed = true;
     }
 

@@ -69,7 +69,8 @@ impl<'a> Run<'a> {
         let read = if starts.is_empty() {
             self.read_as_marks(unstarted, closing, Marks::read(text), roster)
         } else {
-            let settled = starts.iter().zip(outcomes).filter(|(start, outcome)| outcome.is_some() && start.is_counted());
+            let settled =
+                starts.iter().zip(outcomes).filter(|(start, outcome)| outcome.is_some() && start.is_counted());
             let read = count(settled).saturating_add(unstarted);
             // Python 3.12.1 leaves the tests that a decorator skips out of its count.
             let may_omit = read > closing.ran && starts.iter().any(|start| start.modern);
