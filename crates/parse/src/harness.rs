@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::{self, Finder};
 
-use crate::lines::{Line, Lines};
+use crate::lines::{self, Line, Lines};
 
 static MARKER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(">>>>> "));
 static TEST_PATCH: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("+ git apply -v -"));
@@ -204,7 +204,7 @@ fn without_timeout(text: &str) -> (&str, Option<u32>) {
     if !last.starts_with("Timeout error: ") {
         return (text, None);
     }
-    let line = u32::try_from(memchr::memchr_iter(b'\n', before.as_bytes()).count() + 2).unwrap_or(u32::MAX);
+    let line = lines::newlines(before.as_bytes()).saturating_add(2);
     (before.strip_suffix('\n').unwrap_or(before), Some(line))
 }
 

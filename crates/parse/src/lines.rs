@@ -2,6 +2,16 @@
 
 use memchr::{memchr, memchr_iter, memmem::Finder, memrchr};
 
+/// A loop without branches over this many bytes compiles to vector instructions.
+const BLOCK: usize = 32;
+
+/// How many newlines `bytes` has. This is several times quicker than `memchr` on a target without `popcnt`.
+pub(crate) fn newlines(bytes: &[u8]) -> u32 {
+    // A count that fits a byte lets each vector hold the most of them.
+    let in_stretch = |stretch: &[u8]| stretch.iter().fold(0_u8, |count, &byte| count + u8::from(byte == b'\n'));
+    bytes.chunks(7 * BLOCK).fold(0, |count, stretch| count.saturating_add(in_stretch(stretch).into()))
+}
+
 /// One line, without its newline.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Line<'a> {
@@ -49,9 +59,19 @@ impl<'a> Lines<'a> {
     pub(crate) fn skip_to(&mut self, offset: usize) {
         let before = self.rest.as_bytes().get(..offset).unwrap_or(self.rest.as_bytes());
         let Some(newline) = memrchr(b'\n', before) else { return };
-        let skipped = memchr_iter(b'\n', before).count();
-        self.number = self.number.saturating_add(u32::try_from(skipped).unwrap_or(u32::MAX));
+        self.number = self.number.saturating_add(newlines(before));
         self.rest = &self.rest[newline + 1..];
+    }
+
+    /// Moves past most of a run of lines that start with a space, and past no other line.
+    pub(crate) fn skip_indented(&mut self) {
+        let Some((b' ', seconds)) = self.rest.as_bytes().split_first() else { return };
+        let (firsts, seconds) = (self.rest.as_bytes().as_chunks::<BLOCK>().0, seconds.as_chunks::<BLOCK>().0);
+        let is_indented = |(firsts, seconds): &(&[u8; BLOCK], &[u8; BLOCK])| {
+            let is_flush = |at: usize| u8::from(firsts[at] == b'\n') & u8::from(seconds[at] != b' ');
+            (0..BLOCK).map(is_flush).sum::<u8>() == 0
+        };
+        self.skip_to(firsts.iter().zip(seconds).take_while(is_indented).count() * BLOCK);
     }
 
     /// Moves to the line after line `number`, if that is ahead.

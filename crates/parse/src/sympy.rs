@@ -20,7 +20,7 @@ use crate::{Echo, FailureKind, Raised, Reading, Status, Test, traceback};
 
 static START: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("= test process starts ="));
 static FINISHED: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(" tests finished: "));
-static RULE_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("__\n"));
+static RULE_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("________\n"));
 
 /// Reads the runs in `lines`.
 pub(crate) fn read<'a>(mut lines: Lines<'a>, arena: &'a Bump) -> Reading<'a> {

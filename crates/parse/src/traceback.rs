@@ -139,6 +139,9 @@ fn link<'a>(lines: &mut Lines<'a>) -> Option<Link<'a>> {
     let in_group = start.trim_start_matches('\n').starts_with("  + Exception Group") || start.starts_with("  | ");
     let mut interrupted = false;
     loop {
+        if !in_group {
+            lines.skip_indented();
+        }
         let frames = &start[..start.len() - lines.rest().len()];
         let Line { text, number, whole } = lines.next()?;
         let text = if in_group { text.strip_prefix("  | ").unwrap_or(text) } else { text };
@@ -179,10 +182,19 @@ fn frame_line(line: &str) -> IResult<&str, (&str, &str)> {
 
 /// Reads the class and the message: `shop.CartError: bad total`, or `AssertionError` alone.
 fn exception_line(line: &str) -> IResult<&str, (&str, Option<&str>)> {
-    let dotted = take_while1(|c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '<' | '>'));
-    let class = verify(dotted, |class: &str| !class.ends_with('.') && !class.starts_with(|c: char| c.is_numeric()));
+    let class =
+        verify(dotted_name, |class: &str| !class.ends_with('.') && !class.starts_with(|c: char| c.is_numeric()));
     let message = preceded((tag(":"), opt(tag(" "))), rest).map(Some);
     (class, alt((message, eof.map(|_| None)))).parse(line)
+}
+
+/// Reads a class with its module: `shop.total.<locals>.CartError`.
+pub(crate) fn dotted_name(text: &str) -> IResult<&str, &str> {
+    let is_ascii_part = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'<' | b'>');
+    match text.bytes().take_while(is_ascii_part).count() {
+        length @ 1.. if text.as_bytes().get(length).is_none_or(u8::is_ascii) => Ok((&text[length..], &text[..length])),
+        _ => take_while1(|c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '<' | '>')).parse(text),
+    }
 }
 
 #[cfg(test)]

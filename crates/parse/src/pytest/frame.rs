@@ -1,5 +1,6 @@
 //! The lines that frame a session: rules, the header, headings and the closing count.
 
+use memchr::memrchr_iter;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till1, take_until, take_while1};
 use nom::character::complete::{char, digit1, u32 as number};
@@ -58,14 +59,23 @@ pub(super) enum Heading<'a> {
 }
 
 /// Reads the title of `=========== short test summary info ===========`.
-fn titled(fill: char, line: &str) -> Option<&str> {
-    let title = line.strip_prefix(fill)?.trim_start_matches(fill).strip_prefix(' ')?;
-    title.strip_suffix(fill)?.trim_end_matches(fill).strip_suffix(' ')
+fn titled(fill: u8, line: &str) -> Option<&str> {
+    let mut bytes = line.as_bytes().strip_prefix(&[fill])?.strip_suffix(&[fill])?;
+    // Rules are long, so most of the fill goes eight bytes at a time.
+    let mut start = 1;
+    while let Some(rest) = bytes.strip_prefix(&[fill; 8]) {
+        (bytes, start) = (rest, start + 8);
+    }
+    while let Some(rest) = bytes.strip_suffix(&[fill; 8]) {
+        bytes = rest;
+    }
+    let title = line[start..start + bytes.len()].trim_matches(char::from(fill));
+    title.strip_prefix(' ')?.strip_suffix(' ')
 }
 
 /// Reads `============ FAILURES ============`. A title that pytest does not use is only output.
 pub(super) fn rule(line: &str) -> Option<Rule> {
-    Some(match titled('=', line)? {
+    Some(match titled(b'=', line)? {
         "test session starts" => Rule::Start,
         "ERRORS" => Rule::Errors,
         "FAILURES" => Rule::Failures,
@@ -79,7 +89,10 @@ pub(super) fn rule(line: &str) -> Option<Rule> {
 
 /// Reads `2 failed, 5 passed, 1 warning in 0.12s`.
 pub(super) fn closing(line: &str) -> Parsed<'_, Closing> {
-    let (counts, elapsed) = line.rsplit_once(" in ").ok_or(nom::Err::Error(()))?;
+    let could_be = matches!(line.as_bytes(), [b'0'..=b'9' | b'n', .., b's' | b')']);
+    let within = || memrchr_iter(b'i', line.as_bytes()).find(|&at| line.as_bytes()[at - 1..].starts_with(b" in "));
+    let at = could_be.then(within).flatten().ok_or(nom::Err::Error(()))?;
+    let (counts, elapsed) = (&line[..at - 1], &line[at + "in ".len()..]);
     let clock = (tag(" ("), take_until(")"), char(')'));
     all_consuming((recognize_float, alt((tag("s"), tag(" seconds"))), opt(clock))).parse(elapsed)?;
     let mut closing = Closing { bare: true, ..Closing::default() };
@@ -143,7 +156,7 @@ pub(super) fn collected(line: &str) -> Parsed<'_, Collected> {
 /// Reads `______ ERROR at setup of TestCart.test_total[a b] ______`.
 pub(super) fn heading(line: &str) -> Option<Heading<'_>> {
     // `_ _ _ _` divides the frames of one traceback.
-    let title = titled('_', line).filter(|title| !title.starts_with("_ "))?;
+    let title = titled(b'_', line).filter(|title| !title.starts_with("_ "))?;
     let phase = alt((tag("setup"), tag("teardown"), tag("call")));
     let error: Parsed<'_, _> = (tag("ERROR at "), phase, tag(" of ")).parse(title);
     Some(match (error, title.strip_prefix("ERROR collecting ")) {
@@ -155,12 +168,12 @@ pub(super) fn heading(line: &str) -> Option<Heading<'_>> {
 
 /// Reads `------ Captured stdout call ------`, below which everything is the test's own output.
 pub(super) fn captured(line: &str) -> bool {
-    titled('-', line).is_some_and(|title| title.starts_with("Captured "))
+    titled(b'-', line).is_some_and(|title| title.starts_with("Captured "))
 }
 
 /// Reads `!!!!!! Interrupted: 2 errors during collection !!!!!!` into its reason.
 pub(super) fn interruption(line: &str) -> Option<&str> {
-    titled('!', line)
+    titled(b'!', line)
 }
 
 /// Reads `0.30s call     tests/test_cart.py::test_total`.

@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use memchr::{memchr, memchr_iter, memrchr};
+use memchr::{memchr, memrchr};
 
 use super::frame::{self, Closing, Collected, Rule};
-use crate::lines::Lines;
+use crate::lines::{Lines, newlines};
 
 /// Few lines but rules end in `=`.
 static RULE_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("=\n"));
@@ -37,6 +37,13 @@ pub(super) struct Header<'a> {
     pub(super) collected: Option<Collected>,
     /// Whether pytest-subtests is loaded.
     pub(super) subtests: bool,
+}
+
+impl Header<'_> {
+    /// The first number of pytest's version. A checkout without tags calls itself 0.1, whatever it is.
+    pub(super) fn major(&self) -> Option<u32> {
+        self.versions?.1.split('.').next()?.parse().ok().filter(|&major| major > 0)
+    }
 }
 
 /// The text from `from` up to byte `to`.
@@ -73,8 +80,7 @@ pub(super) fn find(text: &str, start: Place) -> Vec<Mark> {
             None | Some(Rule::Closing(_)) => follows_dots(text, at),
             _ => in_quiet_report || follows_dots(text, at),
         };
-        let skipped = memchr_iter(b'\n', &bytes[last.offset..at]).count();
-        let line = last.line.saturating_add(u32::try_from(skipped).unwrap_or(u32::MAX));
+        let line = last.line.saturating_add(newlines(&bytes[last.offset..at]));
         last = Place { offset: text.len().min(end + 1), line: line.saturating_add(1) };
         marks.push(Mark { rule, at: Place { offset: at, line }, after: last });
     }
@@ -107,9 +113,7 @@ pub(super) fn rule_ending(line: &str) -> Option<(usize, Rule)> {
 fn bare_closings(text: &str, from: Place, to: usize, marks: &mut Vec<Mark>) {
     let mut lines = between(text, from, to);
     while let Some(line) = lines.next_with(&ELAPSED) {
-        if line.text.starts_with(|first: char| first.is_ascii_digit() || first == 'n')
-            && let Ok((_, closing)) = frame::closing(line.text)
-        {
+        if let Ok((_, closing)) = frame::closing(line.text) {
             let after = place(lines, to);
             let at = Place { offset: after.offset - line.text.len() - usize::from(line.whole), line: line.number };
             marks.push(Mark { rule: Rule::Closing(closing), at, after });

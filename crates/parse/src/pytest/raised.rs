@@ -1,9 +1,9 @@
 //! What was raised, in each of pytest's styles of traceback.
 
 use bumpalo::Bump;
-use memchr::{memchr, memrchr};
+use memchr::{memchr, memchr_iter, memrchr};
 use nom::Parser;
-use nom::bytes::complete::{tag, take_while1};
+use nom::bytes::complete::tag;
 use nom::character::complete::{char, digit1};
 use nom::combinator::{opt, recognize};
 
@@ -16,11 +16,12 @@ pub(super) fn exception_line(text: &str) -> Option<(&str, Option<&str>)> {
     if text.starts_with("assert ") {
         return Some(("AssertionError", Some(text)));
     }
-    let is_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '<' | '>');
-    let parsed: Parsed<'_, _> = take_while1(is_name).parse(text);
-    let (rest, path) = parsed.ok()?;
+    let (rest, path) = traceback::dotted_name(text).ok()?;
     // pytest cuts a long line with `...`, which leaves no class here.
-    let class = path.rsplit('.').next().filter(|class| class.starts_with(|c: char| c.is_alphabetic() || c == '_'))?;
+    let class = &path[path.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1)..];
+    if !class.starts_with(|c: char| c.is_alphabetic() || c == '_') {
+        return None;
+    }
     match rest {
         "" | ":" => (class.starts_with(char::is_uppercase) || class != path).then_some((class, None)),
         ":..." => Some((class, None)),
@@ -37,7 +38,8 @@ pub(super) fn frame_line(line: &str) -> Option<(&str, &str)> {
     let colon = drive + memchr(b':', &line.as_bytes()[drive..])?;
     let number: Parsed<'_, _> = (recognize((char(':'), digit1)), char(':'), opt(tag(" "))).parse(&line[colon..]);
     let (rest, (number, ..)) = number.ok()?;
-    (!line[..colon].contains(" = ")).then(|| (&line[..colon + number.len()], rest))
+    let is_variable = memchr(b'=', &line.as_bytes()[..colon]).is_some() && line[..colon].contains(" = ");
+    (!is_variable).then(|| (&line[..colon + number.len()], rest))
 }
 
 /// What the message on a line of the summary tells.
@@ -69,7 +71,7 @@ pub(super) fn from_block<'a>(block: Lines<'a>, arena: &'a Bump) -> Raised<'a> {
                 raised.exception = exception_line(rest).filter(|_| !rest.contains(' ')).map(|(class, _)| class);
             }
             innermost = innermost.or(Some(location));
-            raised.location = raised.location.or(Some(location).filter(|location| is_in_project(location)));
+            raised.location = raised.location.or_else(|| is_in_project(location).then_some(location));
         }
         if passed_marked
             && (raised.location.is_some() || line.ends_with(" exception occurred:") || line.ends_with(" exception:"))
@@ -137,9 +139,12 @@ pub(super) fn file_line<'a>(text: &str, arena: &'a Bump) -> Option<&'a str> {
 }
 
 fn is_in_project(path: &str) -> bool {
-    let is_installed =
-        |part: &str| part.ends_with("-packages") || part.starts_with("python2.") || part.starts_with("python3.");
-    !path.starts_with('<') && !path.split(['/', '\\']).any(is_installed)
+    let is_installed = |at: usize| match path.as_bytes().split_at(at) {
+        ([.., b'-'], rest) => rest.starts_with(b"packages/") || rest.starts_with(b"packages\\"),
+        ([] | [.., b'/' | b'\\'], rest) => rest.starts_with(b"python2.") || rest.starts_with(b"python3."),
+        _ => false,
+    };
+    !path.starts_with('<') && !memchr_iter(b'p', path.as_bytes()).any(is_installed)
 }
 
 /// The lines of `text` from the last, each with its offset.

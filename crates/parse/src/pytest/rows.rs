@@ -17,14 +17,16 @@ pub(super) struct Rows<'a> {
     pub(super) failures: Vec<(Word, Failure<'a>)>,
     /// How many outcomes of each kind went into the rows.
     pub(super) named: Totals,
+    /// Whether ids may hold `::()`.
+    has_instances: bool,
     index: HashMap<&'a str, usize>,
     retries: Vec<&'a str>,
 }
 
 impl<'a> Rows<'a> {
-    pub(super) fn new(arena: &'a Bump, capacity: usize) -> Self {
+    pub(super) fn new(arena: &'a Bump, capacity: usize, has_instances: bool) -> Self {
         let (tests, index) = (Vec::with_capacity(capacity), HashMap::with_capacity(capacity));
-        Self { arena, tests, failures: Vec::new(), named: Totals::default(), index, retries: Vec::new() }
+        Self { arena, tests, failures: Vec::new(), named: Totals::default(), has_instances, index, retries: Vec::new() }
     }
 
     pub(super) fn get(&mut self, id: &str) -> Option<&mut Test<'a>> {
@@ -33,7 +35,7 @@ impl<'a> Rows<'a> {
 
     pub(super) fn add(&mut self, outcome: &Outcome<'a>) {
         let Outcome { verdict, line, first_line, .. } = *outcome;
-        let id = node_id::without_instance(outcome.id, self.arena);
+        let id = if self.has_instances { node_id::without_instance(outcome.id, self.arena) } else { outcome.id };
         // A passing subtest has a count of its own, and a skipped one says nothing of its test.
         self.named.add(verdict.word, u32::from(!verdict.of_subtest || verdict.word != Word::Passed));
         let status = match verdict.word {

@@ -47,8 +47,7 @@ pub(super) fn read<'a>(session: &Session<'a>, arena: &'a Bump, results: &mut Vec
         reading.closing_line = Some(session.marks[index].at.line);
         reading.completed = ran_to_the_end(session, index, &closing, &summary);
         if closing.totals[Word::Passed] > 0 && rows.named[Word::Passed] == 0 {
-            let predates_ra =
-                runner_version.is_some_and(|version| ["2.", "3.", "4."].iter().any(|old| version.starts_with(old)));
+            let predates_ra = session.header.major().is_some_and(|major| major < 5);
             reading.missing_flag = Some(if predates_ra { "-v" } else { "-rA" });
         }
     }
@@ -82,7 +81,8 @@ fn rows<'a>(
     closing: Option<&Closing>,
     arena: &'a Bump,
 ) -> Rows<'a> {
-    let mut rows = Rows::new(arena, summary.outcomes.len().max(progress.outcomes.len()));
+    let has_instances = session.header.major().is_none_or(|major| major < 4);
+    let mut rows = Rows::new(arena, summary.outcomes.len().max(progress.outcomes.len()), has_instances);
     // A summary that was cut or altered leaves the progress lines as the better witness.
     let mut shown = Totals::default();
     progress.outcomes.iter().for_each(|outcome| shown.add(outcome.verdict.word, 1));

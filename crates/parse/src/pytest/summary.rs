@@ -9,6 +9,8 @@ use super::progress::Progress;
 use super::{frame, node_id, raised};
 use crate::lines::Lines;
 
+const PASSED: &str = "PASSED ";
+
 /// What the summary lists.
 #[derive(Debug, Default)]
 pub(super) struct Summary<'a> {
@@ -80,7 +82,15 @@ impl Ids<'_, '_> {
 
 impl<'a> Summary<'a> {
     fn read(&mut self, mut lines: Lines<'a>, ids: &mut Ids<'_, 'a>) {
+        // Most lines start as the one before did, with `PASSED` and a file, and need no second look.
+        let mut last_pass: Option<(&str, Verdict<'a>)> = None;
         while let Some(line) = lines.next().filter(|line| line.whole) {
+            if let Some((start, verdict)) = last_pass
+                && line.text.strip_prefix(start).is_some_and(|name| name.starts_with(char::is_alphabetic))
+            {
+                self.add(line.text[PASSED.len()..].trim_ascii_end(), verdict, line.number);
+                continue;
+            }
             let Some((rest, verdict)) = outcome::status_first(line.text) else {
                 self.interrupted |= frame::interruption(line.text).is_some();
                 continue;
@@ -94,11 +104,17 @@ impl<'a> Summary<'a> {
                 if verdict.word == Word::Xfailed && remark.is_empty() {
                     remark = lines.peek().and_then(|next| next.text.strip_prefix("  ")).unwrap_or_default();
                 }
-                self.totals.add(verdict.word, 1);
-                let verdict = Verdict { remark, ..verdict };
-                self.outcomes.push(Outcome { id, verdict, line: line.number, first_line: line.number });
+                if line.text.starts_with(PASSED) {
+                    last_pass = node_id::name_start(id).map(|name| (&line.text[..PASSED.len() + name], verdict));
+                }
+                self.add(id, Verdict { remark, ..verdict }, line.number);
             }
         }
+    }
+
+    fn add(&mut self, id: &'a str, verdict: Verdict<'a>, line: u32) {
+        self.totals.add(verdict.word, 1);
+        self.outcomes.push(Outcome { id, verdict, line, first_line: line });
     }
 
     /// In CI and under `-vv` a message is printed whole, and its lines may look like entries.

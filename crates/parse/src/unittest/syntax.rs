@@ -147,7 +147,7 @@ pub(super) fn leading_outcome(text: &str) -> IResult<&str, Status> {
 /// Finds the outcome that ends `text`, and gives what comes before it.
 pub(super) fn trailing_outcome(text: &str) -> Option<(&str, Status)> {
     let length = match text.as_bytes().last()? {
-        b'k' => "ok".len(),
+        b'k' => return text.strip_suffix("ok").map(|before| (before, Status::Passed)),
         b'L' => "FAIL".len(),
         b'R' => "ERROR".len(),
         b's' => "unexpected success".len(),
