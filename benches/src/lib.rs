@@ -1,1 +1,0 @@
-//! Benchmarks of the parsers and of each stage of ingest.
