@@ -5,7 +5,9 @@ use serde::Deserialize;
 use testsift_query::{Param, Session, nearest};
 use testsift_store::Store;
 
-use crate::output::{Format, count, warn};
+use crate::output::{Format, count, shell_word, warn};
+
+const DEFAULT_STORE: &str = ".testsift";
 
 /// The least memory in which the engine can still sort and spill.
 const LEAST_MEMORY_MIB: usize = 64;
@@ -14,11 +16,17 @@ const LEAST_MEMORY_MIB: usize = 64;
 #[derive(Debug, clap::Args)]
 pub(crate) struct StoreArg {
     /// The store: a folder, or an s3:// URL
-    #[arg(long = "store", value_name = "DIR", env = "TESTSIFT_STORE", default_value = ".testsift")]
+    #[arg(long = "store", value_name = "DIR", env = "TESTSIFT_STORE", default_value = DEFAULT_STORE)]
     pub(crate) location: String,
 }
 
 impl StoreArg {
+    /// What a suggested command must end with to reach this store.
+    pub(crate) fn flag(&self) -> String {
+        let default = std::env::var("TESTSIFT_STORE").unwrap_or_else(|_| DEFAULT_STORE.to_owned());
+        if self.location == default { String::new() } else { format!(" --store {}", shell_word(&self.location)) }
+    }
+
     /// Opens the store for queries, within `TESTSIFT_MEMORY_LIMIT`, and warns if its rows are out of date.
     pub(crate) fn session(&self) -> Result<Session> {
         let session = Session::with_memory_limit(&Store::open(&self.location)?, memory_limit()?)?;

@@ -67,6 +67,9 @@ pub(crate) struct Args {
     /// Check every stored file, rebuild what can be, and set the rest aside
     #[arg(long)]
     repair: bool,
+    /// Print no summary, only warnings about the files
+    #[arg(long, short)]
+    quiet: bool,
     #[command(flatten)]
     store: StoreArg,
 }
@@ -87,6 +90,9 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         }
         ingested => ingested?,
     };
-    summary::print(&ingested, &args.store)?;
+    summary::print_warnings(&ingested);
+    if !args.quiet {
+        summary::print(&ingested, &args.store)?;
+    }
     Ok(if ingested.unreadable.is_empty() { Exit::Done } else { Exit::Partial })
 }

@@ -1,5 +1,6 @@
 //! `testsift flaky`.
 
+mod brief;
 mod emit;
 mod reruns;
 
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::brief::count_flaky;
 use self::reruns::Reruns;
 use crate::args::{FormatArg, StoreArg, check_instance};
 use crate::exit::Exit;

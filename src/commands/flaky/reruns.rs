@@ -46,6 +46,10 @@ impl Reruns {
         Ok(session.rows(RERUNS, &[("instance", instance.into())])?.pop().unwrap_or_default())
     }
 
+    pub(super) fn any(&self) -> bool {
+        self.rerun > 0
+    }
+
     /// False if no test can be flaky, which saves asking.
     pub(super) fn any_unsteady(&self) -> bool {
         self.unsteady

@@ -1,0 +1,100 @@
+//! Compressed logs and archives, read in place.
+
+use std::io::{Cursor, Write};
+
+use crate::evaluation::pytest;
+use crate::sandbox::Sandbox;
+
+const LOG: &str = "night/model/acme__shop-1/test_output.txt";
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn tar(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, content) in members {
+        let mut header = tar::Header::new_gnu();
+        // Written raw, because the builder refuses a name with `..`.
+        header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
+        header.set_size(content.len() as u64);
+        header.set_cksum();
+        archive.append(&header, *content).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
+
+fn zip(name: &str, content: &[u8]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+    archive.write_all(content).unwrap();
+    archive.finish().unwrap().into_inner()
+}
+
+#[test]
+fn every_packing_gives_the_same_rows() {
+    let log = pytest("a b!").into_bytes();
+    let plain = tar(&[(LOG, &log)]);
+    let packings = [
+        (format!("{LOG}.gz"), gzip(&log)),
+        (format!("{LOG}.zst"), zstd::encode_all(&*log, 1).unwrap()),
+        ("logs.zip".to_owned(), zip(LOG, &log)),
+        ("logs.tar.gz".to_owned(), gzip(&plain)),
+        ("logs.tar.zst".to_owned(), zstd::encode_all(&*plain, 1).unwrap()),
+        ("outer.zip".to_owned(), zip("logs.tgz", &gzip(&tar(&[(&format!("{LOG}.gz"), &gzip(&log))])))),
+    ];
+    for (name, bytes) in packings {
+        let sandbox = Sandbox::new();
+        sandbox.write(&name, bytes);
+        sandbox.ok(&["ingest", &name, "--quiet"]);
+        assert_eq!(
+            sandbox.csv("SELECT run, model, instance_id, test_id, status, line FROM results ORDER BY line"),
+            ["night,model,acme__shop-1,t.py::a,passed,11", "night,model,acme__shop-1,t.py::b,failed,12"],
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn compressing_a_log_does_not_make_a_second_attempt() {
+    let sandbox = Sandbox::new();
+    sandbox.write(LOG, pytest("a"));
+    sandbox.ok(&["ingest", "night"]);
+    std::fs::remove_file(sandbox.path(LOG)).unwrap();
+    sandbox.write(&format!("{LOG}.gz"), gzip(pytest("a").as_bytes()));
+    sandbox.ok(&["ingest", "night"]);
+
+    assert_eq!(sandbox.csv("SELECT count(*) FROM attempts"), ["1"]);
+}
+
+#[test]
+fn a_member_with_dots_is_read_and_written_nowhere() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/logs.tar", tar(&[(&format!("../{LOG}"), pytest("a").as_bytes())]));
+    sandbox.ok(&["ingest", "in/logs.tar"]);
+
+    assert_eq!(sandbox.csv("SELECT path LIKE '%/in/logs.tar/%', strpos(path, '..') FROM attempts"), ["true,0"]);
+    assert!(!sandbox.path("night").exists() && !sandbox.path("in/night").exists());
+}
+
+#[test]
+fn a_cut_archive_gives_the_logs_before_the_cut() {
+    let sandbox = Sandbox::new();
+    let whole = tar(&[(LOG, pytest("a").as_bytes()), (&LOG.replace("-1", "-2"), &[b'x'; 9000])]);
+    sandbox.write("logs.tar", &whole[..whole.len() - 5000]);
+    let ran = sandbox.run(&["ingest", "logs.tar"]);
+
+    assert_eq!(ran.code, Some(3));
+    assert!(ran.stderr.contains("logs.tar") && ran.stderr.contains("cut short"), "{}", ran.stderr);
+    assert_eq!(sandbox.csv("SELECT instance_id FROM results"), ["acme__shop-1"]);
+}
+
+#[test]
+fn nesting_past_the_limit_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("logs.zip", (0..3).fold(zip(LOG, pytest("a").as_bytes()), |inner, _| zip("inner.zip", &inner)));
+
+    assert!(sandbox.refused(&["ingest", "logs.zip"]).contains("nested more than 3 deep"));
+}

@@ -1,0 +1,76 @@
+//! `parse`, which needs no store.
+
+use std::collections::HashSet;
+use std::fs::File;
+
+use serde_json::json;
+
+use crate::evaluation::pytest;
+use crate::sandbox::{Ran, Sandbox, json_lines};
+
+#[test]
+fn standard_input_gives_one_row_per_test_and_no_store() {
+    let sandbox = Sandbox::new();
+    sandbox.write("run.log", pytest("a b!"));
+    let mut command = sandbox.command(&["parse", "-", "--format", "jsonl"]);
+    let ran = Ran::of(command.stdin(File::open(sandbox.path("run.log")).unwrap()));
+
+    let rows = json_lines(&ran.stdout);
+    let rows: Vec<_> =
+        rows.iter().map(|row| json!([row["test_id"], row["status"], row["exception"], row["line"]])).collect();
+    assert_eq!(rows, [json!(["t.py::a", "passed", null, 11]), json!(["t.py::b", "failed", "ValueError", 12])]);
+    assert_eq!((ran.code, &*ran.stderr), (Some(0), ""));
+    assert!(!sandbox.path(".testsift").exists());
+}
+
+#[test]
+fn a_count_that_disagrees_is_a_warning_with_both_counts() {
+    let sandbox = Sandbox::new();
+    sandbox.write("run.log", pytest("a b").replace("2 passed", "3 passed"));
+    let warning = sandbox.run(&["parse", "run.log"]).stderr;
+
+    assert!(warning.contains("`run.log`: the runner counts 3") && warning.contains("2 were read"), "{warning}");
+}
+
+#[test]
+fn empty_binary_cut_and_missing_files_each_get_their_own_message() {
+    let sandbox = Sandbox::new();
+    sandbox.write("empty", "");
+    sandbox.write("binary", [&b"\x89PNG\r\n\x1a\n"[..], &[0, 1, 2, 3].repeat(500)].concat());
+    sandbox.write("cut", [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3, 0x4b]);
+
+    let messages: HashSet<_> = ["empty", "binary", "cut", "missing"]
+        .into_iter()
+        .map(|name| sandbox.refused(&["parse", name]).split_once(&format!("`{name}`")).unwrap().1.to_owned())
+        .collect();
+    assert_eq!(messages.len(), 4, "{messages:?}");
+}
+
+#[test]
+fn one_bad_log_does_not_stop_the_others() {
+    let sandbox = Sandbox::new();
+    sandbox.write("run.log", pytest("a"));
+    let ran = sandbox.run(&["parse", "missing.log", "run.log"]);
+
+    assert_eq!(ran.code, Some(3));
+    assert!(ran.stdout.contains("t.py::a") && ran.stderr.contains("missing.log"), "{ran:?}");
+}
+
+#[test]
+fn junit_xml_keeps_markup_as_text_and_reads_back() {
+    let sandbox = Sandbox::new();
+    sandbox.write("run.log", pytest("a[<b>&] b! c~"));
+    let xml = sandbox.ok(&["parse", "run.log", "--format", "junit"]);
+    sandbox.write("junit.xml", &xml);
+
+    assert!(xml.contains("a[&lt;b&gt;&amp;]"), "{xml}");
+    let rows = json_lines(&sandbox.ok(&["parse", "junit.xml", "--format", "jsonl"]));
+    assert_eq!(rows.iter().map(|row| &row["status"]).collect::<Vec<_>>(), ["skipped", "passed", "failed"]);
+}
+
+#[test]
+fn an_unknown_framework_lists_the_known_ones() {
+    let error = Sandbox::new().refused(&["parse", "run.log", "--framework", "nose"]);
+
+    assert!(error.contains("`nose`") && error.contains("pytest"), "{error}");
+}

@@ -1,0 +1,133 @@
+//! The store as users meet it: old formats, damage, removal and many small ingests.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::evaluation::{pytest, task};
+use crate::sandbox::{Sandbox, checkout};
+
+const SHOP: &str = "acme__shop-1";
+
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+}
+
+fn segment_files(sandbox: &Sandbox, table: &str) -> Vec<PathBuf> {
+    let mut files = files(&sandbox.path(".testsift/segments"));
+    files.retain(|file| file.to_string_lossy().ends_with(&format!(".{table}.parquet")));
+    files
+}
+
+fn one_attempt() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.attempt("night", SHOP, "fix", &pytest("a b!"));
+    sandbox.ingest_with(&[task(SHOP, "a", "b")]);
+    sandbox
+}
+
+/// Never write this fixture again: it stands for the stores that users already have. Its README says what it holds.
+#[test]
+fn a_store_of_format_1_opens_whole_and_regrades() {
+    let (sandbox, fixture) = (Sandbox::new(), PathBuf::from(checkout("tests/fixtures/store-format-1")));
+    for file in files(&fixture) {
+        sandbox
+            .write(&format!(".testsift/{}", file.strip_prefix(&fixture).unwrap().display()), fs::read(&file).unwrap());
+    }
+    let scores = "SELECT run, count(*), count(*) FILTER (WHERE resolved) FROM verdicts GROUP BY run ORDER BY run";
+    let assert_whole = || {
+        assert_eq!(sandbox.csv(scores), ["baseline,6,0", "candidate-a,6,2", "gold-1,6,6", "gold-2,6,5"]);
+        assert_eq!(sandbox.csv("SELECT count(*) FROM tasks"), ["6"]);
+        assert_eq!(sandbox.csv("SELECT instance_id, runs, failures FROM flakiness WHERE flaky"), ["demo__cart-2,2,1"]);
+        assert!(sandbox.ok(&["explain", "demo__library-2", "--run", "candidate-a"]).contains("Error"));
+        ["results", "failures", "checks", "expected"].map(|table| sandbox.csv(&format!("SELECT count(*) FROM {table}")))
+    };
+
+    let before = assert_whole();
+    assert!(before.iter().all(|count| count != &["0"]));
+    sandbox.write("rules.toml", "");
+    assert!(sandbox.ok(&["ingest", "--rules", "rules.toml"]).contains("24 regraded"));
+    assert_eq!(assert_whole(), before);
+}
+
+#[test]
+fn a_store_of_a_newer_format_is_refused_and_left_alone() {
+    let sandbox = one_attempt();
+    sandbox.write(".testsift/format.json", r#"{"format": 999}"#);
+    sandbox.attempt("day", SHOP, "fix", &pytest("a"));
+    let before = files(&sandbox.path(".testsift"));
+
+    for command in [&["ingest", "logs"][..], &["grade"], &["remove", "night"]] {
+        assert!(sandbox.refused(command).contains("has format 999"));
+    }
+    assert_eq!(files(&sandbox.path(".testsift")), before);
+}
+
+#[test]
+fn a_damaged_table_is_named_and_rebuilt_from_the_stored_log() {
+    let sandbox = one_attempt();
+    let damaged = segment_files(&sandbox, "results").remove(0);
+    fs::write(&damaged, "not Parquet").unwrap();
+    fs::remove_dir_all(sandbox.path("logs")).unwrap();
+
+    let error = sandbox.refused(&["sql", "SELECT * FROM results"]);
+    assert!(error.contains(&*damaged.file_name().unwrap().to_string_lossy()) && error.contains("--repair"), "{error}");
+    sandbox.ok(&["ingest", "--repair"]);
+    assert_eq!(sandbox.csv("SELECT count(*) FROM results"), ["2"]);
+}
+
+#[test]
+fn a_segment_whose_logs_are_damaged_is_set_aside_and_ingested_again() {
+    let sandbox = one_attempt();
+    fs::write(segment_files(&sandbox, "texts").remove(0), "not Parquet").unwrap();
+    let ran = sandbox.run(&["ingest", "logs", "--repair"]);
+
+    assert!(ran.stderr.contains("damaged"), "{ran:?}");
+    assert_eq!(files(&sandbox.path(".testsift/damaged")).len(), 5);
+    assert_eq!(sandbox.csv("SELECT count(*) FROM results"), ["2"]);
+}
+
+#[test]
+fn a_removed_run_leaves_every_table_and_can_come_back() {
+    let sandbox = one_attempt();
+    sandbox.attempt("day", SHOP, "fix", &pytest("a! b"));
+    sandbox.ok(&["ingest", "logs"]);
+
+    assert!(sandbox.refused(&["remove", "dusk"]).contains("no run `dusk`"));
+    assert_eq!(sandbox.ok(&["remove", "night/model", "--purge"]), "Removed 1 attempt of night/model.\n");
+    for table in ["attempts", "results", "failures", "checks", "verdicts"] {
+        assert_eq!(sandbox.csv(&format!("SELECT DISTINCT run FROM {table}")), ["day"], "{table}");
+    }
+    sandbox.ok(&["ingest", "logs"]);
+    assert_eq!(sandbox.csv("SELECT run FROM attempts ORDER BY run"), ["day", "night"]);
+}
+
+#[test]
+fn many_small_ingests_are_compacted() {
+    let sandbox = Sandbox::new();
+    for number in 0..20 {
+        sandbox.attempt(&format!("run-{number}"), SHOP, "fix", &pytest("a"));
+        sandbox.ok(&["ingest", "logs", "--quiet"]);
+    }
+    // Superseded files wait an hour for their readers, unless a purge takes them.
+    sandbox.ok(&["remove", "run-0", "--purge"]);
+
+    assert!(segment_files(&sandbox, "attempts").len() <= 6);
+    assert_eq!(sandbox.csv("SELECT count(*), count(DISTINCT run) FROM results"), ["19,19"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_ends_an_ingest_that_is_still_finding_logs_and_changes_nothing() {
+    use std::process::Command;
+
+    let sandbox = one_attempt();
+    assert!(Command::new("mkfifo").arg(sandbox.path("slow.jsonl")).status().unwrap().success());
+    let mut ingest = sandbox.command(&["ingest", "logs", "--dataset", "slow.jsonl"]).spawn().unwrap();
+    // Opening a pipe waits for its reader, so the ingest is under way once this returns.
+    let _pipe = fs::File::create(sandbox.path("slow.jsonl")).unwrap();
+    assert!(Command::new("kill").args(["-INT", &ingest.id().to_string()]).status().unwrap().success());
+
+    assert_eq!(ingest.wait().unwrap().code(), Some(130));
+    assert_eq!(sandbox.csv("SELECT count(*) FROM results"), ["2"]);
+}
