@@ -120,6 +120,16 @@ impl Dataset {
     }
 }
 
+impl TaskRow {
+    /// Reads one row that is in no dataset, and so may lack an `instance_id`. Also gives what may not be meant in it.
+    pub fn read(cells: Map<String, Value>) -> Result<(TaskRow, Vec<&'static str>), DatasetError> {
+        let mut cells = row::respell(cells);
+        cells.entry(row::INSTANCE_ID).or_insert_with(|| "task".into());
+        let row = row::read(Place { file: "task", row: 1, line: None }, cells)?;
+        Ok((row.task, row.doubts))
+    }
+}
+
 /// The rows of a file in any form that a dataset may have, with known columns under their usual spelling.
 pub(crate) fn records(source: &str, bytes: Vec<u8>) -> Result<Vec<Map<String, Value>>, DatasetError> {
     let records = file::read(source, bytes, &mut Vec::new())?;
