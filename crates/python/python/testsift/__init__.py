@@ -1,0 +1,36 @@
+"""Turns the logs of SWE-bench-style evaluations into tables, and answers questions about them in SQL.
+
+`parse` and `grade` take one log. `ingest` puts many in a store, which `open` makes ready for SQL.
+`testsift.swebench` has drop-in replacements for the official Python parsers.
+"""
+
+from testsift import swebench
+from testsift._errors import DatasetError, Error, LogError, QueryError, StoreError
+from testsift._grade import Check, Verdict, grade
+from testsift._ingest import Ingested, ingest
+from testsift._native import VERSION as _VERSION
+from testsift._parse import Reading, Result, parse
+from testsift._store import Store, open
+from testsift._table import Table
+
+__version__: str = _VERSION
+
+__all__ = [
+    "Check",
+    "DatasetError",
+    "Error",
+    "Ingested",
+    "LogError",
+    "QueryError",
+    "Reading",
+    "Result",
+    "Store",
+    "StoreError",
+    "Table",
+    "Verdict",
+    "grade",
+    "ingest",
+    "open",
+    "parse",
+    "swebench",
+]

@@ -1,0 +1,17 @@
+"""The `testsift` command."""
+
+import signal
+import sys
+
+from testsift import _native
+
+
+def main() -> None:
+    # Python's own handler would hold Ctrl-C back until the command had finished.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.exit(_native.run(["testsift", *sys.argv[1:]]))
+
+
+if __name__ == "__main__":
+    main()

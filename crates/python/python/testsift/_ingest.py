@@ -1,0 +1,138 @@
+"""Logs and datasets into a store."""
+
+import os
+from dataclasses import dataclass
+from itertools import chain
+from typing import Literal
+
+from testsift import _cluster, _native
+from testsift._arguments import Path, Paths, absolute, listed
+from testsift._job import Job
+from testsift._store import Store, locate
+
+
+@dataclass(frozen=True)
+class Ingested:
+    """What an ingest did."""
+
+    store: Store
+    """The store that it wrote to."""
+    added: int
+    """Attempts that were new."""
+    replaced: int
+    """Attempts that were read again, because one of their files had been touched."""
+    unchanged: int
+    """Attempts that were already stored, and were not read."""
+    regraded: int
+    """Stored attempts that were graded again, under a new dataset, rule or version."""
+    unreadable: dict[str, str]
+    """The logs, folders and archives that could not be read, each with the reason."""
+    passed_over: list[str]
+    """Files with a log's ending that were left out, because no runner shows in them."""
+    warnings: list[str]
+    """Anything else that you should know."""
+
+
+def ingest(
+    paths: Paths = (),
+    *,
+    store: Path | None = None,
+    dataset: Paths = (),
+    split: str | None = None,
+    replace: bool = False,
+    predictions: Paths = (),
+    run: str | None = None,
+    instance: str | None = None,
+    phase: Literal["baseline", "gold", "candidate"] | None = None,
+    rules: Path | None = None,
+    grammar: Paths = (),
+    jobs: int | None = None,
+    shard: str | None = None,
+    max_log_size: int | None = None,
+    repair: bool = False,
+    ray: bool = False,
+) -> Ingested:
+    """Finds attempts, reads and grades them, and stores the results, as `testsift ingest` does.
+
+    A bad log never raises: it is in `unreadable`. Ctrl-C commits what was read, and the same call goes on from there.
+
+    Args:
+        paths: Folders, archives, logs or `s3://` URLs. With none, regrades what is stored.
+        store: A folder or an `s3://` URL. By default `TESTSIFT_STORE`, or else `.testsift`.
+        dataset: Files, folders, `s3://` URLs, Hugging Face ids, or `verified`, `lite`, `full` or `multilingual`.
+        split: The split of a dataset that has several. By default `test`.
+        replace: Drop the stored datasets that `dataset` does not name.
+        predictions: Files of patches, for attempts with no `patch.diff`.
+        run: The run's name, in place of the folder's.
+        instance: The instance that the logs are of, in place of the folder's.
+        phase: Which patch the logs ran, in place of what the patch shows.
+        rules: Your own failure rules, as a TOML file. The store keeps them.
+        grammar: TOML line grammars for other runners. The store keeps them.
+        jobs: How many threads work, in each task if on Ray. By default one per core.
+        shard: `"K/N"`, to take only the Kth of N shares of the attempts, K from 1.
+        max_log_size: The most bytes that a log may have after decompression. By default 512 MiB.
+        repair: First check every stored file, rebuild what can be, and set the rest aside.
+        ray: Spread the logs over a Ray cluster. Every node must see the same `paths`, `predictions` and `store`.
+
+    Raises:
+        FileNotFoundError: A path does not exist.
+        LogError: A path holds no log.
+        DatasetError: A dataset is missing or malformed, or contradicts another.
+        StoreError: The store, or another file, cannot be read or written.
+    """
+    job = Job(
+        store=locate(store),
+        paths=_files(paths),
+        datasets=listed(dataset),
+        split=split,
+        replace=replace,
+        predictions=_files(predictions),
+        run=run,
+        instance=instance,
+        phase=phase,
+        rules=None if rules is None else os.fspath(rules),
+        grammars=listed(grammar),
+        jobs=jobs,
+        shard=shard,
+        max_log_size=max_log_size,
+        repair=repair,
+    )
+    _check(job)
+    if ray and shard is not None:
+        raise ValueError("ray=True chooses the shards itself; leave out shard")
+    parts = _cluster.ingest(job) if ray and job.paths else [_native.ingest(job)]
+    added, replaced, unchanged, regraded, unreadable, passed_over, warnings = zip(*parts, strict=True)
+    # Every shard makes the same search, and so repeats what the search found.
+    return Ingested(
+        store=Store(job.store),
+        added=sum(added),
+        replaced=sum(replaced),
+        unchanged=sum(unchanged),
+        regraded=sum(regraded),
+        unreadable=dict(sorted(chain(*unreadable))),
+        passed_over=sorted(set(chain(*passed_over))),
+        warnings=list(dict.fromkeys(chain(*warnings))),
+    )
+
+
+def _files(paths: Paths) -> list[str]:
+    files = listed(paths)
+    if "" in files:
+        raise ValueError("a path is an empty string; write '.' for the working folder")
+    return [absolute(file) for file in files]
+
+
+def _check(job: Job) -> None:
+    """Refuses what the command refuses: an option that would silently do nothing."""
+    for name in ("predictions", "run", "instance", "phase", "shard"):
+        if getattr(job, name) and not job.paths:
+            raise ValueError(f"{name} applies to the logs in paths, and there are none")
+    for name in ("split", "replace"):
+        if getattr(job, name) and not job.datasets:
+            raise ValueError(f"{name} applies to dataset, and there is none")
+    for name in ("run", "instance"):
+        if getattr(job, name) == "":
+            raise ValueError(f"{name} is an empty string; give a name, or leave it out")
+    for name in ("jobs", "max_log_size"):
+        if getattr(job, name) is not None and getattr(job, name) < 1:
+            raise ValueError(f"{name} must be at least 1")

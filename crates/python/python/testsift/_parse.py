@@ -1,0 +1,63 @@
+"""One log's results."""
+
+from dataclasses import dataclass, field
+
+from testsift import _native
+from testsift._arguments import Log, Paths, content, grammars
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """A test, or a file or class that did not load."""
+
+    test_id: str
+    status: str
+    """`passed`, `failed`, `error`, `skipped`, `xfailed` or `xpassed`."""
+    kind: str
+    """`test` or `collection`."""
+    line: int
+    """The line that gives the status, from 1."""
+    exception: str | None
+    """The class of the exception, without its module."""
+    message: str | None
+    """The first line of its message."""
+    location: str | None
+    """The innermost frame in the project, as `path:line`."""
+    retries: int
+    """How many tries came before the last."""
+    duration: float | None
+    """Seconds, where the log gives them."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a log says."""
+
+    framework: str | None
+    """The runner that wrote the log, or None if none started."""
+    completed: bool
+    """Whether the runner ran its tests to the end and closed its report."""
+    tally: str
+    """Whether the results add up to the runner's own count: `agrees`, `disagrees` or `absent`."""
+    exit_code: int | None
+    """The test command's exit code, where the harness recorded it."""
+    warnings: list[str]
+    """Reasons not to take the results for the whole truth."""
+    results: list[Result] = field(repr=False)
+    """Each test in the order of the log, and then each collection that failed."""
+
+
+def parse(log: Log, *, framework: str | None = None, grammar: Paths = ()) -> Reading:
+    """Reads the results in a log.
+
+    Args:
+        log: Its text, its bytes, or the path or `s3://` URL of its file, which may be compressed.
+        framework: The runner that wrote it, in place of detecting that.
+        grammar: TOML line grammars for other runners.
+
+    Raises:
+        LogError: The log is empty, binary, damaged or too large.
+        OSError: Its file cannot be opened.
+    """
+    reading, results = _native.parse(content(log), framework, grammars(grammar))
+    return Reading(*reading, [Result(*result) for result in results])

@@ -1,0 +1,88 @@
+//! The verdict on one log, and the official parsers.
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyString};
+use testsift_grade::swebench::Parser;
+use testsift_grade::{Blame, Cause, CheckStatus, Listed, Task, Verdict};
+
+use crate::log::Source;
+use crate::parse::reader;
+use crate::task;
+
+/// A verdict's checks, kept in Rust until they are asked for, since most rewards never look at them.
+#[pyclass(frozen, module = "testsift._native")]
+struct Checks {
+    task: Task,
+    checks: Vec<Check>,
+}
+
+struct Check {
+    test_id: Option<String>,
+    status: CheckStatus,
+    ok: bool,
+    swebench_ok: Option<bool>,
+    line: Option<u32>,
+}
+
+#[pymethods]
+impl Checks {
+    /// The fields of each `testsift.Check`.
+    fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(self.list(py)?.try_iter()?.into_any())
+    }
+
+    /// Pickles as a list.
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<impl IntoPyObject<'py> + use<'py>> {
+        Ok((py.get_type::<PyList>(), (self.list(py)?,)))
+    }
+}
+
+impl Checks {
+    fn list<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        let fields = self.task.names().iter().zip(&self.checks).map(|(Listed { group, name, .. }, check)| {
+            let Check { test_id, status, ok, swebench_ok, line } = check;
+            (group.as_str(), name, test_id, status.as_str(), ok, swebench_ok, line)
+        });
+        PyList::new(py, fields)
+    }
+}
+
+/// The fields of `testsift.Verdict` in two parts, since a tuple converts up to twelve; its checks; and any doubts.
+#[pyfunction]
+pub(crate) fn grade<'py>(
+    log: &Bound<'py, PyAny>,
+    row: &Bound<'py, PyDict>,
+    framework: Option<&str>,
+    grammars: Vec<(String, String)>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, source, cells) = (log.py(), Source::of(log)?, task::cells(row)?);
+    let graded = py.detach(|| {
+        let (reader, (task, doubts)) = (reader(framework, &grammars)?, task::read(cells)?);
+        // A log that cannot be read is the attempt's fault, and has a verdict like any other.
+        let log = source.decode().ok();
+        let reading = log.as_ref().map(|log| reader.read(log)).unwrap_or_default();
+        let verdict = testsift_grade::grade(&task, log.as_ref(), &reading);
+        let Verdict { resolved, swebench_resolved, disagreement, outcome, cause, blame, line, .. } = verdict;
+        let (cause, blame) = (cause.map(Cause::as_str), blame.map(Blame::as_str));
+        let evidence = verdict.evidence.map(str::to_owned);
+        let finding = (resolved, swebench_resolved, disagreement, outcome.as_str(), cause, blame, line, evidence);
+        let score = (verdict.f2p_passed, verdict.f2p_total, verdict.p2p_passed, verdict.p2p_total);
+        let checks = verdict.checks.iter().map(|check| {
+            let testsift_grade::Check { test_id, status, ok, swebench_ok, line, .. } = *check;
+            Check { test_id: test_id.map(str::to_owned), status, ok, swebench_ok, line }
+        });
+        PyResult::Ok((finding, score, Checks { checks: checks.collect(), task }, doubts))
+    })?;
+    Ok(graded.into_pyobject(py)?.into_any())
+}
+
+/// What the official parser of this name returns for `log`.
+#[pyfunction]
+pub(crate) fn official_statuses<'py>(parser: &str, log: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyDict>> {
+    let parser = Parser::named(parser).ok_or_else(|| PyValueError::new_err(format!("no parser is `{parser}`")))?;
+    let (py, text) = (log.py(), log.to_string_lossy());
+    let (map, statuses) = (py.detach(|| parser.parse(&text)), PyDict::new(py));
+    map.iter().try_for_each(|(name, status, _)| statuses.set_item(name, status))?;
+    Ok(statuses)
+}

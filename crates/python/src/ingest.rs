@@ -1,0 +1,61 @@
+//! Logs and datasets into a store.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use testsift_store::{Ingest, Ingested, Phase, Progress, Shard};
+
+use crate::errors::from_store;
+use crate::interrupt::{Stopping, interruptible};
+
+/// `testsift._job.Job`.
+#[derive(FromPyObject)]
+pub(crate) struct Job {
+    store: String,
+    paths: Vec<PathBuf>,
+    datasets: Vec<String>,
+    split: Option<String>,
+    replace: bool,
+    predictions: Vec<PathBuf>,
+    run: Option<String>,
+    instance: Option<String>,
+    phase: Option<String>,
+    rules: Option<PathBuf>,
+    grammars: Vec<PathBuf>,
+    jobs: Option<NonZeroUsize>,
+    shard: Option<String>,
+    max_log_size: Option<u64>,
+    repair: bool,
+}
+
+/// The fields of `testsift.Ingested`, after its store.
+#[pyfunction]
+pub(crate) fn ingest(py: Python<'_>, job: Job) -> PyResult<Bound<'_, PyAny>> {
+    let mut ingest = Ingest::default();
+    (ingest.paths, ingest.predictions) = (job.paths, job.predictions);
+    (ingest.datasets, ingest.split, ingest.replace) = (job.datasets, job.split, job.replace);
+    (ingest.run, ingest.instance) = (job.run, job.instance);
+    (ingest.rules, ingest.grammars) = (job.rules, job.grammars);
+    (ingest.jobs, ingest.repair) = (job.jobs, job.repair);
+    ingest.max_log_size = job.max_log_size.unwrap_or(ingest.max_log_size);
+    ingest.phase = job.phase.map(|name| name.parse::<Phase>()).transpose().map_err(PyValueError::new_err)?;
+    ingest.shard = job.shard.map(|text| text.parse::<Shard>()).transpose().map_err(PyValueError::new_err)?;
+
+    let progress = Arc::new(Progress::default());
+    let watched = Arc::clone(&progress);
+    let work = move || {
+        let Ingested { added, replaced, unchanged, regraded, unreadable, passed_over, warnings, .. } =
+            ingest.run(&job.store, &progress)?;
+        let unreadable: Vec<_> = unreadable.into_iter().map(|file| (file.path, file.reason)).collect();
+        Ok((added, replaced, unchanged, regraded, unreadable, passed_over, warnings))
+    };
+    let stop = move || {
+        watched.cancel();
+        // While logs are still being found there is nothing to commit.
+        if watched.total() == 0 { Stopping::Leave } else { Stopping::Wait }
+    };
+    Ok(interruptible(py, work, stop)?.map_err(from_store)?.into_pyobject(py)?.into_any())
+}

@@ -1,0 +1,24 @@
+"""What a type checker must accept and infer. check.sh gives this file to mypy, and nothing runs it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, assert_type
+
+import testsift
+
+
+@dataclass
+class Spec:
+    FAIL_TO_PASS: list[str]
+    PASS_TO_PASS: list[str]
+
+
+def use(row: dict[str, Any], spec: Spec) -> None:
+    assert_type(testsift.parse(Path("a.log")).results[0].exception, str | None)
+    assert_type(testsift.grade(b"", row).checks[0].ok, bool)
+    assert_type(float(testsift.grade("", spec)), float)
+    assert_type(testsift.swebench.parse_log_sphinx("", spec), dict[str, str])
+    store = testsift.ingest([Path("logs"), "s3://bucket/logs"], dataset="verified", phase="gold").store
+    assert_type(list(store.sql("SELECT $n", n=1)), list[dict[str, Any]])
+    testsift.grade(None, row)  # type: ignore[arg-type]
+    testsift.ingest("logs", phase="golden")  # type: ignore[arg-type]
