@@ -1,0 +1,116 @@
+# A tag such as v0.1.0 makes a draft release of binaries and wheels. A manual run only builds them.
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  RUSTUP_TOOLCHAIN: 1.95.0
+
+jobs:
+  version:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - name: Check that the tag is the version of the command and of the wheel
+        if: github.ref_type == 'tag'
+        run: |
+          grep -Fx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+          grep -Fx "version = \"${GITHUB_REF_NAME#v}\"" crates/python/Cargo.toml
+
+  build:
+    needs: version
+    strategy:
+      fail-fast: false
+      matrix:
+        product: [binary, wheel]
+        # Each is built where it can also be run. A Linux binary needs a glibc as new as its runner's.
+        platform:
+          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: macos-15-intel, target: x86_64-apple-darwin }
+          - { runner: macos-15, target: aarch64-apple-darwin }
+          - { runner: windows-2025, target: x86_64-pc-windows-msvc }
+    name: ${{ matrix.product }} for ${{ matrix.platform.target }}
+    runs-on: ${{ matrix.platform.runner }}
+    env:
+      TARGET: ${{ matrix.platform.target }}
+    steps:
+      - name: Let Git make the links to the licences
+        if: runner.os == 'Windows'
+        run: git config --global core.symlinks true
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+
+      - name: Build the binary, and run the demo
+        if: matrix.product == 'binary'
+        run: |
+          cargo build --locked --profile dist --features s3
+          tests/demo.sh target/dist/testsift
+      - name: Pack it with its completions
+        if: matrix.product == 'binary'
+        run: |
+          name=testsift-$TARGET
+          mkdir -p dist "$name/completions"
+          cp README.md LICENSE-APACHE LICENSE-MIT "$name"
+          for pair in bash:testsift.bash zsh:_testsift fish:testsift.fish powershell:_testsift.ps1 elvish:testsift.elv; do
+            target/dist/testsift completions "${pair%:*}" > "$name/completions/${pair#*:}"
+          done
+          if [ "$RUNNER_OS" = Windows ]; then
+            cp target/dist/testsift.exe "$name"
+            7z a "dist/$name.zip" "$name"
+          else
+            cp target/dist/testsift "$name"
+            tar -czf "dist/$name.tar.gz" "$name"
+          fi
+
+      - uses: actions/setup-python@v6
+        if: matrix.product == 'wheel'
+        with:
+          python-version: "3.10"
+      - name: Build the wheel
+        if: matrix.product == 'wheel'
+        uses: PyO3/maturin-action@v1
+        with:
+          target: ${{ matrix.platform.target }}
+          rust-toolchain: ${{ env.RUSTUP_TOOLCHAIN }}
+          manylinux: "2_28"
+          args: --locked --profile dist --manifest-path crates/python/Cargo.toml --out dist
+      - name: Install it, and run the demo
+        if: matrix.product == 'wheel'
+        run: |
+          python -m pip install --no-index dist/*.whl
+          tests/demo.sh testsift
+
+      - uses: actions/upload-artifact@v5
+        with:
+          name: ${{ matrix.product }}-${{ matrix.platform.target }}
+          path: dist
+          if-no-files-found: error
+
+  release:
+    if: github.ref_type == 'tag'
+    needs: build
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v6
+        with:
+          merge-multiple: true
+      - name: Make a draft release
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          sha256sum testsift-* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes testsift-* SHA256SUMS

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Runs the demo with the given testsift command, on a copy outside the checkout, and checks its answers.
+set -euo pipefail
+
+testsift=$(command -v "${1:?usage: tests/demo.sh COMMAND}")
+testsift=$(cd "$(dirname "$testsift")" && pwd)/$(basename "$testsift")
+demo=$(cd "$(dirname "$0")/../corpora/demo" && pwd)
+work=$(mktemp -d)
+trap 'cd / && rm -rf "$work"' EXIT
+cp -R "$demo/logs" "$demo/tasks.jsonl" "$work"
+cd "$work"
+unset TESTSIFT_STORE
+
+"$testsift" ingest logs --dataset tasks.jsonl > /dev/null
+"$testsift" sql --format csv \
+    "SELECT run, resolved, swebench_resolved FROM scores WHERE run LIKE 'candidate-%' ORDER BY run" > scores.csv
+printf 'run,resolved,swebench_resolved\ncandidate-a,2,2\ncandidate-b,5,4\n' | diff - scores.csv
+"$testsift" explain demo__library-2 --run candidate-a > explained.txt
+grep -q collection_error explained.txt
+"$testsift" report --out report.html > /dev/null
+grep -q demo__cart-2 report.html
+"$testsift" completions bash > completions.bash
+bash -n completions.bash
+echo "the demo ran with $testsift"
