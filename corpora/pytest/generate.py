@@ -1,24 +1,19 @@
-#!/usr/bin/env python3
 """Run the suite in suite/ under real releases of pytest, and save each log beside its true outcomes.
 
-Needs pip, and the Pythons in RELEASES under pyenv. `--mixes N --out DIR` instead writes N random
-mixes of releases and options, to try the parser on.
+Run it as `python3 -m corpora.pytest.generate`. It needs pip, and the Pythons in RELEASES under pyenv.
 """
 
-import argparse
-import json
-import os
 import random
 import re
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+
+from corpora import capture
+from corpora.capture import Row
 
 HERE = Path(__file__).resolve().parent
-PYENV = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")) / "versions"
 # Each release's Python, and what is installed beside it.
 RELEASES = {
     "3.3.1": ("3.6", "attrs<19"),
@@ -59,8 +54,6 @@ CASES = {
 }
 ASKS_FOR = {"passed": "pA", "failed": "faA", "error": "EaA", "xfailed": "xaA", "xpassed": "XaA", "skipped": ""}
 
-Row = dict[str, Any]
-
 
 def mixes(count: int) -> Iterator[tuple[str, str]]:
     for seed in range(count):
@@ -70,7 +63,9 @@ def mixes(count: int) -> Iterator[tuple[str, str]]:
         files = ["outcomes", "ids", "noise", "nested", "more", "broken", "shop --doctest-modules"]
         files += ["reruns"] * ("rerun" in plugins) + ["subtests"] * (major > 4)
         extras = ["-s", "-s", "--color=yes", "CI=true", "-l", "--durations=3", "COLUMNS=120"]
-        extras += ["-n2"] * ("xdist" in plugins) + ["-o log_cli=true", "-o console_output_style=count"] * (release != "3.3.1")
+        extras += ["-n2"] * ("xdist" in plugins) + ["-o log_cli=true", "-o console_output_style=count"] * (
+            release != "3.3.1"
+        )
         words = [
             pick.choice(["", "-v", "-v", "-vv", "-q"]),
             pick.choice(["", "-rA" if major > 3 else "-rap", "-rA" if major > 3 else "-rfp", "-ra"]),
@@ -114,41 +109,26 @@ def mark_hidden(row: Row, words: list[str], release: str, log: str) -> Row:
     return row
 
 
-def run(release: str, words: list[str], cache: Path) -> tuple[bytes, list[Row]]:
+def session(release: str, words: list[str], cache: Path) -> capture.Case:
     series, plugins = RELEASES[release]
-    prefix, packages = max(PYENV.glob(f"{series}.*")), cache / release
-    python = str(prefix / "bin" / "python")
-    if not packages.exists():
-        subprocess.run([python, "-m", "pip", "install", "-q", "-t", packages, f"pytest=={release}", *plugins.split()], check=True)
+    python = capture.interpreter(series)
+    packages = capture.install(python, [f"pytest=={release}", *plugins.split()], cache / release)
     with tempfile.TemporaryDirectory() as scratch:
         root, truth = Path(scratch, "testbed"), Path(scratch, "truth")
         shutil.copytree(HERE / "suite", root)
         files = {re.split("[_.-]", path.name)[1]: str(path.relative_to(root)) for path in root.glob("tests/**/*.py")}
         variables = dict(word.split("=") for word in words if word[0].isupper())
-        environment = {"PYTHONPATH": packages, "TRUTH": truth, "TMPDIR": scratch, "USER": "ci", "LANG": "C.UTF-8"}
-        command = [python, "-m", "pytest", *(files.get(word, word) for word in words if not word[0].isupper())]
-        truth.touch()
-        log = subprocess.run(command, cwd=root, env=environment | variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
-        for path, neutral in ((root, "/testbed"), (scratch, "/tmp"), (packages, "/opt/site-packages"), (prefix, "/opt/python")):
-            for spelling in (os.path.relpath(path, root), str(path)):
-                log = log.replace(spelling.encode(), neutral.encode()) if len(spelling) > 2 else log
-        rows = outcomes([json.loads(line) for line in truth.read_text().splitlines()])
+        variables |= {"PYTHONPATH": str(packages), "TRUTH": str(truth)}
+        arguments = ["-m", "pytest", *(files.get(word, word) for word in words if not word[0].isupper())]
+        log = capture.run(python, arguments, root, variables, packages)
+        rows = outcomes(capture.read_records(truth))
     return log, [mark_hidden(row, words, release, log.decode(errors="replace")) for row in rows.values()]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=HERE)
-    parser.add_argument("--mixes", type=int, default=0)
-    parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "pytest-envs", help="where pip installs")
-    args = parser.parse_args()
-    args.out.mkdir(parents=True, exist_ok=True)
-    for name, script in mixes(args.mixes) if args.mixes else CASES.items():
-        print(name, script, flush=True)
-        runs = [run(name.partition("-")[0], session.split(), args.cache) for session in script.split(";")]
-        (args.out / f"{name}.log").write_bytes(b"".join(log for log, _ in runs))
-        (args.out / f"{name}.truth.jsonl").write_text("".join(json.dumps(row) + "\n" for _, rows in runs for row in rows))
+def run(name: str, script: str, cache: Path) -> capture.Case:
+    sessions = [session(name.partition("-")[0], words.split(), cache) for words in script.split(";")]
+    return b"".join(log for log, _ in sessions), [row for _, rows in sessions for row in rows]
 
 
 if __name__ == "__main__":
-    main()
+    capture.main(__doc__, HERE, CASES, mixes, run)

@@ -101,10 +101,20 @@ fn unless_failed(sightings: &[Sighting], fixture_may_follow: bool) -> Option<Sig
 /// The failure that the progress shows, for a run whose report is lost.
 fn failure(sightings: &[Sighting], unfailed: Option<Sighting>, fixture_may_follow: bool) -> Option<Sighting> {
     let firm = unfailed.filter(|unfailed| unfailed.fit > Fit::Prose);
+    // Tests do not print these, so what follows one is the nameless outcome of a fixture.
+    if firm.is_some_and(|firm| matches!(firm.status, Status::Xfailed | Status::Xpassed)) {
+        return None;
+    }
+    let may_be_fixtures = |firm: Sighting| {
+        let follows_failure = sightings.iter().any(|seen| is_failure(seen.status) && seen.line + 1 == firm.line);
+        fixture_may_follow && firm.status == Status::Skipped && follows_failure
+    };
     let stands = |seen: &Sighting| match firm {
+        Some(firm) if may_be_fixtures(firm) => seen.fit > Fit::Prose,
         Some(firm) => seen.fit > Fit::Prose && seen.line > firm.line,
         None => unfailed.is_none_or(|unfailed| seen.fit > Fit::Prose || seen.line > unfailed.line),
     };
     let last = |status| sightings.iter().rfind(|seen| seen.status == status && stands(seen)).copied();
-    last(Status::Failed).or_else(|| last(Status::Error).filter(|_| !(fixture_may_follow && firm.is_some())))
+    let error_is_own = !fixture_may_follow || firm.is_none_or(may_be_fixtures);
+    last(Status::Failed).or_else(|| last(Status::Error).filter(|_| error_is_own))
 }

@@ -47,7 +47,10 @@ impl<'a> Progress<'a> {
             let ends_in_failure = self.sightings_of(&start).last().is_some_and(|last| fails(last.status));
             // Before Python 3.11 a failing subtest leaves its test without an outcome too.
             let is_host = start.is_open() && !deciding.get(start.id).is_some_and(|block| block.subtest);
-            let (spare, own) = (start.firm > 1, start.sightings.end.saturating_sub(1)..start.sightings.end);
+            let spare = start.firm > 1 && start.subject == Subject::Test;
+            // The first outcome is the printed line's own, unless it stands for two alike.
+            let is_shared = usize::from(start.firm) > start.sightings.len();
+            let own = start.sightings.start + usize::from(!is_shared)..start.sightings.end;
             let class = start.class;
             kept.push(start);
             let fits = |&host: &usize| match (excess, kept.len() - host - 1) {

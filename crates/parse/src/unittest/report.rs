@@ -144,6 +144,7 @@ fn next_heading(text: &str, after: Status) -> usize {
 }
 
 /// Whether a line of `body` is an outcome, as when a test prints a block and then ends.
-pub(super) fn holds_outcome(mut body: Lines<'_>) -> bool {
-    body.any(|line| outcome(line.text).is_ok())
+pub(super) fn holds_outcome(block: &Block<'_>, body: Lines<'_>) -> bool {
+    let has_rule = body.take(2).any(|line| line.text == THIN_RULE);
+    body.skip((has_rule && block.docstring.is_some()).into()).any(|line| outcome(line.text).is_ok())
 }

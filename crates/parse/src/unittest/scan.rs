@@ -74,7 +74,7 @@ impl<'a> Scan<'a> {
         let mut after = self.lines;
         let Some((block, body)) = report::block(&mut after, stop, self.arena) else { return false };
         let open = self.run.progress.starts.last().filter(|last| last.is_open() && last.id != block.id);
-        if self.run.blocks.is_empty() && open.is_some() && report::holds_outcome(body) {
+        if self.run.blocks.is_empty() && open.is_some() && report::holds_outcome(&block, body) {
             self.roster.reading.echoes.push(Echo { id: block.id, line: block.line, nested: false });
             self.lines.next();
         } else {
@@ -101,7 +101,7 @@ impl<'a> Scan<'a> {
         }
 
         let inner = self.inner_starts(closing.ran);
-        if known_nested || self.has_host(inner, closing, is_last, stretch) {
+        if known_nested || self.is_local(inner, closing, stretch) || self.has_host(inner, closing, is_last, stretch) {
             let mut nested = Run { blocks: std::mem::take(&mut self.run.blocks), ..Run::default() };
             nested.progress.starts = self.run.progress.split_off(inner);
             (self.run.had_nested, self.run.verbose_end) = (true, false);
@@ -126,15 +126,33 @@ impl<'a> Scan<'a> {
         start.is_open() && !self.run.blocks.iter().any(|block| block.id == start.id)
     }
 
+    /// Whether the closing run has only classes that a function defined, and is not all that the log has.
+    fn is_local(&self, inner: usize, closing: &Closing<'_>, stretch: Lines<'_>) -> bool {
+        let (outer, own) = self.run.progress.starts.split_at(self.run.progress.starts.len() - inner);
+        let mut ids = own.iter().map(|start| start.id).chain(self.run.blocks.iter().map(|block| block.id)).peekable();
+        let is_local = |id: &str| id.contains(".<locals>.");
+        let has_other = || {
+            let shown = Marks::read(stretch).shown.saturating_add(count(Marks::leading(following(closing)).bytes()));
+            closing.larger_ahead.is_some()
+                || self.run.had_nested
+                || outer.len() > 1
+                || shown > own_marks(inner, closing)
+        };
+        ids.peek().is_some() && ids.all(is_local) && has_other()
+    }
+
     /// Whether a test was running when the closing run began, and its own run goes on afterwards.
     fn has_host(&self, inner: usize, closing: &Closing<'_>, is_last: bool, stretch: Lines<'_>) -> bool {
-        let following = closing.after.peek().map_or("", |line| line.text);
+        let following = following(closing);
         let starts = &self.run.progress.starts;
         if let Some(host) = starts.len().checked_sub(inner + 1).map(|host| &starts[host]) {
             let ends = syntax::outcome(following).is_ok();
             let goes_on = || report::before_prompt(closing.after).any(|line| syntax::description(line.text).is_ok());
             if self.awaits_outcome(host) {
-                return ends || !is_last || goes_on();
+                // The run may have been killed before its host could end.
+                let (outer, own) = starts.split_at(starts.len() - inner);
+                let is_apart = || outer.len() > 1 && own.first().is_some_and(|first| first.line <= host.line + 1);
+                return ends || !is_last || goes_on() || is_apart() && own.iter().all(|own| own.class != host.class);
             }
             // `--buffer` shows a test's output after its outcome, and `--parallel` at any time.
             if (ends && !is_last) || (closing.larger_ahead.is_some() && starts.len() > closing.ran as usize) {
@@ -143,8 +161,7 @@ impl<'a> Scan<'a> {
         }
         // Under dots the host has no name, but marks stand before this run's, or too few for a run after it.
         let Some(outer) = closing.larger_ahead else { return false };
-        let most = closing.verdict.map_or(0, |verdict| verdict.others()).saturating_add(closing.ran);
-        let own = if inner > 0 { 0 } else { most };
+        let own = own_marks(inner, closing);
         let next = Marks::leading(following);
         self.run.had_nested || Marks::read(stretch).shown > own || (!next.is_empty() && count(next.bytes()) < outer)
     }
@@ -169,4 +186,14 @@ impl<'a> Scan<'a> {
         self.roster.reading.completed = false;
         self.roster.finish()
     }
+}
+
+/// The most marks that the closing run can have shown itself: none, if it named `inner` tests.
+fn own_marks(inner: usize, closing: &Closing<'_>) -> u32 {
+    if inner > 0 { 0 } else { closing.verdict.map_or(0, |verdict| verdict.others()).saturating_add(closing.ran) }
+}
+
+/// The line after a run's last.
+fn following<'a>(closing: &Closing<'a>) -> &'a str {
+    closing.after.peek().map_or("", |line| line.text)
 }

@@ -13,7 +13,7 @@ use crate::{describe, in_repository, read};
 pub(crate) fn logs() -> Vec<(String, PathBuf)> {
     let mut logs = Vec::new();
     for framework in ["pytest", "django", "unittest", "sympy"] {
-        let files = fs::read_dir(in_repository("corpora").join(framework)).into_iter().flatten();
+        let files = fs::read_dir(in_repository("corpora").join(framework)).unwrap();
         let paths =
             files.map(|file| file.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "log"));
         logs.extend(paths.map(|path| (format!("{framework}-{}", path.file_stem().unwrap().display()), path)));
@@ -47,7 +47,7 @@ pub(crate) fn assert_true(name: &str, reading: &Reading<'_>, truth: &str) {
     let unloaded = reading.failures.iter().filter(|failure| failure.kind == FailureKind::Collection);
     assert_eq!(
         unloaded.map(|failure| failure.test_id).collect::<BTreeSet<_>>(),
-        collections.iter().map(|row| row["test_id"].as_str().unwrap()).collect(),
+        collections.iter().filter(|row| row["visible"] != false).map(|row| row["test_id"].as_str().unwrap()).collect(),
         "{name}"
     );
     assert_ne!(reading.tally, Tally::Disagrees, "{name}");

@@ -8,6 +8,8 @@ mod pytest;
 mod robustness;
 mod runners;
 mod saved_forms;
+mod sympy;
+mod unittest;
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
