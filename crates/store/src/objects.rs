@@ -5,12 +5,17 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures::TryStreamExt;
+use futures::future::ready;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, PutMode};
 use tokio::runtime::Runtime;
 
 use crate::error::{Result, StoreError};
+use crate::s3;
+
+/// How often a write that was cut off is sent again.
+const RESENDS: usize = 3;
 
 /// Whether `location` is an S3 URL rather than a path.
 pub(crate) fn is_url(location: &str) -> bool {
@@ -46,7 +51,7 @@ impl Objects {
         let rest = url.strip_prefix("s3://").unwrap_or(url);
         let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
         let prefix = Path::parse(prefix).map_err(|error| refuse(error.to_string()))?;
-        let store = crate::s3::bucket(bucket).map_err(refuse)?;
+        let store = s3::bucket(bucket).map_err(refuse)?;
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = Some(Arc::new(runtime.map_err(StoreError::internal)?));
         Ok(Self { store, prefix, origin: format!("s3://{bucket}"), runtime })
@@ -72,12 +77,25 @@ impl Objects {
     fn unread(&self, path: &Path, error: object_store::Error) -> StoreError {
         match error {
             object_store::Error::NotFound { .. } => StoreError::Missing { file: self.locate(path) },
-            error => StoreError::read(self.locate(path), error),
+            error => StoreError::read(self.locate(path), self.cause(error)),
         }
     }
 
     fn unwritten(&self, path: &Path, error: object_store::Error) -> StoreError {
-        StoreError::Write { file: self.locate(path), source: error.into() }
+        StoreError::Write { file: self.locate(path), source: self.cause(error) }
+    }
+
+    fn cause(&self, error: object_store::Error) -> Box<dyn std::error::Error + Send + Sync> {
+        if is_url(&self.origin) { s3::explain(&error).into() } else { error.into() }
+    }
+
+    /// Whether there is an object under the prefix, other than hidden ones and the empty ones that stand for folders.
+    pub(crate) fn holds_anything(&self) -> Result<bool> {
+        let counts = |object: &ObjectMeta| {
+            ready(object.size > 0 && object.location.filename().is_some_and(|name| !name.starts_with('.')))
+        };
+        let first = self.wait(self.store.list(Some(&self.prefix)).try_filter(counts).try_next());
+        Ok(first.map_err(|error| self.unread(&self.prefix, error))?.is_some())
     }
 
     /// Everything under `folder`, at any depth.
@@ -103,9 +121,11 @@ impl Objects {
         self.wait(self.store.get_range(path, range)).map_err(|error| self.unread(path, error))
     }
 
-    /// Writes a new object, whole or not at all. Returns false if another writer was first.
+    /// Writes a new object, whole or not at all. Returns false if another writer, or an earlier try, was first.
     pub(crate) fn create(&self, path: &Path, bytes: Bytes) -> Result<bool> {
-        match self.wait(self.store.put_opts(path, bytes.into(), PutMode::Create.into())) {
+        let put = || self.wait(self.store.put_opts(path, bytes.clone().into(), PutMode::Create.into()));
+        let mut tries = std::iter::repeat_with(put).take(RESENDS);
+        match tries.find(|tried| !tried.as_ref().is_err_and(s3::was_cut_off)).unwrap_or_else(put) {
             Ok(_) => Ok(true),
             Err(object_store::Error::AlreadyExists { .. }) => Ok(false),
             Err(error) => Err(self.unwritten(path, error)),

@@ -56,7 +56,17 @@ impl Store {
             }
         }
         let store = Self::at(location)?;
-        Ok(store.has_format()?.then_some(store))
+        if store.has_format()? {
+            return Ok(Some(store));
+        }
+        if !is_url(location) || !store.objects.holds_anything()? {
+            return Ok(None);
+        }
+        // Another process may have made the store in between.
+        store
+            .has_format()?
+            .then_some(Some(store))
+            .ok_or_else(|| StoreError::NotAStore { location: location.to_owned() })
     }
 
     /// Makes a store, or opens the one that another process has just made.
