@@ -1,6 +1,8 @@
 """The demo evaluation, and ways to look at a store made from it."""
 
+import functools
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -29,9 +31,11 @@ def command(*args, **options):
     return subprocess.run([COMMAND, *args], capture_output=True, text=True, **options)
 
 
-def table_names(store):
-    query = "SELECT table_name FROM information_schema.tables WHERE table_schema = 'public'"
-    return sorted(row["table_name"] for row in store.sql(query))
+@functools.cache
+def table_names():
+    """The public tables, as the command lists them."""
+    refusal = command("export", "--out=unused", "--table=unknown").stderr
+    return sorted(re.search(r"possible values: (.*?)]", refusal)[1].split(", "))
 
 
 def in_order(rows):
@@ -40,6 +44,6 @@ def in_order(rows):
 
 def contents(store):
     """Every row of every table."""
-    tables = {name: in_order(store.sql(f"SELECT * FROM {name}")) for name in table_names(store)}
+    tables = {name: in_order(store.sql(f"SELECT * FROM {name}")) for name in table_names()}
     assert all(tables[name] for name in ("attempts", "results", "failures", "checks", "verdicts", "tasks"))
     return tables

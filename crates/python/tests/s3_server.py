@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import json
 import socket
+import struct
 import subprocess
 import threading
 import time
@@ -120,6 +121,12 @@ class Request(BaseHTTPRequestHandler):
             connection.request(self.command, self.path, self.body, dict(self.headers))
             response = connection.getresponse()
             return response.status, response.getheaders(), response.read()
+
+    def reset(self):
+        """Breaks the connection, where hanging up would close it in good order."""
+        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        self.rfile.close()
+        self.connection.close()
 
     def handle(self):
         # Tests kill clients.

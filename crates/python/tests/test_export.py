@@ -57,8 +57,8 @@ def test_both_read_every_row_of_every_table(worn, export, database):
 
 
 def test_superseded_and_removed_rows_are_left_out(database):
-    attempts = database.sql("SELECT count(*), count(DISTINCT attempt_id) FROM attempts").fetchone()
-    results = database.sql("SELECT count(*), count(DISTINCT (attempt_id, test_id)) FROM results").fetchone()
+    (attempts,) = database.sql("SELECT count(*), count(DISTINCT attempt_id) FROM attempts").fetchall()
+    (results,) = database.sql("SELECT count(*), count(DISTINCT (attempt_id, test_id)) FROM results").fetchall()
     replaced = "SELECT resolved FROM verdicts WHERE run = 'candidate-a' AND instance_id = 'demo__cart-2'"
 
     assert attempts == (demo.ATTEMPTS - 6, demo.ATTEMPTS - 6)

@@ -81,7 +81,7 @@ def test_a_grammar_goes_before_the_built_in_runners(tmp_path):
     grammar = (demo.ROOT / "grammars/runners/automake.toml").read_text()
     (tmp_path / "mine.toml").write_text(grammar.replace('name = "automake"', 'name = "mine"'))
 
-    reading = testsift.parse("PASS: one\nFAIL: two\n", grammar=tmp_path / "mine.toml", framework="mine")
+    reading = testsift.parse("make check-TESTS\nPASS: one\nFAIL: two\n", grammar=tmp_path / "mine.toml")
 
     assert reading.framework == "mine"
     assert [(result.test_id, result.status) for result in reading.results] == [("one", "passed"), ("two", "failed")]

@@ -18,11 +18,10 @@ LOG = demo.log("gold-1", "demo__cart-1")
 
 
 def answers(store):
-    """The tables, but for the columns that tell where a log lies."""
-    return {
-        name: demo.in_order({k: v for k, v in row.items() if k not in ("attempt_id", "path")} for row in rows)
-        for name, rows in demo.contents(store).items()
-    }
+    """The tables that the others follow from, but for the columns that tell where a log lies."""
+    queries = [f"SELECT * EXCEPT (attempt_id) FROM {name}" for name in ("results", "failures", "checks", "verdicts")]
+    queries += ["SELECT * EXCEPT (attempt_id, path) FROM attempts", "SELECT * FROM tasks", "SELECT * FROM expected"]
+    return [demo.in_order(store.sql(query)) for query in queries]
 
 
 def without_credentials(monkeypatch):
@@ -150,7 +149,30 @@ def test_refused_access_says_which_variables_to_set(s3, tmp_path, monkeypatch):
     assert not (tmp_path / "store").exists()
 
 
-@pytest.mark.parametrize("url", ["s3://private/nothing-here", "s3://no-such-bucket/logs", "s3://"])
+def test_empty_variables_count_as_unset(s3, seaweed, monkeypatch):
+    seaweed.put("public", {"one.log": LOG.read_bytes()})
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_ENDPOINT_URL_S3", "AWS_SKIP_SIGNATURE"):
+        monkeypatch.setenv(name, "")
+
+    assert testsift.parse("s3://public/one.log") == testsift.parse(LOG)
+
+
+@pytest.mark.parametrize("endpoint", ["127.0.0.1:9", "localhost:9", "http://127.0.0.1:9/a b"])
+def test_an_endpoint_that_is_no_url_is_named(s3, monkeypatch, endpoint):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+
+    with pytest.raises(testsift.StoreError, match="is no URL"):
+        testsift.open("s3://private/store")
+
+
+def test_a_redirect_points_to_the_region(s3):
+    s3.answer = lambda request: (301, [], b"")
+
+    with pytest.raises(testsift.StoreError, match="set AWS_REGION"):
+        testsift.open("s3://private/store")
+
+
+@pytest.mark.parametrize("url", ["s3://private/nothing-here", "s3://no-such-bucket/logs", "s3://", "s3://a b/logs"])
 def test_a_wrong_url_is_named(s3, tmp_path, url):
     with pytest.raises(testsift.Error, match=url):
         testsift.ingest(url, store=tmp_path)
@@ -161,7 +183,7 @@ def test_a_prefix_that_holds_other_objects_is_not_made_a_store(s3):
         testsift.ingest(LOGS, store="s3://private/demo")
 
 
-@pytest.mark.parametrize("fault", ["slow down", "hang up", "lose the answer"])
+@pytest.mark.parametrize("fault", ["slow down", "hang up", "reset", "lose the answer"])
 def test_every_kind_of_request_is_retried(s3, store, fault):
     tries, lock, broken = collections.Counter(), threading.Lock(), set()
 
@@ -175,6 +197,8 @@ def test_every_kind_of_request_is_retried(s3, store, fault):
         broken.add(request.command)
         if fault == "lose the answer":
             request.forward()
+        if fault == "reset":
+            return request.reset()
         return None if fault == "hang up" else (503, [], b"SlowDown")
 
     s3.answer = answer

@@ -29,7 +29,7 @@ def test_one_answer_goes_to_every_library(store):
 
 
 def test_every_table_is_valid_arrow_with_the_same_values(store):
-    for name in demo.table_names(store):
+    for name in demo.table_names():
         table = store.sql(f"SELECT * FROM {name}")
         arrow = pyarrow.table(table)
         arrow.validate(full=True)

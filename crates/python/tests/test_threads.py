@@ -31,12 +31,12 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
-def engine_runs(pid="self"):
+def engine_threads(pid="self"):
     try:
-        return any(path.read_text().startswith("tokio") for path in Path(f"/proc/{pid}/task").glob("*/comm"))
+        return {path for path in Path(f"/proc/{pid}/task").glob("*/comm") if path.read_text().startswith("tokio")}
     except OSError:
         # A thread ended while they were being listed.
-        return engine_runs(pid)
+        return engine_threads(pid)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,12 @@ def test_the_gil_is_released(call):
 
 
 def test_ctrl_c_stops_a_query_and_its_threads(store):
-    wait_until(lambda: not engine_runs())
+    # Polars has such threads too.
+    others = engine_threads()
+
+    def engine_runs():
+        return engine_threads() - others
+
     threading.Thread(target=lambda: (wait_until(engine_runs), signal.raise_signal(signal.SIGINT))).start()
 
     with pytest.raises(KeyboardInterrupt):
@@ -101,7 +106,7 @@ def test_ctrl_c_keeps_what_an_ingest_has_read_and_the_same_call_goes_on(s3, tmp_
 def test_ctrl_c_stops_the_command(store):
     with subprocess.Popen([demo.COMMAND, "sql", ENDLESS, "--store", store.location]) as process:
         try:
-            wait_until(lambda: engine_runs(process.pid))
+            wait_until(lambda: engine_threads(process.pid))
             process.send_signal(signal.SIGINT)
             assert process.wait(120) in (-signal.SIGINT, 130)
         finally:
