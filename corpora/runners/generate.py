@@ -1,6 +1,6 @@
 """Runs the real test runners on the toy projects, and saves each log beside its truth.
 
-    python generate.py [CASE_PREFIX...]
+    python3 -m corpora.runners.generate [CASE_PREFIX...]
 
 The tools must be on PATH, and NODE_PATH must name the node_modules that holds the JavaScript ones:
 
@@ -24,9 +24,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import reports
+from corpora.runners import reports
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 
 
 @dataclass
@@ -148,8 +148,9 @@ CASES = [
 def run(command: str, folder: Path) -> str:
     environment = os.environ | {"NO_COLOR": "1", "LC_ALL": "C.UTF-8", "PYTHONPATH": ".", "CARGO_TARGET_DIR": "target"}
     environment.pop("RUST_BACKTRACE", None)
-    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    return subprocess.run(["bash", "-c", command], cwd=folder, env=environment, check=False, **output).stdout.decode()
+    shell = ["bash", "-c", command]
+    done = subprocess.run(shell, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    return done.stdout.decode()
 
 
 def without_this_machine(log: str, scratch: Path) -> str:

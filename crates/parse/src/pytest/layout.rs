@@ -129,7 +129,7 @@ impl<'a> Layout<'a> {
                     nest(&mut session, own, self.marks[inner].at..mark.after);
                 }
                 (Rule::Closing(closing), _) if closing.bare && (announced || !self.ends(index, &closing, &session)) => {
-                    if let Some(own) = quiet_start(&session) {
+                    if let Some(own) = quiet_start(&session, mark.at.offset) {
                         let span = session.marks[own].at..mark.after;
                         nest(&mut session, own, span);
                     }
@@ -224,12 +224,17 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// The first mark of the quiet session whose count comes next: the one after its dots, or else its summary.
-fn quiet_start(session: &Session<'_>) -> Option<usize> {
+/// The first mark of the quiet session whose count is at byte `count`: the one after its dots, or else its summary.
+fn quiet_start(session: &Session<'_>, count: usize) -> Option<usize> {
     const MOST_SECTIONS: usize = 7;
     let last = session.marks.len().checked_sub(1)?;
-    let mut sections = (1..=last).rev().take(MOST_SECTIONS);
-    let first = sections.find(|&index| marks::follows_dots(session.text, session.marks[index].at.offset));
+    let mut sections = (0..=last).rev().take(MOST_SECTIONS);
+    // The first section is the outer session's own, unless `-s` let the quiet one through before it.
+    let is_outer = |from: usize| !session.announced || session.text[from..count].contains("- Captured ");
+    let first = sections.find(|&index| {
+        let at = session.marks[index].at.offset;
+        marks::follows_dots(session.text, at) && (index > 0 || !is_outer(at))
+    });
     first.or((session.marks[last].rule == Rule::Summary).then_some(last))
 }
 

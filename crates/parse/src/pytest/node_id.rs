@@ -36,7 +36,7 @@ pub(super) fn is_file(path: &str) -> bool {
     let Some(space) = memchr2(b' ', b'\t', bytes) else { return true };
     let first_word = &path[..space];
     let is_label = !first_word.contains('/') && !first_word.bytes().any(|byte| byte.is_ascii_lowercase());
-    !is_label && !path.contains("  ") && !path.contains([':', '=', '\t', '\'', '"'])
+    !is_label && !path.contains("  ") && !path.contains(".py ") && !path.contains([':', '=', '\t', '\'', '"'])
 }
 
 /// The offsets at which the id may end, nearest first. Only a collector of other files than Python's

@@ -4,11 +4,11 @@ use std::ops::{Index, IndexMut};
 
 use nom::Parser;
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take_until};
+use nom::bytes::complete::{tag, take_till1, take_until};
 use nom::character::complete::{char, digit1, space0, u32 as number};
-use nom::combinator::{all_consuming, opt, value};
+use nom::combinator::{all_consuming, opt, peek, recognize, rest, value, verify};
 use nom::number::complete::recognize_float;
-use nom::sequence::delimited;
+use nom::sequence::{delimited, terminated};
 
 use super::frame::Parsed;
 use super::node_id;
@@ -128,7 +128,17 @@ pub(super) fn verdict(text: &str) -> Option<Verdict<'_>> {
     if rest.is_empty() || verdict.of_subtest && rest.ends_with([']', ')']) {
         return Some(verdict).filter(|_| text != "FAIL" && text != "SKIP");
     }
-    let remark = rest.strip_prefix(" (")?.strip_suffix(')')?;
+    with_reason(verdict, rest.strip_suffix(')')?)
+}
+
+/// Reads a verdict whose reason goes on below, as under `-vv`, which wraps it: `SKIPPED (the till is`.
+pub(super) fn wrapped_verdict(text: &str) -> Option<Verdict<'_>> {
+    let (rest, verdict) = status(text).ok()?;
+    with_reason(verdict, rest).filter(|_| rest.matches('(').count() > rest.matches(')').count())
+}
+
+fn with_reason<'a>(verdict: Verdict<'a>, text: &'a str) -> Option<Verdict<'a>> {
+    let remark = text.strip_prefix(" (")?;
     matches!(verdict.word, Word::Skipped | Word::Xfailed | Word::Xpassed).then_some(Verdict { remark, ..verdict })
 }
 
@@ -156,6 +166,8 @@ pub(super) fn test_line(line: &str) -> Option<TestLine<'_>> {
     let (text, marked) = progress_mark(line);
     let after = |end: usize| inherited(text[end..].strip_prefix(' ').unwrap_or_default());
     let whole = node_id::ends(text, name, marked).find_map(|end| Some((end, verdict(after(end))?)));
+    let wrapped = || node_id::ends(text, name, false).find_map(|end| Some((end, wrapped_verdict(after(end))?)));
+    let whole = whole.or_else(wrapped);
     let end = whole.map_or_else(|| node_id::likeliest_end(text, name), |(end, _)| end);
     let (verdict, output) = whole.map_or((None, after(end)), |(_, verdict)| (Some(verdict), ""));
     // pytest puts a space after the id. `see cart.py::total` has none, and a path that is prose.
@@ -184,7 +196,10 @@ pub(super) fn worker_line(line: &str) -> Option<(&str, Verdict<'_>)> {
     let (id, verdict) = status_first(marked.ok()?.0).or_else(|| status_first(rest))?;
     let id = id.trim_ascii_end();
     let id = id.rsplit_once(" <- ").filter(|(_, path)| !path.ends_with(']')).map_or(id, |(id, _)| id);
-    node_id::name_start(id).map(|_| (id, verdict))
+    let name = node_id::name_start(id)?;
+    // pytest ends the id with a space and no newline, so under `-s` a worker's output may follow.
+    let is_python = id[..name].ends_with(".py::") && !line.ends_with(' ');
+    Some((if is_python { &id[..node_id::likeliest_end(id, name)] } else { id }, verdict))
 }
 
 /// Reads the status that opens a line of the summary, and returns the rest: `FAILED tests/test_cart.py::…`.
@@ -198,6 +213,13 @@ pub(super) fn status_first(line: &str) -> Option<(&str, Verdict<'_>)> {
     let mut ends =
         rest.match_indices([']', ')']).take(node_id::MOST_ENDS).filter_map(|(at, _)| rest[at + 1..].strip_prefix(' '));
     Some((ends.find(|id| !id.starts_with('(') && node_id::name_start(id).is_some())?, verdict))
+}
+
+/// Reads the `[libs/shop] ` that a script put between a status and an id.
+pub(super) fn label(text: &str) -> Parsed<'_, &str> {
+    let name = verify(take_till1(|c| c == ']' || c == ' '), |name: &str| name.parse::<u32>().is_err());
+    let before_id = verify(peek(rest), |id: &str| node_id::is_file(id.split([':', ' ']).next().unwrap_or(id)));
+    terminated(recognize((char('['), name, tag("] "))), before_id).parse(text)
 }
 
 /// Reads the count in `SKIPPED [4] tests/test_cart.py:88: no GPU`, after the status.

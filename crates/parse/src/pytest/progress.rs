@@ -187,12 +187,18 @@ fn stray_verdict(text: &str, follows_id: bool) -> Option<(Verdict<'_>, Evidence)
     if let Some(verdict) = outcome::verdict(text) {
         return Some((verdict, Evidence::Firm));
     }
+    if text.contains('(') {
+        let mut starts = ["SKIPPED (", "XFAIL (", "XPASS ("].into_iter().filter_map(|start| text.find(start));
+        if let Some((at, verdict)) = starts.find_map(|at| Some((at, outcome::wrapped_verdict(&text[at..])?))) {
+            return Some((verdict, if text[..at].ends_with(' ') { Evidence::Weak } else { Evidence::Firm }));
+        }
+    }
     // What a fixture prints as it is torn down: `FAILEDservice down`, `SKIPPED (no GPU)service down`.
     if let Some(word) = WORDS[..7].iter().find(|word| text.starts_with(**word)) {
         let rest = &text[word.len()..];
         let reason = rest.strip_prefix(" (").and_then(|reason| reason.rfind(')')).map(|end| word.len() + end + 3);
-        let is_glued =
-            !rest.starts_with([' ', ':', ',', '.', '_', '!', '\t', 'S']) || rest.starts_with('S') && rest.len() > 2;
+        let is_glued = !rest.starts_with([' ', ':', ',', '.', '_', '!', ')', '\t', 'S'])
+            || rest.starts_with('S') && rest.len() > 2;
         if let Some(verdict) = reason.or(is_glued.then_some(word.len())).and_then(|end| outcome::verdict(&text[..end]))
         {
             return Some((verdict, Evidence::Firm));

@@ -62,7 +62,9 @@ impl<'a> Rows<'a> {
             }
             Entry::Occupied(entry) => {
                 let earlier = &mut self.tests[*entry.get()];
-                if severity(status) >= severity(earlier.status) {
+                // An error in the teardown of a test that is expected to fail is a second report, `XFAIL`.
+                let is_teardown = (earlier.status, status) == (Status::Xpassed, Status::Xfailed);
+                if severity(status) >= severity(earlier.status) && !is_teardown {
                     *earlier = test;
                 }
             }

@@ -12,6 +12,7 @@ use super::progress::{self, Progress};
 use super::rows::Rows;
 use super::summary::{self, Summary};
 use super::{crash, node_id, report};
+use crate::roster::join;
 use crate::{Counts, Reading, Status, Tally};
 
 /// Reads `session`, and adds the bytes that held its results to `results`.
@@ -55,6 +56,13 @@ pub(super) fn read<'a>(session: &Session<'a>, arena: &'a Bump, results: &mut Vec
         reading.crash = crash::read(session, arena);
     }
     (reading.tests, reading.failures) = rows.finish();
+    if let Some(label) = summary.label {
+        // Two packages may have a test of the same path and name.
+        let tests = reading.tests.iter_mut().map(|test| &mut test.id);
+        for id in tests.chain(reading.failures.iter_mut().map(|failure| &mut failure.test_id)) {
+            *id = join(arena, label, "", id);
+        }
+    }
     reading
 }
 

@@ -21,6 +21,8 @@ pub(super) struct Summary<'a> {
     pub(super) span: std::ops::Range<usize>,
     /// Whether it ends in a line of `!`.
     pub(super) interrupted: bool,
+    /// What a script that tests several packages in turn put before each path: `[libs/shop] `.
+    pub(super) label: Option<&'a str>,
 }
 
 /// Reads the summary among `marks`, which are the session's since any closing line that a test printed.
@@ -95,6 +97,7 @@ impl<'a> Summary<'a> {
                 self.interrupted |= frame::interruption(line.text).is_some();
                 continue;
             };
+            let rest = self.without_label(rest);
             if verdict.word == Word::Skipped
                 && let Ok((_, count)) = outcome::folded_skips(rest)
             {
@@ -104,12 +107,18 @@ impl<'a> Summary<'a> {
                 if verdict.word == Word::Xfailed && remark.is_empty() {
                     remark = lines.peek().and_then(|next| next.text.strip_prefix("  ")).unwrap_or_default();
                 }
-                if line.text.starts_with(PASSED) {
+                if line.text.starts_with(PASSED) && self.label.is_none() {
                     last_pass = node_id::name_start(id).map(|name| (&line.text[..PASSED.len() + name], verdict));
                 }
                 self.add(id, Verdict { remark, ..verdict }, line.number);
             }
         }
+    }
+
+    fn without_label(&mut self, text: &'a str) -> &'a str {
+        let Ok((rest, label)) = outcome::label(text) else { return text };
+        self.label.get_or_insert(label);
+        rest
     }
 
     fn add(&mut self, id: &'a str, verdict: Verdict<'a>, line: u32) {

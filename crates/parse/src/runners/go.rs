@@ -80,6 +80,10 @@ impl<'a> Package<'a> {
         self.started as usize <= self.run.rows.len()
     }
 
+    fn awaits_verdict(&self, name: &str) -> bool {
+        self.tests.get(name).is_some_and(|test| test.row.is_none())
+    }
+
     fn read(&mut self, line: &Line<'a>) {
         let text = line.text;
         if let Some(name) = marked(text, "=== RUN ") {
@@ -119,12 +123,15 @@ impl<'a> Package<'a> {
         if self.started == 0 {
             self.tests.insert(name, Started { line: line.number, ..Started::default() });
         }
-        let Some(test) = self.tests.get_mut(name) else { return };
-        self.current = name;
+        // A script that runs a package once for each database may put that before the name: `mysql/TestAdds`.
+        let unlabelled = || Some(name.split_once('/')?.1).filter(|name| self.awaits_verdict(name));
+        let started_as = if self.tests.contains_key(name) { name } else { unlabelled().unwrap_or(name) };
+        let Some(test) = self.tests.get_mut(started_as) else { return };
+        self.current = started_as;
         let row = *test.row.get_or_insert_with(|| self.run.record(name, status, line, Some(seconds)));
         // The runner speaks last, so its verdict replaces any that the test printed.
         let row = &mut self.run.rows[row];
-        (row.test.status, row.test.line, row.test.first_line) = (status, line.number, test.line);
+        (row.test.id, row.test.status, row.test.line, row.test.first_line) = (name, status, line.number, test.line);
         row.raised = test.raised.unwrap_or(raised_at(line));
     }
 

@@ -31,35 +31,45 @@ impl Runner for Jest {
     }
 
     fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
-        let mut run = Run::default();
-        let mut file = File::default();
-        let (mut in_recap, mut after_suites) = (false, false);
-        for (index, line) in input.lines.iter().enumerate() {
-            if let Some(text) = line.text.strip_prefix("Tests: ").filter(|_| after_suites) {
-                run.count = Count {
-                    passed: Some(figure(text, &["passed"])),
-                    failed: Some(figure(text, &["failed"])),
-                    skipped: Some(figure(text, &["skipped", "todo"])),
-                    total: Some(figure(text, &["total"])),
-                };
-                run.close(line);
-                read_listing(&mut run, &input.lines[index + 1..]);
-                break;
-            }
-            after_suites = line.text.starts_with("Test Suites: ");
-            in_recap |= line.text == "Summary of all failing tests";
-            if let Some((path, failed)) = heading(line.text) {
-                run.claim(line);
-                file = File { path: Outline::bounded(path), failed, in_tree: true, ..File::default() };
-                file.outline.enter(0, path);
-            } else if after_suites {
-                run.claim(line);
-            } else if !in_recap {
-                file.read(line, &mut run, input.arena);
-            }
+        let run = read_run(input, false);
+        let adds_up = |run: &Run<'_>| Count::of(run.rows.iter().map(|row| row.test.status)) == run.count;
+        if run.closed.is_none() || adds_up(&run) {
+            return run;
         }
-        run
+        // Only the count tells a report that cut into a `console` call from results that a test printed.
+        Some(read_run(input, true)).filter(adds_up).unwrap_or(run)
     }
+}
+
+fn read_run<'a>(input: Input<'a, '_>, interleaved: bool) -> Run<'a> {
+    let mut run = Run::default();
+    let mut file = File::default();
+    let (mut in_recap, mut after_suites) = (false, false);
+    for (index, line) in input.lines.iter().enumerate() {
+        if let Some(text) = line.text.strip_prefix("Tests: ").filter(|_| after_suites) {
+            run.count = Count {
+                passed: Some(figure(text, &["passed"])),
+                failed: Some(figure(text, &["failed"])),
+                skipped: Some(figure(text, &["skipped", "todo"])),
+                total: Some(figure(text, &["total"])),
+            };
+            run.close(line);
+            read_listing(&mut run, &input.lines[index + 1..]);
+            break;
+        }
+        after_suites = line.text.starts_with("Test Suites: ");
+        in_recap |= line.text == "Summary of all failing tests";
+        if let Some((path, failed)) = heading(line.text) {
+            run.claim(line);
+            file = File { path: Outline::bounded(path), failed, in_tree: true, interleaved, ..File::default() };
+            file.outline.enter(0, path);
+        } else if after_suites {
+            run.claim(line);
+        } else if !in_recap {
+            file.read(line, &mut run, input.arena);
+        }
+    }
+    run
 }
 
 #[derive(Default)]
@@ -71,6 +81,8 @@ struct File<'a> {
     in_tree: bool,
     /// Workers print their `console` calls at any point. Each ends with the frame that made it.
     in_console_call: bool,
+    /// Whether a result may cut such a call short.
+    interleaved: bool,
     is_verbose: bool,
     failed_rows: HashMap<&'a str, usize>,
     subject: Subject,
@@ -79,6 +91,7 @@ struct File<'a> {
 impl<'a> File<'a> {
     fn read(&mut self, line: &Line<'a>, run: &mut Run<'a>, arena: &'a Bump) {
         let (indent, text) = indented(line.text);
+        self.in_console_call &= !(self.interleaved && result(text).is_some());
         if let Some(title) = text.strip_prefix("● ").filter(|_| indent == 2) {
             (self.in_tree, self.subject) = (false, self.failure(title, line, run, arena));
         } else if indent == 2 && is_console_call(text) {

@@ -109,6 +109,36 @@ fn the_counts_of_pytest_pretty_close_a_session() {
     assert_eq!(read(log, |reading| (reading.tally, reading.completed)), (Tally::Agrees, true));
 }
 
+#[test]
+fn a_label_that_a_script_put_before_the_paths_keeps_two_packages_apart() {
+    let first = session(1, "a.py . [100%]", "PASSED [libs/cart] a.py::test_a", "1 passed");
+    let second = session(1, "a.py F [100%]", "FAILED [libs/till] a.py::test_a - KeyError: 1", "1 failed");
+    assert_eq!(read(first + &second, statuses), "passed [libs/cart] a.py::test_a\nfailed [libs/till] a.py::test_a\n");
+}
+
+#[test]
+fn a_reason_that_wraps_keeps_its_status() {
+    let progress = "a.py::test_a[x] SKIPPED (no till (yet)\nPASSED)\na.py::test_b warming up\nXFAIL (the till\nis off)";
+    read(session(2, progress, "", "1 skipped, 1 xfailed"), |reading| {
+        assert_eq!(statuses(reading), "skipped a.py::test_a[x]\nxfailed a.py::test_b\n");
+    });
+}
+
+#[test]
+fn output_after_a_workers_result_is_not_part_of_the_id() {
+    let log = session(1, "[gw0] PASSED a.py::test_a[x y] warming up", "", "1 passed");
+    assert_eq!(read(log, statuses), "passed a.py::test_a[x y]\n");
+}
+
+#[test]
+fn a_quiet_session_among_the_dots_lends_no_traceback() {
+    let failures = |class: &str| format!("=== FAILURES ===\n___ test_a ___\nE   {class}: 1\n");
+    let closing = "=== short test summary info ===\nFAILED b.py::test_a\n1 failed in 0.01s\n";
+    let progress = format!("a.py F [100%]\n{}{closing}F\n{}", failures("KeyError"), failures("OSError"));
+    let log = session(1, &progress, "FAILED a.py::test_a", "1 failed");
+    read(log, |reading| assert_eq!(reading.failures[0].raised.exception, Some("OSError")));
+}
+
 const OUTCOMES: [(&str, &str); 5] =
     [("PASSED", "passed"), ("FAILED", "failed"), ("ERROR", "error"), ("XFAIL", "xfailed"), ("XPASS", "xpassed")];
 const PARAMETERS: [&str; 9] =

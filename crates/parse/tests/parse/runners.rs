@@ -179,6 +179,20 @@ fn jest_tree_goes_on_after_a_workers_console_call() {
 }
 
 #[test]
+fn jest_report_may_cut_a_console_call_short_if_the_count_says_so() {
+    let log = "PASS a.test.js\n  cart\n  console.warn\n    stale\n    ✓ adds\n\
+        Test Suites: 1 passed, 1 total\nTests:       1 passed, 1 total\n";
+    assert_eq!(read(log, listing), ["passed a.test.js > cart > adds"]);
+}
+
+#[test]
+fn go_verdict_keeps_a_label_that_a_script_put_before_its_name() {
+    let log = "=== RUN   TestA\n=== RUN   TestA/b\n--- PASS: mysql/TestA (0.00s)\n    --- SKIP: mysql/TestA/b (0.00s)\n\
+        PASS\nok  \tshop\t0.1s\n";
+    assert_eq!(read(log, listing), ["passed shop > mysql/TestA", "skipped shop > mysql/TestA/b"]);
+}
+
+#[test]
 fn mocha_suites_survive_printed_objects_and_stacks() {
     let log = "\nlistening\n  cart\n{\n  id: 1\n}\n    ✔ adds\nError: no\n    at f (a.js:1:2)\n  warning\n    ✔ ships\n\n  2 passing (1ms)\n";
     assert_eq!(read(log, listing), ["passed cart > adds", "passed cart > ships"]);
