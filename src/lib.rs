@@ -10,7 +10,6 @@ mod output;
 mod statistics;
 
 use std::ffi::OsString;
-use std::io::{self, ErrorKind};
 
 use clap::Parser;
 
@@ -39,7 +38,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn report(error: &anyhow::Error) -> Exit {
     // `testsift ... | head` has what it wanted.
-    if error.chain().filter_map(|cause| cause.downcast_ref()).any(|io: &io::Error| io.kind() == ErrorKind::BrokenPipe) {
+    if output::is_closed_pipe(error) {
         return Exit::Done;
     }
     output::error(error);

@@ -3,19 +3,19 @@
 mod rows;
 mod summary;
 
-use std::io;
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
-use testsift_regress::{Corpus, Fault, Parser, PythonOptions, Recording, Report, Scope};
+use testsift_regress::{Corpus, Fault, Parser, PythonOptions, Recording, Scope};
 use testsift_store::Store;
 
 use crate::args::{FormatArg, Selection, StoreArg};
 use crate::exit::Exit;
-use crate::output::{Format, count, note, warn};
+use crate::output::{Format, count, despite_closed_pipe, note, warn, write_file};
 
 /// A Python worker that has imported swebench holds a few hundred megabytes.
 const DEFAULT_MAX_JOBS: usize = 4;
@@ -66,7 +66,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
     /// How many logs to work on at once [default: the cores, up to 4]
-    #[arg(long, value_name = "N")]
+    #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     store: StoreArg,
@@ -107,7 +107,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
         warn(format!("the store lacks {} of the snapshot; ingest them, or save it again", count(report.absent, "log")));
     }
     if let Some((path, recording)) = args.save.as_ref().zip(report.recording.as_ref()) {
-        recording.save(path)?;
+        write_file(path, |file| Ok(write!(file, "{recording}")?))?;
         note(format!("Saved the answers on {} to {}", count(report.logs, "log"), path.display()));
     }
     if let Some(old) = &old {
@@ -116,26 +116,15 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
             let (fixtures, kinds) = (count(shrunk.fixtures, "fixture"), count(shrunk.kinds, "kind"));
             note(format!("Wrote {fixtures} for {kinds} of difference to {}", folder.display()));
         }
-        print(format, &report, old, &new)?;
+        despite_closed_pipe(match format {
+            Format::Table => summary::print_text(&report, old, &new),
+            Format::Markdown => summary::print_markdown(&report, old, &new),
+            _ => rows::print(format, &report),
+        })?;
     }
     Ok(match (report.has_changes(), report.is_partial()) {
         (true, _) => Exit::Found,
         (false, true) => Exit::Partial,
         (false, false) => Exit::Done,
     })
-}
-
-fn print(format: Format, report: &Report, old: &Parser, new: &Parser) -> Result<()> {
-    let printed = match format {
-        Format::Table => summary::print_text(report, old, new),
-        Format::Markdown => summary::print_markdown(report, old, new),
-        _ => rows::print(format, report),
-    };
-    match printed {
-        // `| head` must not turn a failed check into a passed one.
-        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) => {
-            Ok(())
-        }
-        printed => printed,
-    }
 }

@@ -40,8 +40,18 @@ pub(crate) fn error(error: &anyhow::Error) {
     aside("error: ", AnsiColor::Red.on_default().bold(), &text);
 }
 
+/// Whether `error` only says that the reader of the output has left, as `head` does.
+pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.chain().filter_map(|cause| cause.downcast_ref()).any(|io: &io::Error| io.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Lets a check go on to its exit code when its reader has left: `| head` must not make it pass.
+pub(crate) fn despite_closed_pipe(printed: anyhow::Result<()>) -> anyhow::Result<()> {
+    printed.or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+}
+
 fn aside(label: &str, style: Style, text: &str) {
-    let width = terminal_width().filter(|_| io::stderr().is_terminal());
+    let width = terminal_width().filter(|_| io::stderr().is_terminal() || std::env::var_os("COLUMNS").is_some());
     let text = paragraphs(&format!("{label}{text}"), width);
     let text = text.strip_prefix(label).unwrap_or(&text);
     // A closed standard error is no reason to stop the work.

@@ -14,6 +14,9 @@ mod text;
 
 pub(crate) use dataset::{warn_left_out, write_dataset};
 pub(crate) use file::{write_file, write_parquet};
-pub(crate) use message::{error, heading, note, say, warn};
+pub(crate) use message::{despite_closed_pipe, error, heading, is_closed_pipe, note, say, warn};
 pub(crate) use printer::{Format, Printer, print_batches, print_rows};
-pub(crate) use text::{count, fitted, place, printable, shell_word, terminal_width, thousands, wrap};
+pub(crate) use text::{
+    count, fitted, fitted_end, folded, place, printable, raised, room_after, shell_word, terminal_width, thousands,
+    wrap,
+};

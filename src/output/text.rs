@@ -72,14 +72,19 @@ pub(crate) fn shell_word(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// Cuts the middle out of `text` to fit `width` columns. Ids differ most at their end, which keeps more.
+/// Cuts `text` to fit `width` columns. Prose loses its end, and an id its middle.
 pub(super) fn shorten(text: &str, width: usize) -> Cow<'_, str> {
+    let is_prose = text.chars().take(width.saturating_sub(1)).any(|c| c == ' ');
+    cut(text, width, if is_prose { width } else { width.saturating_sub(1) / 3 })
+}
+
+/// Keeps at most `head` columns of the start, and fills `width` with the end.
+fn cut(text: &str, width: usize, head: usize) -> Cow<'_, str> {
     if text.width() <= width {
         return Cow::Borrowed(text);
     }
     let room = width.saturating_sub(1);
-    let is_prose = text.chars().take(room).any(|c| c == ' ');
-    let head_room = if is_prose { room } else { room / 3 };
+    let head_room = head.min(room);
     let head = bytes_within(text.chars(), head_room);
     let tail = bytes_within(text[head..].chars().rev(), room - head_room);
     Cow::Owned(format!("{}…{}", &text[..head], &text[text.len() - tail..]))
@@ -116,9 +121,32 @@ pub(crate) fn terminal_width() -> Option<usize> {
     asked.or_else(|| comfy_table::Table::new().width().map(usize::from)).filter(|&width| width >= 20)
 }
 
-/// `text` cut to what is left of a line after `indent` columns. A pipe gets enough to recognise it by.
+/// What is left of a line after `indent` columns. A pipe gets enough to recognise a text by.
+pub(crate) fn room_after(indent: usize) -> usize {
+    terminal_width().unwrap_or(200).saturating_sub(indent)
+}
+
+/// `text` cut to what is left of a line after `indent` columns.
 pub(crate) fn fitted(text: &str, indent: usize) -> String {
-    shorten(&printable(text), terminal_width().unwrap_or(200).saturating_sub(indent)).into_owned()
+    shorten(&printable(text), room_after(indent)).into_owned()
+}
+
+/// Like [`fitted`], for a line of a log, where paths and timestamps come first and the news last.
+pub(crate) fn fitted_end(text: &str, indent: usize) -> String {
+    cut(&printable(text), room_after(indent), room_after(indent) / 4).into_owned()
+}
+
+/// `text` on at most three lines, each indented by `indent` columns.
+pub(crate) fn folded(text: &str, indent: usize) -> String {
+    let wrapped = wrap(&printable(text), room_after(indent));
+    let lines =
+        wrapped.splitn(3, '\n').map(|line| format!("{:indent$}{}", "", fitted(&line.replace('\n', " "), indent)));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// `KeyError: 'tax'`, or the half that the log has.
+pub(crate) fn raised(exception: Option<&str>, message: Option<&str>) -> Option<String> {
+    Some([exception, message].into_iter().flatten().collect::<Vec<_>>().join(": ")).filter(|text| !text.is_empty())
 }
 
 /// `path:line` as editors take it, from the working folder if the file is inside it.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Ran, Sandbox, json_lines};
+use crate::sandbox::{Ran, Sandbox, json_lines, pick};
 
 const PARSERS: &str = r#"
 import enum, os, sys, time
@@ -26,6 +26,9 @@ def passes_everything(log, test_spec):
 
 def invents(log, test_spec):
     return {**faithful(log, test_spec), "collected": "PASSED"}
+
+def invents_another(log, test_spec):
+    return {**faithful(log, test_spec), "collected 3": "PASSED"}
 
 def on_second(act):
     def parse(log, test_spec):
@@ -88,10 +91,7 @@ fn regress(sandbox: &Sandbox, old: &str, new: &str, more: &[&str]) -> Ran {
 fn changes(sandbox: &Sandbox, old: &str, new: &str, columns: &[&str]) -> Value {
     let ran = regress(sandbox, old, new, &["--format", "jsonl"]);
     assert_eq!(ran.code, Some(1), "{ran:?}");
-    json_lines(&ran.stdout)
-        .iter()
-        .map(|row| columns.iter().map(|column| row[column].clone()).collect::<Value>())
-        .collect()
+    pick(&ran.stdout, &columns.join(" "))
 }
 
 #[test]
@@ -134,6 +134,12 @@ fn a_false_resolved_is_a_break_and_undoing_it_is_a_fix() {
 fn dropping_a_name_that_is_no_test_is_a_fix() {
     let rows = changes(&store(), "parsers.py:invents", "swebench", &["kind", "ruling", "line"]);
     assert_eq!(rows[0], json!(["pytest name of no test: PASSED -> absent", "fix", 3]));
+}
+
+#[test]
+fn one_false_name_for_another_is_undecided() {
+    let rows = changes(&store(), "parsers.py:invents", "parsers.py:invents_another", &["name", "ruling"]);
+    assert_eq!(json!([rows[0], rows[1]]), json!([["collected", "undecided"], ["collected 3", "undecided"]]));
 }
 
 #[test]
@@ -247,7 +253,7 @@ fn a_mistake_in_the_arguments_is_refused_with_the_way_out() {
     sandbox.write("broken.py", "def parse(:\n");
     sandbox.write("needy.py", "import no_such_module\n");
     sandbox.write("broken.toml", "name = \n");
-    let mistakes: [(&[&str], &str); 9] = [
+    let mistakes: [(&[&str], &str); 10] = [
         (&["exakt"], "is not a parser"),
         (&["parsers.py"], "name a function"),
         (&["parsers.py:faithfull"], "choose from faithful"),
@@ -256,6 +262,7 @@ fn a_mistake_in_the_arguments_is_refused_with_the_way_out() {
         (&["broken.toml"], "line 1"),
         (&["missing/bin/python"], "cannot run"),
         (&["exact", "--run", "other"], "no stored log"),
+        (&["exact", "--repo", "acme/shop1", "--repo", "shop2"], "has: acme/shop1, acme/shop2"),
         (&["exact", "--save", "parsers.py"], "is not a snapshot"),
     ];
     for (args, words) in mistakes {

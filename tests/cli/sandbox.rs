@@ -27,6 +27,11 @@ pub(crate) fn json_lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
+/// These columns, named between spaces, of each row of some JSON Lines.
+pub(crate) fn pick(rows: &str, columns: &str) -> Value {
+    json_lines(rows).iter().map(|row| columns.split(' ').map(|column| row[column].clone()).collect::<Value>()).collect()
+}
+
 impl Sandbox {
     pub(crate) fn new() -> Self {
         Self(TempDir::new().unwrap())

@@ -100,8 +100,9 @@ impl<'a> Corpus<'a> {
     }
 
     fn for_each_batch(&self, mut visit: impl FnMut(&[(Attempt, Vec<u8>)])) -> Result<(), RegressError> {
-        let (mut batch, mut size) = (Vec::new(), 0);
+        let (mut batch, mut size, mut repos) = (Vec::new(), 0, BTreeSet::new());
         self.store.for_each_log(|log| {
+            repos.extend(log.instance_id.and_then(|id| self.repo(id)));
             if self.selects(&log) {
                 let attempt = Attempt {
                     attempt_id: log.attempt_id.to_owned(),
@@ -120,6 +121,10 @@ impl<'a> Corpus<'a> {
             }
             Ok::<_, RegressError>(())
         })?;
+        // Beside a right one, a mistyped repository would go unchecked and unnoticed.
+        if let Some(repo) = self.scope.repos.iter().find(|repo| !repos.contains(*repo)) {
+            return Err(RegressError::UnknownRepo { repo: repo.clone(), known: repos.into_iter().collect() });
+        }
         visit(&batch);
         Ok(())
     }

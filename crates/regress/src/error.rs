@@ -23,6 +23,8 @@ pub enum RegressError {
     NotASnapshot { file: String },
     #[error("no stored log with test output is selected; ingest some, or check --run, --instance and --repo")]
     NoLogs,
+    #[error("no stored log is of the repository `{repo}`; the store has: {}", known.join(", "))]
+    UnknownRepo { repo: String, known: Vec<String> },
     #[error("cannot start threads; lower --jobs")]
     Threads(#[source] Box<dyn std::error::Error + Send + Sync>),
     #[error(transparent)]

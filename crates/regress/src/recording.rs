@@ -5,7 +5,7 @@
 //! and is a small part of the size that all the names would take.
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -138,32 +138,24 @@ impl Recording {
         Ok(Self { logs: logs.into_iter().collect() })
     }
 
-    /// Refuses a path that holds something other than a snapshot. Call it before the work that [`Self::save`] keeps.
+    /// Refuses a path that holds something other than a snapshot. Call it before the work that is to be saved there.
     pub fn check_destination(path: &Path) -> Result<(), RegressError> {
         if path.metadata().is_ok_and(|metadata| metadata.len() > 0) && !is_recording(path) {
             return Err(RegressError::NotASnapshot { file: path.display().to_string() });
         }
         Ok(())
     }
+}
 
-    /// Writes the file, replacing an earlier snapshot all at once.
-    pub fn save(&self, path: &Path) -> Result<(), RegressError> {
-        Self::check_destination(path)?;
-        let write = || {
-            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-            std::fs::create_dir_all(folder)?;
-            // Made by `File::create_new`, so that it gets the usual permissions and not private ones.
-            let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-            let mut text = format!("{{{}:{FORMAT},\"logs\":{}}}\n", Self::MARK, self.logs.len());
-            for (key, entry) in &self.logs {
-                text += &format!("{}\n", json!(LogLine { key, entry }));
-                text.extend(entry.departures.iter().map(|departure| format!("  {}\n", json!(departure))));
-            }
-            file.write_all(text.as_bytes())?;
-            file.persist(path)?;
-            Ok(())
-        };
-        write().map_err(RegressError::write(path))
+impl fmt::Display for Recording {
+    /// The text of the file.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{{{}:{FORMAT},\"logs\":{}}}", Self::MARK, self.logs.len())?;
+        for (key, entry) in &self.logs {
+            writeln!(f, "{}", json!(LogLine { key, entry }))?;
+            entry.departures.iter().try_for_each(|departure| writeln!(f, "  {}", json!(departure)))?;
+        }
+        Ok(())
     }
 }
 

@@ -58,9 +58,24 @@ pub(crate) fn judge(case: Case<'_>, readers: &[&Reader], old: &Answer, new: &Ans
     let changed: BTreeSet<_> = names.filter(|name| old.status(name) != new.status(name)).collect();
     let mut changes: Vec<_> =
         changed.into_iter().map(|name| referee.change(name, old.status(name), new.status(name))).collect();
+    withhold_rulings_on_swaps(&mut changes);
     changes.sort_by_key(|change| (change.test_group.is_none(), change.line));
     let flipped = old.resolved.zip(new.resolved).filter(|(old, new)| old != new);
     (flipped.zip(verdict.as_ref()).map(|((_, resolved), verdict)| referee.flip(resolved, verdict, &changes)), changes)
+}
+
+/// A parser that makes another false name of the same line is neither better nor worse.
+fn withhold_rulings_on_swaps(changes: &mut [Change]) {
+    let lines_where = |is_absent: fn(&Kind) -> bool| -> HashSet<u32> {
+        let false_names = changes.iter().filter(|change| change.kind.nature == Nature::NoTest);
+        false_names.filter(|change| is_absent(&change.kind)).filter_map(|change| change.line).collect()
+    };
+    let swapped = &lines_where(|kind| kind.old.is_none()) & &lines_where(|kind| kind.new.is_none());
+    for change in changes.iter_mut().filter(|change| change.kind.nature == Nature::NoTest) {
+        if change.line.is_some_and(|line| swapped.contains(&line)) {
+            change.kind.ruling = Ruling::Undecided;
+        }
+    }
 }
 
 struct Referee<'r, 'a> {

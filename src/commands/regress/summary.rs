@@ -1,13 +1,11 @@
 //! The report for people: flipped verdicts, listed names, other names, and what went wrong.
 
-use std::path::Path;
-
 use anyhow::Result;
 use indexmap::IndexMap;
 use serde_json::json;
 use testsift_regress::{Attempt, Fault, Incident, Parser, Report, Ruling};
 
-use crate::output::{Format, count, heading, print_rows, printable, say, thousands, warn};
+use crate::output::{Format, count, fitted, fitted_end, heading, place, print_rows, printable, say, thousands, warn};
 
 /// With the limits below, keeps the Markdown within what a comment on a pull request may hold.
 const MAX_ITEMS: usize = 20;
@@ -41,7 +39,6 @@ pub(super) fn verdict(resolved: bool) -> &'static str {
 
 pub(super) fn print_text(report: &Report, old: &Parser, new: &Parser) -> Result<()> {
     say(format!("Old: {}\nNew: {}\n\n{}", old.label(), new.label(), totals(report)))?;
-    let here = std::env::current_dir().unwrap_or_default();
     for Section { title, items } in sections(report) {
         heading(format!("\n{title}"))?;
         for Item { ruling, what, extent, examples } in items.iter().take(MAX_ITEMS) {
@@ -49,12 +46,9 @@ pub(super) fn print_text(report: &Report, old: &Parser, new: &Parser) -> Result<
             let extent = extent.as_ref().map(|extent| format!(" ({extent})")).unwrap_or_default();
             say(format!("  {ruling}{}{extent}", printable(what)))?;
             for Example { attempt, name, line, text } in examples {
-                let path = Path::new(&attempt.path);
-                let path = path.strip_prefix(&here).unwrap_or(path).display();
-                let place = line.map_or_else(|| path.to_string(), |line| format!("{path}:{line}"));
-                let name = name.map(|name| format!("  {name}")).unwrap_or_default();
-                say(format!("      {}{}", printable(&place), printable(&name)))?;
-                text.map_or(Ok(()), |text| say(format!("        | {text}")))?;
+                name.map_or(Ok(()), |name| say(format!("    {}", fitted(name, 4))))?;
+                say(format!("      {}", printable(&place(&attempt.path, *line))))?;
+                text.map_or(Ok(()), |text| say(format!("      | {}", fitted_end(text, 8))))?;
             }
         }
         rest(&items).map_or(Ok(()), |rest| say(format!("  {rest}")))?;
