@@ -116,21 +116,33 @@ impl Selection {
 /// Refuses a `RUN` or `RUN/MODEL` that the store does not have.
 pub(crate) fn check_run(session: &Session, run: &str) -> Result<()> {
     let runs = "SELECT run AS name FROM attempts UNION SELECT run || '/' || model FROM attempts ORDER BY name";
-    check_name(session, runs, "run", run, "`testsift grade` lists them")
+    check_name(&names(session, runs, &[])?, "run", run, "`testsift grade` lists them")
 }
 
 /// Refuses an instance that neither an attempt nor a dataset has.
 pub(crate) fn check_instance(session: &Session, instance: &str) -> Result<()> {
-    let instances = "SELECT instance_id AS name FROM attempts UNION SELECT instance_id FROM tasks ORDER BY name";
-    check_name(session, instances, "instance", instance, "the tables `attempts` and `tasks` list them")
+    check_name(&instance_names(session)?, "instance", instance, "the tables `attempts` and `tasks` list them")
 }
 
-fn check_name(session: &Session, sql: &str, noun: &str, typed: &str, otherwise: &str) -> Result<()> {
+/// The instances that an attempt or a dataset has, in order.
+pub(crate) fn instance_names(session: &Session) -> Result<Vec<String>> {
+    names(
+        session,
+        "SELECT instance_id AS name FROM attempts UNION SELECT instance_id FROM stored.tasks ORDER BY name",
+        &[],
+    )
+}
+
+/// The column `name` of a query, without its nulls.
+pub(crate) fn names(session: &Session, sql: &str, params: &[(&str, Param)]) -> Result<Vec<String>> {
     #[derive(Deserialize)]
     struct Row {
         name: Option<String>,
     }
-    let names: Vec<_> = session.rows::<Row>(sql, &[])?.into_iter().filter_map(|row| row.name).collect();
+    Ok(session.rows::<Row>(sql, params)?.into_iter().filter_map(|row| row.name).collect())
+}
+
+fn check_name(names: &[String], noun: &str, typed: &str, otherwise: &str) -> Result<()> {
     match nearest(typed, names.iter().map(String::as_str)) {
         _ if names.iter().any(|name| name == typed) => Ok(()),
         Some(name) => bail!("the store has no {noun} `{typed}`; did you mean `{name}`?"),

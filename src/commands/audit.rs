@@ -9,7 +9,7 @@ use testsift_query::Session;
 
 use crate::args::{FormatArg, Selection, StoreArg};
 use crate::exit::Exit;
-use crate::output::{Format, Printer, count, fitted, heading, place, say, thousands};
+use crate::output::{Format, Printer, count, despite_closed_pipe, fitted, heading, place, printable, say, thousands};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -110,7 +110,8 @@ struct Phases {
     attempts: u64,
 }
 
-fn kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
+/// The values of `findings.kind`, each with its meaning.
+pub(super) fn kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
     SECTIONS.iter().flat_map(|(_, kinds)| kinds.iter().copied())
 }
 
@@ -121,23 +122,20 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     let findings = session.sql_with(&sql, &args.selection.params())?.rows::<Finding>().filter(|finding| {
         args.kind.is_empty() || finding.as_ref().map_or(true, |finding| args.kind.contains(&finding.kind))
     });
-    let findings = findings.map(|finding| Ok(finding?));
-
-    let found = match args.format.format {
-        Format::Table if args.kind.is_empty() => summarise(findings, &session)?,
-        Format::Table => list(findings)?,
+    let mut findings = findings.map(|finding| Ok(finding?)).peekable();
+    let found = findings.peek().is_some();
+    despite_closed_pipe(match args.format.format {
+        Format::Table if args.kind.is_empty() => summarise(findings, &session),
+        Format::Table => list(findings),
         format => {
             let mut printer = Printer::new(format, COLUMNS);
-            for finding in findings {
-                printer.row(&finding?)?;
-            }
-            printer.finish()?
+            findings.try_for_each(|finding| printer.row(&finding?)).and_then(|()| printer.finish().map(drop))
         }
-    };
-    Ok(if args.check && found > 0 { Exit::Found } else { Exit::Done })
+    })?;
+    Ok(if args.check && found { Exit::Found } else { Exit::Done })
 }
 
-fn list(findings: impl Iterator<Item = Result<Finding>>) -> Result<usize> {
+fn list(findings: impl Iterator<Item = Result<Finding>>) -> Result<()> {
     let (mut found, mut kind) = (0, String::new());
     for finding in findings {
         let finding = finding?;
@@ -145,15 +143,14 @@ fn list(findings: impl Iterator<Item = Result<Finding>>) -> Result<usize> {
             kind.clone_from(&finding.kind);
             heading(&kind)?;
         }
-        say(format!("  {}", finding.sentence()))?;
+        say(format!("  {}", printable(&finding.sentence())))?;
         finding.say_place()?;
         found += 1;
     }
-    say(format!("{}.", count(found, "finding")))?;
-    Ok(found)
+    Ok(say(format!("{}.", count(found, "finding")))?)
 }
 
-fn summarise(findings: impl Iterator<Item = Result<Finding>>, session: &Session) -> Result<usize> {
+fn summarise(findings: impl Iterator<Item = Result<Finding>>, session: &Session) -> Result<()> {
     let (mut summaries, mut instance) = (Vec::<Summary>::new(), None);
     for finding in findings {
         let finding = finding?;
@@ -175,18 +172,17 @@ fn summarise(findings: impl Iterator<Item = Result<Finding>>, session: &Session)
         heading(title)?;
         for (summary, kind, meaning) in present {
             say(format!("  {kind}: {} in {}", thousands(summary.findings), count(summary.instances, "instance")))?;
-            say(format!("    {meaning}, as in\n    {}", fitted(&summary.example.sentence(), 4)))?;
+            say(format!("    {meaning}, as in\n{}", summary.example.example()))?;
         }
         say("")?;
     }
-    let found = summaries.iter().map(|summary| summary.findings).sum();
+    let found: usize = summaries.iter().map(|summary| summary.findings).sum();
     say(if found == 0 {
         "No findings.".to_owned()
     } else {
         format!("{}. --kind KIND lists them.", count(found, "finding"))
     })?;
-    say_unchecked(session)?;
-    Ok(found)
+    say_unchecked(session)
 }
 
 /// No finding is good news only where there was something to look at.
@@ -213,7 +209,19 @@ impl Finding {
         }
     }
 
+    /// The sentence on one line if it fits, and else with a line for the name, which is what there is to see.
+    fn example(&self) -> String {
+        let sentence = fitted(&self.sentence(), 4);
+        match (&self.name, &self.instance_id) {
+            (Some(name), Some(instance)) if sentence != printable(&self.sentence()) => {
+                let detail = self.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
+                format!("    {}:\n      {}", fitted(&format!("{instance}{detail}"), 5), fitted(name, 6))
+            }
+            _ => format!("    {sentence}"),
+        }
+    }
+
     fn say_place(&self) -> io::Result<()> {
-        self.path.as_ref().map_or(Ok(()), |path| say(format!("    {}", place(path, self.line))))
+        self.path.as_ref().map_or(Ok(()), |path| say(format!("    {}", printable(&place(path, self.line)))))
     }
 }

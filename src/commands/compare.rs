@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use testsift_query::{Param, Session};
+use testsift_query::Session;
 
 use super::runs::{self, RunName, short_id};
-use crate::args::{FormatArg, StoreArg, check_run};
+use crate::args::{FormatArg, StoreArg, check_run, names};
 use crate::exit::Exit;
 use crate::output::{Format, count, note, print_rows, say, thousands, warn};
 use crate::statistics::mcnemar;
@@ -27,7 +27,7 @@ const VERDICTS: &str = "
 
 /// The attempts that failed a listed test which is flaky under any patch.
 const FAILED_FLAKY: &str = "
-    SELECT DISTINCT c.attempt_id
+    SELECT DISTINCT c.attempt_id AS name
     FROM flaky_tests f JOIN checks c ON c.instance_id = f.instance_id AND c.test_id = f.test_id
     WHERE NOT c.ok AND c.run IN ($before, $after)";
 
@@ -77,11 +77,6 @@ struct Verdict {
     patch_digest: Option<String>,
 }
 
-#[derive(Debug, Deserialize)]
-struct AttemptId {
-    attempt_id: String,
-}
-
 /// An instance that one run resolves and the other does not. `attempt_id` and `cause` are of the unresolved side.
 #[derive(Debug, Serialize)]
 struct Change<'a> {
@@ -110,7 +105,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     let sides = [one_run(&session, &args.before, &known)?, one_run(&session, &args.after, &known)?];
     let params = [("before", sides[0].run.as_str().into()), ("after", sides[1].run.as_str().into())];
     let verdicts: Vec<Verdict> = session.rows(VERDICTS, &params)?;
-    let comparison = Comparison::new(sides, &verdicts, &failed_flaky(&session, &params)?);
+    let comparison = Comparison::new(sides, &verdicts, &names(&session, FAILED_FLAKY, &params)?.into_iter().collect());
     if comparison.instances + comparison.undecided == 0 {
         bail!(
             "`{}` and `{}` have no graded instance in common; `testsift grade` shows what each has",
@@ -139,14 +134,10 @@ fn one_run<'a>(session: &Session, name: &str, known: &'a [RunName]) -> Result<&'
         ([run], _) | (_, Some(run)) => Ok(run),
         _ => {
             check_run(session, name)?;
-            let names: Vec<_> = called.iter().map(|run| run.full()).collect();
-            bail!("the run `{name}` has several models. Choose one:{}", runs::offer(&names))
+            let models: Vec<_> = called.iter().map(|run| run.full()).collect();
+            bail!("the run `{name}` has several models. Choose one:{}", runs::offer(&models))
         }
     }
-}
-
-fn failed_flaky(session: &Session, params: &[(&str, Param)]) -> Result<HashSet<String>> {
-    Ok(session.rows::<AttemptId>(FAILED_FLAKY, params)?.into_iter().map(|row| row.attempt_id).collect())
 }
 
 impl<'a> Comparison<'a> {

@@ -52,6 +52,18 @@ fn any_two_runs_make_lists_with_no_dataset_in_either_spelling() {
 }
 
 #[test]
+fn a_baseline_that_names_no_passing_test_does_not_make_them_all_fail_to_pass() {
+    let sandbox = Sandbox::new();
+    let dots =
+        pytest("a! b").replace("t.py::a FAILED [100%]\nt.py::b PASSED", "t.py F.").replace("PASSED t.py::b\n", "");
+    sandbox.attempt("before", "shop-1", NO_PATCH, &dots);
+    sandbox.attempt("gold", "shop-1", GOLD, &pytest("a b"));
+    sandbox.ingest_with(&[task("shop-1", "a", "b")]);
+
+    assert!(sandbox.refused(&["transitions", "--emit", "out.jsonl"]).contains("run the tests with -rA"));
+}
+
+#[test]
 fn lists_are_not_derived_from_lists() {
     let sandbox = Sandbox::new();
     sandbox.attempt("gold", "shop-1", GOLD, &pytest("a b!"));
@@ -111,6 +123,14 @@ fn flaky_says_how_strong_its_evidence_is_and_fails_a_check() {
     // shop-1 has groups of 3, 2 and 1: 0.73 * 0.82. shop-2 has one of 2: 0.82.
     assert!(ran.stdout.contains("2 of 3 instances rerun") && ran.stdout.contains("missed 71%"), "{ran:?}");
     assert!(sandbox.ok(&["flaky", "--check", "--instance", "shop-3"]).contains("No patch has two completed attempts"));
+}
+
+#[test]
+fn an_explanation_says_when_a_failed_test_is_flaky() {
+    let sandbox = flaky_evaluation();
+
+    assert!(sandbox.ok(&["explain", "shop-2", "--run", "2"]).contains("Flaky:    1 of the 1 listed test"));
+    assert!(!sandbox.ok(&["explain", "shop-2", "--run", "1"]).contains("Flaky:"));
 }
 
 #[test]

@@ -145,6 +145,8 @@ pub struct FlakyTest {
     pub fault: String,
     /// Each time it ran under that patch.
     pub reruns: Vec<Rerun>,
+    /// How many other flaky tests it stands for, because they only ever failed together.
+    pub companions: usize,
 }
 
 /// One run of a flaky test.
@@ -209,6 +211,11 @@ impl Attempt {
 }
 
 impl FlakyTest {
+    pub(crate) fn fault_in_words(&self) -> String {
+        let doubt = if self.fault == "patch" { "perhaps " } else { "" };
+        format!("{doubt}the {}’s fault", crate::text::words(&self.fault))
+    }
+
     pub(crate) fn passes(&self) -> usize {
         self.reruns.iter().filter(|rerun| rerun.passed).count()
     }

@@ -43,6 +43,9 @@ impl<'a> Grid<'a> {
             }
         }
         let (instances, mut rows, mut marks) = (by_instance.len(), Vec::new(), 0);
+        // Rows with no verdict have the least to show.
+        let mut by_instance: Vec<_> = by_instance.into_iter().collect();
+        by_instance.sort_by_key(|(_, attempts)| attempts.iter().all(|(_, (_, attempt))| attempt.resolved.is_none()));
         for (instance, attempts) in by_instance {
             if rows.len() == MAX_INSTANCES || marks + attempts.len() > MAX_MARKS {
                 continue;

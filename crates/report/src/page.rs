@@ -61,6 +61,10 @@ impl Page<'_> {
         self.report.attempts.iter().filter_map(|attempt| attempt.instance_id.as_ref()).collect::<HashSet<_>>().len()
     }
 
+    fn flaky_tests(&self) -> usize {
+        self.report.flaky.iter().fold(0, |tests, test| test.companions.saturating_add(tests).saturating_add(1))
+    }
+
     /// How many attempts have the mark of this class.
     fn marked(&self, class: &str) -> usize {
         self.report.attempts.iter().filter(|attempt| mark(attempt).0 == class).count()

@@ -8,12 +8,13 @@ use testsift_query::Session;
 
 use super::excerpt::Mark;
 use crate::commands::runs::RunName;
+use crate::output::raised;
 
 /// An attempt with its verdict, if it has one. Add a `WHERE` on `a`.
 pub(crate) const ATTEMPTS: &str = "
     SELECT
         a.slot, a.attempt_id, a.path, a.run, a.model, a.instance_id, a.problem, a.closing_line, a.published_resolved,
-        a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause, v.blame, a.blame AS blame_by_log,
+        a.missing_flag, a.forged_line, a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause, v.blame, a.blame AS blame_by_log,
         a.line, a.evidence, a.f2p_passed, a.f2p_total, a.p2p_passed, a.p2p_total
     FROM stored.attempts a
     LEFT JOIN (SELECT attempt_id AS graded, blame FROM verdicts) v ON v.graded = a.attempt_id";
@@ -31,7 +32,9 @@ pub(crate) struct Attempt {
     pub(crate) run: RunName,
     pub(crate) instance_id: Option<String>,
     pub(crate) problem: Option<String>,
+    pub(crate) missing_flag: Option<String>,
     closing_line: Option<u32>,
+    forged_line: Option<u32>,
     pub(crate) published_resolved: Option<bool>,
     pub(crate) resolved: Option<bool>,
     pub(crate) swebench_resolved: Option<bool>,
@@ -120,7 +123,7 @@ impl Attempt {
     }
 
     /// Whether the tests ran, so that what they did is the reason for the verdict.
-    fn is_decided_by_tests(&self) -> bool {
+    pub(crate) fn is_decided_by_tests(&self) -> bool {
         matches!(self.cause.as_deref(), Some("f2p_failed" | "p2p_failed"))
     }
 }
@@ -128,11 +131,10 @@ impl Attempt {
 impl Failure {
     /// `KeyError: 'tax'`.
     pub(crate) fn raised(&self) -> Option<String> {
-        let parts: Vec<_> = [&self.exception, &self.message].into_iter().flatten().map(String::as_str).collect();
-        Some(parts.join(": ")).filter(|text| !text.is_empty())
+        raised(self.exception.as_deref(), self.message.as_deref())
     }
 
-    fn stops_the_tests(&self) -> bool {
+    pub(crate) fn stops_the_tests(&self) -> bool {
         matches!(self.kind.as_str(), "collection" | "crash")
     }
 }
@@ -186,6 +188,7 @@ impl Evidence<'_> {
             let official = if check.ok { "does not count it" } else { "counts it" };
             add(check.line, format!("{}, and the official grader {official}", check.status), 1);
         }
+        add(attempt.forged_line, "printed by the code under test".to_owned(), 1);
         let cause = attempt.cause.clone().unwrap_or_default();
         if !attempt.is_decided_by_tests() {
             add(attempt.line, cause.clone(), TRACEBACK_LINES);

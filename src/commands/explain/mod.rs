@@ -7,13 +7,12 @@ mod render;
 use std::path::{MAIN_SEPARATOR, Path};
 
 use anyhow::{Result, bail};
-use serde::Deserialize;
 use serde_json::{Value, json};
-use testsift_query::Session;
+use testsift_query::{Session, nearest};
 
 use self::evidence::{ATTEMPTS, Attempt, Evidence};
 use super::runs::{self, short_id};
-use crate::args::{FormatArg, StoreArg};
+use crate::args::{FormatArg, StoreArg, instance_names, names};
 use crate::exit::Exit;
 use crate::output::{Format, count, note, print_rows, shell_word};
 
@@ -29,9 +28,6 @@ const NAMED: &str = "
     a.instance_id = $target
     OR (length($target) >= 6 AND starts_with(a.attempt_id, $target))
     OR a.path IN ($absolute, $real) OR ends_with(a.path, $ending) OR starts_with(a.path, $folder)";
-
-const SIMILAR: &str = "
-    SELECT DISTINCT instance_id FROM attempts WHERE strpos(lower(instance_id), lower($target)) > 0 ORDER BY 1";
 
 const COLUMNS: [&str; 16] = [
     "attempt_id",
@@ -74,19 +70,14 @@ pub(crate) struct Args {
     store: StoreArg,
 }
 
-#[derive(Debug, Deserialize)]
-struct Instance {
-    instance_id: String,
-}
-
 pub(crate) fn run(args: &Args) -> Result<Exit> {
     let session = args.store.session()?;
     let mut attempts = find(&session, &args.target)?;
     if let Some(run) = &args.run {
         if !attempts.iter().any(|attempt| attempt.run.is_called(run)) {
-            let mut names: Vec<_> = runs::short_names(attempts.iter().map(|it| &it.run)).into_values().collect();
-            names.sort();
-            bail!("the run `{run}` has no attempt at `{}`. These have:{}", args.target, runs::offer(&names));
+            let mut known: Vec<_> = runs::short_names(attempts.iter().map(|it| &it.run)).into_values().collect();
+            known.sort();
+            bail!("the run `{run}` has no attempt at `{}`. These have:{}", args.target, runs::offer(&known));
         }
         attempts.retain(|attempt| attempt.run.is_called(run));
     }
@@ -96,7 +87,9 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     }
     let evidence = evidence::load(&session, &attempts.iter().collect::<Vec<_>>())?;
     match (args.format.format, &evidence[..]) {
-        (Format::Table, [evidence]) => render::explain(session.snapshot(), evidence, args.all)?,
+        (Format::Table, [evidence]) => {
+            render::explain(session.snapshot(), evidence, &flaky_tests(&session, evidence.attempt)?, args.all)?;
+        }
         (format, _) => print_rows(format, &COLUMNS, evidence.iter().flat_map(rows))?,
     }
     Ok(Exit::Done)
@@ -120,12 +113,27 @@ fn find(session: &Session, target: &str) -> Result<Vec<Attempt>> {
     if path.exists() {
         bail!("`{target}` is not in the store. Add it first:\n  testsift ingest {}", shell_word(target));
     }
-    let similar: Vec<Instance> = session.rows(SIMILAR, &[("target", target.into())])?;
-    let similar: Vec<_> = similar.into_iter().map(|row| row.instance_id).collect();
-    if similar.is_empty() {
-        bail!("the store has no instance, log or attempt `{target}`; `testsift failures` gives some to try");
+    let instances = instance_names(session)?;
+    if instances.iter().any(|instance| instance == target) {
+        bail!("the store has no attempt at `{target}`, only its task; add its log with `testsift ingest PATH`");
     }
-    bail!("the store has no instance `{target}`. It has:{}", runs::offer(&similar))
+    let typed = target.to_lowercase();
+    let similar: Vec<_> =
+        instances.iter().filter(|instance| instance.to_lowercase().contains(&typed)).cloned().collect();
+    match nearest(target, instances.iter().map(String::as_str)) {
+        _ if similar.len() > 1 => bail!("the store has no instance `{target}`. It has:{}", runs::offer(&similar)),
+        Some(near) => bail!("the store has no instance `{target}`; did you mean `{near}`?"),
+        None => bail!("the store has no instance, log or attempt `{target}`; `testsift failures` gives some to try"),
+    }
+}
+
+/// The flaky tests of the attempt's instance, where they could have decided its verdict.
+fn flaky_tests(session: &Session, attempt: &Attempt) -> Result<Vec<String>> {
+    if !attempt.is_decided_by_tests() {
+        return Ok(Vec::new());
+    }
+    let sql = "SELECT test_id AS name FROM flaky_tests WHERE instance_id = $instance";
+    names(session, sql, &[("instance", attempt.instance_id.as_deref().into())])
 }
 
 fn list(target: &str, attempts: &[Attempt]) -> Result<()> {

@@ -7,10 +7,10 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use testsift_store::Snapshot;
 
-use super::evidence::{Attempt, Evidence, Failure};
+use super::evidence::{Evidence, Failure};
 use super::excerpt::{Excerpt, excerpts};
 use crate::commands::grade::GRADER;
-use crate::output::{fitted, heading, place, printable, say, thousands};
+use crate::output::{count, fitted, fitted_end, folded, heading, place, printable, room_after, say, thousands, wrap};
 
 /// How much to show without `--all`, and with it.
 #[derive(Clone, Copy)]
@@ -27,10 +27,13 @@ const ALL: Limits = Limits { names: usize::MAX, failures: usize::MAX, excerpts: 
 
 /// The columns that a snippet's line numbers and margin take, at most.
 const GUTTER: usize = 10;
+/// The columns before a field's value.
+const LABEL: usize = 10;
 
-pub(super) fn explain(snapshot: &Snapshot, evidence: &Evidence<'_>, all: bool) -> Result<()> {
+/// `flaky` has the ids of the instance's tests that are known to be flaky.
+pub(super) fn explain(snapshot: &Snapshot, evidence: &Evidence<'_>, flaky: &[String], all: bool) -> Result<()> {
     let (attempt, limits) = (evidence.attempt, if all { ALL } else { SOME });
-    print_verdict(attempt)?;
+    print_verdict(evidence, flaky)?;
     if attempt.has_lists() {
         print_list(evidence, "FAIL_TO_PASS", attempt.f2p_passed.zip(attempt.f2p_total), limits)?;
         print_list(evidence, "PASS_TO_PASS", attempt.p2p_passed.zip(attempt.p2p_total), limits)?;
@@ -51,22 +54,48 @@ pub(super) fn explain(snapshot: &Snapshot, evidence: &Evidence<'_>, all: bool) -
     print_excerpts(&excerpts)
 }
 
-fn print_verdict(attempt: &Attempt) -> Result<()> {
+fn print_verdict(evidence: &Evidence<'_>, flaky: &[String]) -> Result<()> {
+    let attempt = evidence.attempt;
     let in_words = |resolved| if resolved { "resolved" } else { "not resolved" };
     let instance = attempt.instance_id.as_deref().unwrap_or("This log");
     heading(format!("{} is {}", printable(instance), attempt.resolved.map_or("not graded", in_words)))?;
-    let field = |label: &str, text: &str| say(format!("{:10}{}", format!("{label}:"), printable(text)));
-    field("Run", &attempt.run.full())?;
+    let field = |label: &str, text: &str| {
+        let text = wrap(&printable(text), room_after(LABEL)).replace('\n', &format!("\n{:LABEL$}", ""));
+        say(format!("{:LABEL$}{text}", format!("{label}:")))
+    };
+    field(
+        "Run",
+        if attempt.run.model.as_ref() == Some(&attempt.run.run) { attempt.run.run.clone() } else { attempt.run.full() }
+            .as_str(),
+    )?;
     if let Some(cause) = &attempt.cause {
         field("Cause", &format!("{cause} ({})", meaning(cause)))?;
     }
     if let Some(problem) = &attempt.problem {
         field("Problem", problem)?;
     }
+    if let Some(raised) =
+        evidence.deciding_failures().first().filter(|it| it.stops_the_tests()).and_then(|it| it.raised())
+    {
+        say(format!("{:LABEL$}{}", "Raised:", folded(&raised, LABEL).trim_start()))?;
+    }
+    if let Some(flag) = attempt.missing_flag.as_ref().filter(|_| attempt.cause.as_deref() == Some("tests_missing")) {
+        field("Problem", &format!("the runner counted passing tests without naming them; run it with {flag}"))?;
+    }
     if let Some(blame) = &attempt.blame {
         let reason =
             if attempt.blame == attempt.blame_by_log { "" } else { " (going by what gold does on this instance)" };
         field("Blame", &format!("{blame}{reason}"))?;
+    }
+    let unmet = evidence.unmet();
+    let wavering =
+        unmet.iter().filter(|(check, _)| check.test_id.as_ref().is_some_and(|id| flaky.contains(id))).count();
+    if wavering > 0 {
+        let of = count(unmet.len(), "listed test");
+        field(
+            "Flaky",
+            &format!("{wavering} of the {of} that did not pass; see `testsift flaky --instance {instance}`"),
+        )?;
     }
     if let Some(outcome) = attempt.outcome.as_ref().filter(|_| attempt.cause.is_some()) {
         field("Outcome", outcome)?;
@@ -141,7 +170,7 @@ fn print_tests<'a>(tests: impl Iterator<Item = (&'a str, &'a str, Option<&'a Fai
             say(format!("{indent}and {} more (--all lists them)", thousands(tests.len() - limits.names)))?;
         }
         if let Some(raised) = raised {
-            say(format!("{indent}{}", fitted(raised, indent.len())))?;
+            say(folded(raised, indent.len()))?;
         }
         let location = |index: usize| tests[index].1.and_then(|failure| failure.location.as_ref());
         if let Some(location) = location(0).filter(|_| (1..tests.len()).all(|index| location(index) == location(0))) {
@@ -168,13 +197,18 @@ fn print_excerpts(excerpts: &[Excerpt]) -> Result<()> {
 fn snippet(excerpt: &Excerpt) -> Snippet<'_, annotate_snippets::Annotation<'_>> {
     let (mut source, mut annotations) = (String::new(), Vec::new());
     for (number, line) in (excerpt.first..=u32::MAX).zip(&excerpt.lines) {
-        let line = fitted(line, GUTTER);
-        if let Some(mark) = excerpt.marks.iter().find(|mark| mark.line == number) {
-            // Under the first word alone, so that the label fits beside it.
-            let start = line.len() - line.trim_start().len();
-            let word: usize = line[start..].chars().take_while(|c| *c != ' ').take(20).map(char::len_utf8).sum();
-            let span = source.len() + start..source.len() + start + word;
-            let label = fitted(&mark.label, (GUTTER + start + word + 1).min(50));
+        let mark = excerpt.marks.iter().find(|mark| mark.line == number);
+        // An exception leads its line, and is the news.
+        let raises = line.split_whitespace().take(2).any(|word| word.len() > 1 && word.ends_with(':'));
+        let line = if raises { fitted(line, GUTTER) } else { fitted_end(line, GUTTER) };
+        if let Some(mark) = mark {
+            // Under as much of the line as leaves room for the label beside it.
+            let text = line.trim_start();
+            let start = line.len() - text.len();
+            let underlined = room_after(GUTTER + start + mark.label.len() + 1).max(8);
+            let end = text.floor_char_boundary(underlined);
+            let span = source.len() + start..source.len() + start + end;
+            let label = fitted(&mark.label, (GUTTER + start + end + 1).min(GUTTER + room_after(GUTTER + 20)));
             annotations.push(AnnotationKind::Primary.span(span).label(label));
         }
         source += &line;

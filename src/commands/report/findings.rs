@@ -1,7 +1,7 @@
 //! What `flaky` and `audit` find, for the page.
 
 use anyhow::Result;
-use clap::Args;
+use indexmap::IndexMap;
 use serde::Deserialize;
 use testsift_query::Session;
 use testsift_report::{Finding, FlakyTest, Report, Rerun};
@@ -75,7 +75,7 @@ pub(super) fn add(session: &Session, selection: &Selection, report: &mut Report)
         let sql = format!("WITH flaky AS (SELECT * FROM flaky_faults WHERE {at_selected}) {RERUNS}");
         let reruns: Vec<Ran> = session.rows(&sql, &params)?;
         let same_test = |a: &Ran, b: &Ran| (&a.instance_id, &a.test_id) == (&b.instance_id, &b.test_id);
-        report.flaky = reruns.chunk_by(same_test).map(flaky_test).collect();
+        report.flaky = together(reruns.chunk_by(same_test).map(flaky_test));
     }
 
     let sql = format!(
@@ -84,8 +84,18 @@ pub(super) fn add(session: &Session, selection: &Selection, report: &mut Report)
         Selection::SQL
     );
     let found: Vec<Found> = session.rows(&sql, &params)?;
-    report.findings = kinds().into_iter().filter_map(|(kind, meaning)| finding(kind, meaning, &found)).collect();
+    report.findings = audit::kinds().filter_map(|(kind, meaning)| finding(kind, meaning, &found)).collect();
     Ok(())
+}
+
+/// One bad machine is one finding, however many tests of an instance it took down.
+fn together(tests: impl Iterator<Item = FlakyTest>) -> Vec<FlakyTest> {
+    let mut shown = IndexMap::<_, FlakyTest>::new();
+    for test in tests {
+        let key = (test.instance_id.clone(), (test.fault != "environment").then(|| test.test_id.clone()));
+        shown.entry(key).and_modify(|first| first.companions += 1).or_insert(test);
+    }
+    shown.into_values().collect()
 }
 
 fn flaky_test(reruns: &[Ran]) -> FlakyTest {
@@ -103,23 +113,14 @@ fn flaky_test(reruns: &[Ran]) -> FlakyTest {
     test
 }
 
-/// The kinds of finding and their meanings, as `testsift audit --help` lists them.
-fn kinds() -> Vec<(String, String)> {
-    let audit = audit::Args::augment_args(clap::Command::new("audit"));
-    let kinds = audit.get_arguments().filter(|arg| arg.get_id() == "kind").flat_map(clap::Arg::get_possible_values);
-    kinds
-        .map(|kind| (kind.get_name().to_owned(), kind.get_help().map(ToString::to_string).unwrap_or_default()))
-        .collect()
-}
-
 /// It has one example per instance, so that they vary.
-fn finding(kind: String, meaning: String, found: &[Found]) -> Option<Finding> {
+fn finding(kind: &str, meaning: &str, found: &[Found]) -> Option<Finding> {
     let mut finding = Finding::default();
     for row in found.iter().filter(|row| row.kind == kind) {
         finding.count += row.count;
         let parts: Vec<_> = [&row.instance_id, &row.text].into_iter().flatten().map(String::as_str).collect();
         finding.examples.push(parts.join(": "));
     }
-    (finding.finding, finding.meaning) = (kind, meaning);
+    (finding.finding, finding.meaning) = (kind.to_owned(), meaning.to_owned());
     (finding.count > 0).then_some(finding)
 }

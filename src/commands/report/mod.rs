@@ -63,13 +63,13 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
 /// What the scores depend on. A dataset's source is left out, since it is often a private path.
 fn terms(session: &Session) -> Vec<String> {
     let datasets = session.snapshot().datasets().iter();
-    let mut terms: Vec<_> = datasets.map(|it| format!("{} ({})", it.name, count(it.tasks, "task"))).collect();
-    if terms.is_empty() {
-        terms.push("No dataset: the lists come from each attempt's report.json".to_owned());
-    }
-    terms.push(format!("official grader: {GRADER}"));
-    terms.push(format!("testsift {}", env!("CARGO_PKG_VERSION")));
-    terms
+    let datasets: Vec<_> = datasets.map(|it| format!("{} ({})", it.name, count(it.tasks, "task"))).collect();
+    let lists = if datasets.is_empty() { "each attempt's report.json".to_owned() } else { datasets.join(", ") };
+    vec![
+        format!("Lists from {lists}"),
+        format!("official grader: {GRADER}"),
+        format!("testsift {}", env!("CARGO_PKG_VERSION")),
+    ]
 }
 
 fn page_run(score: &Score) -> Run {

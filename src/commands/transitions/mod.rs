@@ -27,6 +27,9 @@ Where an instance has no baseline, its lists in the dataset stand in for one.";
 const SIDES: &str = include_str!("sides.sql");
 const TESTS: &str = include_str!("tests.sql");
 
+const ONE_INSTANCE: &str =
+    "test_id, coalesce(status_before, 'varies') AS before, coalesce(status_after, 'varies') AS after, transition";
+
 const COUNTS: &str = "
     SELECT
         instance_id, basis,
@@ -80,6 +83,7 @@ struct Attempt {
     attempt_id: String,
     instance_id: String,
     patch_digest: Option<String>,
+    missing_flag: Option<String>,
     completed: bool,
     is_after: bool,
 }
@@ -123,7 +127,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
         // What changed comes first, since the tests that did not are the many.
         let order = "ORDER BY instance_id, transition = 'PASS_TO_PASS', transition, test_id";
         let is_one_table = args.instance.is_some() && format == Format::Table;
-        let columns = if is_one_table { "test_id, status_before, status_after, transition" } else { "*" };
+        let columns = if is_one_table { ONE_INSTANCE } else { "*" };
         print_batches(format, args.query(&session, &format!("SELECT {columns} FROM tests {order}"))?)?;
     } else {
         print_counts(format, &args.query(&session, COUNTS)?.rows().collect::<Result<Vec<_>, _>>()?, &instances, args)?;
@@ -136,13 +140,18 @@ fn sides(args: &Args, session: &Session) -> Result<BTreeMap<String, Sides>> {
     args.instance.as_deref().map_or(Ok(()), |instance| check_instance(session, instance))?;
     ensure!(args.before.is_none() || args.before != args.after, "--before and --after name the same run");
 
-    let mut instances = BTreeMap::<String, Sides>::new();
+    let (mut instances, mut unnamed) = (BTreeMap::<String, Sides>::new(), BTreeMap::<_, usize>::new());
     for attempt in args.query(session, "SELECT * FROM sides ORDER BY attempt_id")?.rows::<Attempt>() {
         let attempt = attempt?;
         let sides = instances.entry(attempt.instance_id.clone()).or_default();
-        if attempt.completed {
+        if let Some(flag) = attempt.missing_flag {
+            *unnamed.entry(flag).or_default() += 1;
+        } else if attempt.completed {
             (if attempt.is_after { &mut sides.after } else { &mut sides.before }).push(attempt);
         }
+    }
+    for (flag, logs) in unnamed {
+        warn(format!("left out {} in which no passing test is named; run the tests with {flag}", count(logs, "log")));
     }
     ensure!(
         instances.values().any(|sides| !sides.after.is_empty()),

@@ -1,5 +1,7 @@
 -- The attempts on the two sides: the runs $before and $after, or else the baseline and gold phases.
-SELECT slot, attempt_id, instance_id, patch_digest, completed, is_after
+--
+-- A log that does not name its passing tests is not complete for this purpose: they would all count as failing.
+SELECT slot, attempt_id, instance_id, patch_digest, missing_flag, completed AND missing_flag IS NULL AS completed, is_after
 FROM (
     SELECT
         *,

@@ -1,3 +1,5 @@
+//! The page in headless Chromium: the one that `TESTSIFT_CHROMIUM` names, or else `chromium` if it is on `PATH`.
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -19,8 +21,9 @@ const FLAGS: [&str; 9] = [
 ];
 
 fn chromium() -> Option<PathBuf> {
-    let path = env::var_os("PATH")?;
-    env::split_paths(&path).map(|folder| folder.join("chromium")).find(|program| program.is_file())
+    env::var_os("TESTSIFT_CHROMIUM").map(PathBuf::from).or_else(|| {
+        env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join("chromium")).find(|program| program.is_file())
+    })
 }
 
 #[cfg(unix)]
@@ -36,7 +39,7 @@ fn made_by_root(_: &Path) -> bool {
 #[test]
 fn a_reader_can_filter_and_open_an_attempt() {
     let Some(chromium) = chromium() else {
-        eprintln!("chromium is not on PATH, so the page was not tried in a browser");
+        eprintln!("TESTSIFT_CHROMIUM is not set and chromium is not on PATH, so the page was not tried in a browser");
         return;
     };
     let folder = tempfile::tempdir().unwrap();
