@@ -99,3 +99,29 @@ impl Sandbox {
         self.ok(&args);
     }
 }
+
+/// Seven tasks that list `a` and `b`.
+///
+/// | Task | `old` | `new` |
+/// | --- | --- | --- |
+/// | 1 | resolved | `a` fails |
+/// | 2 | `a` fails, though its report.json says resolved | resolved |
+/// | 3 | `b` fails | resolved |
+/// | 4 | a timeout | resolved |
+/// | 5 | an empty patch | resolved |
+/// | 6 | `a` fails, and a printed line fools the official grader | |
+pub(crate) fn two_runs() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let forged = pytest("a! b").replace(END, &format!("PASSED t.py::a\n{END}"));
+    for (log, number) in
+        [pytest("a b"), pytest("a! b"), pytest("a b!"), timeout(), pytest("a! b"), forged].iter().zip(1..)
+    {
+        sandbox.attempt("old", &format!("shop-{number}"), if number == 5 { NO_PATCH } else { "x" }, log);
+    }
+    for number in 1..=5 {
+        sandbox.attempt("new", &format!("shop-{number}"), "y", &pytest(if number == 1 { "a! b" } else { "a b" }));
+    }
+    sandbox.write("logs/old/model/shop-2/report.json", json!({"shop-2": {"resolved": true}}).to_string());
+    sandbox.ingest_with(&(1..=7).map(|number| task(&format!("shop-{number}"), "a", "b")).collect::<Vec<_>>());
+    sandbox
+}
