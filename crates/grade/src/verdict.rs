@@ -7,7 +7,7 @@ use crate::cause::{Finding, diagnose};
 use crate::check::{Standing, check_names, strike_forged_passes};
 use crate::disagreement::disagreement;
 use crate::signs::{is_instance_log, line_text};
-use crate::swebench::{EvalType, Mark, Parser, Rejection, Results};
+use crate::swebench::{EvalType, Mark, Parser, Rejection, Results, past_invalid_bytes};
 use crate::{Blame, Cause, Check, CheckStatus, Group, Outcome, Task};
 
 /// The grade of one attempt.
@@ -102,7 +102,7 @@ fn official<'t>(
     arena: &'t Bump,
 ) -> Official<'t> {
     let log = log.filter(|log| !is_instance_log(log.text(), reading)).ok_or(Rejection::NoTestOutput)?;
-    let text = log.as_utf8().ok_or(Rejection::NotUtf8)?;
+    let text = log.as_utf8().or_else(|| past_invalid_bytes(log.as_bytes(), arena)).ok_or(Rejection::NotUtf8)?;
     let results = Results::of_log(parser, text, arena, reading.tests.len() + reading.failures.len())?;
     Ok((results, EvalType::named(task.eval_type())?))
 }

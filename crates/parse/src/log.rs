@@ -29,6 +29,7 @@ pub enum DecodeError {
 #[derive(Debug)]
 pub struct Log<'a> {
     text: Cow<'a, str>,
+    bytes: &'a [u8],
     utf8: Option<&'a str>,
     pub(crate) arena: Bump,
 }
@@ -62,12 +63,17 @@ impl<'a> Log<'a> {
             breaks if breaks.is_empty() => text,
             breaks => edited(text, |bytes| wrap::rejoin(bytes, &breaks)),
         };
-        Ok(Self { text, utf8, arena: Bump::new() })
+        Ok(Self { text, bytes, utf8, arena: Bump::new() })
     }
 
     /// The text without colour, prefixes or carriage returns. It has the lines of the file as saved.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// The file as it was saved.
+    pub fn as_bytes(&self) -> &'a [u8] {
+        self.bytes
     }
 
     /// The file's own text, uncleaned, if it is valid UTF-8.

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
+use bumpalo::Bump;
+use memchr::memmem::{self, Finder};
 
 use super::Rejection;
 use super::python::{after_digits, digit, is_space};
@@ -60,6 +61,14 @@ impl Markers {
         let exit_code = markers.iter().find_map(|&at| exit_code(&text[at..]));
         Ok(Self { section: from..to.copied().unwrap_or(text.len()), content, marked: start.is_some(), exit_code })
     }
+}
+
+/// The text of a log that is not UTF-8, if all its invalid bytes come before the part that is read.
+pub(crate) fn past_invalid_bytes<'t>(bytes: &[u8], arena: &'t Bump) -> Option<&'t str> {
+    let applied =
+        memmem::rfind(bytes, APPLIED.as_bytes()).filter(|_| memmem::find(bytes, START.as_bytes()).is_none())?;
+    let read = bytes[applied..].splitn(2, |&byte| byte == b'\n').nth(1).unwrap_or_default();
+    str::from_utf8(read).is_ok().then(|| &*arena.alloc_str(&String::from_utf8_lossy(bytes)))
 }
 
 /// Reads `>>>>> Test Exit Code: 1`.

@@ -23,6 +23,7 @@ use std::borrow::Cow;
 use bumpalo::Bump;
 
 use self::markers::Markers;
+pub(crate) use self::markers::past_invalid_bytes;
 use self::passage::{Passage, universal_newlines};
 pub use self::registry::parser_for;
 pub(crate) use self::results::{EvalType, Mark, Results, has_open_bracket};

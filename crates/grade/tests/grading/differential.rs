@@ -23,7 +23,8 @@ const MAX_LINES: usize = 150;
 fn collect_logs(folder: &Path, logs: &mut Vec<String>) {
     let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
-    for path in paths {
+    // The official grader is never handed the harness's own log.
+    for path in paths.into_iter().filter(|path| !path.ends_with("run_instance.log")) {
         if path.is_dir() {
             collect_logs(&path, logs);
         } else if path.extension().is_some_and(|extension| extension == "log") || path.ends_with("test_output.txt") {
@@ -48,13 +49,6 @@ fn some_names(known: &[String], dice: &mut Dice) -> Vec<String> {
     (0..dice.below(4)).map(|_| name(dice)).collect()
 }
 
-/// The two limits that docs/grading.md states: logs refused as binary, and invalid bytes outside the assumed markers.
-fn is_out_of_reach(bytes: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(bytes);
-    let is_partly_read = !text.contains(">>>>> Start Test Output") && text.contains(">>>>> Applied Patch");
-    matches!(Log::decode(bytes), Err(DecodeError::Binary)) || is_partly_read && str::from_utf8(bytes).is_err()
-}
-
 fn our_answer(task: &Task, bytes: &[u8]) -> Value {
     let (reader, log) = (Reader::new(), Log::decode(bytes).ok());
     let verdict = grade(task, log.as_ref(), &log.as_ref().map_or_else(Reading::default, |log| reader.read(log)));
@@ -68,7 +62,8 @@ fn our_answer(task: &Task, bytes: &[u8]) -> Value {
             .map(|(listed, _)| &listed.name)
             .collect()
     };
-    let statuses = str::from_utf8(bytes).map(|text| status_map(task.parser().unwrap(), text)).unwrap_or_default();
+    let is_read = str::from_utf8(bytes).is_ok() || verdict.swebench_applied == Some(true);
+    let statuses = status_map(task.parser().unwrap(), &String::from_utf8_lossy(if is_read { bytes } else { b"" }));
     json!({
         "statuses": statuses.iter().map(|(name, status, _)| [name, status]).collect::<Vec<_>>(),
         "applied": verdict.swebench_applied,
@@ -102,7 +97,8 @@ fn mutated_logs_are_graded_as_the_real_package_grades_them() {
             _ => dice.noise(),
         };
         let bytes = dice.mutate(&original);
-        if is_out_of_reach(&bytes) {
+        // The one limit, which docs/grading.md states.
+        if matches!(Log::decode(&bytes), Err(DecodeError::Binary)) {
             continue;
         }
         let parser = *dice.pick(&Parser::ALL);
