@@ -58,6 +58,23 @@ fn every_packing_gives_the_same_rows() {
 }
 
 #[test]
+fn an_archive_is_opened_again_only_when_some_of_it_is_not_stored() {
+    let (sandbox, log) = (Sandbox::new(), pytest("a").into_bytes());
+    sandbox.write("logs.tar", tar(&[(LOG, &log), (&LOG.replace("night", "day"), &log)]));
+    sandbox.ok(&["ingest", "logs.tar", "--quiet"]);
+    // No member is this small, so an archive that is opened under this limit gives exit code 3.
+    let again = || sandbox.run(&["ingest", "logs.tar", "--max-log-size", "1"]);
+
+    let unopened = again();
+    assert!(unopened.code == Some(0) && unopened.stdout.contains("2 unchanged"), "{unopened:?}");
+
+    sandbox.ok(&["remove", "day"]);
+    assert_eq!(again().code, Some(3));
+    sandbox.ok(&["ingest", "logs.tar", "--quiet"]);
+    assert_eq!(sandbox.csv("SELECT run FROM results ORDER BY run"), ["day", "night"]);
+}
+
+#[test]
 fn compressing_a_log_does_not_make_a_second_attempt() {
     let sandbox = Sandbox::new();
     sandbox.write(LOG, pytest("a"));

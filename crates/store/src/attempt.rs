@@ -67,6 +67,15 @@ pub(crate) struct Labels {
     pub(crate) phase: Option<Phase>,
 }
 
+/// The archive that an attempt came in. Once all of an archive's attempts are stored, it need not be opened again.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Archived {
+    /// Changes when the archive does, or the options that it is ingested with.
+    pub(crate) key: i64,
+    /// How many attempts it holds. It is 0 for an attempt that came in none, or in a damaged one.
+    pub(crate) attempts: u32,
+}
+
 /// An attempt with its files: all that it takes to derive its rows.
 #[derive(Debug)]
 pub(crate) struct Attempt {
@@ -79,6 +88,7 @@ pub(crate) struct Attempt {
     pub(crate) published_resolved: Option<bool>,
     /// Changes when any of its files does.
     pub(crate) fingerprint: i64,
+    pub(crate) archived: Archived,
     /// Microseconds since 1970. The version that was read last is the live one.
     pub(crate) read_at: i64,
     /// Marks a row that only says that the attempt is gone.

@@ -79,7 +79,7 @@ pub(crate) struct Catalog {
     pub(crate) datasets: Vec<DatasetInfo>,
     rules: Option<Setting>,
     /// By the name of the runner.
-    grammars: BTreeMap<String, Setting>,
+    pub(crate) grammars: BTreeMap<String, Setting>,
     /// The tables are `catalog/<stem>.<table>.parquet`.
     stem: String,
     sizes: BTreeMap<String, u64>,

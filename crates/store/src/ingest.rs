@@ -15,12 +15,13 @@ use rayon::prelude::*;
 pub use self::options::{Ingest, Shard};
 pub use self::outcome::{Ingested, Progress, Unreadable};
 pub(crate) use self::workers::Workers;
+use crate::attempt::digest64;
 use crate::catalog::{Catalog, Change, Setting};
 use crate::error::{Result, StoreError};
 use crate::objects::is_url;
 use crate::segment::time_after;
-use crate::source::{Budget, File, Finds, Found, Predictions, Search, read_whole};
-use crate::{Dataset, Snapshot, Store, Tasks, repair, upkeep};
+use crate::source::{Budget, File, Finds, Found, Predictions, Search, StoredArchives, read_whole};
+use crate::{Dataset, Phase, Snapshot, Store, Tasks, repair, upkeep};
 
 /// How many attempts a worker takes at a time. Reruns of an instance compress best side by side.
 const TURN: usize = 64;
@@ -61,14 +62,19 @@ impl Ingest {
         }
         let before = existing.as_ref().map(Store::snapshot).transpose()?;
         let catalog = before.as_ref().map(|snapshot| snapshot.catalog.clone()).unwrap_or_default();
-        let reader = catalog.with_settings(&change).reader()?;
+        let settled = catalog.with_settings(&change);
+        let reader = settled.reader()?;
+        let archives = StoredArchives {
+            options: self.options_digest(&settled, &predictions),
+            attempts: before.as_ref().map(Snapshot::whole_archives).unwrap_or_default(),
+        };
 
         let (draft, finds) = rayon::join(
             || {
                 change.datasets = self.datasets.par_iter().map(|source| self.load(source)).collect::<Result<_>>()?;
                 catalog.draft(existing.as_ref().map(|store| &store.objects), &change)
             },
-            || Search::new(&reader, &budget).run(&self.paths),
+            || Search::new(&reader, &budget, archives).run(&self.paths),
         );
         let (mut finds, mut draft) = (finds?, draft?);
         self.label(&mut finds)?;
@@ -89,6 +95,7 @@ impl Ingest {
         drop(change);
 
         let mut ingested = Ingested::new(store, warnings, finds.unreadable, finds.passed_over);
+        ingested.unchanged = finds.unchanged;
         let work =
             Work { catalog: &catalog, before: before.as_ref(), predictions: &predictions, budget: &budget, progress };
         work.store_new(finds.attempts, tasks, &mut ingested)?;
@@ -116,6 +123,16 @@ impl Ingest {
             change.grammars.insert(setting.grammar()?.name().to_owned(), setting);
         }
         Ok(change)
+    }
+
+    /// Changes with anything, besides its bytes, that decides which attempts a file gives.
+    fn options_digest(&self, catalog: &Catalog, predictions: &Predictions) -> i64 {
+        let labels = [self.run.as_deref(), self.instance.as_deref(), self.phase.map(Phase::as_str)];
+        let texts = labels
+            .into_iter()
+            .map(Option::unwrap_or_default)
+            .chain(catalog.grammars.values().map(|grammar| &*grammar.toml));
+        digest64(texts.map(str::as_bytes).chain([&predictions.stamp.to_le_bytes()[..]]))
     }
 
     fn load(&self, source: &str) -> Result<Dataset> {

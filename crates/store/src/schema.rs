@@ -77,6 +77,8 @@ static ATTEMPTS: LazyLock<SchemaRef> = LazyLock::new(|| {
         required("has_test_output", Boolean),
         optional("problem", Utf8),
         required("fingerprint", Int64),
+        required("archive_key", Int64),
+        required("archive_attempts", Int32),
         required("read_at", Int64),
         required("generation", Int64),
         required("code_version", Utf8),

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde_json::{Map, Value};
 use testsift_parse::Reader;
 
-use crate::attempt::{Attempt, AttemptId};
+use crate::attempt::{Archived, Attempt, AttemptId};
 use crate::catalog::Catalog;
 use crate::error::{Result, StoreError};
 use crate::objects::Objects;
@@ -121,6 +121,16 @@ impl Snapshot {
     pub(crate) fn latest_time(&self) -> i64 {
         let read = self.newest.values().map(|(version, _)| version.read_at);
         read.chain(self.segments.iter().map(|committed| committed.segment.id.time)).max().unwrap_or(0)
+    }
+
+    /// How many attempts each archive holds, by its key, for the archives that are stored whole.
+    pub(crate) fn whole_archives(&self) -> HashMap<i64, u32> {
+        let mut stored = HashMap::<Archived, u32>::default();
+        for (version, _) in self.newest.values().filter(|(version, _)| !version.removed) {
+            *stored.entry(version.archived).or_default() += 1;
+        }
+        let whole = stored.into_iter().filter(|(archive, stored)| archive.attempts == *stored);
+        whole.map(|(archive, stored)| (archive.key, stored)).collect()
     }
 
     /// The attempts whose newest version is in `segment`, by slot and without their texts.

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use arrow::array::{Array, BinaryArray, BooleanArray, Int64Array};
+use arrow::array::{Array, BinaryArray, BooleanArray, Int32Array, Int64Array};
 
 use super::{ATTEMPTS, Segment, TEXTS};
-use crate::attempt::{Attempt, AttemptId, Labels, Texts};
+use crate::attempt::{Archived, Attempt, AttemptId, Labels, Texts};
 use crate::error::Result;
 use crate::objects::Objects;
 use crate::source::Budget;
@@ -18,6 +18,7 @@ pub(crate) struct Version {
     pub(crate) id: AttemptId,
     pub(crate) slot: i64,
     pub(crate) fingerprint: i64,
+    pub(crate) archived: Archived,
     pub(crate) read_at: i64,
     /// Of the catalog under which its rows were derived.
     pub(crate) generation: i64,
@@ -31,19 +32,24 @@ impl Segment {
     }
 
     pub(crate) fn versions(&self, objects: &Objects) -> Result<Vec<Version>> {
-        let columns = ["slot", "attempt_id", "fingerprint", "read_at", "generation", "code_version", "removed"];
+        #[rustfmt::skip]
+        let columns = [
+            "slot", "attempt_id", "fingerprint", "archive_key", "archive_attempts", "read_at", "generation",
+            "code_version", "removed",
+        ];
         let mut versions = Vec::new();
         self.open(objects, ATTEMPTS)?.scan(&columns, None, |batch| {
             let long = |name| batch.column::<Int64Array>(name);
             let (slot, fingerprint) = (long("slot")?, long("fingerprint")?);
             let (read_at, generation) = (long("read_at")?, long("generation")?);
             let (id, code_version) = (batch.text("attempt_id")?, batch.text("code_version")?);
-            let removed: &BooleanArray = batch.column("removed")?;
+            let (removed, archived) = (batch.column::<BooleanArray>("removed")?, archived(batch)?);
             for row in batch.rows() {
                 versions.push(Version {
                     id: attempt_id(batch, id(row))?,
                     slot: slot.value(row),
                     fingerprint: fingerprint.value(row),
+                    archived: archived(row),
                     read_at: read_at.value(row),
                     generation: generation.value(row),
                     by_this_release: code_version(row) == Some(crate::VERSION),
@@ -60,7 +66,7 @@ impl Segment {
         #[rustfmt::skip]
         let columns = [
             "slot", "attempt_id", "path", "run", "model", "instance_id", "declared_phase", "has_test_output",
-            "problem", "fingerprint", "read_at", "removed", "published_resolved",
+            "problem", "fingerprint", "archive_key", "archive_attempts", "read_at", "removed", "published_resolved",
         ];
         let mut attempts = BTreeMap::new();
         self.open(objects, ATTEMPTS)?.scan(&columns, None, |batch| {
@@ -72,6 +78,7 @@ impl Segment {
             let (id, path, problem) = (batch.text("attempt_id")?, batch.text("path")?, batch.text("problem")?);
             let (run, model) = (batch.text("run")?, batch.text("model")?);
             let (instance_id, phase) = (batch.text("instance_id")?, batch.text("declared_phase")?);
+            let archived = archived(batch)?;
             for row in batch.rows() {
                 let attempt = Attempt {
                     id: attempt_id(batch, id(row))?,
@@ -86,6 +93,7 @@ impl Segment {
                     problem: problem(row).map(str::to_owned),
                     published_resolved: published.is_valid(row).then(|| published.value(row)),
                     fingerprint: fingerprint.value(row),
+                    archived: archived(row),
                     read_at: read_at.value(row),
                     removed: removed.value(row),
                     texts: Texts::default(),
@@ -154,6 +162,11 @@ impl Segment {
         }
         Err(damaged(objects, file, &"it is not the file that was committed"))
     }
+}
+
+fn archived<'b>(batch: &'b Batch<'_>) -> Result<impl Fn(usize) -> Archived + use<'b>> {
+    let (key, attempts) = (batch.column::<Int64Array>("archive_key")?, batch.column::<Int32Array>("archive_attempts")?);
+    Ok(move |row| Archived { key: key.value(row), attempts: attempts.value(row).unsigned_abs() })
 }
 
 fn attempt_id(batch: &Batch<'_>, text: Option<&str>) -> Result<AttemptId> {

@@ -134,6 +134,8 @@ impl SegmentWriter {
             attempt.has_test_output,
             derived.problem.as_deref(),
             attempt.fingerprint,
+            attempt.archived.key,
+            attempt.archived.attempts,
             attempt.read_at,
             generation,
             crate::VERSION,

@@ -27,6 +27,7 @@ pub(super) fn stem(name: &str) -> Option<&str> {
 /// The members of one archive that could matter.
 #[derive(Debug)]
 pub(super) struct Spool {
+    pub(super) key: i64,
     file: Mutex<std::fs::File>,
     members: Vec<Result<Range<u64>, ReadError>>,
 }
@@ -54,7 +55,7 @@ impl Read for Stretch<'_> {
 }
 
 /// The folders of an archive, and why the reading stopped if it did so before the end.
-pub(super) fn list(archive: &File, limit: u64) -> Result<(Vec<Listing>, Option<io::Error>), ReadError> {
+pub(super) fn list(archive: &File, key: i64, limit: u64) -> Result<(Vec<Listing>, Option<io::Error>), ReadError> {
     let mut copier = Copier { file: tempfile::tempfile()?, members: Vec::new(), names: BTreeMap::new(), limit };
     let mut source = BufReader::new(archive.open()?);
     let head = source.fill_buf()?;
@@ -64,7 +65,7 @@ pub(super) fn list(archive: &File, limit: u64) -> Result<(Vec<Listing>, Option<i
         None => copier.tar(source),
     };
 
-    let spool = Arc::new(Spool { file: Mutex::new(copier.file), members: copier.members });
+    let spool = Arc::new(Spool { key, file: Mutex::new(copier.file), members: copier.members });
     let listings = copier.names.into_iter().map(|(inner, members)| {
         let path = archive.path().join(inner).components().as_path().to_owned();
         let folder = Arc::new(Folder { path, medium: Medium::Archive(Arc::clone(&spool)) });

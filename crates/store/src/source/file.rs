@@ -124,6 +124,11 @@ impl File {
 }
 
 impl Folder {
+    /// The key of the outermost archive that it is in.
+    pub(super) fn archive_key(&self) -> Option<i64> {
+        if let Medium::Archive(spool) = &self.medium { Some(spool.key) } else { None }
+    }
+
     pub(super) fn in_bucket(objects: &Arc<Objects>, key: object_store::path::Path) -> Arc<Self> {
         Arc::new(Self { path: objects.locate(&key).into(), medium: Medium::Bucket(Arc::clone(objects), key) })
     }

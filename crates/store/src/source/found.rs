@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use super::layout::{HARNESS_LOG, TEST_OUTPUT};
 use super::unpack::{Budget, Claim, MAX_LOG_SIZE};
 use super::{File, Predictions, published};
-use crate::attempt::{Attempt, AttemptId, Labels, Phase, Texts, digest64};
+use crate::attempt::{Archived, Attempt, AttemptId, Labels, Phase, Texts, digest64};
 
 /// The files that a whole run shares. Each is read when the first attempt needs it.
 #[derive(Debug)]
@@ -52,11 +52,13 @@ pub(crate) struct Found {
     pub(super) submission: Option<Arc<Submission>>,
     /// Others in its run have a report, so its lack of one means that the harness gave up on it.
     pub(super) run_has_reports: bool,
+    pub(super) archived: Archived,
 }
 
 impl Found {
     pub(super) fn new(log: File, labels: Labels) -> Self {
-        Self { log, labels, patch: None, report: None, submission: None, run_has_reports: false }
+        let archived = Archived { key: log.folder.archive_key().unwrap_or(0), attempts: 0 };
+        Self { log, labels, patch: None, report: None, submission: None, run_has_reports: false, archived }
     }
 
     pub(crate) fn name(&self) -> &OsStr {
@@ -130,6 +132,7 @@ impl Found {
             published_resolved,
             // What could not be read is tried again next time, when a limit or a permission may have changed.
             fingerprint: if whole { self.fingerprint(given) } else { 0 },
+            archived: if whole { self.archived } else { Archived::default() },
             read_at: 0,
             removed: false,
             texts: Texts { log: log.ok(), patch, report },

@@ -13,7 +13,7 @@ pub(crate) struct Predictions {
     patches: HashMap<String, Vec<(String, String)>>,
     models: HashSet<String>,
     /// Changes when one of the files does.
-    pub(super) stamp: i64,
+    pub(crate) stamp: i64,
 }
 
 impl Predictions {

@@ -5,59 +5,39 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rayon::prelude::*;
 use testsift_parse::{Log, Reader};
 
 use super::file::{File, Folder, Listing, Medium};
 use super::found::{Found, Submission};
-use super::{Budget, archive, layout};
+use super::{Budget, Finds, archive, layout};
 use crate::Unreadable;
+use crate::attempt::digest64;
 use crate::error::{Result, StoreError};
 use crate::objects::{Objects, is_url};
-
-/// What a search has turned up.
-#[derive(Debug, Default)]
-pub(crate) struct Finds {
-    pub(crate) attempts: Vec<Found>,
-    /// Folders and archives that could not be read.
-    pub(crate) unreadable: Vec<Unreadable>,
-    /// Files with a log's ending that hold no runner's output.
-    pub(crate) passed_over: Vec<String>,
-    loose: Vec<File>,
-    links: Vec<PathBuf>,
-}
-
-impl Finds {
-    fn merge(mut self, mut other: Self) -> Self {
-        if self.attempts.len() < other.attempts.len() {
-            std::mem::swap(&mut self, &mut other);
-        }
-        self.attempts.append(&mut other.attempts);
-        self.unreadable.append(&mut other.unreadable);
-        self.passed_over.append(&mut other.passed_over);
-        self.loose.append(&mut other.loose);
-        self.links.append(&mut other.links);
-        self
-    }
-
-    fn unreadable(path: &Path, reason: String) -> Self {
-        Self { unreadable: vec![Unreadable { path: path.display().to_string(), reason }], ..Self::default() }
-    }
-}
 
 /// The folders of a bucket's prefix or of an archive, which are listed all at once.
 type Tree = BTreeMap<PathBuf, Listing>;
 
+/// The archives that need not be opened.
+pub(crate) struct StoredArchives {
+    /// A digest of the options that decide which attempts an archive gives.
+    pub(crate) options: i64,
+    /// How many attempts each holds, by its key.
+    pub(crate) attempts: HashMap<i64, u32>,
+}
+
 pub(crate) struct Search<'a> {
     reader: &'a Reader,
     budget: &'a Budget,
+    stored: StoredArchives,
     submissions: Mutex<HashMap<PathBuf, Option<Arc<Submission>>>>,
 }
 
 impl<'a> Search<'a> {
-    pub(crate) fn new(reader: &'a Reader, budget: &'a Budget) -> Self {
-        Self { reader, budget, submissions: Mutex::default() }
+    pub(crate) fn new(reader: &'a Reader, budget: &'a Budget, stored: StoredArchives) -> Self {
+        Self { reader, budget, stored, submissions: Mutex::default() }
     }
 
     /// The attempts at these paths and URLs. Each must exist, and a folder must hold a log.
@@ -82,7 +62,7 @@ impl<'a> Search<'a> {
                 },
             };
             let found = self.sift(found);
-            if found.attempts.is_empty() && (found.unreadable.is_empty() || paths.len() == 1) {
+            if found.is_empty() && (found.unreadable.is_empty() || paths.len() == 1) {
                 return Err(match found.unreadable.into_iter().next() {
                     Some(Unreadable { path, reason }) => StoreError::read(path, reason),
                     None => StoreError::NoLogs { path: display() },
@@ -91,12 +71,7 @@ impl<'a> Search<'a> {
             finds = finds.merge(found);
         }
         finds.attempts.extend(named.into_values().flat_map(|files| self.named(&files)));
-
-        let runs = finds.attempts.iter().filter(|found| found.report.is_some());
-        let with_reports: HashSet<_> = runs.map(|found| Arc::clone(&found.labels.run)).collect();
-        for found in finds.attempts.iter_mut().filter(|found| found.report.is_none()) {
-            found.run_has_reports = with_reports.contains(&found.labels.run);
-        }
+        finds.relate();
         Ok(finds)
     }
 
@@ -119,7 +94,7 @@ impl<'a> Search<'a> {
             Some(Log::decode(&bytes).is_ok_and(|log| self.reader.read(&log).framework.is_some()))
         };
         let loose = std::mem::take(&mut finds.loose);
-        let vouched = finds.attempts.is_empty() && loose.iter().any(|file| shows_runner(file) == Some(true));
+        let vouched = finds.is_empty() && loose.iter().any(|file| shows_runner(file) == Some(true));
         let is_log = |file: &File| vouched && !file.plain_name().ends_with(".xml") || shows_runner(file) != Some(false);
         let (logs, others): (Vec<_>, Vec<_>) = loose.into_par_iter().partition(is_log);
         finds.attempts.extend(logs.iter().map(layout::loose));
@@ -188,7 +163,14 @@ impl<'a> Search<'a> {
             );
             return Finds::unreadable(&file.path(), reason);
         }
-        let (listings, fault) = match archive::list(file, self.budget.limit) {
+        let key = file.folder.archive_key().unwrap_or_else(|| {
+            let numbers = [file.size.to_le_bytes(), file.stamp.to_le_bytes(), self.stored.options.to_le_bytes()];
+            digest64([file.path().as_os_str().as_encoded_bytes(), numbers.as_flattened()])
+        });
+        if let Some(&attempts) = self.stored.attempts.get(&key) {
+            return Finds { unchanged: attempts as usize, ..Finds::default() };
+        }
+        let (listings, fault) = match archive::list(file, key, self.budget.limit) {
             Ok(listed) => listed,
             Err(error) => return Finds::unreadable(&file.path(), error.to_string()),
         };
