@@ -24,7 +24,9 @@ shellcheck ./*.sh ../../tests/*.sh
 actionlint ../../.github/workflows/*.yml
 
 rm -rf "$cache/wheels"
-maturin build --locked --profile dev --compression-level 1 --out "$cache/wheels"
+# Clippy compiles the bindings, since `cargo clippy` would go through DataFusion a second time.
+RUSTC_WORKSPACE_WRAPPER=clippy-driver \
+    maturin build --locked --profile dev --compression-level 1 --out "$cache/wheels" -- -D warnings
 pip install --quiet --no-index "$cache"/wheels/*.whl
 
 mypy --cache-dir "$cache/mypy" python/testsift benchmark.py tests/typed_use.py
