@@ -3,7 +3,7 @@
 //! Such a log has no line wider than the terminal, and a pile of lines exactly as wide that stop in
 //! mid-word. A wrong join loses a result, so both signs are needed.
 
-use memchr::{memchr, memrchr};
+use memchr::{memchr, memmem, memrchr};
 
 use crate::lines::Lines;
 
@@ -15,6 +15,9 @@ const ENOUGH_BREAKS: usize = 3;
 
 /// A log is rarely exactly this wide by chance, so one break is enough.
 const USUAL_WIDTHS: [usize; 4] = [80, 100, 120, 132];
+
+/// [`continues`] knows only how the lines of Python's runners start and end, so other logs are left as they are.
+const PYTHON_SIGNS: [&str; 5] = [" test session starts ", " test process starts ", "-\nRan ", ".py::", ") ... "];
 
 const STATUSES: [&str; 7] = ["PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS", "FAIL"];
 
@@ -35,11 +38,9 @@ pub(super) fn breaks(text: &str) -> Vec<usize> {
             }
         }
     }
-    if runner_knew_width || USUAL_WIDTHS.contains(&width) || distinct.len() == ENOUGH_BREAKS {
-        breaks
-    } else {
-        Vec::new()
-    }
+    let is_wrapped = runner_knew_width || USUAL_WIDTHS.contains(&width) || distinct.len() == ENOUGH_BREAKS;
+    let is_pythons = || PYTHON_SIGNS.iter().any(|sign| memmem::find(text.as_bytes(), sign.as_bytes()).is_some());
+    if is_wrapped && !breaks.is_empty() && is_pythons() { breaks } else { Vec::new() }
 }
 
 /// Moves each break to an end of its line, where it leaves an empty line and the numbering intact.
@@ -56,8 +57,10 @@ pub(super) fn rejoin(bytes: &mut [u8], breaks: &[usize]) {
         let line = &mut bytes[start..stop];
         let length = line.len() - pending;
         line[length..].fill(b'\n');
-        // Nothing may come between a test's name and its docstring or reason.
-        if line[..length].ends_with(b")") || line.starts_with(b"XFAIL ") {
+        // Nothing may come between a test's name and its docstring or reason, or a rule and its heading.
+        let is_heading =
+            [&b"FAIL: "[..], b"ERROR: ", b"UNEXPECTED SUCCESS: "].iter().any(|word| line.starts_with(word));
+        if line[..length].ends_with(b")") && !is_heading || line.starts_with(b"XFAIL ") {
             line.rotate_right(pending);
         }
         pending = 0;

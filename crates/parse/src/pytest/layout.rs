@@ -60,6 +60,8 @@ struct Layout<'a> {
     /// For each mark, how many ruled closings after it have no start after it.
     surplus: Vec<usize>,
     last_start: Option<usize>,
+    /// Whether the log is one run under `-q -s`, among whose dots stand the sessions that `pytester` ran.
+    is_one_quiet_run: bool,
 }
 
 /// The sessions of a log, in order. There is at least one.
@@ -102,7 +104,12 @@ impl<'a> Layout<'a> {
             };
         }
         let last_start = marks.iter().rposition(|mark| mark.rule == Rule::Start);
-        Self { text, marks, surplus, last_start }
+        let first_start = marks.iter().position(|mark| mark.rule == Rule::Start);
+        let layout = Self { text, marks, surplus, last_start, is_one_quiet_run: false };
+        let is_uncaptured = |start: usize| !text[..layout.marks[start].at.offset].contains("- Captured ");
+        let is_one_quiet_run =
+            first_start.is_some_and(|start| layout.is_inside_quiet_run(start) && is_uncaptured(start));
+        Self { is_one_quiet_run, ..layout }
     }
 
     /// The session whose first mark is `first`, and the first mark after it.
@@ -188,6 +195,9 @@ impl<'a> Layout<'a> {
 
     /// Whether the closing at `index`, which no nested session claims, ends `session`.
     fn ends(&self, index: usize, closing: &Closing, session: &Session<'_>) -> bool {
+        if self.is_one_quiet_run {
+            return index + 1 == self.marks.len();
+        }
         let sequel = self.sequel(index);
         if !session.announced {
             return sequel != Sequel::Report && (closing.bare || !self.ends_quietly());

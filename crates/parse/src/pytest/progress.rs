@@ -7,6 +7,7 @@
 use super::frame::{self, Rule};
 use super::layout::Session;
 use super::marks::{self, Place};
+use super::node_id;
 use super::outcome::{self, Outcome, TestLine, Totals, Verdict, Word};
 use crate::lines::Line;
 
@@ -61,6 +62,8 @@ struct Machine<'a> {
     waiting: Option<Open<'a>>,
     /// Where the open test printed a rule, after which no id is pytest's until its status comes.
     quoting: Option<Place>,
+    /// Whether the progress opened with a file and no test, so that pytest itself prints no id.
+    is_terse: bool,
     has_dots: bool,
     has_marks: bool,
     has_noise: bool,
@@ -70,6 +73,8 @@ struct Machine<'a> {
 /// Reads `session` from its header to the start of its report.
 pub(super) fn read<'a>(session: &Session<'a>) -> Progress<'a> {
     let (mut machine, mut end) = (Machine::default(), session.start);
+    let first = marks::between(session.text, session.start, session.end).find(|line| !line.text.is_empty());
+    machine.is_terse = session.header.collected.is_some() && first.is_some_and(|line| opens_file(line.text));
     'stretches: for (mut lines, stop) in session.stretches(session.start, session.end) {
         loop {
             end = marks::place(lines, stop);
@@ -106,7 +111,9 @@ impl<'a> Machine<'a> {
                 self.outcomes.push(Outcome { id, verdict, line: line.number, first_line: line.number });
             }
         } else if let Some(named) = outcome::test_line(line.text) {
-            if self.quoting.is_none() && !self.has_workers {
+            if self.is_terse {
+                self.has_noise = true;
+            } else if self.quoting.is_none() && !self.has_workers {
                 self.name(&named, line);
             }
         } else if self.current.or(self.waiting).is_some() {
@@ -173,6 +180,12 @@ impl<'a> Machine<'a> {
         }
         self.dots.totals.add(Word::Passed, u32::try_from(passed as u64).unwrap_or(u32::MAX));
     }
+}
+
+/// Reads the start of `tests/test_cart.py ..F`, whatever the tests printed after it.
+fn opens_file(line: &str) -> bool {
+    let Some((path, rest)) = line.find(".py ").map(|at| line.split_at(at + ".py".len())) else { return false };
+    node_id::is_file(path) && !path.contains("::") && outcome::verdict(outcome::progress_mark(&rest[1..]).0).is_none()
 }
 
 /// Workers write to standard error at will, so a result may start mid-line.

@@ -139,6 +139,24 @@ fn a_quiet_session_among_the_dots_lends_no_traceback() {
     read(log, |reading| assert_eq!(reading.failures[0].raised.exception, Some("OSError")));
 }
 
+#[test]
+fn an_id_among_the_dots_is_output() {
+    let log = session(1, "a.py warming up\nghost.py::test_b PASSED\n.", "", "1 passed");
+    assert_eq!(read(log, statuses), "");
+}
+
+#[test]
+fn a_quiet_run_without_capture_owns_the_quiet_sessions_among_its_dots() {
+    let summary = |entry: &str, count: &str| format!("=== short test summary info ===\n{entry}\n{count} in 0.01s\n");
+    let log =
+        "=== test session starts ===\nrootdir: /tmp/pytest-of-ci/test_a0\n=== no tests ran in 0.01s ===\n.F [100%]\n"
+            .to_owned()
+            + &summary("FAILED inner.py::test_c", "1 failed")
+            + ".\n"
+            + &summary("PASSED a.py::test_a\nPASSED a.py::test_b", "2 passed");
+    assert_eq!(read(log, statuses), "passed a.py::test_a\npassed a.py::test_b\n");
+}
+
 const OUTCOMES: [(&str, &str); 5] =
     [("PASSED", "passed"), ("FAILED", "failed"), ("ERROR", "error"), ("XFAIL", "xfailed"), ("XPASS", "xpassed")];
 const PARAMETERS: [&str; 9] =

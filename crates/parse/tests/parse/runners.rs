@@ -193,6 +193,12 @@ fn go_verdict_keeps_a_label_that_a_script_put_before_its_name() {
 }
 
 #[test]
+fn lines_that_happen_to_fill_a_terminal_are_not_joined() {
+    let log = format!("TAP version 13\nok 1 {}\nok 2 adds\n1..2\n", "x".repeat(75));
+    assert_eq!(read(log, |reading| (reading.tests.len(), reading.tally)), (2, Tally::Agrees));
+}
+
+#[test]
 fn mocha_suites_survive_printed_objects_and_stacks() {
     let log = "\nlistening\n  cart\n{\n  id: 1\n}\n    ✔ adds\nError: no\n    at f (a.js:1:2)\n  warning\n    ✔ ships\n\n  2 passing (1ms)\n";
     assert_eq!(read(log, listing), ["passed cart > adds", "passed cart > ships"]);

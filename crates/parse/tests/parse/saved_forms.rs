@@ -52,7 +52,7 @@ fn every_form_of_every_log_gives_the_same_rows() {
 
 #[test]
 fn lines_that_a_terminal_wrapped_are_rejoined() {
-    for (name, path) in corpus::logs().into_iter().filter(|(name, _)| name.starts_with("pytest")) {
+    for (name, path) in corpus::logs() {
         let log = text(fs::read(path).unwrap());
         let wrapped = each_line(&log, |line| {
             line.chars().collect::<Vec<_>>().chunks(80).map(String::from_iter).collect::<Vec<_>>().join("\n")
@@ -64,7 +64,7 @@ fn lines_that_a_terminal_wrapped_are_rejoined() {
 #[test]
 fn rejoining_keeps_the_numbers_of_later_lines() {
     let long = "x".repeat(80);
-    assert_eq!(text(format!("{long}\n{long}\nrest\nnext\n")), format!("{long}{long}rest\n\n\nnext\n"));
+    assert_eq!(text(format!("{long}\n{long}\nrest\na.py::b\n")), format!("{long}{long}rest\n\n\na.py::b\n"));
 }
 
 #[test]
