@@ -15,7 +15,7 @@ const EXAMPLES: &str = "\
 Examples:
   testsift ingest --dataset SWE-bench_Verified.parquet && testsift audit
   testsift audit --kind truncated_name --format csv
-  testsift audit --run my-run --kind forged_output --kind patch_touches_tests --check
+  testsift audit --run my-run --kind forged_output --check
 
 The table `findings` has the same rows.";
 
@@ -126,7 +126,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     let found = findings.peek().is_some();
     despite_closed_pipe(match args.format.format {
         Format::Table if args.kind.is_empty() => summarise(findings, &session),
-        Format::Table => list(findings),
+        Format::Table => list(findings).and_then(|()| say_unchecked(&session)),
         format => {
             let mut printer = Printer::new(format, COLUMNS);
             findings.try_for_each(|finding| printer.row(&finding?)).and_then(|()| printer.finish().map(drop))

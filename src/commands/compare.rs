@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use testsift_query::Session;
@@ -103,6 +103,12 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     let session = args.store.session()?;
     let known: Vec<RunName> = session.rows("SELECT DISTINCT run, model FROM attempts ORDER BY run, model", &[])?;
     let sides = [one_run(&session, &args.before, &known)?, one_run(&session, &args.after, &known)?];
+    ensure!(
+        sides[0] != sides[1],
+        "`{}` and `{}` are the same run; `testsift grade` lists the others",
+        args.before,
+        args.after
+    );
     let params = [("before", sides[0].run.as_str().into()), ("after", sides[1].run.as_str().into())];
     let verdicts: Vec<Verdict> = session.rows(VERDICTS, &params)?;
     let comparison = Comparison::new(sides, &verdicts, &names(&session, FAILED_FLAKY, &params)?.into_iter().collect());

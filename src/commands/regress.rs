@@ -25,18 +25,18 @@ A parser P is one of:
   exact              testsift's own reading
   swebench           swebench 5.0.2, built in
   FILE.py:FUNCTION   A function (log, test_spec) -> dict
-  venv/bin/python    The swebench installed there, 2.x to 5.x, with its grading
+  VENV[/bin/python]  The swebench installed there, 2.x to 5.x, with its grading
   GRAMMAR.toml       A line grammar
   FILE               A snapshot written by --save
 
-Exits with 0 if nothing changed, 1 if anything did, and 3 if nothing changed but some logs went
+Exits with 0 if nothing changed, 1 if anything did, and 3 if nothing changed but some logs went \
 unchecked.
 
 Examples:
-  testsift regress --old swebench --new parsers.py:parse_log_django --repo django/django
-  testsift regress --old release/bin/python --new .venv/bin/python --shrink fixtures/
-  testsift regress --new .venv/bin/python --save parsers.snapshot
-  testsift regress --old parsers.snapshot --new .venv/bin/python --format markdown";
+  testsift regress --old swebench --new parsers.py:parse_log --repo sympy/sympy
+  testsift regress --old release-venv --new .venv --shrink fixtures/
+  testsift regress --new .venv --save parsers.snapshot
+  testsift regress --old parsers.snapshot --new .venv --format markdown";
 
 /// Show what a change of parser does to the stored logs
 #[derive(Debug, clap::Args)]
@@ -69,9 +69,9 @@ pub(crate) struct Args {
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
-    store: StoreArg,
-    #[command(flatten)]
     format: FormatArg,
+    #[command(flatten)]
+    store: StoreArg,
 }
 
 pub(crate) fn run(args: &Args) -> Result<Exit> {

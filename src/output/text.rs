@@ -133,7 +133,17 @@ pub(crate) fn fitted(text: &str, indent: usize) -> String {
 
 /// Like [`fitted`], for a line of a log, where paths and timestamps come first and the news last.
 pub(crate) fn fitted_end(text: &str, indent: usize) -> String {
-    cut(&printable(text), room_after(indent), room_after(indent) / 4).into_owned()
+    let (mut text, room) = (printable(text).into_owned(), room_after(indent));
+    // Rules and padding say the least, so they give way first.
+    for filler in ["====", "____", "----", "    "] {
+        let start = text.len() - text.trim_start().len();
+        while text.width() > room
+            && let Some(at) = text[start..].rfind(filler)
+        {
+            text.remove(start + at);
+        }
+    }
+    cut(&text, room, room / 4).into_owned()
 }
 
 /// `text` on at most three lines, each indented by `indent` columns.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::evaluation::{GOLD, NO_PATCH, diff, id, pytest, task, timeout};
-use crate::sandbox::{Sandbox, json_lines};
+use crate::sandbox::{Ran, Sandbox, json_lines};
 
 fn emitted(sandbox: &Sandbox) -> Vec<Value> {
     json_lines(&sandbox.read("out.jsonl"))
@@ -168,6 +168,17 @@ fn a_dataset_alone_is_audited_for_its_names() {
     assert!(sandbox.ok(&["audit"]).contains("Not checked: anything that needs logs"));
     assert_eq!(sandbox.run(&["audit", "--check"]).code, Some(1));
     sandbox.ok(&["audit", "--check", "--kind", "forged_output"]);
+}
+
+#[test]
+fn a_check_still_fails_when_its_reader_has_left() {
+    let sandbox = flaky_evaluation();
+    for command in ["audit"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let ran = Ran::of(sandbox.command(&[command, "--check"]).stdout(writer));
+        assert_eq!((ran.code, ran.stderr.as_str()), (Some(1), ""), "{command}");
+    }
 }
 
 #[test]

@@ -155,5 +155,6 @@ fn a_run_that_is_unknown_or_ambiguous_is_refused_with_the_choices() {
 
     assert!(sandbox.refused(&["grade", "--run", "oldd"]).contains("did you mean `old`?"));
     assert!(sandbox.refused(&["compare", "old", "new"]).contains("\n  new/model\n  new/other"));
+    assert!(sandbox.refused(&["compare", "old", "old/model"]).contains("the same run"));
     assert!(sandbox.refused(&["compare", "old", "new/other"]).contains("no graded instance in common"));
 }

@@ -19,7 +19,7 @@ use crate::output::{Format, count, note, print_batches, write_file, write_parque
 
 const EXAMPLES: &str = "\
 Examples:
-  testsift sql \"SELECT run, avg(resolved::int) AS rate FROM verdicts GROUP BY run\"
+  testsift sql \"SELECT run, avg(resolved::int) FROM verdicts GROUP BY run\"
   testsift sql \"SELECT * FROM failures\" --out failures.parquet
   testsift sql --file query.sql --format csv
   testsift sql .tables

@@ -61,7 +61,7 @@ fn describe(tables: &[Table], format: Format) -> Result<()> {
     }
     for (index, table) in tables.iter().enumerate() {
         heading(format!("{}{}", if index > 0 { "\n" } else { "" }, table.name()))?;
-        say(format!("{} {}", table.summary(), table.notes()).trim_end())?;
+        say(format!("{} {}", table.summary(), table.notes()).replace('`', "").trim_end())?;
         glossary(table.columns().into_iter().map(|column| (column.name, column.meaning)).collect())?;
     }
     Ok(())

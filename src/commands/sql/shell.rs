@@ -28,7 +28,13 @@ pub(super) fn run(session: &Session, format: Format) -> Result<Exit> {
     // The shell is still of use with no history, and with a Ctrl-C that ends it rather than the query.
     let history = std::env::home_dir().map(|home| home.join(HISTORY_FILE));
     let _ = history.as_ref().map(|file| editor.load_history(file));
-    let _ = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed));
+    let _ = ctrlc::set_handler(|| {
+        // Some joins run for minutes between the points at which they can stop.
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(Exit::Interrupted as i32);
+        }
+        note("\nStopping the query. Another Ctrl-C leaves the shell.");
+    });
 
     note("End a query with a semicolon. Try .tables, .schema TABLE or .help; Ctrl-D leaves.");
     loop {
