@@ -39,8 +39,8 @@ pub(super) fn strip(bytes: &mut Vec<u8>) {
 
 /// A time, a source, or both, as when Compose runs in CI.
 fn prefix(line: &[u8]) -> Parsed<'_> {
-    let timed = recognize((opt(job_and_step), opt(tag("\u{feff}")), stamp, opt(source)));
-    alt((timed, recognize((source, opt(stamp))))).parse(line)
+    let timed = || recognize((opt(tag("\u{feff}")), stamp, opt(source)));
+    alt((timed(), recognize((job_and_step, timed())), recognize((source, opt(stamp))))).parse(line)
 }
 
 /// `2024-04-02T10:15:30.1234567Z ` (GitHub, Docker, GitLab, Kubernetes), `[…Z] ` or `10:15:30 ` (Jenkins).

@@ -60,6 +60,8 @@ struct Layout<'a> {
     /// For each mark, how many ruled closings after it have no start after it.
     surplus: Vec<usize>,
     last_start: Option<usize>,
+    /// Whether the last run is under `-q`, which prints no header and no rule around its count.
+    is_quiet: bool,
     /// Whether the log is one run under `-q -s`, among whose dots stand the sessions that `pytester` ran.
     is_one_quiet_run: bool,
 }
@@ -105,11 +107,16 @@ impl<'a> Layout<'a> {
         }
         let last_start = marks.iter().rposition(|mark| mark.rule == Rule::Start);
         let first_start = marks.iter().position(|mark| mark.rule == Rule::Start);
-        let layout = Self { text, marks, surplus, last_start, is_one_quiet_run: false };
-        let is_uncaptured = |start: usize| !text[..layout.marks[start].at.offset].contains("- Captured ");
-        let is_one_quiet_run =
-            first_start.is_some_and(|start| layout.is_inside_quiet_run(start) && is_uncaptured(start));
-        Self { is_one_quiet_run, ..layout }
+        let is_quiet = matches!(marks.last(), Some(Mark { rule: Rule::Closing(last), .. }) if last.bare);
+        let mut layout = Self { text, marks, surplus, last_start, is_quiet, is_one_quiet_run: false };
+        if let Some(start) = first_start.filter(|&start| layout.is_pytesters(start)) {
+            // A quiet run that was cut has no count, but it shows before the first session that it ran.
+            let before = &text[..layout.marks[start].at.offset];
+            let is_captured = before.contains("- Captured ");
+            layout.is_quiet |= is_captured || before.ends_with(['.', 'F', 'E', 's', 'x', 'X']);
+            layout.is_one_quiet_run = layout.is_quiet && !is_captured;
+        }
+        layout
     }
 
     /// The session whose first mark is `first`, and the first mark after it.
@@ -152,6 +159,11 @@ impl<'a> Layout<'a> {
                 _ => session.marks.push(mark),
             }
         }
+        // The log was cut inside a session that a test ran.
+        let is_cut = |&&(inner, own): &&(usize, usize)| own > 0 || self.is_pytesters(inner);
+        if let Some(&(inner, own)) = open.last().filter(|(inner, _)| self.last_start == Some(*inner)).filter(is_cut) {
+            nest(&mut session, own, self.marks[inner].at..Place { offset: end, line: u32::MAX });
+        }
         (session, self.marks.len())
     }
 
@@ -161,13 +173,14 @@ impl<'a> Layout<'a> {
         (marks::header(&mut lines), marks::place(lines, end))
     }
 
-    fn ends_quietly(&self) -> bool {
-        matches!(self.marks.last(), Some(Mark { rule: Rule::Closing(last), .. }) if last.bare)
+    /// Whether `pytester` ran the session that starts at mark `start`.
+    fn is_pytesters(&self, start: usize) -> bool {
+        self.header(start).0.rootdir.is_some_and(|rootdir| rootdir.contains("pytest-of-"))
     }
 
     /// Under `-q -s`, the first header of the log may be that of a session which `pytester` ran.
     fn is_inside_quiet_run(&self, start: usize) -> bool {
-        self.ends_quietly() && self.header(start).0.rootdir.is_some_and(|rootdir| rootdir.contains("pytest-of-"))
+        self.is_quiet && self.is_pytesters(start)
     }
 
     /// Whether the start at `index` follows `session`, which then never closed, rather than nests in it.
@@ -175,7 +188,7 @@ impl<'a> Layout<'a> {
         if !session.announced {
             let before = self.text.get(self.marks[index.saturating_sub(1)].after.offset..self.marks[index].at.offset);
             let is_captured = before.is_some_and(|before| before.contains("- Captured "));
-            return session.nested.is_empty() && !is_captured && !self.ends_quietly();
+            return session.nested.is_empty() && !is_captured && !self.is_quiet;
         }
         let only_closes_itself = self.surplus[index] <= 1;
         session.marks.is_empty()
@@ -196,11 +209,11 @@ impl<'a> Layout<'a> {
     /// Whether the closing at `index`, which no nested session claims, ends `session`.
     fn ends(&self, index: usize, closing: &Closing, session: &Session<'_>) -> bool {
         if self.is_one_quiet_run {
-            return index + 1 == self.marks.len();
+            return closing.bare && index + 1 == self.marks.len();
         }
         let sequel = self.sequel(index);
         if !session.announced {
-            return sequel != Sequel::Report && (closing.bare || !self.ends_quietly());
+            return sequel != Sequel::Report && (closing.bare || !self.is_quiet);
         }
         match (self.surplus[index] > 0, fits(closing, &session.header)) {
             (true, fits) => fits && sequel == Sequel::Nothing,

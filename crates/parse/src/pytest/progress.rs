@@ -80,7 +80,8 @@ pub(super) fn read<'a>(session: &Session<'a>) -> Progress<'a> {
             end = marks::place(lines, stop);
             let Some(line) = lines.next() else { break };
             let is_rule = line.text.starts_with('=') && frame::rule(line.text).is_some_and(|rule| rule != Rule::Start);
-            if !is_rule && !(machine.has_dots && frame::closing(line.text).is_ok()) {
+            let starts_report = is_rule || machine.has_dots && frame::closing(line.text).is_ok();
+            if !starts_report {
                 machine.feed(line);
             } else if machine.is_running() {
                 machine.quoting.get_or_insert(end);

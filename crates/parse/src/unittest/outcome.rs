@@ -21,6 +21,11 @@ impl Progress<'_> {
             let (sightings, next) = (self.sightings_of(start), self.starts.get(index + 1));
             let is_test = start.subject == Subject::Test;
             if let Some(block) = deciding.get(start.id).filter(|_| is_test) {
+                // The report has errors first, so one that was cut may have lost the test's failure.
+                let failed = best(sightings, |status| status == Status::Failed).filter(|seen| seen.fit == Fit::Exact);
+                if let Some(failed) = failed.filter(|_| !whole_report) {
+                    return Some((Status::Failed, failed.line));
+                }
                 let seen = best(sightings, |status| status == block.status);
                 return Some((block.status, seen.map_or(block.line, |seen| seen.line)));
             }

@@ -75,7 +75,8 @@ impl<'a> Run<'a> {
             let block = if status == Status::Passed { None } else { deciding.get(start.id) };
             if block.is_some() {
                 recorded.insert(start.id);
-            } else if is_failure(status) {
+            }
+            if is_failure(status) && block.is_none_or(|block| block.status != status) {
                 roster.fail(start.id, FailureKind::Test, Raised { line, ..Raised::default() });
             }
             let docstring = start.docstring.map(|docstring| self.true_docstring(docstring, start, line, block));

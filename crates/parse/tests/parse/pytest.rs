@@ -157,6 +157,15 @@ fn a_quiet_run_without_capture_owns_the_quiet_sessions_among_its_dots() {
     assert_eq!(read(log, statuses), "passed a.py::test_a\npassed a.py::test_b\n");
 }
 
+#[test]
+fn a_log_cut_inside_a_nested_session_has_none_of_its_tests() {
+    let nested = "=== FAILURES ===\n___ test_a ___\nE   OSError\n--- Captured stdout call ---\n=== test session starts ===\n\
+        rootdir: /tmp/pytest-of-ci/test_a0\ncollected 1 item\n\n=== short test summary info ===\nPASSED inner.py::test_b\n";
+    for head in ["=== test session starts ===\ncollected 1 item\n\na.py F [100%]\n", "F [100%]\n"] {
+        read(head.to_owned() + nested, |reading| assert!(!statuses(reading).contains("inner") && !reading.completed));
+    }
+}
+
 const OUTCOMES: [(&str, &str); 5] =
     [("PASSED", "passed"), ("FAILED", "failed"), ("ERROR", "error"), ("XFAIL", "xfailed"), ("XPASS", "xpassed")];
 const PARAMETERS: [&str; 9] =

@@ -80,6 +80,11 @@ fn a_redrawn_line_keeps_its_last_frame_and_any_test_that_it_named() {
 }
 
 #[test]
+fn tabs_after_a_timestamp_are_the_runners_own() {
+    assert_eq!(text("2024-04-02T10:15:30Z ok  \tshop\t0.1s\n"), "ok  \tshop\t0.1s\n");
+}
+
+#[test]
 fn a_few_timestamps_are_not_a_prefix() {
     let log = format!("{}2024-04-02T10:15:30Z ERROR: logged by a test\n", "plain line\n".repeat(20));
     assert_eq!(text(&log), log);

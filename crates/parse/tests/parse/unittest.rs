@@ -43,6 +43,14 @@ fn in_a_killed_run_the_nameless_outcome_of_a_fixture_is_no_tests() {
 }
 
 #[test]
+fn a_report_cut_after_its_errors_keeps_the_failure_that_the_progress_showed() {
+    let log = "test_a (shop.Tests) ... FAIL\nERROR\n\n".to_owned() + &block("ERROR", "test_a (shop.Tests)", "OSError");
+    read(log, |reading| {
+        assert_eq!((&*statuses(reading), reading.rows()[0].exception), ("failed shop.Tests.test_a\n", None));
+    });
+}
+
+#[test]
 fn a_run_killed_after_a_nested_one_did_not_complete() {
     let log = "test_a (shop.Tests) ... ok\ntest_b (shop.Tests) ... test_c (inner.Tests) ... ok\n\n";
     read(log.to_owned() + &closing(1, "OK"), |reading| {
