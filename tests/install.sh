@@ -21,7 +21,7 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 
 echo "== from a git URL"
-cargo install --locked --debug --git "file://$root" --rev "$(git -C "$root" rev-parse HEAD)" --root git
+cargo install --locked --debug --git "file://$root" --rev "$(git -C "$root" rev-parse HEAD)" --root git testsift
 "$root/tests/demo.sh" git/bin/testsift
 
 echo "== from the packaged crates"

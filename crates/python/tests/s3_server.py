@@ -10,6 +10,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import boto3
 import botocore.config
@@ -91,6 +92,9 @@ def seaweed(folder):
             yield server
         finally:
             process.kill()
+            # No flag moves these.
+            for name, port in ports.items():
+                Path(f"/tmp/seaweedfs-{name.partition('.')[0]}-grpc-{port}.sock").unlink(missing_ok=True)
 
 
 class Request(BaseHTTPRequestHandler):
