@@ -24,6 +24,7 @@ RELEASES = {
     "7.4.4": ("3.11", "pytest-xdist==3.5.0 pytest-rerunfailures==13.0 pytest-subtests==0.11.0"),
     "8.3.5": ("3.12", "pytest-xdist==3.6.1 pytest-rerunfailures==15.0 pytest-subtests==0.14.1"),
     "9.0.2": ("3.13", "pytest-xdist==3.8.0 pytest-rerunfailures==16.1"),
+    "9.2.0": ("3.13", "pytest-xdist==3.8.0 pytest-rerunfailures==16.1"),
 }
 # Releases, then words: an option, a file of tests/ by its last word, or a variable. `;` starts another session.
 CASES = {
@@ -51,6 +52,7 @@ CASES = {
     "9.0.2-subtests": "-v -rA --tb=short subtests",
     "9.0.2-long": "-rA outcomes more",
     "9.0.2-ids": "-rA --tb=no ids",
+    "9.2.0-wrapped-reasons": "-vv -rA --tb=short outcomes ids",
 }
 ASKS_FOR = {"passed": "pA", "failed": "faA", "error": "EaA", "xfailed": "xaA", "xpassed": "XaA", "skipped": ""}
 

@@ -207,7 +207,10 @@ pub(super) fn worker_line(line: &str) -> Option<(&str, Verdict<'_>)> {
 pub(super) fn status_first(line: &str) -> Option<(&str, Verdict<'_>)> {
     let (rest, verdict) = if line.starts_with(['[', '(']) { subtest_status(line)? } else { status(line).ok()? };
     if !(verdict.of_subtest && rest.trim_ascii_start().starts_with(['[', '('])) {
-        return Some((rest.strip_prefix(' ')?, verdict));
+        let rest = rest.strip_prefix(' ')?;
+        // From pytest 9.2, an outcome outside the call says so: `XFAIL at setup of tests/…`.
+        let phase: Parsed<'_, _> = (tag("at "), take_till1(|c| c == ' '), tag(" of ")).parse(rest);
+        return Some((phase.map_or(rest, |(id, _)| id), verdict));
     }
     // pytest 9 puts the description between: `SUBFAILED[first] (i=1) tests/…`.
     let mut ends =
