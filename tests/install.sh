@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Installs testsift outside the checkout in each of three ways, and runs the demo with each.
 #
-# The first two take the last commit. They build in CARGO_TARGET_DIR, or else in target/, so after a
-# `cargo build --workspace` only our own crates are compiled again. The wheel is the one given, or
-# else the one that crates/python/check.sh last built.
+# The first two take the last commit. They borrow the dependencies that `cargo build --workspace` left in
+# CARGO_TARGET_DIR, or else in target/, so that only our own crates are compiled. The wheel is the one given,
+# or else the one that crates/python/check.sh last built.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -14,11 +14,18 @@ if [ ! -f "$wheel" ]; then
     exit 2
 fi
 wheel=$(realpath "$wheel")
-CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-$root/target}")
-export CARGO_TARGET_DIR
+built=$(realpath -m "${CARGO_TARGET_DIR:-$root/target}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
+
+# A copy without our own crates: cargo would take any build of them for that of the git checkout, and compile nothing.
+export CARGO_TARGET_DIR=$work/target
+mkdir target
+if [ -d "$built/debug" ]; then
+    tar -C "$built" --format posix --exclude 'testsift*' --exclude 'libtestsift*' --exclude 'cli-*' \
+        --exclude incremental -cf - debug | tar -C target -xf -
+fi
 
 echo "== from a git URL"
 cargo install --locked --debug --git "file://$root" --rev "$(git -C "$root" rev-parse HEAD)" --root git testsift
