@@ -7,7 +7,6 @@ use std::ops::Range;
 #[error("line {line}: {message}\n{line:>5} | {text}")]
 pub struct GrammarError {
     line: usize,
-    span: Range<usize>,
     message: String,
     text: String,
 }
@@ -16,11 +15,6 @@ impl GrammarError {
     /// The line of the grammar, from 1.
     pub fn line(&self) -> usize {
         self.line
-    }
-
-    /// The bytes of the grammar that are at fault.
-    pub fn span(&self) -> Range<usize> {
-        self.span.clone()
     }
 
     /// What is wrong, without the place.
@@ -44,6 +38,6 @@ impl Mistake {
     pub(super) fn locate(self, source: &str) -> GrammarError {
         let line = source.bytes().take(self.span.start).filter(|&byte| byte == b'\n').count();
         let text = source.lines().nth(line).unwrap_or_default().to_owned();
-        GrammarError { line: line + 1, span: self.span, message: self.message, text }
+        GrammarError { line: line + 1, message: self.message, text }
     }
 }

@@ -11,6 +11,9 @@ use super::node_id;
 use super::outcome::{self, Outcome, TestLine, Totals, Verdict, Word};
 use crate::lines::Line;
 
+/// How many results a test is thought to print before they name its own file.
+const MOST_PRINTED: usize = 4;
+
 /// What a session printed before its report.
 #[derive(Debug)]
 pub(super) struct Progress<'a> {
@@ -131,6 +134,10 @@ impl<'a> Machine<'a> {
         }
         // A subtest repeats the id of its test.
         self.waiting = self.waiting.filter(|waiting| waiting.id != id);
+        // A plugin may withhold a status for good. No test prints so many results from its own file.
+        let file = || &id[..node_id::name_start(id).unwrap_or(0)];
+        let is_far_behind = |waiting: &Open<'_>| self.outcomes.len().saturating_sub(waiting.index) >= MOST_PRINTED;
+        self.waiting = self.waiting.filter(|waiting| !(is_far_behind(waiting) && waiting.id.starts_with(file())));
         let open = Open { id, line: number, index: self.outcomes.len(), evidence: Evidence::None };
         match named.verdict.filter(|_| line.whole || named.marked) {
             Some(verdict) => {

@@ -166,6 +166,15 @@ fn a_log_cut_inside_a_nested_session_has_none_of_its_tests() {
     }
 }
 
+#[test]
+fn a_test_that_never_gets_a_status_does_not_take_back_the_rest() {
+    let rest: String = (1..=5).map(|number| format!("a.py::test_{number} PASSED [ 50%]\n")).collect();
+    let progress = format!("a.py::test_0 \n{rest}=== PASSES ===\n___ test_1 ___\n--- Captured stdout call ---\nFAILED");
+    read(session(6, &progress, "", "5 passed"), |reading| {
+        assert_eq!((reading.tests.len(), reading.tally), (5, Tally::Agrees));
+    });
+}
+
 const OUTCOMES: [(&str, &str); 5] =
     [("PASSED", "passed"), ("FAILED", "failed"), ("ERROR", "error"), ("XFAIL", "xfailed"), ("XPASS", "xpassed")];
 const PARAMETERS: [&str; 9] =
