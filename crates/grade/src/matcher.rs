@@ -1,7 +1,7 @@
 //! From a listed name to the tests that it stands for.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use foldhash::{HashMap, HashMapExt};
 use testsift_parse::{Reading, Test};
@@ -17,6 +17,8 @@ use crate::titles::Titles;
 pub struct Matcher<'r, 'a> {
     reading: &'r Reading<'a>,
     ids: OnceCell<HashMap<&'a str, usize>>,
+    /// The test after the last one found by id. Lists mostly follow the log, so this saves most lookups.
+    next: Cell<usize>,
     short_names: OnceCell<ShortNames<'a>>,
     /// Sorted: the pytest ids that hold a space, and what the official parsers turn ids into.
     rewrites: OnceCell<Vec<(Cow<'a, str>, usize)>>,
@@ -37,6 +39,7 @@ impl<'r, 'a> Matcher<'r, 'a> {
         Self {
             reading,
             ids: OnceCell::new(),
+            next: Cell::new(0),
             short_names: OnceCell::new(),
             rewrites: OnceCell::new(),
             titles: OnceCell::new(),
@@ -84,7 +87,9 @@ impl<'r, 'a> Matcher<'r, 'a> {
 
     fn with_id(&self, id: &str) -> Option<usize> {
         let index = || self.reading.tests.iter().map(|test| test.id).zip(0..).collect();
-        self.ids.get_or_init(index).get(id).copied()
+        let guess =
+            Some(self.next.get()).filter(|&next| self.reading.tests.get(next).is_some_and(|test| test.id == id));
+        guess.or_else(|| self.ids.get_or_init(index).get(id).copied()).inspect(|found| self.next.set(found + 1))
     }
 
     fn with_short_name(&self, name: &str) -> impl Iterator<Item = usize> {

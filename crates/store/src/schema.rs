@@ -193,9 +193,10 @@ static EXPECTED: LazyLock<SchemaRef> = LazyLock::new(|| {
     ])
 });
 
-/// An attempt's files, cut into pieces so that a huge log is never copied whole.
-pub(crate) static TEXTS: LazyLock<SchemaRef> =
-    LazyLock::new(|| schema([required("slot", Int64), required("part", Utf8), required("bytes", Binary)]));
+/// The pieces of attempts' files. `segment::texts` says how they are packed.
+pub(crate) static TEXTS: LazyLock<SchemaRef> = LazyLock::new(|| {
+    schema([required("slot", Int64), required("part", Utf8), required("length", Int32), required("frame", Binary)])
+});
 
 /// Each row of each dataset, whole, as JSON. `dataset` is its place in the catalog, from 0.
 pub(crate) static DATASET_ROWS: LazyLock<SchemaRef> =

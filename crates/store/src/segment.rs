@@ -4,6 +4,7 @@
 //! is the commit, so writers need no lock, and a crash leaves only files that no reader sees.
 
 mod reader;
+mod texts;
 mod writer;
 
 use std::collections::BTreeMap;

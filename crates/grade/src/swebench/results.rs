@@ -1,6 +1,6 @@
 //! `get_logs_eval` and `get_eval_tests_report`: from a log to statuses, and from those to each name's mark.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use bumpalo::Bump;
 
@@ -45,11 +45,13 @@ pub(crate) struct Results<'t> {
     passage: Passage<'t>,
     /// The names that hold a `[`, sorted, each with its place in the dict.
     bracketed: OnceCell<Vec<(&'t str, usize)>>,
+    /// The place after the last name that was asked for, which is mostly the next one.
+    next: Cell<usize>,
 }
 
 impl<'t> Results<'t> {
     fn new(statuses: Statuses<'t>, passage: Passage<'t>) -> Self {
-        Self { statuses, passage, bracketed: OnceCell::new() }
+        Self { statuses, passage, bracketed: OnceCell::new(), next: Cell::new(0) }
     }
 
     pub(super) fn parse(
@@ -99,7 +101,11 @@ impl<'t> Results<'t> {
 
     /// The entry under exactly this name.
     pub(crate) fn get(&self, name: &str) -> Option<Entry<'t>> {
-        self.statuses.entries.get(name).copied()
+        let (entries, next) = (&self.statuses.entries, self.next.get());
+        let guess = entries.get_index(next).filter(|(key, _)| **key == name).map(|_| next);
+        let place = guess.or_else(|| entries.get_index_of(name))?;
+        self.next.set(place + 1);
+        Some(entries[place])
     }
 
     /// The line of the file on which `entry` was read.

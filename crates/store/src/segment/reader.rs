@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use arrow::array::{Array, BinaryArray, BooleanArray, Int32Array, Int64Array};
+use arrow::array::{Array, BooleanArray, Int32Array, Int64Array};
 
+use super::texts::pieces;
 use super::{ATTEMPTS, Segment, TEXTS};
 use crate::attempt::{Archived, Attempt, AttemptId, Labels, Texts};
 use crate::error::Result;
@@ -108,7 +109,7 @@ impl Segment {
     /// One attempt's texts, from only the row groups that hold them.
     pub(crate) fn texts(&self, objects: &Objects, slot: i64) -> Result<Texts> {
         let mut texts = Texts::default();
-        self.pieces(objects, Some(slot), |owner, part, piece| {
+        pieces(&self.open(objects, TEXTS)?, Some(slot), |owner, part, piece| {
             if owner == slot {
                 texts.append(part, piece);
             }
@@ -126,7 +127,7 @@ impl Segment {
         mut visit: impl FnMut(Attempt) -> Result<()>,
     ) -> Result<()> {
         let mut claim = budget.claim();
-        self.pieces(objects, None, |slot, part, piece| {
+        pieces(&self.open(objects, TEXTS)?, None, |slot, part, piece| {
             while let Some(earlier) = attempts.first_entry().filter(|first| *first.key() < slot) {
                 visit(earlier.remove())?;
                 claim = budget.claim();
@@ -138,19 +139,6 @@ impl Segment {
             Ok(())
         })?;
         attempts.into_values().try_for_each(visit)
-    }
-
-    fn pieces(
-        &self,
-        objects: &Objects,
-        slot: Option<i64>,
-        mut visit: impl FnMut(i64, &str, &[u8]) -> Result<()>,
-    ) -> Result<()> {
-        self.open(objects, TEXTS)?.scan(&["slot", "part", "bytes"], slot, |batch| {
-            let (slots, part) = (batch.column::<Int64Array>("slot")?, batch.text("part")?);
-            let pieces: &BinaryArray = batch.column("bytes")?;
-            batch.rows().try_for_each(|row| visit(slots.value(row), part(row).unwrap_or_default(), pieces.value(row)))
-        })
     }
 
     /// Checks a child file against the digest that the commit recorded for it.

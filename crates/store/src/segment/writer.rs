@@ -1,27 +1,26 @@
 //! Builds a segment in memory, and commits it.
 
 use std::fmt::Write;
-use std::sync::Arc;
 
 use bytes::Bytes;
 use testsift_grade::{Rules, Task, Verdict, patched_files, signature};
 use testsift_parse::{FailureKind, Raised, Reading, Status};
 
+use super::texts::TextWriter;
 use super::{ATTEMPTS, CHILDREN, SegmentId};
 use crate::attempt::{Attempt, Phase, digest64};
 use crate::derivation::{Derivation, Derived};
 use crate::error::Result;
 use crate::objects::Objects;
-use crate::schema::{self, Stored};
-use crate::table::{TableWriter, push};
+use crate::schema::Stored;
+use crate::table::{Cell, TableWriter, extend, push};
 
 /// A segment ends at this many attempts or compressed bytes, which bounds a worker's memory.
 const MOST_ATTEMPTS: i64 = 4096;
 const MOST_BYTES: usize = 16 << 20;
-/// `explain` decompresses one row group of texts, so those are small.
-const TEXT_GROUP: usize = 4 << 20;
 const ROW_GROUP: usize = 16 << 20;
-const PIECE: usize = 1 << 20;
+/// A batch can only end between these.
+const ROWS_AT_ONCE: usize = 1024;
 /// The longest message or line of evidence in a table. The stored log has the rest.
 const LONGEST_EXCERPT: usize = 2000;
 
@@ -29,7 +28,7 @@ pub(crate) struct SegmentWriter {
     id: SegmentId,
     count: i64,
     attempts: TableWriter,
-    texts: TableWriter,
+    texts: TextWriter,
     results: TableWriter,
     failures: TableWriter,
     checks: TableWriter,
@@ -40,36 +39,32 @@ impl SegmentWriter {
     /// Begins a segment that sorts after any that was begun at `time` or before.
     pub(crate) fn after(time: i64) -> Result<Self> {
         let table = |stored: Stored| TableWriter::new(stored.schema(), ROW_GROUP);
+        let repetitive = |stored: Stored| TableWriter::repetitive(&stored.schema(), ROW_GROUP);
         Ok(Self {
             id: SegmentId::after(time)?,
             count: 0,
             attempts: table(Stored::Attempts)?,
-            texts: TableWriter::new(Arc::clone(&schema::TEXTS), TEXT_GROUP)?,
-            results: table(Stored::Results)?,
+            texts: TextWriter::new()?,
+            results: repetitive(Stored::Results)?,
             failures: table(Stored::Failures)?,
-            checks: table(Stored::Checks)?,
+            checks: repetitive(Stored::Checks)?,
             scratch: String::new(),
         })
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        let tables = [&self.texts, &self.results, &self.failures, &self.checks];
-        self.count >= MOST_ATTEMPTS || tables.map(TableWriter::bytes_written).iter().sum::<usize>() >= MOST_BYTES
+        let tables: usize = [&self.results, &self.failures, &self.checks].map(TableWriter::bytes_written).iter().sum();
+        self.count >= MOST_ATTEMPTS || tables + self.texts.bytes_written() >= MOST_BYTES
     }
 
     pub(crate) fn add(&mut self, attempt: &Attempt, derived: &Derived<'_>, derivation: &Derivation) -> Result<()> {
         let slot = self.id.first_slot + self.count;
         self.count += 1;
-        for (part, text) in attempt.texts.parts() {
-            match text {
-                // An empty patch is not an unknown one.
-                Some(empty @ []) => push!(self.texts, slot, part, empty)?,
-                Some(text) => text.chunks(PIECE).try_for_each(|piece| push!(self.texts, slot, part, piece))?,
-                None => {}
-            }
-        }
-        for test in &derived.reading.tests {
-            push!(self.results, slot, test.id, test.status.as_str(), test.retries, test.duration, test.line)?;
+        self.texts.add(slot, &attempt.texts)?;
+        for tests in derived.reading.tests.chunks(ROWS_AT_ONCE) {
+            extend!(self.results, for test in tests.iter() => [
+                slot, test.id, Cell::Word(test.status.as_str()), test.retries, test.duration, test.line,
+            ])?;
         }
         self.add_failures(slot, &derived.reading, &derivation.rules)?;
         if let Some(graded) = &derived.graded {
@@ -96,20 +91,12 @@ impl SegmentWriter {
     }
 
     fn add_checks(&mut self, slot: i64, task: &Task, verdict: &Verdict<'_>) -> Result<()> {
-        for (listed, check) in task.names().iter().zip(&verdict.checks) {
-            push!(
-                self.checks,
-                slot,
-                listed.group.as_str(),
-                listed.name.as_str(),
-                check.test_id,
-                check.status.as_str(),
-                check.ok,
-                check.swebench_ok,
-                check.swebench_failed,
-                check.matches,
+        for (names, checks) in task.names().chunks(ROWS_AT_ONCE).zip(verdict.checks.chunks(ROWS_AT_ONCE)) {
+            extend!(self.checks, for (listed, check) in names.iter().zip(checks) => [
+                slot, Cell::Word(listed.group.as_str()), listed.name.as_str(), check.test_id,
+                Cell::Word(check.status.as_str()), check.ok, check.swebench_ok, check.swebench_failed, check.matches,
                 check.line,
-            )?;
+            ])?;
         }
         Ok(())
     }

@@ -3,15 +3,19 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayBuilder, ArrayRef, BinaryBuilder, BooleanBuilder, DictionaryArray, Float64Builder, Int32Builder, Int64Builder,
-    StringArray, StringBuilder, UInt8Builder,
+    ArrayRef, BinaryBuilder, BooleanBuilder, DictionaryArray, Float64Builder, Int32Builder, Int64Builder, StringArray,
+    StringBuilder, UInt8Builder,
 };
 use arrow::datatypes::{DataType, Field};
+
+use super::dictionary::Dictionary;
 
 /// One value of a row.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Cell<'a> {
     Text(Option<&'a str>),
+    /// One of a few constants.
+    Word(&'static str),
     Binary(&'a [u8]),
     Flag(Option<bool>),
     Int(Option<i32>),
@@ -43,18 +47,21 @@ cell_from! {
     Option<f64> => |number| Cell::Float(number);
 }
 
-/// A field as it is built. Parquet hashes each value of a text column, but only the distinct ones of a dictionary.
-pub(super) fn in_memory(field: &Field) -> Field {
-    if field.is_nullable() || !matches!(field.name().as_str(), "status" | "test_group") {
-        return field.clone();
-    }
-    Field::new_dictionary(field.name(), DataType::UInt8, DataType::Utf8, false)
+/// A text field as a dictionary. The file is the same either way.
+pub(super) fn as_dictionary(field: &Field) -> Field {
+    let key = match (field.data_type(), field.name().as_str()) {
+        (DataType::Utf8, "status" | "test_group") => DataType::UInt8,
+        (DataType::Utf8, _) => DataType::UInt32,
+        _ => return field.clone(),
+    };
+    Field::new_dictionary(field.name(), key, DataType::Utf8, field.is_nullable())
 }
 
-pub(super) enum Column {
+pub(crate) enum Column {
     Text(StringBuilder),
-    /// One of a few words, as its place among them.
-    Word(Vec<String>, UInt8Builder),
+    Dictionary(Dictionary),
+    /// Each word as its place among them.
+    Word(Vec<&'static str>, UInt8Builder),
     Binary(BinaryBuilder),
     Flag(BooleanBuilder),
     Int(Int32Builder),
@@ -65,7 +72,8 @@ pub(super) enum Column {
 impl Column {
     pub(super) fn new(data_type: &DataType) -> Self {
         match data_type {
-            DataType::Dictionary(..) => Self::Word(Vec::new(), UInt8Builder::new()),
+            DataType::Dictionary(key, _) if **key == DataType::UInt8 => Self::Word(Vec::new(), UInt8Builder::new()),
+            DataType::Dictionary(..) => Self::Dictionary(Dictionary::default()),
             DataType::Binary => Self::Binary(BinaryBuilder::new()),
             DataType::Boolean => Self::Flag(BooleanBuilder::new()),
             DataType::Int32 => Self::Int(Int32Builder::new()),
@@ -75,24 +83,27 @@ impl Column {
         }
     }
 
-    /// Adds a value, and gives the bytes of its text. None if it is not of the column's type.
-    #[inline]
+    /// Adds a value, and gives about the bytes that it took. None if it is not of the column's type.
+    #[inline(always)]
     pub(super) fn push(&mut self, cell: Cell<'_>) -> Option<usize> {
+        let mut bytes = size_of::<i32>();
         match (self, cell) {
             (Self::Text(builder), Cell::Text(text)) => {
+                bytes += text.map_or(0, str::len);
                 builder.append_option(text);
-                return Some(text.map_or(0, str::len));
             }
-            (Self::Binary(builder), Cell::Binary(piece)) => {
-                builder.append_value(piece);
-                return Some(piece.len());
-            }
-            (Self::Word(words, keys), Cell::Text(Some(word))) => {
-                let key = words.iter().position(|known| known == word).unwrap_or_else(|| {
-                    words.push(word.to_owned());
+            (Self::Dictionary(dictionary), Cell::Text(text)) => bytes += dictionary.push(text),
+            (Self::Word(words, keys), Cell::Word(word)) => {
+                // A word at two addresses is only listed twice.
+                let key = words.iter().position(|known| std::ptr::eq(*known, word)).unwrap_or_else(|| {
+                    words.push(word);
                     words.len() - 1
                 });
                 keys.append_value(key.try_into().ok()?);
+            }
+            (Self::Binary(builder), Cell::Binary(piece)) => {
+                bytes += piece.len();
+                builder.append_value(piece);
             }
             (Self::Flag(builder), Cell::Flag(flag)) => builder.append_option(flag),
             (Self::Int(builder), Cell::Int(number)) => builder.append_option(number),
@@ -100,23 +111,22 @@ impl Column {
             (Self::Float(builder), Cell::Float(number)) => builder.append_option(number),
             _ => return None,
         }
-        Some(0)
+        Some(bytes)
     }
 
-    /// Takes the values. Text is left room for more than as many again, since growing would copy it.
+    #[inline]
+    pub(crate) fn extend<'a>(&mut self, mut cells: impl Iterator<Item = Cell<'a>>) -> Option<usize> {
+        cells.try_fold(0, |bytes, cell| Some(bytes + self.push(cell)?))
+    }
+
     pub(super) fn finish(&mut self) -> ArrayRef {
         match self {
-            Self::Text(builder) => {
-                let next = StringBuilder::with_capacity(builder.len() * 2, builder.values_slice().len() * 2);
-                Arc::new(std::mem::replace(builder, next).finish())
-            }
-            Self::Binary(builder) => {
-                let next = BinaryBuilder::with_capacity(builder.len() * 2, builder.values_slice().len() * 2);
-                Arc::new(std::mem::replace(builder, next).finish())
-            }
+            Self::Text(builder) => Arc::new(builder.finish()),
+            Self::Dictionary(dictionary) => dictionary.finish(),
             Self::Word(words, keys) => {
                 Arc::new(DictionaryArray::new(keys.finish(), Arc::new(StringArray::from_iter_values(&*words))))
             }
+            Self::Binary(builder) => Arc::new(builder.finish()),
             Self::Flag(builder) => Arc::new(builder.finish()),
             Self::Int(builder) => Arc::new(builder.finish()),
             Self::Long(builder) => Arc::new(builder.finish()),
