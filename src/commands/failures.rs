@@ -17,7 +17,7 @@ use crate::output::{Format, count, heading, note, print_rows, say, terminal_widt
 const EXAMPLES: &str = "\
 Examples:
   testsift failures
-  testsift failures --run my-run --top 20
+  testsift failures --run my-run --limit 20
   testsift failures --by repo --phase candidate
   testsift failures --by model --format csv";
 
@@ -37,7 +37,7 @@ pub(crate) struct Args {
     by: Option<By>,
     /// How many clusters to show [default: 10, or 3 with --by]
     #[arg(long, value_name = "N")]
-    top: Option<usize>,
+    limit: Option<usize>,
     #[command(flatten)]
     selection: Selection,
     /// Only the attempts of this phase
@@ -102,10 +102,10 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     for count in causes?.into_iter().chain(failures?) {
         groups.entry(count.group.clone()).or_default().push(count);
     }
-    let top = args.top.unwrap_or(if args.by.is_some() { 3 } else { 10 });
+    let limit = args.limit.unwrap_or(if args.by.is_some() { 3 } else { 10 });
     for counts in groups.values_mut() {
         rank(counts);
-        counts.truncate(counts.partition_point(|count| count.kind < Kind::Cluster).saturating_add(top));
+        counts.truncate(counts.partition_point(|count| count.kind < Kind::Cluster).saturating_add(limit));
     }
 
     if args.format.format != Format::Table {
@@ -176,7 +176,7 @@ impl Scope<'_> {
             // An id is `owner__name-number`, which serves where there is no dataset.
             Some(By::Repo) => (
                 "coalesce(repo, replace(regexp_replace(instance_id, '-[0-9]+$', ''), '__', '/'))",
-                "LEFT JOIN (SELECT instance_id, repo FROM stored.tasks) USING (instance_id)",
+                "LEFT JOIN (SELECT instance_id AS task, repo FROM stored.tasks) ON task = instance_id",
             ),
         };
         let phase = if self.phase.is_some() { "AND phase = $phase" } else { "" };
@@ -203,7 +203,7 @@ fn print_group(group: Option<&str>, counts: &[Count]) -> Result<()> {
         print_causes(&causes)?;
     }
     if !categories.is_empty() {
-        let counts: Vec<_> = categories.iter().map(|it| format!("{} {}", it.name, thousands(it.attempts))).collect();
+        let counts: Vec<_> = categories.iter().map(|it| format!("{}={}", it.name, it.attempts)).collect();
         say(format!("\nAttempts by category of failure: {}", counts.join(", ")))?;
     }
     if !clusters.is_empty() {

@@ -89,6 +89,7 @@ pub(crate) struct Printer {
     to_terminal: bool,
     rows: usize,
     page: Vec<Vec<Cell>>,
+    whole_names: bool,
     shortened: bool,
 }
 
@@ -96,7 +97,12 @@ impl Printer {
     pub(crate) fn new(format: Format, columns: &[&str]) -> Self {
         let columns = columns.iter().map(|&name| name.to_owned()).collect();
         let (out, to_terminal) = (BufWriter::new(io::stdout()), io::stdout().is_terminal());
-        Self { out, format, columns, to_terminal, rows: 0, page: Vec::new(), shortened: false }
+        Self { out, format, columns, to_terminal, rows: 0, page: Vec::new(), whole_names: false, shortened: false }
+    }
+
+    /// In a table, never cuts the first column, which holds names that other commands take.
+    pub(crate) fn with_whole_names(self) -> Self {
+        Self { whole_names: true, ..self }
     }
 
     /// Adds a struct or a map. A column that it lacks is null.
@@ -175,7 +181,7 @@ impl Printer {
 
     fn write_page(&mut self) -> io::Result<()> {
         let mut text = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stdout()));
-        self.shortened |= table::write(&mut text, &self.columns, &self.page, terminal_width())?;
+        self.shortened |= table::write(&mut text, &self.columns, &self.page, terminal_width(), self.whole_names)?;
         self.page.clear();
         self.out.write_all(&text.into_inner())
     }

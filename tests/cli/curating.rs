@@ -61,6 +61,8 @@ fn a_baseline_that_names_no_passing_test_does_not_make_them_all_fail_to_pass() {
     sandbox.ingest_with(&[task("shop-1", "a", "b")]);
 
     assert!(sandbox.refused(&["transitions", "--emit", "out.jsonl"]).contains("run the tests with -rA"));
+    let transitions = sandbox.csv("SELECT test_id, transition FROM transitions ORDER BY 1");
+    assert_eq!(transitions, ["t.py::a,FAIL_TO_PASS", "t.py::b,PASS_TO_PASS"]);
 }
 
 #[test]
@@ -173,7 +175,7 @@ fn a_dataset_alone_is_audited_for_its_names() {
 #[test]
 fn a_check_still_fails_when_its_reader_has_left() {
     let sandbox = flaky_evaluation();
-    for command in ["audit"] {
+    for command in ["audit", "flaky"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let ran = Ran::of(sandbox.command(&[command, "--check"]).stdout(writer));

@@ -96,6 +96,7 @@ fn failures_count_attempts_and_only_the_tests_that_decide() {
     };
     assert_eq!(causes("run"), json!([["cause", "one", 2], ["cause", "two", 1]]));
     assert_eq!(causes("model"), json!([["cause", "model", 2], ["cause", "model", 1]]));
+    assert_eq!(causes("repo"), json!([["cause", "acme/shop", 2], ["cause", "acme/shop", 1]]));
 }
 
 #[test]

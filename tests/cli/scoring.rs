@@ -74,6 +74,23 @@ fn the_official_files_hold_the_official_verdicts() {
 }
 
 #[test]
+fn every_report_of_a_large_run_has_all_its_names() {
+    let sandbox = Sandbox::new();
+    let names = (0..1_000).map(|number| format!("t{number}")).collect::<Vec<_>>().join(" ");
+    let instances: Vec<_> = (0..40).map(|number| format!("shop-{number}")).collect();
+    instances.iter().for_each(|instance| sandbox.attempt("run", instance, "x", &pytest(&format!("a {names}"))));
+    sandbox.ingest_with(&instances.iter().map(|instance| task(instance, "a", &names)).collect::<Vec<_>>());
+
+    sandbox.ok(&["grade", "--out", "out"]);
+
+    let listed = &task("", "a", &names)["PASS_TO_PASS"];
+    for instance in &instances {
+        let report = document(&sandbox, &format!("out/run/model/{instance}/report.json"));
+        assert!(report[instance]["tests_status"]["PASS_TO_PASS"]["success"] == *listed, "{instance}");
+    }
+}
+
+#[test]
 fn the_manifest_gives_the_terms_of_the_scores() {
     let sandbox = two_runs();
 

@@ -14,7 +14,9 @@ pub(super) use self::brief::count_flaky;
 use self::reruns::Reruns;
 use crate::args::{FormatArg, StoreArg, check_instance};
 use crate::exit::Exit;
-use crate::output::{Format, count, fitted, heading, note, place, print_rows, say};
+use crate::output::{
+    Format, count, despite_closed_pipe, folded, heading, note, place, print_rows, printable, raised, say,
+};
 use crate::statistics::wilson_interval;
 
 const EXAMPLES: &str = "\
@@ -108,13 +110,10 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     if let Some(path) = &args.emit {
         emit::without_flaky_tests(&session, path)?;
     }
-    if args.format.format == Format::Table {
-        describe(&tests, args.limit)?;
-        say(reruns)?;
-    } else {
-        print_rows(args.format.format, COLUMNS, &tests)?;
-        note(reruns);
-    }
+    despite_closed_pipe(match args.format.format {
+        Format::Table => describe(&tests, args.limit).and_then(|()| say(reruns)).map_err(Into::into),
+        format => print_rows(format, COLUMNS, &tests).map(|()| note(reruns)),
+    })?;
     Ok(if args.check && !tests.is_empty() { Exit::Found } else { Exit::Done })
 }
 
@@ -153,7 +152,7 @@ fn by_test(rows: &[&Flaky]) -> Vec<String> {
         let first = patches[0];
         let group = first.test_group.as_deref().unwrap_or("not listed");
         let evidence: String = patches.iter().map(|row| format!("\n{}\n{}", row.record(), row.example())).collect();
-        format!("  {} ({group})\n    {}{evidence}", first.instance(), first.test_id)
+        format!("  {} ({group})\n    {}{evidence}", first.instance(), printable(&first.test_id))
     };
     rows.chunk_by(|a, b| is_same_test(a, b)).map(entry).collect()
 }
@@ -164,7 +163,7 @@ fn by_attempt(mut rows: Vec<&Flaky>) -> Vec<String> {
     let entry = |tests: &[&Flaky]| {
         let first = tests[0];
         let (instance, many) = (first.instance(), count(tests.len(), "test"));
-        format!("  {instance}: {many}, such as\n    {}\n{}", first.test_id, first.example())
+        format!("  {instance}: {many}, such as\n    {}\n{}", printable(&first.test_id), first.example())
     };
     rows.chunk_by(|a, b| a.attempt_id == b.attempt_id).map(entry).collect()
 }
@@ -189,9 +188,7 @@ impl Flaky {
     }
 
     fn example(&self) -> String {
-        let raised: Vec<_> = [&self.exception, &self.message].into_iter().flatten().map(String::as_str).collect();
-        let raised =
-            if raised.is_empty() { String::new() } else { format!("      {}\n", fitted(&raised.join(": "), 6)) };
-        format!("{raised}      {}", place(&self.path, Some(self.line)))
+        let raised = raised(self.exception.as_deref(), self.message.as_deref()).map(|text| folded(&text, 6) + "\n");
+        format!("{}      {}", raised.unwrap_or_default(), printable(&place(&self.path, Some(self.line))))
     }
 }

@@ -17,7 +17,7 @@ use crate::output::{count, note, warn};
 
 const ATTEMPTS: &str = "
     SELECT
-        attempt_id, run, model, instance_id, has_test_output, problem, lists_from, resolved, swebench_resolved,
+        slot, attempt_id, run, model, instance_id, has_test_output, problem, lists_from, resolved, swebench_resolved,
         swebench_applied, patch_digest, framework, python_version, runner_version
     FROM stored.attempts
     WHERE instance_id IS NOT NULL
@@ -26,18 +26,21 @@ const ATTEMPTS: &str = "
 /// Where the official parser is not reproduced, our own reading stands in.
 const CHECKS: &str = "
     SELECT
-        attempt_id, test_group, name,
+        slot, test_group, name,
         coalesce(swebench_ok, ok) AS success,
         CASE WHEN swebench_ok IS NULL THEN NOT ok ELSE swebench_failed END AS failure
-    FROM checks
-    WHERE array_has(string_to_array($runs, $separator), run)
-    ORDER BY attempt_id";
+    FROM stored.checks
+    WHERE slot BETWEEN $first AND $last";
+
+/// A large run has millions of checks, so they are held for this many attempts at a time.
+const ATTEMPTS_AT_ONCE: usize = 1_000;
 
 /// What the official harness calls a model without a name.
 const NO_MODEL: &str = "None";
 
 #[derive(Debug, Deserialize)]
 pub(super) struct Attempt {
+    slot: i64,
     attempt_id: String,
     #[serde(flatten)]
     run: RunName,
@@ -61,7 +64,7 @@ pub(super) struct Attempt {
 
 #[derive(Debug, Deserialize)]
 struct Check {
-    attempt_id: String,
+    slot: i64,
     test_group: String,
     name: String,
     success: bool,
@@ -142,20 +145,20 @@ fn refuse_to_replace(folder: &Path, runs: &[Run<'_>]) -> Result<()> {
     Ok(())
 }
 
-/// Streams the checks, of which a large run has millions, one attempt at a time.
 fn write_reports(session: &Session, runs: &[Run<'_>], folder: &Path) -> Result<()> {
     let tasks = session.snapshot().tasks()?;
     let attempts = runs.iter().flat_map(|run| &run.attempts);
-    let attempts: BTreeMap<_, _> = attempts.map(|attempt| (&attempt.attempt_id, attempt)).collect();
-    let names = runs.iter().map(|run| &*run.score.name.run).collect::<Vec<_>>().join("\0");
-    let params = [("runs", names.as_str().into()), ("separator", "\0".into())];
-    let mut rows = session.sql_with(CHECKS, &params)?.rows::<Check>().peekable();
-    for (attempt_id, attempt) in attempts {
-        let mut checks = Vec::new();
-        while let Some(row) = rows.next_if(|row| !row.as_ref().is_ok_and(|check| check.attempt_id > *attempt_id)) {
-            checks.extend(Some(row?).filter(|check| check.attempt_id == *attempt_id));
+    let mut attempts: Vec<_> = attempts.filter_map(|attempt| Some((attempt, attempt.report.as_ref()?))).collect();
+    attempts.sort_by_key(|(attempt, _)| attempt.slot);
+    for batch in attempts.chunks(ATTEMPTS_AT_ONCE) {
+        let mut checks: HashMap<_, _> = batch.iter().map(|(attempt, _)| (attempt.slot, Vec::new())).collect();
+        let params = [("first", batch[0].0.slot.into()), ("last", batch[batch.len() - 1].0.slot.into())];
+        for check in session.sql_with(CHECKS, &params)?.rows::<Check>() {
+            let check = check?;
+            checks.entry(check.slot).and_modify(|checks| checks.push(check));
         }
-        if let Some(file) = &attempt.report {
+        for (attempt, file) in batch {
+            let mut checks = checks.remove(&attempt.slot).unwrap_or_default();
             sort_as_listed(&mut checks, &tasks, &attempt.instance_id);
             write_json(&folder.join(file), &attempt.report_json(&checks))?;
         }

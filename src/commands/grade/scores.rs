@@ -10,7 +10,7 @@ use testsift_query::Session;
 use super::GRADER;
 use crate::args::check_run;
 use crate::commands::runs::{self, RunName};
-use crate::output::{Format, count, note, print_rows, shell_word, terminal_width, thousands, warn};
+use crate::output::{Format, Printer, count, note, print_rows, shell_word, terminal_width, thousands, warn};
 use crate::statistics::wilson_interval;
 
 const COLUMNS: [&str; 17] = [
@@ -123,7 +123,11 @@ fn print_table(scores: &[Score]) -> Result<()> {
             "errors": score.errors,
         })
     });
-    print_rows(Format::Table, &columns, rows)?;
+    let mut printer = Printer::new(Format::Table, &columns).with_whole_names();
+    for row in rows {
+        printer.row(&row)?;
+    }
+    printer.finish()?;
     if any(|score| score.graded) {
         note(format!("\n{}", key(scores, &columns)));
     }
