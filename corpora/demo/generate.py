@@ -249,7 +249,7 @@ def generate(task: Task, scratch: Path) -> dict[str, object]:
     folders = [HERE / "logs" / name / model / task.instance_id for name, model, _ in RUNS]
     for folder, (_, model, seed) in zip(folders, RUNS, strict=True):
         evaluate(task, patch_of(task, model, scratch), test_patch, seed, folder, scratch)
-    row = {
+    row: dict[str, object] = {
         "instance_id": task.instance_id,
         "repo": f"demo/{task.project.name}",
         "version": "1.0",

@@ -227,11 +227,8 @@ impl Draft {
     /// Writes the generation. Returns it and any new tasks, unless another writer was first.
     pub(crate) fn commit(self, objects: &Objects) -> Result<Option<(Catalog, Option<Tasks>)>> {
         let (files, tasks) = self.tables.unzip();
-        for (table, bytes) in files.into_iter().flatten() {
-            if let Some(file) = self.catalog.file(objects, table) {
-                objects.create_unique(&file.location, bytes)?;
-            }
-        }
+        let located = |(table, bytes)| Some((self.catalog.file(objects, table)?.location, bytes));
+        objects.create_all(files.into_iter().flatten().filter_map(located))?;
         let json = serde_json::to_vec_pretty(&self.catalog).map_err(StoreError::internal)?;
         let path = objects.path(&format!("catalog/{:08}.json", self.catalog.generation));
         Ok(objects.create(&path, json.into())?.then_some((self.catalog, tasks)))

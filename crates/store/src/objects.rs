@@ -141,6 +141,17 @@ impl Objects {
         Err(StoreError::Write { file: self.locate(path), source: "another writer chose the same name".into() })
     }
 
+    /// Does [`Self::create_unique`] for several objects at once, since each mostly waits on the disk or the network.
+    pub(crate) fn create_all(&self, objects: impl IntoIterator<Item = (Path, Bytes)>) -> Result<()> {
+        std::thread::scope(|scope| {
+            let write = |(path, bytes)| scope.spawn(move || self.create_unique(&path, bytes));
+            let writes: Vec<_> = objects.into_iter().map(write).collect();
+            writes
+                .into_iter()
+                .try_for_each(|write| write.join().map_err(|_| StoreError::internal("a write panicked"))?)
+        })
+    }
+
     pub(crate) fn delete(&self, path: &Path) -> Result<()> {
         match self.wait(self.store.delete(path)) {
             Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),

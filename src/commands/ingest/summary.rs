@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow};
 use serde::Deserialize;
-use testsift_query::Session;
 use testsift_store::Ingested;
 
 use crate::args::StoreArg;
@@ -62,12 +61,11 @@ pub(super) fn print_warnings(ingested: &Ingested) {
 pub(super) fn print(ingested: &Ingested, store: &StoreArg) -> Result<()> {
     let session = store.session()?;
     // Planning a query takes one core for about as long as running it.
-    let (flaky, scores, kinds) = std::thread::scope(|threads| {
-        let flaky = threads.spawn(|| count_flaky(&session));
-        let (scores, kinds) = (scores(&session, None), kinds(&session));
-        (flaky.join().unwrap_or_else(|_| Err(anyhow!("the query of the flaky tests failed"))), scores, kinds)
+    let (scores, rest) = std::thread::scope(|threads| {
+        let rest = threads.spawn(|| anyhow::Ok((count_flaky(&session)?, session.rows::<Kind>(KINDS, &[])?)));
+        (scores(&session, None), rest.join().unwrap_or_else(|_| Err(anyhow!("a query of the summary failed"))))
     });
-    let (flaky, scores, kinds) = (flaky?, scores?, kinds?);
+    let (scores, (flaky, kinds)) = (scores?, rest?);
 
     say(format_args!("{}\n", changes(ingested, &store.location)))?;
     if kinds.is_empty() {
@@ -98,10 +96,6 @@ pub(super) fn print(ingested: &Ingested, store: &StoreArg) -> Result<()> {
     }
     let next: String = next.iter().map(|command| format!("\n  testsift {command}{}", store.flag())).collect();
     Ok(say(format_args!("\nNext:{next}"))?)
-}
-
-fn kinds(session: &Session) -> Result<Vec<Kind>> {
-    Ok(session.rows(KINDS, &[])?)
 }
 
 fn changes(ingested: &Ingested, location: &str) -> String {

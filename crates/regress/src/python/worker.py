@@ -51,7 +51,7 @@ def checked(statuses: object) -> dict[str, str]:
     """The parser's result, with the members of an enum such as TestStatus as their values."""
     if not isinstance(statuses, Mapping):
         raise TypeError(f"the parser returned {type(statuses).__name__}, not a dict")
-    words = {name: getattr(status, "value", status) for name, status in statuses.items()}
+    words: dict[Any, Any] = {name: getattr(status, "value", status) for name, status in statuses.items()}
     for name, word in words.items():
         if not (isinstance(name, str) and isinstance(word, str)):
             raise TypeError(f"the parser returned {name!r}: {word!r}; names and statuses must be strings")
@@ -113,7 +113,7 @@ class Package:
             self.statuses = result[0]
             return result
 
-        self.grading.get_logs_eval = read_and_keep
+        vars(self.grading)["get_logs_eval"] = read_and_keep
 
     def __call__(self, log: bytes, spec: SimpleNamespace) -> dict[str, Any]:
         # Versions 3 and 4 look up the task's version, and then do not use what they find.

@@ -36,16 +36,18 @@ impl Sink<'_> {
         let problem = derivation
             .derive(attempt, |derived| segment.add(attempt, derived, derivation).map(|()| derived.problem.clone()))?;
         progress.advance();
-        if self.segment.insert(segment).is_full() {
-            self.flush()?;
+        if segment.is_full() {
+            // The committer only hangs up when it has failed, and its own error is the one reported.
+            self.committer.send(segment.seal()?).map_err(|_| StoreError::Cancelled)?;
+        } else {
+            self.segment = Some(segment);
         }
         Ok(problem)
     }
 
-    fn flush(&mut self) -> Result<()> {
-        let Some(segment) = self.segment.take() else { return Ok(()) };
-        // The committer only hangs up when it has failed, and its own error is the one reported.
-        self.committer.send(segment.seal()?).map_err(|_| StoreError::Cancelled)
+    /// Commits the last segment on this thread, which has nothing else to do.
+    fn finish(self) -> Result<()> {
+        self.segment.map_or(Ok(()), |segment| segment.seal()?.commit(self.workers.objects))
     }
 }
 
@@ -70,7 +72,7 @@ impl Workers<'_> {
                 if worked.is_err() {
                     next.fetch_max(items.len(), Relaxed);
                 }
-                sink.flush().and(worked)
+                sink.finish().and(worked)
             });
             drop(committer);
             committing.join().map_err(|_| StoreError::internal("a commit panicked"))??;

@@ -190,9 +190,7 @@ pub(crate) struct Sealed {
 
 impl Sealed {
     pub(crate) fn commit(self, objects: &Objects) -> Result<()> {
-        for (table, bytes) in CHILDREN.into_iter().zip(self.children) {
-            objects.create_unique(&self.id.path(objects, table), bytes)?;
-        }
+        objects.create_all(CHILDREN.map(|table| self.id.path(objects, table)).into_iter().zip(self.children))?;
         objects.create_unique(&self.id.path(objects, ATTEMPTS), self.attempts)
     }
 }

@@ -105,8 +105,10 @@ impl Column {
                 bytes += piece.len();
                 builder.append_value(piece);
             }
-            (Self::Flag(builder), Cell::Flag(flag)) => builder.append_option(flag),
-            (Self::Int(builder), Cell::Int(number)) => builder.append_option(number),
+            (Self::Flag(builder), Cell::Flag(Some(flag))) => builder.append_value(flag),
+            (Self::Flag(builder), Cell::Flag(None)) => builder.append_null(),
+            (Self::Int(builder), Cell::Int(Some(number))) => builder.append_value(number),
+            (Self::Int(builder), Cell::Int(None)) => builder.append_null(),
             (Self::Long(builder), Cell::Long(number)) => builder.append_value(number),
             (Self::Float(builder), Cell::Float(number)) => builder.append_option(number),
             _ => return None,
