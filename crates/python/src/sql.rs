@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use arrow::array::RecordBatch;
-use arrow::datatypes::SchemaRef;
+use arrow::array::{ArrayRef, RecordBatch};
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, SchemaRef};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyBool;
+use pyo3_arrow::error::PyArrowResult;
 use pyo3_arrow::{PyScalar, PyTable};
 use testsift_query::{Param, QueryError, Session};
 use testsift_store::Store;
@@ -46,17 +48,19 @@ impl Rows {
         let mut rows = Vec::new();
         for batch in &self.batches {
             for row in (start..batch.num_rows()).take(count - rows.len()) {
-                let columns = batch.columns().iter().zip(self.schema.fields());
-                let values = columns.map(|(column, field)| {
-                    let scalar = PyScalar::try_new(column.slice(row, 1), Arc::clone(field))?;
-                    Py::new(py, scalar)?.call_method0(py, intern!(py, "as_py"))
-                });
-                rows.push(values.collect::<PyResult<_>>()?);
+                let values = batch.columns().iter().map(|column| value(py, column.slice(row, 1)));
+                rows.push(values.collect::<PyArrowResult<_>>()?);
             }
             start = start.saturating_sub(batch.num_rows());
         }
         Ok(rows)
     }
+}
+
+/// The one value in `cell`. An interval comes as text, since Python has no type that holds months.
+fn value(py: Python<'_>, cell: ArrayRef) -> PyArrowResult<Py<PyAny>> {
+    let cell = if matches!(cell.data_type(), DataType::Interval(_)) { cast(&cell, &DataType::Utf8)? } else { cell };
+    Ok(Py::new(py, PyScalar::try_from_array_ref(cell)?)?.call_method0(py, intern!(py, "as_py"))?)
 }
 
 /// Raises unless there is a store at `location`.

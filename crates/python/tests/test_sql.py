@@ -51,6 +51,7 @@ def test_values_have_pythons_types(store):
     (row,) = store.sql("SELECT DATE '2024-02-29' AS day, [1, 2] AS list, NULL AS nothing, 0.5 AS half")
 
     assert row == {"day": datetime.date(2024, 2, 29), "list": [1, 2], "nothing": None, "half": 0.5}
+    assert "2 days" in repr(store.sql("SELECT INTERVAL '2 days' AS span"))
 
 
 def test_parameters_are_values_and_never_sql(store):
