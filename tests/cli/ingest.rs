@@ -162,6 +162,8 @@ fn bad_input_is_named_and_makes_no_store() {
     assert!(sandbox.refused(&["ingest", "logs", "nowhere"]).contains("`nowhere` does not exist"));
     assert!(sandbox.refused(&["ingest", "notes"]).contains("no test logs in `notes`"));
     assert!(sandbox.refused(&["ingest", "logs", "--dataset", "cut.jsonl"]).contains("cut.jsonl"));
+    sandbox.write("empty.jsonl", "");
+    assert!(sandbox.refused(&["ingest", "logs", "--predictions", "empty.jsonl"]).contains("it has no rows"));
     assert!(sandbox.refused(&["ingest", "logs", "--shard", "0/2"]).contains("K from 1"));
     assert!(sandbox.refused(&["ingest", "logs", "--store", "notes"]).contains("is not a store"));
     assert!(!sandbox.path(".testsift").exists());

@@ -4,6 +4,7 @@
 //! removes a newline, so a line's number is always its number in the file as saved.
 
 mod encoding;
+mod padding;
 mod prefix;
 mod terminal;
 mod wrap;
@@ -59,6 +60,7 @@ impl<'a> Log<'a> {
         if text.trim_ascii_start().is_empty() {
             return Err(DecodeError::Empty);
         }
+        let text = if padding::is_present(text.as_bytes()) { edited(text, padding::strip) } else { text };
         let text = match wrap::breaks(&text) {
             breaks if breaks.is_empty() => text,
             breaks => edited(text, |bytes| wrap::rejoin(bytes, &breaks)),

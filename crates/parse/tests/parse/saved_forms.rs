@@ -14,6 +14,7 @@ fn forms(log: &str) -> Vec<(&'static str, Vec<u8>)> {
     let prefixed = |prefix: &'static str| (prefix, each_line(log, |line| format!("{prefix}{line}")));
     vec![
         ("CRLF", each_line(log, |line| format!("{line}\r"))),
+        ("padding", each_line(log, |line| format!("{line:199} "))),
         ("BOM", format!("\u{feff}{log}").into_bytes()),
         ("UTF-16 with a BOM", format!("\u{feff}{log}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
         ("UTF-16 without", log.encode_utf16().flat_map(u16::to_be_bytes).collect()),

@@ -19,7 +19,11 @@ pub(crate) struct Predictions {
 impl Predictions {
     pub(crate) fn add(&mut self, file: &File) -> Result<()> {
         let source = file.display();
-        for (index, mut row) in records(&source, read_whole(file)?)?.into_iter().enumerate() {
+        let rows = records(&source, read_whole(file)?)?;
+        if rows.is_empty() {
+            return Err(StoreError::Setting { file: source, reason: "it has no rows; export it again".to_owned() });
+        }
+        for (index, mut row) in rows.into_iter().enumerate() {
             let patch = ["model_patch", "patch", "prediction"].iter().find_map(|key| row.remove(*key));
             let (Some(Value::String(instance_id)), Some(patch @ (Value::String(_) | Value::Null))) =
                 (row.remove("instance_id"), patch)
