@@ -117,6 +117,13 @@ fn export_writes_every_table_and_mixes_with_no_other_files() {
 }
 
 #[test]
+fn rows_of_text_stay_in_order_across_batches() {
+    let query =
+        "SELECT arrow_cast(lpad(value::text, 6, '0'), 'Utf8View') AS n FROM generate_series(1, 200000) ORDER BY n DESC";
+    assert!(store().csv(query).iter().rev().is_sorted());
+}
+
+#[test]
 fn a_closed_pipe_is_a_quiet_exit() {
     let sandbox = store();
     for format in ["table", "csv", "jsonl", "parquet"] {

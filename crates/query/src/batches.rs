@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arrow::array::{RecordBatch, RecordBatchIterator, RecordBatchOptions, RecordBatchReader};
-use arrow::datatypes::{Field, Schema, SchemaRef};
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use arrow::error::ArrowError;
 use arrow::json::WriterBuilder;
 use arrow::json::writer::JsonArray;
@@ -70,7 +71,9 @@ impl Batches {
                 Some(None) => return Ok(None),
                 Some(Some(batch)) => {
                     let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-                    let renamed = RecordBatch::try_new_with_options(self.schema(), batch.columns().to_vec(), &options);
+                    let columns = batch.columns().iter().map(|column| cast(column, &without_views(column.data_type())));
+                    let columns = columns.collect::<Result<_, _>>().map_err(QueryError::engine)?;
+                    let renamed = RecordBatch::try_new_with_options(self.schema(), columns, &options);
                     return renamed.map(Some).map_err(QueryError::engine);
                 }
             }
@@ -107,9 +110,20 @@ fn with_distinct_names(schema: &Schema) -> SchemaRef {
             }
             name = format!("{}_{number}", field.name());
         }
-        Field::new(name, field.data_type().clone(), true)
+        Field::new(name, without_views(field.data_type()), true)
     });
     Arc::new(Schema::new(fields.collect::<Vec<_>>()))
+}
+
+/// Strings are views inside the engine, which many readers of Arrow do not take yet.
+///
+/// The engine's `expand_views_at_output` would spread the cast over partitions, and so undo an `ORDER BY`.
+fn without_views(data_type: &DataType) -> DataType {
+    match data_type {
+        DataType::Utf8View => DataType::LargeUtf8,
+        DataType::BinaryView => DataType::LargeBinary,
+        other => other.clone(),
+    }
 }
 
 fn deserialize<T: DeserializeOwned>(batch: &RecordBatch) -> Result<Vec<T>, QueryError> {

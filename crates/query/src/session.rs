@@ -171,8 +171,6 @@ impl Engine {
 fn context(snapshot: &Snapshot, partitions: usize, memory_limit: usize) -> Result<SessionContext, DataFusionError> {
     let mut config = SessionConfig::new().with_target_partitions(partitions).with_information_schema(true);
     let options = config.options_mut();
-    // Strings are views inside the engine, which many readers of Arrow do not take yet.
-    options.optimizer.expand_views_at_output = true;
     // For nested columns, which no table has.
     options.optimizer.enable_leaf_expression_pushdown = false;
     let environment = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(FairSpillPool::new(memory_limit)));

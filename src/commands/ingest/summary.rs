@@ -65,15 +65,19 @@ pub(super) fn print(ingested: &Ingested, store: &StoreArg) -> Result<()> {
         let rest = threads.spawn(|| anyhow::Ok((count_flaky(&session)?, session.rows::<Kind>(KINDS, &[])?)));
         (scores(&session, None), rest.join().unwrap_or_else(|_| Err(anyhow!("a query of the summary failed"))))
     });
-    let (scores, (flaky, kinds)) = (scores?, rest?);
+    let (mut scores, (flaky, kinds)) = (scores?, rest?);
 
     say(format_args!("{}\n", changes(ingested, &store.location)))?;
     if kinds.is_empty() {
         return Ok(say(format_args!("Next:\n  testsift audit{}", store.flag()))?);
     }
-    print_scores(Format::Table, &scores[..scores.len().min(RUNS)])?;
-    if scores.len() > RUNS {
-        say(format_args!("`testsift grade` shows all {}.", count(scores.len(), "run")))?;
+    let runs = scores.len();
+    scores.sort_by_key(|score| Reverse(score.attempts));
+    scores.truncate(RUNS);
+    scores.sort_by(|a, b| a.name.cmp(&b.name));
+    print_scores(Format::Table, &scores)?;
+    if runs > RUNS {
+        say(format_args!("These are the largest runs. `testsift grade` shows all {}.", thousands(runs)))?;
     }
     warn_of_doubts(&kinds);
 
