@@ -52,7 +52,7 @@ pub(super) fn read(file: &str, text: &str, header: &Header) -> Result<Vec<Record
     if let Some(name) = header.columns.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
         return Err(DatasetError::damaged(file, format!("two columns are called {}; remove one", excerpt(name))));
     }
-    let body = &text.as_bytes()[header.offset..].chain(&b"\n"[..]).chain(END.as_bytes());
+    let body = text.as_bytes()[header.offset..].chain(&b"\n"[..]).chain(END.as_bytes());
     let (mut records, mut line, mut counted) = (Vec::new(), 1, 0);
     for fields in reader(body, header.delimiter).into_records() {
         let fields = fields.map_err(|error| DatasetError::damaged(file, error))?;
