@@ -139,7 +139,7 @@ impl<'a> Corpus<'a> {
                 || log.instance_id.and_then(|id| self.repo(id)).is_some_and(|repo| repos.contains(&repo)))
     }
 
-    /// The dataset's `repo`, or else `django/django` for `django__django-11099`.
+    /// The dataset's `repo`, or else `acme/shop` for `acme__shop-12`.
     fn repo(&self, instance_id: &str) -> Option<String> {
         self.origins.get(instance_id).and_then(|[repo, _]| repo.clone()).or_else(|| {
             let (owner, name) = instance_id.rsplit_once('-')?.0.split_once("__")?;

@@ -18,9 +18,9 @@ use crate::output::{Format, count, note, print_rows, shell_word};
 
 const EXAMPLES: &str = "\
 Examples:
-  testsift explain django__django-11099
-  testsift explain django__django-11099 --run my-run --all
-  testsift explain logs/my-run/my-model/django__django-11099/test_output.txt
+  testsift explain acme__shop-12
+  testsift explain acme__shop-12 --run my-run --all
+  testsift explain logs/my-run/my-model/acme__shop-12/test_output.txt
   testsift explain 3fa94c01";
 
 /// An instance, the start of an attempt's id, or a log by its path, the end of its path or its folder.

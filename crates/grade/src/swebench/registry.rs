@@ -49,7 +49,7 @@ impl Parser {
     }
 }
 
-/// The registry name of the parser for `django/django` or `django__django-11099`.
+/// The registry name of the parser for a repository, `owner/name`, or an instance, `owner__name-12`.
 pub fn parser_for(repo_or_instance_id: &str) -> Option<&'static str> {
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let unnumbered = repo_or_instance_id.rsplit_once('-').filter(|(_, number)| is_number(number));
