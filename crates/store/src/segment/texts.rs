@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use arrow::array::{BinaryArray, Int32Array, Int64Array};
 use bytes::Bytes;
+use zstd::zstd_safe::CParameter;
 
 use crate::attempt::Texts;
 use crate::error::{Result, StoreError};
@@ -28,9 +29,14 @@ pub(super) struct TextWriter {
 
 impl TextWriter {
     pub(super) fn new() -> Result<Self> {
+        let mut compressor = zstd::bulk::Compressor::new(1).map_err(StoreError::internal)?;
+        // Level 1 forgets a log before its rerun comes. Finding those long matches is both smaller and faster.
+        for reach in [CParameter::WindowLog(BLOCK.ilog2()), CParameter::HashLog(16)] {
+            compressor.set_parameter(reach).map_err(StoreError::internal)?;
+        }
         Ok(Self {
             table: TableWriter::new(Arc::clone(&schema::TEXTS), usize::MAX)?,
-            compressor: zstd::bulk::Compressor::new(1).map_err(StoreError::internal)?,
+            compressor,
             block: Vec::with_capacity(BLOCK),
             pieces: Vec::new(),
             frame: Vec::with_capacity(zstd::zstd_safe::compress_bound(BLOCK)),
