@@ -103,6 +103,17 @@ fn a_removed_run_leaves_every_table_and_can_come_back() {
 }
 
 #[test]
+fn a_half_written_file_is_deleted_once_no_writer_can_have_it() {
+    let sandbox = one_attempt();
+    let [old, new] = ["old", "new"].map(|name| sandbox.path(&format!(".testsift/segments/{name}.texts.parquet#1")));
+    fs::File::create(&old).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    fs::File::create(&new).unwrap();
+    sandbox.ok(&["ingest"]);
+
+    assert_eq!((old.exists(), new.exists()), (false, true));
+}
+
+#[test]
 fn many_small_ingests_are_compacted() {
     let sandbox = Sandbox::new();
     for number in 0..20 {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures::TryStreamExt;
@@ -156,6 +157,18 @@ impl Objects {
         match self.wait(self.store.delete(path)) {
             Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
             Err(error) => Err(self.unwritten(path, error)),
+        }
+    }
+
+    /// Deletes what killed writers left of files in a local `folder`, as `name#1`. No listing shows those.
+    pub(crate) fn delete_partial(&self, folder: &str, older_than: Duration) {
+        let local = self.runtime.is_none().then(|| std::path::Path::new(&self.origin).join(folder));
+        for entry in local.iter().flat_map(std::fs::read_dir).flatten().flatten() {
+            let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+            if entry.file_name().to_string_lossy().contains(".parquet#") && age().is_some_and(|age| age >= older_than) {
+                // It only takes space, and the next sweep tries again.
+                let _ = std::fs::remove_file(entry.path());
+            }
         }
     }
 

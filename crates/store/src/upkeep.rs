@@ -89,6 +89,7 @@ pub(crate) fn sweep(snapshot: &Snapshot, grace: Duration) -> Result<()> {
         doomed.extend(then?.segments.into_iter().filter(|dead| dead.newest == 0).map(|dead| dead.segment));
     }
     doomed.iter().flat_map(Segment::commit_first).try_for_each(|file| objects.delete(&file.location))?;
+    objects.delete_partial("segments", grace);
     snapshot.catalog.sweep(objects, cutoff)
 }
 
