@@ -17,7 +17,7 @@ use crate::output::{Format, count, note, print_batches, print_rows, say, thousan
 const EXAMPLES: &str = "\
 Examples:
   testsift transitions
-  testsift transitions --instance django__django-11099
+  testsift transitions --instance acme__shop-12
   testsift transitions --before monday --after tuesday/my-model
   testsift transitions --emit tasks.jsonl --names swebench
 
