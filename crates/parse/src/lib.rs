@@ -22,7 +22,7 @@ mod unittest;
 
 pub use grammar::{Grammar, GrammarError};
 pub use harness::Harness;
-pub use log::{DecodeError, Log};
+pub use log::{DecodeError, Log, decode_text, is_text};
 pub use reader::{Reader, UnknownFramework};
 pub use reading::{Counts, Echo, Failure, FailureKind, Raised, Reading, Status, Tally, Test};
 pub use rows::Row;

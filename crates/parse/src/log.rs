@@ -14,6 +14,8 @@ use std::borrow::Cow;
 use bumpalo::Bump;
 use memchr::{memchr, memchr3};
 
+pub use self::encoding::{decode_text, is_text};
+
 /// Why bytes are not a log.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -22,7 +24,7 @@ pub enum DecodeError {
     #[error("it is empty; check that the runner's output was captured")]
     Empty,
     /// The bytes are not text.
-    #[error("it is binary data, not text; pass the runner's output")]
+    #[error("it is binary data, or UTF-16 with no byte-order mark; pass the runner's output, saved as UTF-8")]
     Binary,
 }
 
@@ -38,25 +40,19 @@ pub struct Log<'a> {
 impl<'a> Log<'a> {
     /// Decodes and cleans the bytes of a log, borrowing them if they are already plain UTF-8.
     pub fn decode(bytes: &'a [u8]) -> Result<Self, DecodeError> {
-        let utf8 = simdutf8::basic::from_utf8(bytes).ok();
-        let has_controls = memchr3(0x1b, b'\r', 0, bytes).is_some();
-        let text = match utf8 {
-            Some(text) if !has_controls => Cow::Borrowed(text.trim_start_matches('\u{feff}')),
-            _ => encoding::decode(bytes, utf8)?,
+        let (text, had_invalid_bytes) = decode_text(bytes);
+        let has_controls = memchr3(0x1b, b'\r', 0, text.as_bytes()).is_some();
+        if (had_invalid_bytes || has_controls) && !is_text(&text) {
+            return Err(DecodeError::Binary);
+        }
+        let utf8 = match text {
+            Cow::Borrowed(whole) if whole.len() == bytes.len() => Some(whole),
+            _ => str::from_utf8(bytes).ok(),
         };
-        let text = if has_controls || prefix::is_present(text.as_bytes()) {
-            edited(text, |bytes| {
-                terminal::strip_escapes(bytes);
-                if prefix::is_present(bytes) {
-                    prefix::strip(bytes);
-                }
-                if memchr(b'\r', bytes).is_some() {
-                    terminal::apply_carriage_returns(bytes);
-                }
-            })
-        } else {
-            text
-        };
+        let text = if has_controls { terminal::without_escapes(text) } else { text };
+        let text = if prefix::is_present(text.as_bytes()) { edited(text, prefix::strip) } else { text };
+        let is_redrawn = has_controls && memchr(b'\r', text.as_bytes()).is_some();
+        let text = if is_redrawn { edited(text, terminal::apply_carriage_returns) } else { text };
         if text.trim_ascii_start().is_empty() {
             return Err(DecodeError::Empty);
         }

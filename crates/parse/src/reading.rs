@@ -2,74 +2,71 @@
 
 use crate::Harness;
 
-/// Declares an enum whose variants are the values of a column.
-macro_rules! column_values {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)+ }) => {
-        $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        #[non_exhaustive]
-        pub enum $name {
-            $($(#[$doc])* $variant,)+
-        }
-
-        impl $name {
-            /// The value as tables and JSON spell it.
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text,)+
-                }
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-    };
+/// A test's final outcome.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// It ran and passed.
+    Passed,
+    /// Its body failed.
+    Failed,
+    /// Its set-up or teardown failed, or it raised where the runner tells that from a failure.
+    Error,
+    /// It did not run.
+    Skipped,
+    /// It was expected to fail, and did not pass.
+    Xfailed,
+    /// It was expected to fail, and passed.
+    Xpassed,
 }
 
-column_values! {
-    /// A test's final outcome.
-    Status {
-        /// It ran and passed.
-        Passed = "passed",
-        /// Its body failed.
-        Failed = "failed",
-        /// Its set-up or teardown failed, or it raised where the runner tells that from a failure.
-        Error = "error",
-        /// It did not run.
-        Skipped = "skipped",
-        /// It was expected to fail, and did not pass.
-        Xfailed = "xfailed",
-        /// It was expected to fail, and passed.
-        Xpassed = "xpassed",
+impl Status {
+    /// The value as tables and JSON spell it.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 
-column_values! {
-    /// Whether the rows add up to the runner's closing count.
-    Tally {
-        /// They do.
-        Agrees = "agrees",
-        /// They do not: the log was misread, cut or tampered with.
-        Disagrees = "disagrees",
-        /// The log has no closing count.
-        Absent = "absent",
+/// Whether the rows add up to the runner's closing count.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Tally {
+    /// They do.
+    Agrees,
+    /// They do not: the log was misread, cut or tampered with.
+    Disagrees,
+    /// The log has no closing count, or no rows to hold against it.
+    Absent,
+}
+
+impl Tally {
+    /// The value as tables and JSON spell it.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 
-column_values! {
-    /// What failed.
-    FailureKind {
-        /// A test: its body, its set-up or its teardown.
-        Test = "test",
-        /// One subtest of a test.
-        Subtest = "subtest",
-        /// A try that the runner then repeated.
-        Retry = "retry",
-        /// A file, module or class that did not load.
-        Collection = "collection",
+/// What failed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum FailureKind {
+    /// A test: its body, its set-up or its teardown.
+    Test,
+    /// One subtest of a test.
+    Subtest,
+    /// A try that the runner then repeated.
+    Retry,
+    /// A file, module or class that did not load.
+    Collection,
+}
+
+impl FailureKind {
+    /// The value as tables and JSON spell it.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 

@@ -1,51 +1,29 @@
-//! Tells UTF-8, UTF-16 and binary data apart.
+//! Bytes to text, for logs and datasets alike.
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-use memchr::memmem;
+/// How many characters at each end of a file decide whether it is text.
+const SAMPLE: usize = 256;
 
-use super::DecodeError;
-
-/// How much of a file decides what it is.
-const SAMPLE: usize = 4096;
-
-/// Decodes `bytes`, which are `utf8` if that is valid. A stray invalid byte becomes U+FFFD.
-pub(super) fn decode<'a>(bytes: &'a [u8], utf8: Option<&'a str>) -> Result<Cow<'a, str>, DecodeError> {
-    if let Some(encoding) = utf16(bytes) {
-        let text = encoding.decode_with_bom_removal(bytes).0;
-        return if is_binary(text.as_bytes()) { Err(DecodeError::Binary) } else { Ok(text) };
-    }
-    if is_binary(bytes) {
-        return Err(DecodeError::Binary);
-    }
-    Ok(match utf8 {
-        Some(text) => Cow::Borrowed(text.trim_start_matches('\u{feff}')),
-        None => String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)),
-    })
-}
-
-/// Without a byte order mark, UTF-16 shows as a NUL beside most characters, always on the same side.
-fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
-    match bytes {
-        [0xff, 0xfe, ..] => return Some(UTF_16LE),
-        [0xfe, 0xff, ..] => return Some(UTF_16BE),
-        _ => {}
-    }
-    let (units, _) = bytes[..bytes.len().min(256)].as_chunks::<2>();
-    let mostly =
-        |low: usize| 3 * units.iter().filter(|unit| unit[low] != 0 && unit[1 - low] == 0).count() > 2 * units.len();
-    [UTF_16LE, UTF_16BE].into_iter().enumerate().find_map(|(low, encoding)| mostly(low).then_some(encoding))
-}
-
-/// Compressed or random bytes are one tenth control codes, and text in any encoding has next to none.
+/// Decodes UTF-8, or the encoding that a byte-order mark names, and says whether any byte was invalid.
 ///
-/// NULs count for nothing: a log that was rotated while open starts with a run of them.
-fn is_binary(bytes: &[u8]) -> bool {
-    let Some(first) = bytes.iter().position(|&byte| byte != 0) else { return !bytes.is_empty() };
-    let sample = &bytes[first..bytes.len().min(first + SAMPLE)];
-    let controls = sample.iter().map(|byte| u16::from(matches!(byte, 1..=6 | 0x10..=0x1a | 0x1c..=0x1f))).sum::<u16>();
-    // A test may dump bytes into a log that is otherwise sound.
-    let has_runner = || [&b" starts ====="[..], b"-----\nRan "].iter().any(|sign| memmem::find(bytes, sign).is_some());
-    usize::from(controls) * 50 > sample.len() && !has_runner()
+/// Valid UTF-8 is borrowed, without its mark. An invalid byte becomes U+FFFD, so ask [`is_text`] before trusting the result.
+pub fn decode_text(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let (text, _, had_invalid_bytes) = encoding_rs::UTF_8.decode(bytes);
+    (text, had_invalid_bytes)
+}
+
+/// Whether what [`decode_text`] gave is text: it starts or ends with four readable characters in five.
+///
+/// Binary data does neither, nor does UTF-16 without a byte-order mark. A log in which a test dumped
+/// bytes does, and so does one that was rotated while open, which starts with a run of NULs.
+pub fn is_text(decoded: &str) -> bool {
+    fn is_readable(sample: impl Iterator<Item = char>) -> bool {
+        let is_stray = |c| matches!(c, '\0'..='\x06' | '\x0e'..='\x1a' | '\x1c'..='\x1f' | char::REPLACEMENT_CHARACTER);
+        let (all, stray) =
+            sample.take(SAMPLE).fold((0, 0), |(all, stray), c| (all + 1, stray + usize::from(is_stray(c))));
+        all > 0 && stray * 5 <= all
+    }
+    let inner = decoded.trim_matches('\0');
+    decoded.is_empty() || is_readable(inner.chars()) || is_readable(inner.chars().rev())
 }

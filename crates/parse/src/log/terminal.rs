@@ -1,5 +1,6 @@
 //! Removes what was meant for a terminal: escape sequences, NULs and redrawn lines.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use memchr::{memchr, memchr2, memmem, memrchr};
@@ -7,43 +8,22 @@ use memchr::{memchr, memchr2, memmem, memrchr};
 use super::keep;
 
 const ESCAPE: u8 = 0x1b;
-
-/// An unterminated title or link must not swallow the rest of its line.
-const LONGEST_COMMAND: usize = 2048;
+const BELL: u8 = 7;
 
 /// Removes escape sequences and NULs.
-pub(super) fn strip_escapes(bytes: &mut Vec<u8>) {
-    let (mut from, mut end) = (0, 0);
-    while let Some(found) = memchr2(ESCAPE, 0, &bytes[from..]) {
-        end = keep(bytes, from..from + found, end);
-        from += found;
-        while let Some(length) = control(&bytes[from..]) {
-            from += length;
-        }
+///
+/// No sequence reaches past a newline, so one that was cut short costs no later line, or past a
+/// bell, with which Buildkite ends its timestamps.
+pub(super) fn without_escapes(text: Cow<'_, str>) -> Cow<'_, str> {
+    let (mut plain, mut rest) = (String::new(), &*text);
+    while let Some(start) = memchr2(ESCAPE, 0, rest.as_bytes()) {
+        let end = memchr2(b'\n', BELL, &rest.as_bytes()[start..]).map_or(rest.len(), |length| start + length);
+        plain.reserve(rest.len());
+        plain.push_str(&rest[..start]);
+        plain.extend(anstream::adapter::strip_str(&rest[start..end]));
+        rest = rest[end..].trim_start_matches(char::from(BELL));
     }
-    let length = bytes.len();
-    end = keep(bytes, from..length, end);
-    bytes.truncate(end);
-}
-
-/// The length of the NUL or ECMA-48 sequence that starts `bytes`. It never takes in a newline.
-fn control(bytes: &[u8]) -> Option<usize> {
-    let through_final = |rest: &[u8], middle: std::ops::RangeInclusive<u8>| {
-        let length = rest.iter().take_while(|byte| middle.contains(byte)).count();
-        length + usize::from(matches!(rest.get(length), Some(0x30..=0x7e)))
-    };
-    Some(match bytes {
-        [ESCAPE, b'[', rest @ ..] => 2 + through_final(rest, 0x20..=0x3f),
-        [ESCAPE, b']' | b'_' | b'P', rest @ ..] => {
-            match rest.iter().take(LONGEST_COMMAND).position(|byte| matches!(*byte, 7 | ESCAPE | b'\n')) {
-                Some(stop) if rest[stop] != b'\n' => 2 + stop + usize::from(rest[stop] == 7),
-                _ => 2,
-            }
-        }
-        [ESCAPE, rest @ ..] => 1 + through_final(rest, 0x20..=0x2f),
-        [0, ..] => 1,
-        _ => return None,
-    })
+    if rest.len() == text.len() { text } else { Cow::Owned(plain + rest) }
 }
 
 /// Ends lines with a bare newline, and leaves of a redrawn line what matters.

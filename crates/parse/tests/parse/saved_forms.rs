@@ -17,7 +17,7 @@ fn forms(log: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("padding", each_line(log, |line| format!("{line:199} "))),
         ("BOM", format!("\u{feff}{log}").into_bytes()),
         ("UTF-16 with a BOM", format!("\u{feff}{log}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
-        ("UTF-16 without", log.encode_utf16().flat_map(u16::to_be_bytes).collect()),
+        ("Buildkite", each_line(log, |line| format!("\x1b_bk;t=1712052930123\x07{line}"))),
         ("colour", each_line(log, |line| format!("\x1b[1;32m{}\x1b[0m\x1b[K", line.replace("::", "::\x1b[1m")))),
         ("titles", each_line(log, |line| format!("\x1b]0;tests\x07{line}\x1b(B"))),
         ("NULs", [&[0; 5000], log.as_bytes()].concat()),
@@ -99,4 +99,25 @@ fn empty_and_binary_files_are_told_apart() {
     for binary in [(0..=255).cycle().take(4000).collect(), vec![0; 4000]] {
         assert!(matches!(Log::decode(&binary), Err(DecodeError::Binary)));
     }
+}
+
+#[test]
+fn utf16_without_a_mark_is_refused_with_the_way_out() {
+    let units = || "1 passed in 0.01s\n".encode_utf16();
+    for saved in [units().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), units().flat_map(u16::to_be_bytes).collect()]
+    {
+        assert!(Log::decode(&saved).unwrap_err().to_string().ends_with("saved as UTF-8"));
+    }
+}
+
+#[test]
+fn bytes_that_a_test_dumped_leave_a_log_readable() {
+    let (dump, lines) = ((0..=255).cycle().take(64_000).collect::<Vec<u8>>(), "a.py::test_a PASSED\n".repeat(20));
+    assert!(text([&dump, lines.as_bytes()].concat()).ends_with(&lines));
+    assert!(text([lines.as_bytes(), &dump].concat()).starts_with(&lines));
+}
+
+#[test]
+fn an_escape_that_was_cut_short_costs_no_later_line() {
+    assert_eq!(text("a\x1b]0;title\r\nb\x1b[3\nc\n"), "a\nb\nc\n");
 }
