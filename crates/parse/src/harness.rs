@@ -30,6 +30,8 @@ pub struct Harness<'a> {
     pub timed_out: Option<u32>,
     /// Markers that the code under test printed.
     pub forged_markers: Vec<u32>,
+    /// The log is the harness's own `run_instance.log`, which holds no test output.
+    pub is_own_log: bool,
 }
 
 /// A log, divided by its harness.
@@ -176,7 +178,7 @@ impl<'a> Divided<'a> {
     /// `run_instance.log`, in which the Docker harness tells of its own work.
     fn own_log(&mut self, markers: &[Marker<'a>]) {
         self.patches(markers);
-        self.reached_tests = false;
+        (self.harness.is_own_log, self.reached_tests) = (true, false);
         let timeout = self.whole.clone().next_with(&Finder::new("Test timed out after "));
         self.harness.timed_out = self.harness.timed_out.or(timeout.map(|line| line.number));
     }

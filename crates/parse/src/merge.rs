@@ -25,6 +25,7 @@ pub(crate) fn in_turn<'a>(readings: impl IntoIterator<Item = Reading<'a>>) -> Re
             reported: sum.reported.saturating_add(counts.reported),
             read: sum.read.saturating_add(counts.read),
         });
+        all.add_counted(next.counted_passes, next.counted_failures);
         all.closing_line = next.closing_line.or(all.closing_line);
         all.missing_flag = all.missing_flag.or(next.missing_flag);
         all.crash = all.crash.or(next.crash);

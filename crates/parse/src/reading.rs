@@ -167,6 +167,10 @@ pub struct Reading<'a> {
     pub tally: Tally,
     /// The figures behind `tally`, unless it is absent.
     pub counts: Option<Counts>,
+    /// How many passes the runner's closing lines count, whether or not it named them.
+    pub counted_passes: u32,
+    /// How many failures and errors the runner's closing lines count, whether or not it named them.
+    pub counted_failures: u32,
     /// The line of the runner's last closing count.
     pub closing_line: Option<u32>,
     /// The flag that would make the runner name its passing tests, if it counted some and named none.
@@ -181,6 +185,14 @@ pub struct Reading<'a> {
     pub harness: Harness<'a>,
 }
 
+impl Reading<'_> {
+    /// Adds the passes and failures that one run's closing lines count.
+    pub(crate) fn add_counted(&mut self, passes: u32, failures: u32) {
+        self.counted_passes = self.counted_passes.saturating_add(passes);
+        self.counted_failures = self.counted_failures.saturating_add(failures);
+    }
+}
+
 impl Default for Reading<'_> {
     /// The reading of a log in which no runner started.
     fn default() -> Self {
@@ -192,6 +204,8 @@ impl Default for Reading<'_> {
             completed: false,
             tally: Tally::Absent,
             counts: None,
+            counted_passes: 0,
+            counted_failures: 0,
             closing_line: None,
             missing_flag: None,
             crash: None,

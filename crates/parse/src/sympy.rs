@@ -221,6 +221,7 @@ impl<'a> Run<'a> {
             (exceptions, rows(Status::Error).saturating_add(import_errors)),
         ];
         roster.reconcile(line, if self.unnamed > 0 { &pairs[..1] } else { &pairs });
+        roster.reading.add_counted(passed, failed.saturating_add(exceptions));
         if self.unnamed > 0 && passed > 0 && rows(Status::Passed) == 0 {
             roster.reading.missing_flag = Some("--verbose");
         }

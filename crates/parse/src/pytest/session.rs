@@ -45,6 +45,8 @@ pub(super) fn read<'a>(session: &Session<'a>, arena: &'a Bump, results: &mut Vec
             progress.dots.reliable && progress.dots.totals[Word::Failed] > closing.totals[Word::Failed];
         reading.tally = if read == closing.totals && !hides_failures { Tally::Agrees } else { Tally::Disagrees };
         reading.counts = Some(Counts { reported: closing.totals.outcomes(), read: read.outcomes() });
+        let failures = closing.totals[Word::Failed].saturating_add(closing.totals[Word::Error]);
+        reading.add_counted(closing.totals[Word::Passed], failures);
         reading.closing_line = Some(session.marks[index].at.line);
         reading.completed = ran_to_the_end(session, index, &closing, &summary);
         if closing.totals[Word::Passed] > 0 && rows.named[Word::Passed] == 0 {

@@ -22,6 +22,7 @@ pub(super) fn add_up<'a>(runs: Vec<(&'a dyn Runner, Run<'a>)>, arena: &'a Bump) 
     let mut ids = Ids::default();
     for (runner, run) in runs {
         let check = check(&run, runner.flag().is_some());
+        reading.add_counted(check.counted_passes, run.count.failed.unwrap_or(0));
         if check.passes_unnamed {
             reading.missing_flag = reading.missing_flag.or(runner.flag());
         }
@@ -54,6 +55,7 @@ struct Check {
     tally: Tally,
     counts: Counts,
     passes_unnamed: bool,
+    counted_passes: u32,
 }
 
 /// `can_be_terse` is whether the runner has a way of reporting that names no passing test.
@@ -85,7 +87,7 @@ fn check(run: &Run<'_>, can_be_terse: bool) -> Check {
     } else {
         Tally::Disagrees
     };
-    Check { tally, counts, passes_unnamed }
+    Check { tally, counts, passes_unnamed, counted_passes: said_passed.unwrap_or(0) }
 }
 
 /// How often each id has come.

@@ -78,6 +78,8 @@ impl<'a> Run<'a> {
         };
         let mut pairs = vec![(closing.ran, read)];
         if let Some(verdict) = closing.verdict {
+            let not_passed = verdict.others().saturating_add(verdict.xfailed).saturating_add(verdict.xpassed);
+            roster.reading.add_counted(closing.ran.saturating_sub(not_passed), verdict.blocks());
             let blocks = |status| count(self.blocks.iter().filter(|block| block.status == status));
             pairs.extend([(verdict.failures, blocks(Status::Failed)), (verdict.errors, blocks(Status::Error))]);
             for (status, reported) in verdict.unlisted().into_iter().filter(|_| !starts.is_empty()) {
