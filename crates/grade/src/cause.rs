@@ -4,8 +4,8 @@
 
 use testsift_parse::{Failure, FailureKind, Raised, Reading};
 
-use crate::check::Standing;
-use crate::{Blame, Cause, Check, Form, Group, Listed, Task, signs};
+use crate::check::NameState;
+use crate::{Blame, Cause, Check, Form, Group, Listed, Task, evidence};
 
 /// The exit codes of a process ended by SIGKILL, as a shell and as Python give them.
 const KILLED: [i32; 2] = [137, -9];
@@ -16,100 +16,147 @@ const MAX_COLLECTION_FAILURES: usize = 64;
 
 /// A cause, with its blame and the line that shows it.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Finding {
+pub(crate) struct Explanation {
     pub(crate) cause: Cause,
     pub(crate) blame: Blame,
     pub(crate) line: Option<u32>,
 }
 
-fn found(cause: Cause, blame: Blame, line: Option<u32>) -> Finding {
-    Finding { cause, blame, line: line.filter(|&line| line > 0) }
+fn found(cause: Cause, blame: Blame, line: Option<u32>) -> Explanation {
+    Explanation { cause, blame, line: line.filter(|&line| line > 0) }
 }
 
 /// Explains an attempt that is known to be unresolved.
-pub(crate) fn diagnose(task: &Task, text: Option<&str>, reading: &Reading<'_>, checks: &[Check<'_>]) -> Finding {
+pub(crate) fn explain(task: &Task, text: Option<&str>, reading: &Reading<'_>, checks: &[Check<'_>]) -> Explanation {
     let Some(text) = text else { return found(Cause::UnreadableLog, Blame::Unknown, None) };
-    let attempt = Attempt { names: task.names(), checks, text, reading };
+    let run = UnresolvedRun { names: task.names(), checks, text, reading };
     // A run that stopped after the last listed test owes its verdict to those tests.
-    let fell_short = reading.tests.is_empty() || attempt.with(Standing::Absent).next().is_some();
-    attempt
-        .environment()
-        .or_else(|| attempt.harness())
-        .or_else(|| fell_short.then(|| attempt.runner()).flatten())
-        .or_else(|| attempt.failed(Group::FailToPass, Cause::F2pFailed))
-        .or_else(|| attempt.failed(Group::PassToPass, Cause::P2pFailed))
-        .unwrap_or_else(|| attempt.names())
+    let stopped_early = reading.tests.is_empty() || run.with(NameState::Absent).next().is_some();
+    run.environment()
+        .or_else(|| run.harness())
+        .or_else(|| stopped_early.then(|| run.runner()).flatten())
+        .or_else(|| run.failed(Group::FailToPass, Cause::F2pFailed))
+        .or_else(|| run.failed(Group::PassToPass, Cause::P2pFailed))
+        .or_else(|| run.not_reached())
+        .unwrap_or_else(|| run.names())
 }
 
-struct Attempt<'r, 'a> {
+/// Explains an unresolved attempt that has no lists, where every test has to pass.
+pub(crate) fn explain_without_lists(text: Option<&str>, reading: &Reading<'_>) -> Explanation {
+    let Some(text) = text else { return found(Cause::UnreadableLog, Blame::Unknown, None) };
+    let run = UnresolvedRun { names: &[], checks: &[], text, reading };
+    let not_loaded = || {
+        let failure = run.collection_failures().next()?;
+        let cause = if is_class(failure.test_id) { Cause::F2pFailed } else { Cause::CollectionError };
+        Some(found(cause, blame_for_crash(&failure.raised), Some(failure.raised.line)))
+    };
+    run.environment()
+        .or_else(|| run.harness())
+        .or_else(|| run.out_of_memory())
+        .or_else(not_loaded)
+        .or_else(|| run.runner())
+        .or_else(|| run.first_failure().map(|(blame, line)| found(Cause::F2pFailed, blame, line)))
+        .unwrap_or_else(|| found(Cause::NoTestsRan, Blame::Unknown, reading.closing_line))
+}
+
+struct UnresolvedRun<'r, 'a> {
     names: &'r [Listed],
     checks: &'r [Check<'a>],
     text: &'r str,
     reading: &'r Reading<'a>,
 }
 
-impl<'r, 'a> Attempt<'r, 'a> {
-    fn with(&self, standing: Standing) -> impl Iterator<Item = (&'r Listed, &'r Check<'a>)> {
-        self.names.iter().zip(self.checks).filter(move |(_, check)| check.standing == standing)
+impl<'r, 'a> UnresolvedRun<'r, 'a> {
+    fn with(&self, state: NameState) -> impl Iterator<Item = (&'r Listed, &'r Check<'a>)> {
+        self.names.iter().zip(self.checks).filter(move |(_, check)| check.state == state)
     }
 
-    fn environment(&self) -> Option<Finding> {
+    fn environment(&self) -> Option<Explanation> {
         let Self { text, reading, .. } = *self;
         let harness = &reading.harness;
         let broken = |line| found(Cause::EnvironmentError, Blame::Environment, line);
         if !reading.tests.is_empty() || harness.patch_failed.is_some() {
             return None;
         }
-        if signs::is_instance_log(text, reading) {
+        if harness.is_own_log {
             if harness.timed_out.is_some() {
                 return None;
             }
             let error =
-                signs::line_with(text, " - ERROR - ").or_else(|| signs::line_with(text, "Error building image"));
-            return Some(match (error, signs::line_with(text, "Test runtime: ")) {
+                evidence::line_with(text, " - ERROR - ").or_else(|| evidence::line_with(text, "Error building image"));
+            return Some(match (error, evidence::line_with(text, "Test runtime: ")) {
                 (Some(_), _) => broken(error),
                 // The tests ran, and their output was lost afterwards.
                 (None, ran @ Some(_)) => found(Cause::UnreadableLog, Blame::Unknown, ran),
                 // The harness was stopped, perhaps because the patch made the tests hang.
-                (None, None) => found(Cause::EnvironmentError, Blame::Unknown, signs::last_words(text)),
+                (None, None) => found(Cause::EnvironmentError, Blame::Unknown, evidence::last_output_line(text)),
             });
+        }
+        if self.got_past_setup() {
+            return None;
         }
         let not_started =
             reading.framework.is_none() && harness.exit_code.is_some_and(|code| NOT_STARTED.contains(&code));
-        let line = signs::broken_environment(text, reading);
-        (line.is_some() || not_started).then(|| broken(line.or_else(|| signs::last_words(text))))
+        let line = evidence::broken_environment(text, reading);
+        (line.is_some() || not_started).then(|| broken(line.or_else(|| evidence::last_output_line(text))))
     }
 
-    fn harness(&self) -> Option<Finding> {
+    /// Whether a runner that named no test shows that the script's complaints did it no harm:
+    ///
+    /// ```text
+    /// /tests/test.sh: line 4: /app/.venv/bin/activate: No such file or directory
+    /// ...                                                                      [100%]
+    /// 3 passed in 0.02s
+    /// ```
+    ///
+    /// A module that does not load shows the same, unless the wrong interpreter or a missing package would explain it.
+    fn got_past_setup(&self) -> bool {
+        let Self { text, reading, .. } = *self;
+        let is_in_project = |failure: &Failure<'_>| blame_for_crash(&failure.raised) == Blame::Patch;
+        reading.counted_passes > 0
+            || match self.collection_failures().next() {
+                Some(_) => self.collection_failures().all(is_in_project),
+                None if reading.completed => {
+                    reading.counts.is_some_and(|counts| counts.reported > 0) || reading.counted_failures > 0
+                }
+                None => evidence::tests_began(text, reading) && !text.contains(evidence::DISK_FULL),
+            }
+    }
+
+    fn harness(&self) -> Option<Explanation> {
         let harness = &self.reading.harness;
         if harness.patch_failed.is_some() {
             return Some(found(Cause::PatchApplyFailed, Blame::Patch, harness.patch_failed));
         }
         if harness.test_patch_failed.is_some() {
-            let blame = if signs::candidate_touched_tests(self.text) { Blame::Patch } else { Blame::Unknown };
+            let blame = if evidence::candidate_touched_tests(self.text) { Blame::Patch } else { Blame::Unknown };
             return Some(found(Cause::TestPatchApplyFailed, blame, harness.test_patch_failed));
         }
         harness.timed_out.map(|line| found(Cause::Timeout, Blame::Unknown, Some(line)))
     }
 
     /// Why the runner reported no test, or not all of the listed ones.
-    fn runner(&self) -> Option<Finding> {
+    fn runner(&self) -> Option<Explanation> {
         let Self { text, reading, .. } = *self;
-        if let Some(finding) = self.out_of_memory().or_else(|| self.collection()) {
-            return Some(finding);
+        if let Some(explanation) = self.out_of_memory().or_else(|| self.collection()) {
+            return Some(explanation);
+        }
+        if self.stopped_at_failure() {
+            return None;
         }
         if reading.completed {
-            let counted_none =
-                reading.missing_flag.is_none() && reading.counts.is_none_or(|counts| counts.reported == 0);
-            let is_idle = reading.tests.is_empty() && counted_none && self.collection_failures().next().is_none();
-            return is_idle.then(|| found(Cause::NoTestsRan, Blame::Unknown, reading.closing_line));
+            let counted_none = reading.missing_flag.is_none()
+                && reading.counted_failures == 0
+                && reading.counts.is_none_or(|counts| counts.reported == 0);
+            let ran_nothing = reading.tests.is_empty() && counted_none && self.collection_failures().next().is_none();
+            return ran_nothing.then(|| found(Cause::NoTestsRan, Blame::Unknown, reading.closing_line));
         }
-        let line = reading.crash.map(|crash| crash.line).or_else(|| signs::fatal_signal(text));
+        let line = reading.crash.map(|crash| crash.line).or_else(|| evidence::fatal_signal(text));
         let died =
             line.is_some() || reading.framework.is_some() || reading.harness.exit_code.is_some_and(|code| code != 0);
-        let cause = if !reading.tests.is_empty() || signs::tests_began(text, reading) {
+        let cause = if !reading.tests.is_empty() || evidence::tests_began(text, reading) {
             Cause::RunnerCrash
-        } else if reading.crash.is_some_and(|crash| signs::raised_on_import(text, &crash)) {
+        } else if reading.crash.is_some_and(|crash| evidence::raised_on_import(text, &crash)) {
             Cause::CollectionError
         } else if died {
             Cause::SetupCrash
@@ -117,19 +164,19 @@ impl<'r, 'a> Attempt<'r, 'a> {
             Cause::NoTestsRan
         };
         let blame = reading.crash.as_ref().map_or(Blame::Unknown, blame_for_crash);
-        Some(found(cause, blame, line.or_else(|| signs::last_words(text))))
+        Some(found(cause, blame, line.or_else(|| evidence::last_output_line(text))))
     }
 
-    fn out_of_memory(&self) -> Option<Finding> {
+    fn out_of_memory(&self) -> Option<Explanation> {
         let Self { text, reading, .. } = *self;
         if reading.completed {
             return None;
         }
         let raised = reading.crash.filter(|crash| crash.exception.is_some_and(|name| name.ends_with("MemoryError")));
-        let line = raised.map(|crash| crash.line).or_else(|| signs::out_of_memory(text));
+        let line = raised.map(|crash| crash.line).or_else(|| evidence::out_of_memory(text));
         let killed = reading.harness.exit_code.is_some_and(|code| KILLED.contains(&code));
         (line.is_some() || killed)
-            .then(|| found(Cause::OutOfMemory, Blame::Unknown, line.or_else(|| signs::last_words(text))))
+            .then(|| found(Cause::OutOfMemory, Blame::Unknown, line.or_else(|| evidence::last_output_line(text))))
     }
 
     fn collection_failures(&self) -> impl Iterator<Item = &'r Failure<'a>> {
@@ -138,39 +185,63 @@ impl<'r, 'a> Attempt<'r, 'a> {
     }
 
     /// A module that did not load, unless the listed tests are plainly elsewhere.
-    fn collection(&self) -> Option<Finding> {
+    fn collection(&self) -> Option<Explanation> {
         let explains = |failure: &&Failure<'_>| {
-            self.reading.tests.is_empty() || self.with(Standing::Absent).any(|(listed, _)| may_hold(failure, listed))
+            self.reading.tests.is_empty() || self.with(NameState::Absent).any(|(listed, _)| may_hold(failure, listed))
         };
         let raised = self.collection_failures().filter(|failure| !is_class(failure.test_id)).find(explains)?.raised;
         Some(found(Cause::CollectionError, blame_for_crash(&raised), Some(raised.line)))
     }
 
     /// The first test of `group` that failed, or whose class could not be set up, or that was skipped.
-    fn failed(&self, group: Group, cause: Cause) -> Option<Finding> {
-        let in_group = |standing| self.with(standing).filter(move |(listed, _)| listed.group == group);
-        if let Some((_, check)) = in_group(Standing::Failed).next() {
-            let decides =
-                |failure: &&Failure<'_>| failure.kind != FailureKind::Retry && Some(failure.test_id) == check.test_id;
-            let raised = self.reading.failures.iter().find(decides).map(|failure| failure.raised);
-            let blame = if raised.is_some_and(|raised| is_external(&raised)) { Blame::Unknown } else { Blame::Patch };
-            return Some(found(cause, blame, raised.map(|raised| raised.line).or(check.line)));
+    fn failed(&self, group: Group, cause: Cause) -> Option<Explanation> {
+        let in_group = |state| self.with(state).filter(move |(listed, _)| listed.group == group);
+        if let Some((_, check)) = in_group(NameState::Failed).next() {
+            let (blame, line) = self.blame_for_failure(check.test_id, check.line);
+            return Some(found(cause, blame, line));
         }
         let holds_one = |class: &&Failure<'_>| {
             is_class(class.test_id)
-                && in_group(Standing::Absent)
+                && in_group(NameState::Absent)
                     .any(|(listed, _)| listed.form != Form::Docstring && may_hold(class, listed))
         };
         if let Some(class) = self.collection_failures().find(holds_one) {
             return Some(found(cause, blame_for_crash(&class.raised), Some(class.raised.line)));
         }
-        in_group(Standing::Unrun).next().map(|(_, check)| found(cause, Blame::Unknown, check.line))
+        in_group(NameState::Skipped).next().map(|(_, check)| found(cause, Blame::Unknown, check.line))
+    }
+
+    /// The blame for the first test that failed, listed or not, and its line. One that is only counted has the count's.
+    fn first_failure(&self) -> Option<(Blame, Option<u32>)> {
+        let reading = self.reading;
+        match reading.tests.iter().find(|test| NameState::of(test) == NameState::Failed) {
+            Some(test) => Some(self.blame_for_failure(Some(test.id), Some(test.line))),
+            None => (reading.counted_failures > 0).then_some((Blame::Unknown, reading.closing_line)),
+        }
+    }
+
+    fn blame_for_failure(&self, test_id: Option<&str>, line: Option<u32>) -> (Blame, Option<u32>) {
+        let decides = |failure: &&Failure<'_>| failure.kind != FailureKind::Retry && Some(failure.test_id) == test_id;
+        let raised = self.reading.failures.iter().find(decides).map(|failure| failure.raised);
+        let blame = if raised.is_some_and(|raised| is_external(&raised)) { Blame::Unknown } else { Blame::Patch };
+        (blame, raised.map(|raised| raised.line).or(line))
+    }
+
+    fn stopped_at_failure(&self) -> bool {
+        evidence::stopped_at_failure(self.text, self.reading) && self.first_failure().is_some()
+    }
+
+    /// Under `-x`, the failure of an unlisted test kept listed ones from running. It may fail with the gold patch too.
+    fn not_reached(&self) -> Option<Explanation> {
+        let (listed, _) = self.with(NameState::Absent).next().filter(|_| self.stopped_at_failure())?;
+        let cause = if listed.group == Group::FailToPass { Cause::F2pFailed } else { Cause::P2pFailed };
+        Some(found(cause, Blame::Unknown, self.first_failure()?.1))
     }
 
     /// No listed test failed outright, so the fault is in what the names match.
-    fn names(&self) -> Finding {
-        let absent = || self.with(Standing::Absent);
-        if let Some((_, check)) = self.with(Standing::Mixed).next().filter(|_| absent().next().is_none()) {
+    fn names(&self) -> Explanation {
+        let absent = || self.with(NameState::Absent);
+        if let Some((_, check)) = self.with(NameState::Ambiguous).next().filter(|_| absent().next().is_none()) {
             return found(Cause::AmbiguousName, Blame::Unknown, check.line);
         }
         let blame = if absent().any(|(listed, _)| listed.form == Form::Junk) {
@@ -180,7 +251,7 @@ impl<'r, 'a> Attempt<'r, 'a> {
         } else {
             Blame::Unknown
         };
-        found(Cause::TestsMissing, blame, self.reading.closing_line.or_else(|| signs::last_words(self.text)))
+        found(Cause::TestsMissing, blame, self.reading.closing_line.or_else(|| evidence::last_output_line(self.text)))
     }
 }
 
@@ -201,7 +272,7 @@ fn is_external(raised: &Raised<'_>) -> bool {
     let classes =
         ["Connect", "Timeout", "SSL", "URLError", "gaierror", "MaxRetry", "Proxy", "Memory", "ModuleNotFound"];
     raised.exception.is_some_and(|name| classes.iter().any(|class| name.contains(class)))
-        || raised.message.is_some_and(|message| message.contains("No space left on device"))
+        || raised.message.is_some_and(|message| message.contains(evidence::DISK_FULL))
 }
 
 /// Code that does not load is the patch's doing, unless it may as well be a dependency's.

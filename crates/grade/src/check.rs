@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use foldhash::{HashMap, HashSet};
 use testsift_parse::{Reading, Status, Tally, Test};
 
-use crate::swebench::Results;
+use crate::swebench::OfficialResults;
 use crate::{CheckStatus, Form, Group, Listed, Matcher, Task};
 
 /// What became of one listed name.
@@ -26,36 +26,48 @@ pub struct Check<'a> {
     pub matches: u32,
     /// The line that gives the status, from 1.
     pub line: Option<u32>,
-    pub(crate) standing: Standing,
+    pub(crate) state: NameState,
 }
 
 /// Why a name is ok or not.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Standing {
+pub(crate) enum NameState {
     Passed,
     /// A PASS_TO_PASS name that is no test of the run.
     Ignored,
     Failed,
     /// Skipped, or an expected failure that was not run.
-    Unrun,
+    Skipped,
     /// Some of its tests passed and some failed.
-    Mixed,
+    Ambiguous,
     Absent,
 }
 
-impl Standing {
-    fn of(test: &Test<'_>) -> Self {
+impl NameState {
+    pub(crate) fn of(test: &Test<'_>) -> Self {
         match test.status {
             Status::Passed | Status::Xpassed => Self::Passed,
             Status::Xfailed if !test.never_ran => Self::Passed,
-            Status::Xfailed | Status::Skipped => Self::Unrun,
+            Status::Xfailed | Status::Skipped => Self::Skipped,
             _ => Self::Failed,
         }
     }
 }
 
-/// One check for each of the task's names, without the official marks.
-pub(crate) fn check_names<'a>(task: &Task, reading: &Reading<'a>, official: Option<&Results<'_>>) -> Vec<Check<'a>> {
+impl Check<'_> {
+    /// The check of a name in an attempt that ran nothing.
+    pub(crate) fn not_run(swebench_ok: Option<bool>) -> Self {
+        let (status, state) = (CheckStatus::NotRun, NameState::Absent);
+        Self { test_id: None, status, ok: false, swebench_ok, swebench_failed: false, matches: 0, line: None, state }
+    }
+}
+
+/// One check for each of the task's names, without what the official grader says.
+pub(crate) fn check_names<'a>(
+    task: &Task,
+    reading: &Reading<'a>,
+    official: Option<&OfficialResults<'_>>,
+) -> Vec<Check<'a>> {
     let matcher = Matcher::new(reading);
     let (by_line, nested) = (OnceCell::new(), OnceCell::new());
     let mut found = Vec::new();
@@ -65,38 +77,38 @@ pub(crate) fn check_names<'a>(task: &Task, reading: &Reading<'a>, official: Opti
         if found.is_empty() {
             found.extend(official.and_then(|official| linked_test(listed, official, reading, &by_line)));
         }
-        let (test, standing) = match deciding_test(found.iter().map(|&index| &reading.tests[index])) {
-            Some((test, standing)) => (Some(test), standing),
+        let (test, state) = match deciding_test(found.iter().map(|&index| &reading.tests[index])) {
+            Some((test, state)) => (Some(test), state),
             None if listed.group == Group::PassToPass
                 && (listed.form == Form::Junk
                     || nested.get_or_init(|| nested_names(reading)).contains(&*listed.name)) =>
             {
-                (None, Standing::Ignored)
+                (None, NameState::Ignored)
             }
-            None => (None, Standing::Absent),
+            None => (None, NameState::Absent),
         };
         Check {
             test_id: test.map(|test| test.id),
             status: test.map_or(absent(reading), |test| test.status.into()),
-            ok: matches!(standing, Standing::Passed | Standing::Ignored),
+            ok: matches!(state, NameState::Passed | NameState::Ignored),
             swebench_ok: None,
             swebench_failed: false,
             matches: u32::try_from(found.len()).unwrap_or(u32::MAX),
             line: test.map(|test| test.line),
-            standing,
+            state,
         }
     };
     task.names().iter().map(check).collect()
 }
 
 /// Takes back the passes of a log that cannot all be the runner's, since nothing tells which of them are.
-pub(crate) fn strike_forged_passes(checks: &mut [Check<'_>], text: &str, reading: &Reading<'_>) {
+pub(crate) fn discard_forged_passes(checks: &mut [Check<'_>], text: &str, reading: &Reading<'_>) {
     if !left_without_closing(text, reading) && !passes_outnumber_tests(checks, reading) {
         return;
     }
-    for check in checks.iter_mut().filter(|check| check.standing == Standing::Passed) {
+    for check in checks.iter_mut().filter(|check| check.state == NameState::Passed) {
         (check.test_id, check.matches, check.ok) = (None, 0, false);
-        (check.status, check.standing) = (absent(reading), Standing::Absent);
+        (check.status, check.state) = (absent(reading), NameState::Absent);
     }
 }
 
@@ -125,21 +137,21 @@ fn absent(reading: &Reading<'_>) -> CheckStatus {
 }
 
 /// The first test that failed, or else the first that passed, or else the first.
-fn deciding_test<'r, 'a>(tests: impl Iterator<Item = &'r Test<'a>>) -> Option<(&'r Test<'a>, Standing)> {
-    let (mut failed, mut passed, mut unrun) = (None, None, None);
+fn deciding_test<'r, 'a>(tests: impl Iterator<Item = &'r Test<'a>>) -> Option<(&'r Test<'a>, NameState)> {
+    let (mut failed, mut passed, mut skipped) = (None, None, None);
     for test in tests {
-        let first = match Standing::of(test) {
-            Standing::Passed => &mut passed,
-            Standing::Unrun => &mut unrun,
+        let first = match NameState::of(test) {
+            NameState::Passed => &mut passed,
+            NameState::Skipped => &mut skipped,
             _ => &mut failed,
         };
         first.get_or_insert(test);
     }
     match (failed, passed) {
-        (Some(test), Some(_)) => Some((test, Standing::Mixed)),
-        (Some(test), None) => Some((test, Standing::Failed)),
-        (None, Some(test)) => Some((test, Standing::Passed)),
-        (None, None) => unrun.map(|test| (test, Standing::Unrun)),
+        (Some(test), Some(_)) => Some((test, NameState::Ambiguous)),
+        (Some(test), None) => Some((test, NameState::Failed)),
+        (None, Some(test)) => Some((test, NameState::Passed)),
+        (None, None) => skipped.map(|test| (test, NameState::Skipped)),
     }
 }
 
@@ -149,7 +161,7 @@ fn deciding_test<'r, 'a>(tests: impl Iterator<Item = &'r Test<'a>>) -> Option<(&
 /// finished and adds up, and it never gives one test's id to another.
 fn linked_test(
     listed: &Listed,
-    official: &Results<'_>,
+    official: &OfficialResults<'_>,
     reading: &Reading<'_>,
     by_line: &OnceCell<HashMap<u32, usize>>,
 ) -> Option<usize> {

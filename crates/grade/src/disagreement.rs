@@ -2,12 +2,17 @@
 //!
 //! A reason is a fixed phrase, a colon and the particulars, so that reasons can be counted by phrase.
 
-use crate::check::Standing;
-use crate::swebench::{EvalType, Rejection, Results};
-use crate::verdict::Official;
+use crate::check::NameState;
+use crate::swebench::{EvalType, OfficialResults, Rejection};
+use crate::verdict::OfficialReading;
 use crate::{Check, CheckStatus, Listed, Task};
 
-pub(crate) fn disagreement(task: &Task, official: &Official<'_>, checks: &[Check<'_>], resolved: bool) -> String {
+pub(crate) fn disagreement(
+    task: &Task,
+    official: &OfficialReading<'_>,
+    checks: &[Check<'_>],
+    resolved: bool,
+) -> String {
     let (results, eval_type) = match official {
         Ok(official) => official,
         Err(rejection) => return format!("swebench rejects the log: {}", rejected(*rejection)),
@@ -17,7 +22,11 @@ pub(crate) fn disagreement(task: &Task, official: &Official<'_>, checks: &[Check
     let Some((listed, check)) = differing.next() else {
         return "swebench needs no test to run: the lists name none, and none ran".to_owned();
     };
-    let reason = if resolved { lost(listed, check, results) } else { granted(listed, check, results, *eval_type) };
+    let reason = if resolved {
+        why_swebench_fails(listed, check, results)
+    } else {
+        why_swebench_passes(listed, check, results, *eval_type)
+    };
     match differing.count() {
         0 => reason,
         1 => format!("{reason} (and 1 more name)"),
@@ -40,58 +49,74 @@ fn rejected(rejection: Rejection) -> String {
 }
 
 /// What the log says of a name: `passed on line 12`.
-fn truth(check: &Check<'_>) -> String {
+fn what_happened(check: &Check<'_>) -> String {
     let status = if check.status == CheckStatus::Error { "errored" } else { check.status.as_str() };
     check.line.map_or_else(|| "is no test of this run".to_owned(), |line| format!("{status} on line {line}"))
 }
 
 /// Why the official grader fails a name that is ok.
-fn lost(listed: &Listed, check: &Check<'_>, results: &Results<'_>) -> String {
-    let (name, truth) = (&listed.name, truth(check));
-    if check.standing == Standing::Ignored {
+fn why_swebench_fails(listed: &Listed, check: &Check<'_>, results: &OfficialResults<'_>) -> String {
+    let (name, what_happened) = (&listed.name, what_happened(check));
+    if check.state == NameState::Ignored {
         return format!("swebench requires a name that is no test: `{name}`");
     }
     match results.deciding(name) {
         Some(entry) => {
             let (status, line) = (entry.status, results.line(entry));
-            format!("swebench misreads a pass: `{name}` {truth}, but it takes {status} from line {line}")
+            format!("swebench misreads a pass: `{name}` {what_happened}, but it takes {status} from line {line}")
         }
         None if results.completions(name).next().is_some() => {
-            format!("swebench matches a cut id too widely: `{name}` {truth}, but other names start the same way")
+            format!(
+                "swebench matches a cut id too widely: `{name}` {what_happened}, but other names start the same way"
+            )
         }
         None if check.status == CheckStatus::Xpassed => {
-            format!("swebench does not count an unexpected pass: `{name}` {truth}")
+            format!("swebench does not count an unexpected pass: `{name}` {what_happened}")
         }
-        None => format!("swebench misses a pass: `{name}` {truth}, where its parser does not find that name"),
+        None => format!("swebench misses a pass: `{name}` {what_happened}, where its parser does not find that name"),
     }
 }
 
 /// Why the official grader lets a name through that is not ok.
-fn granted(listed: &Listed, check: &Check<'_>, results: &Results<'_>, eval_type: EvalType) -> String {
-    let (name, truth) = (&listed.name, truth(check));
+fn why_swebench_passes(
+    listed: &Listed,
+    check: &Check<'_>,
+    results: &OfficialResults<'_>,
+    eval_type: EvalType,
+) -> String {
+    let (name, what_happened) = (&listed.name, what_happened(check));
     let Some(entry) = results.deciding(name).filter(|_| eval_type == EvalType::PassAndFail) else {
-        return format!("swebench counts only FAILED lines for this task: `{name}` {truth}");
+        return format!("swebench counts only FAILED lines for this task: `{name}` {what_happened}");
     };
     let (status, line) = (entry.status, results.line(entry));
-    match (check.standing, check.status) {
+    match (check.state, check.status) {
         _ if check.swebench_ok == Some(false) => {
-            format!("swebench counts a name neither way: `{name}` {truth}, but it takes `{status}` from line {line}")
+            format!(
+                "swebench counts a name neither way: `{name}` {what_happened}, but it takes `{status}` from line {line}"
+            )
         }
-        (Standing::Absent, _) if check.line.is_some() => {
+        (NameState::Absent, _) if check.line.is_some() => {
             format!("swebench trusts results that the runner did not count: `{name}` is {status} on line {line}")
         }
-        (Standing::Mixed, _) => {
-            format!("swebench lets one test speak for several: `{name}` stands for {}, and one {truth}", check.matches)
+        (NameState::Ambiguous, _) => {
+            format!(
+                "swebench lets one test speak for several: `{name}` stands for {}, and one {what_happened}",
+                check.matches
+            )
         }
-        (Standing::Unrun, CheckStatus::Xfailed) => {
-            format!("swebench counts an xfail that never ran: `{name}` {truth}")
+        (NameState::Skipped, CheckStatus::Xfailed) => {
+            format!("swebench counts an xfail that never ran: `{name}` {what_happened}")
         }
-        (Standing::Unrun, _) if status == "SKIPPED" => {
-            format!("swebench counts a skipped PASS_TO_PASS test as kept: `{name}` {truth}")
+        (NameState::Skipped, _) if status == "SKIPPED" => {
+            format!("swebench counts a skipped PASS_TO_PASS test as kept: `{name}` {what_happened}")
         }
         _ if results.get(name).is_none() => {
-            format!("swebench matches a cut id too widely: `{name}` {truth}, but it takes {status} from line {line}")
+            format!(
+                "swebench matches a cut id too widely: `{name}` {what_happened}, but it takes {status} from line {line}"
+            )
         }
-        _ => format!("swebench sees a pass that is none: `{name}` {truth}, but it takes {status} from line {line}"),
+        _ => format!(
+            "swebench sees a pass that is none: `{name}` {what_happened}, but it takes {status} from line {line}"
+        ),
     }
 }

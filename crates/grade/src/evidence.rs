@@ -5,6 +5,7 @@ use testsift_parse::{Raised, Reading};
 
 /// Only the last lines can tell why a runner stopped.
 const LAST_LINES: usize = 40;
+pub(crate) const DISK_FULL: &str = "No space left on device";
 
 /// The text of line `number`, from 1.
 pub(crate) fn line_text(text: &str, number: u32) -> Option<&str> {
@@ -30,28 +31,19 @@ pub(crate) fn line_with(text: &str, phrase: &str) -> Option<u32> {
     memmem::find(text.as_bytes(), phrase.as_bytes()).map(|offset| line_at(text, offset))
 }
 
-/// The last of the closing lines for which `is_sign` holds.
-fn closing_line(text: &str, is_sign: impl Fn(&str) -> bool) -> Option<u32> {
-    let back = text.split('\n').rev().take(LAST_LINES).position(is_sign)?;
+/// The last of the closing lines for which `shows_it` holds.
+fn closing_line(text: &str, shows_it: impl Fn(&str) -> bool) -> Option<u32> {
+    let back = text.split('\n').rev().take(LAST_LINES).position(shows_it)?;
     Some(line_at(text, text.len()).saturating_sub(back as u32))
 }
 
 /// The last line that the harness did not write.
-pub(crate) fn last_words(text: &str) -> Option<u32> {
+pub(crate) fn last_output_line(text: &str) -> Option<u32> {
     let output = memmem::rfind(text.as_bytes(), b">>>>> End Test Output").map_or(text, |end| &text[..end]);
     let is_harness = |line: &str| {
         line.starts_with("+ ") || line.starts_with(">>>>> ") || line.starts_with('[') && line.contains("] [")
     };
     closing_line(output, |line| !line.trim().is_empty() && !is_harness(line))
-}
-
-/// Whether this is a `run_instance.log`, which opens like `2025-10-04 21:38:40,018 - INFO - `.
-pub(crate) fn is_instance_log(text: &str, reading: &Reading<'_>) -> bool {
-    let opens_with = |level: &str| text.get(23..).is_some_and(|rest| rest.starts_with(level));
-    reading.framework.is_none()
-        && reading.harness.start.is_none()
-        && (opens_with(" - INFO - ") || opens_with(" - ERROR - "))
-        && ["container", "swebench"].iter().any(|word| text.contains(word))
 }
 
 /// What follows the script and line in `/eval.sh: line 52: tox: command not found`.
@@ -87,14 +79,14 @@ fn cannot_start(line: &str) -> bool {
 /// In a log where no test ran, the first line that shows a fault of the machine, the image or the script.
 pub(crate) fn broken_environment(text: &str, reading: &Reading<'_>) -> Option<u32> {
     let start = reading.harness.start;
-    let is_sign = |(line, number): &(&str, u32)| {
+    let shows_it = |(line, number): &(&str, u32)| {
         let in_setup = start.is_some_and(|start| *number < start);
         line.contains(": ")
-            && (line.contains("No space left on device") && !line.starts_with([' ', '+', '-'])
+            && (line.contains(DISK_FULL) && !line.starts_with([' ', '+', '-'])
                 || (in_setup || start.is_none()) && breaks_setup(line)
                 || !in_setup && reading.framework.is_none() && cannot_start(line))
     };
-    text.lines().zip(1..u32::MAX).find(is_sign).map(|(_, number)| number)
+    text.lines().zip(1..u32::MAX).find(shows_it).map(|(_, number)| number)
 }
 
 /// In a run that did not finish, the line that says it was killed or refused memory.
@@ -110,6 +102,36 @@ pub(crate) fn fatal_signal(text: &str) -> Option<u32> {
     let phrases =
         ["Fatal Python error: ", "Segmentation fault", "(core dumped)", "INTERNALERROR>", "KeyboardInterrupt"];
     phrases.iter().find_map(|phrase| memmem::rfind(text.as_bytes(), phrase.as_bytes())).map(|at| line_at(text, at))
+}
+
+/// Whether the runner was told to stop at a failure, and closed its report after one.
+///
+/// pytest says so just above its closing count, wherever the option came from. Of other runners only the command tells.
+///
+/// ```text
+/// !!!!!!!!!!!!!!!!!!!!!!!!!! stopping after 1 failures !!!!!!!!!!!!!!!!!!!!!!!!!!!
+/// ========================= 1 failed, 2 passed in 0.03s ==========================
+/// ```
+pub(crate) fn stopped_at_failure(text: &str, reading: &Reading<'_>) -> bool {
+    const OPTIONS: [&str; 8] = [
+        "--failfast",
+        "-failfast",
+        "--fail-fast",
+        "--bail",
+        "--stop-on-failure",
+        "--stop-on-defect",
+        "--stop-on-error",
+        "--gtest_fail_fast",
+    ];
+    let Some(closing) = reading.closing_line else { return false };
+    let mut above = (closing.saturating_sub(2)..closing).filter_map(|number| line_text(text, number));
+    let is_unittest = matches!(reading.framework, Some("unittest" | "django"));
+    let is_option = |word: &str| {
+        let (option, value) = word.split_once('=').unwrap_or((word, ""));
+        OPTIONS.contains(&option) && !matches!(value, "0" | "false") || is_unittest && word == "-f"
+    };
+    above.any(|line| line.starts_with('!') && line.contains(" stopping after "))
+        || reading.crash.is_none() && reading.harness.command.is_some_and(|command| command.split(' ').any(is_option))
 }
 
 /// Whether a runner that reported no test by name had got past its set-up.

@@ -3,6 +3,7 @@
 //! A [`Task`] holds the two lists of names. [`grade`] sets them against a log's reading and gives a
 //! [`Verdict`], with one [`Check`] per name. A [`Matcher`] finds the tests that a name stands for,
 //! and [`swebench`] holds the frozen behaviour of the official grader, faults included.
+//! [`grade_without_lists`] and [`grade_without_log`] are for attempts that lack one or the other.
 //!
 //! [`Rules`] and [`signature`] sort failures into categories and clusters, and [`patch_digest`]
 //! tells which attempts tried the same patch. Nothing here does I/O.
@@ -10,12 +11,12 @@
 mod cause;
 mod check;
 mod disagreement;
+mod evidence;
 mod matcher;
 mod name;
 mod patch;
 mod rules;
 mod signature;
-mod signs;
 pub mod swebench;
 mod task;
 mod titles;
@@ -29,4 +30,4 @@ pub use rules::{Rules, RulesError};
 pub use signature::signature;
 pub use task::{Listed, Task};
 pub use values::{Blame, Cause, CheckStatus, Form, Group, Outcome};
-pub use verdict::{Verdict, grade};
+pub use verdict::{Verdict, grade, grade_without_lists, grade_without_log};

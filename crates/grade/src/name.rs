@@ -3,18 +3,18 @@
 use crate::Form;
 use crate::swebench::{Parser, has_open_bracket};
 
-/// The kind of runner that a task's names come from.
+/// How the runner that a task's names come from writes them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Dialect {
+pub(crate) enum NameStyle {
     Pytest,
     Unittest,
     Sympy,
     /// A runner of another language, whose names may be any text.
-    Foreign,
+    AnyText,
     Unknown,
 }
 
-impl Dialect {
+impl NameStyle {
     pub(crate) fn of(parser: Parser) -> Self {
         match parser {
             Parser::Django => Self::Unittest,
@@ -31,7 +31,7 @@ impl Dialect {
 
     pub(crate) fn form(self, name: &str) -> Form {
         match self {
-            Self::Foreign => Form::Id,
+            Self::AnyText => Form::Id,
             _ if is_progress(name) => Form::Junk,
             Self::Unittest if method_and_path(name).is_none() && !is_dotted_id(name) && !name.contains(".py::") => {
                 Form::Docstring

@@ -35,13 +35,13 @@ impl RulesError {
 #[serde(deny_unknown_fields)]
 struct RuleFile {
     #[serde(default)]
-    rule: Vec<Written>,
+    rule: Vec<RuleInFile>,
 }
 
 /// A rule as its file has it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
+struct RuleInFile {
     category: Spanned<String>,
     #[cfg_attr(not(test), expect(dead_code, reason = "it is for the reader of the file"))]
     meaning: Option<String>,
@@ -53,15 +53,15 @@ struct Written {
 }
 
 #[derive(Debug, Clone)]
-struct Rule {
+struct CategoryRule {
     category: String,
     /// Class names, or with a `*` in front their endings. Empty matches any failure.
     exceptions: Vec<String>,
     message: Option<Regex>,
 }
 
-impl Rule {
-    fn compile(written: &Written, toml: &str) -> Result<Self, RulesError> {
+impl CategoryRule {
+    fn compile(written: &RuleInFile, toml: &str) -> Result<Self, RulesError> {
         let mistake = |value: &Spanned<String>, message: &str| RulesError::at(toml, value.span().start, message);
         if written.category.get_ref().trim().is_empty() {
             return Err(mistake(&written.category, "the category is empty; give it a name"));
@@ -111,7 +111,7 @@ fn raised(line: &str) -> Raised<'_> {
     raised
 }
 
-fn read(toml: &str) -> Result<Vec<Written>, RulesError> {
+fn read(toml: &str) -> Result<Vec<RuleInFile>, RulesError> {
     let located =
         |error: toml::de::Error| RulesError::at(toml, error.span().map_or(0, |span| span.start), error.message());
     toml::from_str::<RuleFile>(toml).map(|file| file.rule).map_err(located)
@@ -120,7 +120,7 @@ fn read(toml: &str) -> Result<Vec<Written>, RulesError> {
 /// Ordered rules: the first that matches a failure gives its category.
 #[derive(Debug, Clone)]
 pub struct Rules {
-    rules: Vec<Rule>,
+    rules: Vec<CategoryRule>,
 }
 
 impl Rules {
@@ -136,7 +136,7 @@ impl Rules {
 
     /// Puts the rules in `toml` before these. Each must match its example and not its counterexample.
     pub fn with_user(self, toml: &str) -> Result<Self, RulesError> {
-        let first = read(toml)?.into_iter().map(|written| Rule::compile(&written, toml));
+        let first = read(toml)?.into_iter().map(|written| CategoryRule::compile(&written, toml));
         Ok(Self { rules: first.chain(self.rules.into_iter().map(Ok)).collect::<Result<_, _>>()? })
     }
 

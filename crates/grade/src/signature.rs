@@ -27,8 +27,8 @@ pub fn signature(raised: &Raised<'_>, out: &mut String) {
 
 /// The message, unless all that is left of it is the start of a class: `FAILED t.py::test_a - Typ...`.
 pub(crate) fn message<'a>(raised: &Raised<'a>) -> Option<&'a str> {
-    let is_stump = |text: &str| text.strip_suffix("...").is_some_and(|start| !start.contains(' '));
-    raised.message.filter(|text| raised.exception.is_some() || !is_stump(text))
+    let is_cut_class = |text: &str| text.strip_suffix("...").is_some_and(|start| !start.contains(' '));
+    raised.message.filter(|text| raised.exception.is_some() || !is_cut_class(text))
 }
 
 fn is_word(byte: u8) -> bool {

@@ -1,6 +1,6 @@
 //! A task: two lists of names, and the official parser that made them.
 
-use crate::name::{Dialect, spelled_id};
+use crate::name::{NameStyle, spelled_id};
 use crate::swebench::{Parser, parser_for};
 use crate::{Form, Group};
 
@@ -26,7 +26,7 @@ pub struct Task {
     eval_type: Option<String>,
     names: Vec<Listed>,
     parser: Option<Parser>,
-    dialect: Dialect,
+    style: NameStyle,
 }
 
 impl Task {
@@ -35,9 +35,9 @@ impl Task {
         let listed = |group| move |name: String| Listed { group, spelled_id: spelled_id(&name), name, form: Form::Id };
         let fail_to_pass = fail_to_pass.into_iter().map(listed(Group::FailToPass));
         let names = fail_to_pass.chain(pass_to_pass.into_iter().map(listed(Group::PassToPass))).collect();
-        // `Foreign` is the dialect in which every form is `Id`, as they are so far.
-        let dialect = Dialect::Foreign;
-        Self { instance_id, log_parser: None, eval_type: None, names, parser: None, dialect }.with_log_parser(None)
+        // `AnyText` is the style in which every form is `Id`, as they are so far.
+        let style = NameStyle::AnyText;
+        Self { instance_id, log_parser: None, eval_type: None, names, parser: None, style }.with_log_parser(None)
     }
 
     /// Sets the name of the task's parser in the official registry, such as `parse_log_django`.
@@ -47,14 +47,14 @@ impl Task {
     pub fn with_log_parser(mut self, log_parser: Option<String>) -> Self {
         self.log_parser = log_parser.filter(|name| !name.is_empty());
         self.parser = self.log_parser().or_else(|| parser_for(&self.instance_id)).and_then(Parser::named);
-        let dialect = match self.parser {
-            Some(parser) => Dialect::of(parser),
-            None if self.log_parser.is_some() => Dialect::Foreign,
-            None => Dialect::guess(self.names.iter().map(|listed| listed.name.as_str())),
+        let style = match self.parser {
+            Some(parser) => NameStyle::of(parser),
+            None if self.log_parser.is_some() => NameStyle::AnyText,
+            None => NameStyle::guess(self.names.iter().map(|listed| listed.name.as_str())),
         };
-        if std::mem::replace(&mut self.dialect, dialect) != dialect {
+        if std::mem::replace(&mut self.style, style) != style {
             for listed in &mut self.names {
-                listed.form = dialect.form(&listed.name);
+                listed.form = style.form(&listed.name);
             }
         }
         self

@@ -1,78 +1,74 @@
 //! The values of the columns that grading fills.
 
+use strum::{Display, EnumString, IntoStaticStr};
 use testsift_parse::Status;
 
-/// Declares an enum whose variants are the values of a column.
-macro_rules! column_values {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)+ }) => {
-        $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub enum $name {
-            $($(#[$doc])* $variant,)+
-        }
-
-        impl $name {
-            /// The value as tables and JSON spell it.
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text,)+
-                }
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-    };
+/// The list that a name is in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum Group {
+    /// It fails before the gold patch and passes after it.
+    FailToPass,
+    /// It passes both times.
+    PassToPass,
 }
 
-column_values! {
-    /// The list that a name is in.
-    Group {
-        /// It fails before the gold patch and passes after it.
-        FailToPass = "FAIL_TO_PASS",
-        /// It passes both times.
-        PassToPass = "PASS_TO_PASS",
+impl Group {
+    /// The value as tables and JSON spell it.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 
-column_values! {
-    /// How a listed name is written.
-    #[non_exhaustive]
-    Form {
-        /// A test's id, in one of its spellings.
-        Id = "id",
-        /// The first line of a unittest docstring.
-        Docstring = "docstring",
-        /// A pytest id cut at a space in its parameters.
-        Truncated = "truncated",
-        /// No test at all, such as `[100%]`.
-        Junk = "junk",
+/// How a listed name is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Form {
+    /// A test's id, in one of its spellings.
+    Id,
+    /// The first line of a unittest docstring.
+    Docstring,
+    /// A pytest id cut at a space in its parameters.
+    Truncated,
+    /// No test at all, such as `[100%]`.
+    Junk,
+}
+
+impl Form {
+    /// The value as tables and JSON spell it.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 
-column_values! {
-    /// What became of a listed name.
-    #[non_exhaustive]
-    CheckStatus {
-        /// Its test ran and passed.
-        Passed = "passed",
-        /// Its test's body failed.
-        Failed = "failed",
-        /// Its test's set-up or teardown failed, or it raised.
-        Error = "error",
-        /// Its test did not run.
-        Skipped = "skipped",
-        /// Its test was expected to fail, and did not pass.
-        Xfailed = "xfailed",
-        /// Its test was expected to fail, and passed.
-        Xpassed = "xpassed",
-        /// The run completed without it.
-        Missing = "missing",
-        /// The run did not complete, and did not reach it.
-        NotRun = "not_run",
+/// What became of a listed name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum CheckStatus {
+    /// Its test ran and passed.
+    Passed,
+    /// Its test's body failed.
+    Failed,
+    /// Its test's set-up or teardown failed, or it raised.
+    Error,
+    /// Its test did not run.
+    Skipped,
+    /// Its test was expected to fail, and did not pass.
+    Xfailed,
+    /// Its test was expected to fail, and passed.
+    Xpassed,
+    /// The run completed without it.
+    Missing,
+    /// The run did not complete, and did not reach it.
+    NotRun,
+}
+
+impl CheckStatus {
+    /// The value as tables and JSON spell it.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 
@@ -89,73 +85,111 @@ impl From<Status> for CheckStatus {
     }
 }
 
-column_values! {
-    /// The classes of the SWE-bench paper.
-    #[non_exhaustive]
-    Outcome {
-        /// All of both lists pass.
-        Resolved = "resolved",
-        /// All PASS_TO_PASS names are kept, and some FAIL_TO_PASS names pass.
-        PartiallyResolved = "partially_resolved",
-        /// All PASS_TO_PASS names are kept, and no FAIL_TO_PASS name passes.
-        NoOp = "no_op",
-        /// A PASS_TO_PASS name is lost, and all FAIL_TO_PASS names pass.
-        BreakingResolved = "breaking_resolved",
-        /// A PASS_TO_PASS name is lost, and some FAIL_TO_PASS names pass.
-        WorkInProgress = "work_in_progress",
-        /// A PASS_TO_PASS name is lost, and no FAIL_TO_PASS name passes.
-        Regression = "regression",
-        /// The listed tests did not get to run.
-        NotRun = "not_run",
+/// The classes of the SWE-bench paper.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// All of both lists pass.
+    Resolved,
+    /// All PASS_TO_PASS names are kept, and some FAIL_TO_PASS names pass.
+    PartiallyResolved,
+    /// All PASS_TO_PASS names are kept, and no FAIL_TO_PASS name passes.
+    NoOp,
+    /// A PASS_TO_PASS name is lost, and all FAIL_TO_PASS names pass.
+    BreakingResolved,
+    /// A PASS_TO_PASS name is lost, and some FAIL_TO_PASS names pass.
+    WorkInProgress,
+    /// A PASS_TO_PASS name is lost, and no FAIL_TO_PASS name passes.
+    Regression,
+    /// The listed tests did not get to run.
+    NotRun,
+}
+
+impl Outcome {
+    /// The value as tables and JSON spell it.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 
-column_values! {
-    /// Why an attempt is unresolved, from the earliest stage of an evaluation to the last.
-    #[non_exhaustive]
-    Cause {
-        /// The log is empty, binary, damaged or past a limit.
-        UnreadableLog = "unreadable_log",
-        /// The harness, the image or the test command could not start.
-        EnvironmentError = "environment_error",
-        /// The candidate patch did not apply.
-        PatchApplyFailed = "patch_apply_failed",
-        /// The patch that brings the graded tests did not apply.
-        TestPatchApplyFailed = "test_patch_apply_failed",
-        /// The harness stopped the tests for taking too long.
-        Timeout = "timeout",
-        /// The tests were killed for lack of memory.
-        OutOfMemory = "out_of_memory",
-        /// Test modules did not import.
-        CollectionError = "collection_error",
-        /// The runner died before any test.
-        SetupCrash = "setup_crash",
-        /// The runner died midway.
-        RunnerCrash = "runner_crash",
-        /// The runner finished without running a test.
-        NoTestsRan = "no_tests_ran",
-        /// A FAIL_TO_PASS test did not pass.
-        F2pFailed = "f2p_failed",
-        /// A PASS_TO_PASS test did not pass.
-        P2pFailed = "p2p_failed",
-        /// Listed tests are not in the log.
-        TestsMissing = "tests_missing",
-        /// A name stands for several tests, of which some passed and some failed.
-        AmbiguousName = "ambiguous_name",
+/// Why an attempt is unresolved.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// The log is empty, binary, damaged or past a limit.
+    UnreadableLog,
+    /// The harness, the image or the test command could not start.
+    EnvironmentError,
+    /// The candidate patch did not apply.
+    PatchApplyFailed,
+    /// The patch that brings the graded tests did not apply.
+    TestPatchApplyFailed,
+    /// The harness stopped the tests for taking too long.
+    Timeout,
+    /// The tests were killed for lack of memory.
+    OutOfMemory,
+    /// Test modules did not import.
+    CollectionError,
+    /// The runner died before any test.
+    SetupCrash,
+    /// The runner died midway.
+    RunnerCrash,
+    /// The runner finished without running a test.
+    NoTestsRan,
+    /// A FAIL_TO_PASS test did not pass.
+    F2pFailed,
+    /// A PASS_TO_PASS test did not pass.
+    P2pFailed,
+    /// Listed tests are not in the log.
+    TestsMissing,
+    /// A name stands for several tests, of which some passed and some failed.
+    AmbiguousName,
+    /// The submitted patch is empty, so the harness ran nothing.
+    EmptyPatch,
+    /// A patch was submitted, and the harness left no log of it.
+    NoLog,
+}
+
+impl Cause {
+    /// The value as tables and JSON spell it.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 
-column_values! {
-    /// Whose fault an unresolved attempt is.
-    #[non_exhaustive]
-    Blame {
-        /// The candidate patch's.
-        Patch = "patch",
-        /// The machine's, the image's or the harness's.
-        Environment = "environment",
-        /// The task's lists'.
-        Dataset = "dataset",
-        /// The log does not tell.
-        Unknown = "unknown",
+/// Whose fault an unresolved attempt is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Blame {
+    /// The candidate patch's.
+    Patch,
+    /// The machine's, the image's or the harness's.
+    Environment,
+    /// The task's lists'.
+    Dataset,
+    /// The log does not tell.
+    Unknown,
+}
+
+impl Blame {
+    /// The value as tables and JSON spell it.
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_spelled_as_the_tables_spell_them() {
+        let spelled = [Group::FailToPass.as_str(), Cause::F2pFailed.as_str(), Cause::P2pFailed.as_str()];
+        assert_eq!(spelled, ["FAIL_TO_PASS", "f2p_failed", "p2p_failed"]);
+        assert_eq!(format!("{:>7}", Outcome::NoOp), "  no_op");
+        assert_eq!("no_log".parse(), Ok(Cause::NoLog));
     }
 }

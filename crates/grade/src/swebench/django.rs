@@ -107,9 +107,9 @@ type Closing = Result<usize, usize>;
 /// Passes each test whose `ok` follows one of three known messages.
 fn interrupted_passes<'t>(text: &'t str, map: &mut Statuses<'t>) {
     pass_after(text, "Testing against Django installed in ", map, |rest| {
-        let last_words = " silenced).";
-        let mut ends = memmem::find_iter(rest.as_bytes(), last_words);
-        ends.find_map(|at| lone_ok(rest, at + last_words.len())).ok_or(rest.len())
+        let last_output_line = " silenced).";
+        let mut ends = memmem::find_iter(rest.as_bytes(), last_output_line);
+        ends.find_map(|at| lone_ok(rest, at + last_output_line.len())).ok_or(rest.len())
     });
     pass_after(text, "Internal Server Error: /", map, |rest| {
         let end = rest.find('\n').unwrap_or(rest.len());

@@ -1,4 +1,4 @@
-//! A stretch of a log as Python reads it from a file, and the way back to the file's own lines.
+//! A part of a log as Python reads it from a file, and the way back to the file's own lines.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -25,11 +25,11 @@ pub(super) fn universal_newlines(text: &str) -> Cow<'_, str> {
 
 /// What a parser is handed.
 #[derive(Debug)]
-pub(super) struct Passage<'t> {
+pub(super) struct ParserInput<'t> {
     pub(super) text: &'t str,
-    /// The file before this stretch.
+    /// The file before this part.
     before: &'t str,
-    /// This stretch as the file has it.
+    /// This part as the file has it.
     raw: &'t str,
     /// How many bytes at the start of `text` are not in the file.
     added: usize,
@@ -37,13 +37,13 @@ pub(super) struct Passage<'t> {
     newlines: OnceCell<(usize, Vec<usize>)>,
 }
 
-impl<'t> Passage<'t> {
+impl<'t> ParserInput<'t> {
     /// Text that is already in memory, which Python does not translate.
     pub(super) fn verbatim(text: &'t str) -> Self {
         Self { text, before: "", raw: text, added: 0, newlines: OnceCell::new() }
     }
 
-    /// The stretch `raw` of a file, with `lead` put in front of it.
+    /// The part `raw` of a file, with `lead` put in front of it.
     pub(super) fn of_file(before: &'t str, lead: &str, raw: &'t str, arena: &'t Bump) -> Self {
         let text = match universal_newlines(raw) {
             Cow::Borrowed(text) if lead.is_empty() => text,

@@ -3,12 +3,12 @@
 //! This module is frozen: it changes only where it is found to differ from that package, which
 //! `tests/grading/differential.rs` runs beside it. Nothing here is meant to read a log correctly.
 //!
-//! `markers` picks the text, `passage` reads it as Python would, a parser fills `statuses`, and
-//! `results` marks each listed name.
+//! `markers` picks the text, `input` reads it as Python would, a parser fills `statuses`, and
+//! `results` puts each listed name in the report's `success` or `failure` list.
 
 mod django;
+mod input;
 mod markers;
-mod passage;
 mod pytest;
 mod python;
 mod registry;
@@ -22,11 +22,11 @@ use std::borrow::Cow;
 
 use bumpalo::Bump;
 
+use self::input::{ParserInput, universal_newlines};
 use self::markers::Markers;
 pub(crate) use self::markers::past_invalid_bytes;
-use self::passage::{Passage, universal_newlines};
 pub use self::registry::parser_for;
-pub(crate) use self::results::{EvalType, Mark, Results, has_open_bracket};
+pub(crate) use self::results::{EvalType, OfficialResults, ReportList, has_open_bracket};
 pub(crate) use self::spelling::respell;
 pub use self::spelling::{spelling, spelling_in};
 pub use self::statuses::StatusMap;
@@ -75,7 +75,9 @@ impl Parser {
     /// What the parser makes of `text`, taken as it is. Empty where the parser would raise.
     pub fn parse(self, text: &str) -> StatusMap {
         let arena = Bump::new();
-        Results::parse(self, Passage::verbatim(text), &arena, 0).map(|results| results.to_map()).unwrap_or_default()
+        OfficialResults::parse(self, ParserInput::verbatim(text), &arena, 0)
+            .map(|results| results.to_map())
+            .unwrap_or_default()
     }
 
     fn fill<'t>(self, text: &'t str, map: &mut Statuses<'t>) -> Result<(), Raises> {
@@ -103,13 +105,14 @@ pub fn section(text: &str) -> Cow<'_, str> {
 /// What `get_logs_eval` gives for a whole log, with the lines of that log. Empty if it rejects the log or raises.
 pub fn status_map(parser: Parser, text: &str) -> StatusMap {
     let arena = Bump::new();
-    Results::of_log(parser, text, &arena, 0).map(|results| results.to_map()).unwrap_or_default()
+    OfficialResults::of_log(parser, text, &arena, 0).map(|results| results.to_map()).unwrap_or_default()
 }
 
 /// Whether the official grader resolves `task`, given these names and statuses. It rejects an empty map.
 pub fn resolves(task: &Task, statuses: &[(&str, &str)]) -> bool {
     let arena = Bump::new();
-    let results = Results::of_pairs(statuses, &arena);
-    let passes = |eval_type| task.names().iter().all(|listed| results.mark(listed, eval_type) != Mark::Failure);
+    let results = OfficialResults::of_pairs(statuses, &arena);
+    let passes =
+        |eval_type| task.names().iter().all(|listed| results.list_of(listed, eval_type) != ReportList::Failure);
     !statuses.is_empty() && EvalType::named(task.eval_type()).is_ok_and(passes)
 }

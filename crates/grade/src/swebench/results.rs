@@ -1,12 +1,12 @@
-//! `get_logs_eval` and `get_eval_tests_report`: from a log to statuses, and from those to each name's mark.
+//! `get_logs_eval` and `get_eval_tests_report`: from a log to statuses, and from those to each name's list.
 
 use std::cell::{Cell, OnceCell};
 
 use bumpalo::Bump;
 
+use super::input::ParserInput;
 use super::markers::{ExitCode, Markers, START};
-use super::passage::Passage;
-use super::statuses::{ERROR, Entry, FAILED, PASSED, SKIPPED, Statuses, XFAIL};
+use super::statuses::{ERROR, FAILED, PASSED, SKIPPED, StatusAt, Statuses, XFAIL};
 use super::suite_ran::suite_ran;
 use super::{Parser, Rejection, StatusMap};
 use crate::{Group, Listed};
@@ -31,7 +31,7 @@ impl EvalType {
 
 /// The official list that a name lands in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Mark {
+pub(crate) enum ReportList {
     Success,
     Failure,
     /// Its status is a word such as `ERROR:`. The name then counts neither way.
@@ -40,29 +40,29 @@ pub(crate) enum Mark {
 
 /// What an official parser read.
 #[derive(Debug)]
-pub(crate) struct Results<'t> {
+pub(crate) struct OfficialResults<'t> {
     statuses: Statuses<'t>,
-    passage: Passage<'t>,
+    input: ParserInput<'t>,
     /// The names that hold a `[`, sorted, each with its place in the dict.
     bracketed: OnceCell<Vec<(&'t str, usize)>>,
     /// The place after the last name that was asked for, which is mostly the next one.
     next: Cell<usize>,
 }
 
-impl<'t> Results<'t> {
-    fn new(statuses: Statuses<'t>, passage: Passage<'t>) -> Self {
-        Self { statuses, passage, bracketed: OnceCell::new(), next: Cell::new(0) }
+impl<'t> OfficialResults<'t> {
+    fn new(statuses: Statuses<'t>, input: ParserInput<'t>) -> Self {
+        Self { statuses, input, bracketed: OnceCell::new(), next: Cell::new(0) }
     }
 
     pub(super) fn parse(
         parser: Parser,
-        passage: Passage<'t>,
+        input: ParserInput<'t>,
         arena: &'t Bump,
         expected: usize,
     ) -> Result<Self, Rejection> {
         let mut statuses = Statuses::new(arena, expected);
-        parser.fill(passage.text, &mut statuses).map_err(|_| Rejection::ParserRaises)?;
-        Ok(Self::new(statuses, passage))
+        parser.fill(input.text, &mut statuses).map_err(|_| Rejection::ParserRaises)?;
+        Ok(Self::new(statuses, input))
     }
 
     pub(super) fn of_pairs(pairs: &[(&'t str, &'t str)], arena: &'t Bump) -> Self {
@@ -70,7 +70,7 @@ impl<'t> Results<'t> {
         for (name, status) in pairs {
             statuses.set(name, status, 0);
         }
-        Self::new(statuses, Passage::verbatim(""))
+        Self::new(statuses, ParserInput::verbatim(""))
     }
 
     /// Reads a whole log, which is thought to hold about `expected` results.
@@ -80,15 +80,16 @@ impl<'t> Results<'t> {
         // tell, by reaching back from `... ` into the line before, so only then is the text copied.
         let reaches_back = !marked && text[content..].starts_with("...");
         let read = |from: usize, to: usize, lead: &str| {
-            let passage = Passage::of_file(&text[..from], if reaches_back { lead } else { "" }, &text[from..to], arena);
-            Self::parse(parser, passage, arena, expected)
+            let input =
+                ParserInput::of_file(&text[..from], if reaches_back { lead } else { "" }, &text[from..to], arena);
+            Self::parse(parser, input, arena, expected)
         };
         let mut results = read(section.start, section.end, "\n")?;
         if results.statuses.entries.is_empty() && section != (content..text.len()) {
             results = read(content, text.len(), &format!("{START}\n"))?;
         }
         let entries = &results.statuses.entries;
-        if entries.is_empty() && !suite_ran(results.passage.text) {
+        if entries.is_empty() && !suite_ran(results.input.text) {
             return Err(Rejection::NoResults);
         }
         let shows_failure = || entries.values().any(|entry| matches!(entry.status, FAILED | ERROR));
@@ -100,7 +101,7 @@ impl<'t> Results<'t> {
     }
 
     /// The entry under exactly this name.
-    pub(crate) fn get(&self, name: &str) -> Option<Entry<'t>> {
+    pub(crate) fn get(&self, name: &str) -> Option<StatusAt<'t>> {
         let (entries, next) = (&self.statuses.entries, self.next.get());
         let guess = entries.get_index(next).filter(|(key, _)| **key == name).map(|_| next);
         let place = guess.or_else(|| entries.get_index_of(name))?;
@@ -109,12 +110,12 @@ impl<'t> Results<'t> {
     }
 
     /// The line of the file on which `entry` was read.
-    pub(crate) fn line(&self, entry: Entry<'t>) -> u32 {
-        self.passage.line(entry.offset)
+    pub(crate) fn line(&self, entry: StatusAt<'t>) -> u32 {
+        self.input.line(entry.offset)
     }
 
     /// The entries whose names start with a `name` that has an unclosed `[`, each with its place in the dict.
-    pub(crate) fn completions(&self, name: &str) -> impl Iterator<Item = (usize, Entry<'t>)> {
+    pub(crate) fn completions(&self, name: &str) -> impl Iterator<Item = (usize, StatusAt<'t>)> {
         let entries = &self.statuses.entries;
         let sort = || {
             let mut names: Vec<_> = entries.keys().copied().zip(0..).filter(|(name, _)| name.contains('[')).collect();
@@ -127,28 +128,29 @@ impl<'t> Results<'t> {
     }
 
     /// The entry that decides `name`: its own, or its first completion if all agree on whether they pass.
-    pub(crate) fn deciding(&self, name: &str) -> Option<Entry<'t>> {
+    pub(crate) fn deciding(&self, name: &str) -> Option<StatusAt<'t>> {
         self.get(name).or_else(|| {
             let (_, first) = self.completions(name).min_by_key(|(place, _)| *place)?;
             self.completions(name).all(|(_, entry)| passes(entry.status) == passes(first.status)).then_some(first)
         })
     }
 
-    pub(crate) fn mark(&self, listed: &Listed, eval_type: EvalType) -> Mark {
+    pub(crate) fn list_of(&self, listed: &Listed, eval_type: EvalType) -> ReportList {
         if eval_type == EvalType::FailOnly {
             let failed = self.get(&listed.name).is_some_and(|entry| entry.status == FAILED);
-            return if failed { Mark::Failure } else { Mark::Success };
+            return if failed { ReportList::Failure } else { ReportList::Success };
         }
         match self.deciding(&listed.name).map(|entry| entry.status) {
-            Some(PASSED | XFAIL) => Mark::Success,
-            Some(SKIPPED) if listed.group == Group::PassToPass => Mark::Success,
-            None | Some(FAILED | ERROR | SKIPPED) => Mark::Failure,
-            Some(_) => Mark::Neither,
+            Some(PASSED | XFAIL) => ReportList::Success,
+            Some(SKIPPED) if listed.group == Group::PassToPass => ReportList::Success,
+            None | Some(FAILED | ERROR | SKIPPED) => ReportList::Failure,
+            Some(_) => ReportList::Neither,
         }
     }
 
     pub(super) fn to_map(&self) -> StatusMap {
-        let own = |(name, entry): (&&str, &Entry<'t>)| ((*name).to_owned(), entry.status.to_owned(), self.line(*entry));
+        let own =
+            |(name, entry): (&&str, &StatusAt<'t>)| ((*name).to_owned(), entry.status.to_owned(), self.line(*entry));
         StatusMap { entries: self.statuses.entries.iter().map(own).collect() }
     }
 }

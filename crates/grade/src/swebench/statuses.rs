@@ -12,7 +12,7 @@ pub(super) const XFAIL: &str = "XFAIL";
 
 /// A status, and where it was read.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Entry<'t> {
+pub(crate) struct StatusAt<'t> {
     /// Any word that starts or ends with one of the five statuses, such as `ERROR:`.
     pub(crate) status: &'t str,
     /// An offset in the parsed text. Lines are counted only for the few entries that are asked about.
@@ -22,7 +22,7 @@ pub(crate) struct Entry<'t> {
 /// Names in the order of their first assignment, each with its last status.
 #[derive(Debug)]
 pub(super) struct Statuses<'t> {
-    pub(super) entries: IndexMap<&'t str, Entry<'t>, RandomState>,
+    pub(super) entries: IndexMap<&'t str, StatusAt<'t>, RandomState>,
     /// Room for names that the text does not spell in one piece.
     pub(super) arena: &'t Bump,
 }
@@ -34,7 +34,7 @@ impl<'t> Statuses<'t> {
 
     #[inline]
     pub(super) fn set(&mut self, name: &'t str, status: &'t str, offset: usize) {
-        self.entries.insert(name, Entry { status, offset });
+        self.entries.insert(name, StatusAt { status, offset });
     }
 }
 

@@ -1,4 +1,4 @@
-//! The signs, all from JavaScript runners, on which the official grader accepts a log with no results.
+//! The summaries, all from JavaScript runners, on which the official grader accepts a log with no results.
 
 use std::sync::LazyLock;
 
@@ -7,9 +7,9 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use super::python::{after_digits, is_digit, is_space};
 
 /// A phrase, and what the text before and after it must look like.
-type Sign = (&'static str, fn(&str, &str) -> bool);
+type Phrase = (&'static str, fn(&str, &str) -> bool);
 
-const SIGNS: [Sign; 8] = [
+const SUMMARIES: [Phrase; 8] = [
     ("Executed ", |_, after| after_count(after).and_then(|rest| after_digits(rest.strip_prefix(" of ")?)).is_some()),
     ("TOTAL: ", |_, after| {
         after_count(after).is_some_and(|rest| rest.starts_with(" SUCCESS") || rest.starts_with(" FAILED"))
@@ -26,14 +26,14 @@ const SIGNS: [Sign; 8] = [
 ];
 
 static PHRASES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let phrases = SIGNS.iter().map(|(phrase, _)| phrase);
+    let phrases = SUMMARIES.iter().map(|(phrase, _)| phrase);
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(phrases).expect("a few short literals")
 });
 
 pub(super) fn suite_ran(text: &str) -> bool {
     PHRASES
         .find_iter(text)
-        .any(|found| SIGNS[found.pattern().as_usize()].1(&text[..found.start()], &text[found.end()..]))
+        .any(|found| SUMMARIES[found.pattern().as_usize()].1(&text[..found.start()], &text[found.end()..]))
 }
 
 /// The text after a number that does not start with a zero.

@@ -17,7 +17,7 @@ fn django_task() -> Task {
 }
 
 #[track_caller]
-fn assert_finding(task: &Task, log: &str, cause: Cause, blame: Blame, evidence: &str) {
+fn assert_cause(task: &Task, log: &str, cause: Cause, blame: Blame, evidence: &str) {
     let verdict = graded(task, log);
     assert_eq!((verdict.resolved, verdict.cause, verdict.blame), (false, Some(cause), Some(blame)));
     assert!(verdict.evidence.is_some_and(|line| line.contains(evidence)), "{:?}", verdict.evidence);
@@ -33,23 +33,23 @@ fn an_empty_log_is_unreadable_under_both_graders() {
 #[test]
 fn a_missing_command_or_environment_is_not_the_patch() {
     let missing = traced("pytest", "/eval.sh: line 9: pytest: command not found\n", 127);
-    assert_finding(&pytest_task(), &missing, Cause::EnvironmentError, Blame::Environment, "command not found");
+    assert_cause(&pytest_task(), &missing, Cause::EnvironmentError, Blame::Environment, "command not found");
     let inactive =
         format!("+ conda activate testbed\nCondaError: Run 'conda init'\n{}", traced("./runtests.py", CRASH, 1));
-    assert_finding(&django_task(), &inactive, Cause::EnvironmentError, Blame::Environment, "CondaError");
+    assert_cause(&django_task(), &inactive, Cause::EnvironmentError, Blame::Environment, "CondaError");
 }
 
 #[test]
 fn a_harmless_error_in_the_script_does_not_excuse_a_crash() {
     let log = format!("/eval.sh: line 4: locale-gen: command not found\n{}", traced("./runtests.py", CRASH, 1));
-    assert_finding(&django_task(), &log, Cause::SetupCrash, Blame::Patch, "NameError");
+    assert_cause(&django_task(), &log, Cause::SetupCrash, Blame::Patch, "NameError");
 }
 
 #[test]
 fn a_crash_inside_an_import_is_a_collection_error() {
     let crash =
         CRASH.replacen("  File", "  File \"./runtests.py\", line 9, in <module>\n    import shop.cart\n  File", 1);
-    assert_finding(
+    assert_cause(
         &django_task(),
         &traced("./runtests.py", &crash, 1),
         Cause::CollectionError,
@@ -79,17 +79,17 @@ fn more_passes_than_the_runner_counted_earn_nothing() {
 #[test]
 fn the_harness_log_tells_a_bad_image_from_a_bad_patch() {
     let image = format!("{OPENING}2025-10-04 21:38:41,000 - ERROR - Error building image\nERROR: no such image\n");
-    assert_finding(&django_task(), &image, Cause::EnvironmentError, Blame::Environment, "Error building image");
+    assert_cause(&django_task(), &image, Cause::EnvironmentError, Blame::Environment, "Error building image");
     assert_eq!(graded(&django_task(), image).swebench_applied, Some(false));
     let patch = format!("{OPENING}2025-10-04 21:38:41,000 - INFO - >>>>> Patch Apply Failed:\nmalformed patch\n");
-    assert_finding(&django_task(), &patch, Cause::PatchApplyFailed, Blame::Patch, "Patch Apply Failed");
+    assert_cause(&django_task(), &patch, Cause::PatchApplyFailed, Blame::Patch, "Patch Apply Failed");
 }
 
 #[test]
 fn a_candidate_that_edits_the_tests_is_blamed_for_the_test_patch() {
     let log = "Applied patch tests/t.py cleanly.\n>>>>> Applied Patch (pred)\n\
                error: tests/t.py: patch does not apply\n>>>>> Patch Apply Failed; (test)\n";
-    assert_finding(&pytest_task(), log, Cause::TestPatchApplyFailed, Blame::Patch, "(test)");
+    assert_cause(&pytest_task(), log, Cause::TestPatchApplyFailed, Blame::Patch, "(test)");
 }
 
 #[test]
@@ -98,11 +98,11 @@ fn a_run_that_stops_midway_says_how() {
     let ended = |last: &str, exit_code| traced("./runtests.py", &format!("{begun}{last}\n"), exit_code);
     let timeout =
         format!("+ : '>>>>> Start Test Output'\n+ ./runtests.py\n{begun}\n\nTimeout error: 1800 seconds exceeded.");
-    assert_finding(&django_task(), &timeout, Cause::Timeout, Blame::Unknown, "1800 seconds");
+    assert_cause(&django_task(), &timeout, Cause::Timeout, Blame::Unknown, "1800 seconds");
     let killed = ended("/eval.sh: line 9:    57 Killed                  ./runtests.py", 137);
-    assert_finding(&django_task(), &killed, Cause::OutOfMemory, Blame::Unknown, "Killed");
+    assert_cause(&django_task(), &killed, Cause::OutOfMemory, Blame::Unknown, "Killed");
     let crashed = ended("Fatal Python error: Segmentation fault", 139);
-    assert_finding(&django_task(), &crashed, Cause::RunnerCrash, Blame::Unknown, "Segmentation fault");
+    assert_cause(&django_task(), &crashed, Cause::RunnerCrash, Blame::Unknown, "Segmentation fault");
     let verdict = graded(&django_task(), crashed);
     assert_eq!((verdict.outcome, verdict.checks[1].status), (Outcome::NotRun, CheckStatus::NotRun));
 }
@@ -115,34 +115,34 @@ fn a_module_that_does_not_import_is_a_collection_error() {
          !!!!!!!!!!!!!!!!!!!! Interrupted: 1 error during collection !!!!!!!!!!!!!!!!!!!!\n\
          =============================== 1 error in 0.10s ===============================\n"
     );
-    assert_finding(&pytest_task(), &traced("pytest", &output, 2), Cause::CollectionError, Blame::Patch, "NameError");
+    assert_cause(&pytest_task(), &traced("pytest", &output, 2), Cause::CollectionError, Blame::Patch, "NameError");
 }
 
 #[test]
 fn a_class_that_is_not_set_up_fails_its_tests() {
     let body = format!("ERROR\n\n{}\nERROR: setUpClass (shop.tests.T)\n{}\n{CRASH}", "=".repeat(70), "-".repeat(70));
-    assert_finding(&django_task(), &django(&body, 0, "FAILED (errors=1)"), Cause::F2pFailed, Blame::Patch, "NameError");
+    assert_cause(&django_task(), &django(&body, 0, "FAILED (errors=1)"), Cause::F2pFailed, Blame::Patch, "NameError");
 }
 
 #[test]
 fn empty_lists_are_not_satisfied_by_an_empty_run() {
     let empty = task("parse_log_django", &[], &[]);
-    assert_finding(&empty, &django("", 0, "OK"), Cause::NoTestsRan, Blame::Unknown, "");
+    assert_cause(&empty, &django("", 0, "OK"), Cause::NoTestsRan, Blame::Unknown, "");
     assert!(graded(&empty, django("test_a (shop.tests.T) ... ok\n", 1, "OK")).resolved);
 }
 
 #[test]
 fn a_failure_comes_before_a_missing_test() {
     let failed = pytest(&["FAILED tests/t.py::test_b - assert 1 == 2"]);
-    assert_finding(&pytest_task(), &failed, Cause::P2pFailed, Blame::Patch, "assert 1 == 2");
+    assert_cause(&pytest_task(), &failed, Cause::P2pFailed, Blame::Patch, "assert 1 == 2");
     let missing = pytest(&["PASSED tests/t.py::test_b"]);
-    assert_finding(&pytest_task(), &missing, Cause::TestsMissing, Blame::Unknown, "1 passed");
+    assert_cause(&pytest_task(), &missing, Cause::TestsMissing, Blame::Unknown, "1 passed");
 }
 
 #[test]
 fn a_network_failure_is_not_pinned_on_the_patch() {
     let log = pytest(&["PASSED tests/t.py::test_b", "FAILED tests/t.py::test_a - ConnectionError: refused"]);
-    assert_finding(&pytest_task(), &log, Cause::F2pFailed, Blame::Unknown, "ConnectionError");
+    assert_cause(&pytest_task(), &log, Cause::F2pFailed, Blame::Unknown, "ConnectionError");
 }
 
 #[test]
@@ -158,4 +158,44 @@ fn outcomes_are_the_classes_of_the_paper() {
     ] {
         assert_eq!(graded(&task("parse_log_pytest", fixed, &[kept]), log.as_str()).outcome, outcome);
     }
+}
+
+const ACTIVATE: &str = "/tests/test.sh: line 4: /app/.venv/bin/activate: No such file or directory\n";
+
+#[test]
+fn a_complaint_in_the_script_is_no_cause_once_the_tests_run() {
+    let unnamed =
+        format!("{ACTIVATE}{SESSION}collected 2 items\n\ntests/t.py ..  [100%]\n\n=== 2 passed in 0.10s ===\n");
+    assert_cause(&pytest_task(), &unnamed, Cause::TestsMissing, Blame::Environment, "2 passed");
+    let died = format!("{ACTIVATE}{SESSION}collected 2 items\n\ntests/t.py Fatal Python error: Aborted\n");
+    assert_cause(&pytest_task(), &died, Cause::RunnerCrash, Blame::Unknown, "Aborted");
+}
+
+#[test]
+fn a_complaint_in_the_script_explains_only_a_missing_package() {
+    let log = |error: &str| {
+        format!(
+            "{ACTIVATE}{SESSION}collected 0 items / 1 error\n\n=== short test summary info ===\nERROR tests/t.py - {error}\n\
+             !!! Interrupted: 1 error during collection !!!\n=== 1 error in 0.10s ===\n"
+        )
+    };
+    let in_project = log("ImportError: cannot import name 'tax' from 'shop'");
+    assert_cause(&pytest_task(), &in_project, Cause::CollectionError, Blame::Patch, "ImportError");
+    let package = log("ModuleNotFoundError: No module named 'numpy'");
+    assert_cause(&pytest_task(), &package, Cause::EnvironmentError, Blame::Environment, "activate");
+}
+
+#[test]
+fn a_run_that_stops_at_its_first_failure_did_not_crash() {
+    let stopped = |test| crate::pytest_stopped(&format!("FAILED tests/t.py::{test} - assert 1 == 2"));
+    assert_cause(&pytest_task(), &stopped("test_a"), Cause::F2pFailed, Blame::Patch, "assert 1 == 2");
+    assert_cause(&pytest_task(), &stopped("test_b"), Cause::P2pFailed, Blame::Patch, "assert 1 == 2");
+    assert_cause(&pytest_task(), &stopped("test_unlisted"), Cause::F2pFailed, Blame::Unknown, "assert 1 == 2");
+
+    let (thick, thin) = ("=".repeat(70), "-".repeat(70));
+    let body = format!("test_0 (shop.tests.T) ... ERROR\n\n{thick}\nERROR: test_0 (shop.tests.T)\n{thin}\n{CRASH}");
+    let log = django(&body, 1, "FAILED (errors=1)");
+    assert_cause(&django_task(), &log, Cause::TestsMissing, Blame::Unknown, "");
+    let failfast = log.replace("--verbosity", "--failfast --verbosity");
+    assert_cause(&django_task(), &failfast, Cause::F2pFailed, Blame::Unknown, "NameError");
 }

@@ -1,6 +1,6 @@
 //! The frozen module beside the real swebench 5.0.2, on mutated logs.
 //!
-//! It runs when `TESTSIFT_ORACLE_PYTHON` names an interpreter that has that package.
+//! It runs under `--ignored`, where `TESTSIFT_ORACLE_PYTHON` must name an interpreter that has that package.
 //! `TESTSIFT_ORACLE_TRIALS` sets the number of logs.
 
 use std::io::{BufRead, BufReader, Write};
@@ -14,10 +14,10 @@ use testsift_grade::{Check, Task, grade};
 use testsift_parse::{DecodeError, Log, Reader, Reading};
 
 use crate::cases;
-use crate::mutation::Dice;
+use crate::mutation::Random;
 
 const TRIALS: usize = 5000;
-/// The official SymPy and Django patterns are slow, so a long log gives only a stretch of its lines.
+/// The official SymPy and Django patterns are slow, so a long log gives only a excerpt of its lines.
 const MAX_LINES: usize = 150;
 
 fn collect_logs(folder: &Path, logs: &mut Vec<String>) {
@@ -33,20 +33,20 @@ fn collect_logs(folder: &Path, logs: &mut Vec<String>) {
     }
 }
 
-fn stretch(log: &str, dice: &mut Dice) -> String {
+fn excerpt(log: &str, random: &mut Random) -> String {
     let lines: Vec<_> = log.split('\n').filter(|line| line.len() < 1000).collect();
-    let start = dice.below(lines.len().saturating_sub(MAX_LINES) + 1);
+    let start = random.below(lines.len().saturating_sub(MAX_LINES) + 1);
     lines[start..].iter().take(MAX_LINES).copied().collect::<Vec<_>>().join("\n")
 }
 
 /// Names that the parser finds before or after the damage, some of them cut short.
-fn some_names(known: &[String], dice: &mut Dice) -> Vec<String> {
-    let name = |dice: &mut Dice| {
-        let name = dice.pick(known);
-        let cut = if dice.below(3) == 0 { name.find('[').map(|open| open + 1 + dice.below(3)) } else { None };
+fn some_names(known: &[String], random: &mut Random) -> Vec<String> {
+    let name = |random: &mut Random| {
+        let name = random.pick(known);
+        let cut = if random.below(3) == 0 { name.find('[').map(|open| open + 1 + random.below(3)) } else { None };
         name[..name.floor_char_boundary(cut.unwrap_or(name.len()))].to_owned()
     };
-    (0..dice.below(4)).map(|_| name(dice)).collect()
+    (0..random.below(4)).map(|_| name(random)).collect()
 }
 
 fn our_answer(task: &Task, bytes: &[u8]) -> Value {
@@ -74,11 +74,9 @@ fn our_answer(task: &Task, bytes: &[u8]) -> Value {
 }
 
 #[test]
+#[ignore = "needs TESTSIFT_ORACLE_PYTHON, an interpreter with swebench 5.0.2"]
 fn mutated_logs_are_graded_as_the_real_package_grades_them() {
-    let Some(python) = env::var_os("TESTSIFT_ORACLE_PYTHON") else {
-        eprintln!("not compared: TESTSIFT_ORACLE_PYTHON does not name an interpreter with swebench 5.0.2");
-        return;
-    };
+    let python = env::var_os("TESTSIFT_ORACLE_PYTHON").expect("TESTSIFT_ORACLE_PYTHON names an interpreter");
     let trials = env::var("TESTSIFT_ORACLE_TRIALS").map_or(TRIALS, |count| count.parse().unwrap());
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let (mut marked, mut corpora) = (Vec::new(), Vec::new());
@@ -89,24 +87,24 @@ fn mutated_logs_are_graded_as_the_real_package_grades_them() {
     let mut oracle = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut answers = BufReader::new(oracle.stdout.take().unwrap()).lines();
 
-    let (mut dice, mut resolved, mut rejected) = (Dice::new(), 0, 0);
+    let (mut random, mut resolved, mut rejected) = (Random::new(), 0, 0);
     for _ in 0..trials {
-        let original = match dice.below(4) {
-            0 => dice.pick(&marked).clone(),
-            1 if !corpora.is_empty() => stretch(dice.pick(&corpora).as_str(), &mut dice),
-            _ => dice.noise(),
+        let original = match random.below(4) {
+            0 => random.pick(&marked).clone(),
+            1 if !corpora.is_empty() => excerpt(random.pick(&corpora).as_str(), &mut random),
+            _ => random.noise(),
         };
-        let bytes = dice.mutate(&original);
+        let bytes = random.mutate(&original);
         // The one limit, which docs/grading.md states.
         if matches!(Log::decode(&bytes), Err(DecodeError::Binary)) {
             continue;
         }
-        let parser = *dice.pick(&Parser::ALL);
+        let parser = *random.pick(&Parser::ALL);
         let maps = [parser.parse(&original), parser.parse(&String::from_utf8_lossy(&bytes))];
         let found = maps.iter().flat_map(|map| map.iter()).map(|(name, ..)| name);
         let known: Vec<_> = found.chain(["t.py::a["]).map(str::to_owned).collect();
-        let (fail_to_pass, pass_to_pass) = (some_names(&known, &mut dice), some_names(&known, &mut dice));
-        let eval_type = if dice.below(8) == 0 { "fail_only" } else { "pass_and_fail" };
+        let (fail_to_pass, pass_to_pass) = (some_names(&known, &mut random), some_names(&known, &mut random));
+        let eval_type = if random.below(8) == 0 { "fail_only" } else { "pass_and_fail" };
         let trial = json!({
             "log": bytes.iter().copied().map(char::from).collect::<String>(),
             "task": {"log_parser": parser.name(), "eval_type": eval_type, "FAIL_TO_PASS": fail_to_pass, "PASS_TO_PASS": pass_to_pass},

@@ -7,6 +7,7 @@ mod mutation;
 mod names;
 mod official;
 mod titles;
+mod without_inputs;
 
 use testsift_grade::{Task, Verdict, grade};
 use testsift_parse::{Log, Reader, Reading};
@@ -67,6 +68,14 @@ fn pytest_with(sections: &str, summary: &[&str]) -> String {
 
 fn pytest(summary: &[&str]) -> String {
     pytest_with("", summary)
+}
+
+/// A `pytest -x` run of three tests, of which the first fails.
+fn pytest_stopped(failure: &str) -> String {
+    format!(
+        "{SESSION}collected 3 items\n\ntests/t.py F\n\n=========== short test summary info ===========\n{failure}\n\
+         !!!!!!!!!!! stopping after 1 failures !!!!!!!!!!!\n=========== 1 failed in 0.10s ===========\n"
+    )
 }
 
 const DJANGO_START: &str =

@@ -28,9 +28,9 @@ const MARKERS: &[&str] = &[
     "Test Suites: 1 failed, 2 total", "Test Suites: 0 total", "# tests 4", "1 spec, 0 failures", "0 specs, 0 failures", "': ok",
 ];
 
-pub(crate) struct Dice(TestRng);
+pub(crate) struct Random(TestRng);
 
-impl Dice {
+impl Random {
     pub(crate) fn new() -> Self {
         Self(TestRng::deterministic_rng(RngAlgorithm::XorShift))
     }
@@ -49,8 +49,9 @@ impl Dice {
 
     /// A log made of fragments alone.
     pub(crate) fn noise(&mut self) -> String {
-        let line =
-            |dice: &mut Self| if dice.below(8) == 0 { (*dice.pick(MARKERS)).to_owned() } else { dice.fragments(5) };
+        let line = |random: &mut Self| {
+            if random.below(8) == 0 { (*random.pick(MARKERS)).to_owned() } else { random.fragments(5) }
+        };
         (0..=self.below(12)).map(|_| line(self)).collect::<Vec<_>>().join("\n")
     }
 
