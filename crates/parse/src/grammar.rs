@@ -11,8 +11,8 @@ pub use self::error::GrammarError;
 use self::error::Mistake;
 use self::file::{Example, GrammarFile};
 use self::rules::Rules;
-use crate::runners::{self, Input, Run, Runner};
-use crate::{Log, Tally};
+use crate::runners::{self, Input, Placement, Run, Runner};
+use crate::{Log, Reader, Tally};
 
 /// How to read one runner's output, line by line. Give it to [`Reader::with_grammar`](crate::Reader::with_grammar).
 ///
@@ -62,7 +62,8 @@ impl Grammar {
         if !self.shows_in(log.text()) {
             return Err(about_log("this example holds none of the `detect` strings; add one that it holds".into()));
         }
-        let reading = runners::read(&log, std::slice::from_ref(self), Some(self.name())).unwrap_or_default();
+        let reader = Reader::of_grammar(self.clone());
+        let reading = reader.read(&log);
         let mut read = reading.tests.iter().map(|test| format!("{} {}", test.status, test.id));
         for wanted in example.tests.get_ref() {
             let message = match read.next() {
@@ -96,16 +97,16 @@ impl Runner for Grammar {
         runners::holds_any(text, self.file.detect.get_ref())
     }
 
-    fn announces_itself(&self) -> bool {
-        self.file.start.is_some()
+    fn placement(&self) -> Placement {
+        if self.file.start.is_some() { Placement::Announced } else { Placement::Unannounced }
     }
 
     fn opens(&self, line: &str) -> bool {
         self.rules.opens(line)
     }
 
-    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
-        machine::read(&self.rules, input)
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        vec![machine::read(&self.rules, input)]
     }
 }
 
@@ -140,15 +141,15 @@ impl Runner for Shipped {
         runners::holds_any(text, self.file.detect.get_ref())
     }
 
-    fn announces_itself(&self) -> bool {
-        self.file.start.is_some()
+    fn placement(&self) -> Placement {
+        if self.file.start.is_some() { Placement::Announced } else { Placement::Unannounced }
     }
 
     fn opens(&self, line: &str) -> bool {
         self.rules().is_some_and(|rules| rules.opens(line))
     }
 
-    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
-        self.rules().map(|rules| machine::read(rules, input)).unwrap_or_default()
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        self.rules().map(|rules| machine::read(rules, input)).into_iter().collect()
     }
 }

@@ -3,26 +3,31 @@
 //! [`Log::decode`] turns bytes into clean text. A [`Reader`] finds the runner in that text and
 //! gives a [`Reading`]: its [`Test`]s and [`Failure`]s, the [`Tally`], and what the [`Harness`]
 //! wrote around them. A reading borrows from its log, and nothing here does I/O.
+//!
+//! To follow the code or add a runner, start with `runner.rs`.
 
-mod detect;
+mod git;
 mod grammar;
 mod harness;
 mod lines;
 mod log;
-mod merge;
 mod pytest;
 mod reader;
 mod reading;
-mod roster;
 mod rows;
+mod run;
+mod runner;
 mod runners;
 mod sympy;
+mod trace;
 mod traceback;
 mod unittest;
+mod wrapped;
 
 pub use grammar::{Grammar, GrammarError};
 pub use harness::Harness;
 pub use log::{DecodeError, Log, decode_text, is_text};
 pub use reader::{Reader, UnknownFramework};
-pub use reading::{Counts, Echo, Failure, FailureKind, Raised, Reading, Status, Tally, Test};
+pub use reading::{Counts, Doubt, Echo, Failure, FailureKind, Raised, Reading, Status, Tally, Test};
 pub use rows::Row;
+pub use trace::{TakenFor, TracedLine};

@@ -45,6 +45,12 @@ impl<'a> Lines<'a> {
         self.number
     }
 
+    /// The number of the last line.
+    pub(crate) fn last_number(&self) -> u32 {
+        let bytes = self.rest.as_bytes();
+        self.number.saturating_add(newlines(bytes)).saturating_sub(bytes.last().is_none_or(|&end| end == b'\n').into())
+    }
+
     /// The next line, without moving past it.
     pub(crate) fn peek(&self) -> Option<Line<'a>> {
         { *self }.next()

@@ -7,7 +7,7 @@ mod encoding;
 mod padding;
 mod prefix;
 mod terminal;
-mod wrap;
+pub(crate) mod width;
 
 use std::borrow::Cow;
 
@@ -57,10 +57,6 @@ impl<'a> Log<'a> {
             return Err(DecodeError::Empty);
         }
         let text = if padding::is_present(text.as_bytes()) { edited(text, padding::strip) } else { text };
-        let text = match wrap::breaks(&text) {
-            breaks if breaks.is_empty() => text,
-            breaks => edited(text, |bytes| wrap::rejoin(bytes, &breaks)),
-        };
         Ok(Self { text, bytes, utf8, arena: Bump::new() })
     }
 

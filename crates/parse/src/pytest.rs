@@ -18,22 +18,47 @@ mod rows;
 mod session;
 mod summary;
 
-use bumpalo::Bump;
+use crate::run::Run;
+use crate::runner::{Input, Placement, Runner};
 
-use crate::lines::Lines;
-use crate::{Reading, merge};
+pub(crate) struct Pytest;
 
-/// Reads every session in `lines`.
-pub(crate) fn read<'a>(lines: Lines<'a>, arena: &'a Bump) -> Reading<'a> {
-    let (sessions, mut results) = (layout::sessions(lines), Vec::new());
-    let mut reading = merge::in_turn(sessions.iter().map(|session| session::read(session, arena, &mut results)));
-    results.sort_by_key(|range| range.start);
-    reading.echoes = echoes::find(lines, &sessions, &results, &reading);
-    reading
+impl Runner for Pytest {
+    fn name(&self) -> &str {
+        "pytest"
+    }
+
+    fn flag(&self) -> Option<&str> {
+        Some("-rA")
+    }
+
+    fn placement(&self) -> Placement {
+        Placement::Section
+    }
+
+    fn opens(&self, line: &str) -> bool {
+        is_sign(line)
+    }
+
+    fn is_program(&self, word: &str) -> bool {
+        matches!(word.rsplit('/').next(), Some("pytest" | "py.test"))
+    }
+
+    /// Reads every session.
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        let (sessions, mut results) = (layout::sessions(input.section), Vec::new());
+        let mut runs: Vec<_> = sessions.iter().map(|session| session::read(session, input, &mut results)).collect();
+        results.sort_by_key(|range| range.start);
+        for echo in echoes::find(input.section, &sessions, &results, &runs) {
+            let started = sessions.partition_point(|session| session.start.line <= echo.line);
+            runs[started.saturating_sub(1)].echoes.push(echo);
+        }
+        runs
+    }
 }
 
 /// Whether only pytest prints such a line.
-pub(crate) fn is_sign(line: &str) -> bool {
+fn is_sign(line: &str) -> bool {
     match line.as_bytes() {
         [.., b'='] => marks::rule_ending(line).is_some(),
         [.., b'%', b']'] => {

@@ -1,9 +1,12 @@
-//! Chooses the parser for a log.
+//! The way from a log to its reading.
 
-use crate::detect::{self, Python};
 use crate::harness::{self, Divided};
 use crate::lines::Lines;
-use crate::{Grammar, Log, Raised, Reading, merge, pytest, runners, sympy, traceback, unittest};
+use crate::log::width;
+use crate::run::find::Search;
+use crate::run::{Run, flag, gather, repeats};
+use crate::trace::Trace;
+use crate::{Grammar, Log, Raised, Reading, TracedLine, runners, traceback};
 
 /// How many lines a wrapper such as tox or conda may print after the traceback that ended a run.
 const LINES_AFTER_CRASH: u32 = 30;
@@ -29,6 +32,11 @@ impl Reader {
         Self::default()
     }
 
+    /// A reader that knows only this grammar.
+    pub(crate) fn of_grammar(grammar: Grammar) -> Self {
+        Self { framework: Some(grammar.name().to_owned()), grammars: vec![grammar] }
+    }
+
     /// Adds a grammar, which goes before the built-in runners. Call this before [`Self::with_framework`].
     #[must_use]
     pub fn with_grammar(mut self, grammar: Grammar) -> Self {
@@ -38,7 +46,7 @@ impl Reader {
 
     /// Reads every log as the output of `framework`.
     pub fn with_framework(mut self, framework: &str) -> Result<Self, UnknownFramework> {
-        let known: Vec<_> = Python::ALL.map(Python::name).into_iter().chain(runners::names(&self.grammars)).collect();
+        let known: Vec<_> = runners::names(&self.grammars).collect();
         if !known.contains(&framework) {
             return Err(UnknownFramework { name: framework.to_owned(), known: known.join(", ") });
         }
@@ -46,75 +54,61 @@ impl Reader {
         Ok(self)
     }
 
-    /// Reads one log.
+    /// Reads one log. If it repeats a whole run, each test has its worst status; see [`Reading::runs`].
     pub fn read<'a>(&'a self, log: &'a Log<'_>) -> Reading<'a> {
+        gather::worst_of(self.read_runs(log))
+    }
+
+    /// Reads only one of the [`Reading::runs`] of a log, counted from 0. Its lines have the numbers of the file.
+    ///
+    /// A run that the log does not have reads as one in which no runner started.
+    pub fn read_run<'a>(&'a self, log: &'a Log<'_>, index: u32) -> Reading<'a> {
+        self.read_runs(log).into_iter().nth(index as usize).unwrap_or_default()
+    }
+
+    /// Reads each of the [`Reading::runs`] of a log, for the cost of one [`Self::read_run`]. There is at least one.
+    pub fn read_runs<'a>(&'a self, log: &'a Log<'_>) -> Vec<Reading<'a>> {
         let divided = harness::divide(log.text());
-        let mut reading = self.runner(log, &divided).unwrap_or_default();
-        if reading.closing_line.is_none() && reading.crash.is_none() && divided.reached_tests {
-            reading.crash = final_traceback(log, divided.section, &reading);
-        }
-        Reading { harness: divided.harness, ..reading }
+        readings(log, &divided, self.search(log, &divided, false).log(&divided))
     }
 
-    fn runner<'a>(&'a self, log: &'a Log<'_>, divided: &Divided<'a>) -> Option<Reading<'a>> {
-        let chosen = self.framework.as_deref();
-        let other = || runners::read(log, &self.grammars, chosen);
-        match chosen.map(|name| Python::ALL.into_iter().find(|python| python.name() == name)) {
-            Some(None) => other(),
-            Some(python) => in_or_around(divided, |lines| read_python(python?, lines, log)),
-            None => {
-                // A JUnit report may quote the console of the runner that wrote it.
-                let goes_first = log.text().starts_with('<') || runners::goes_first(log, &self.grammars);
-                let expected = divided.harness.command.and_then(Python::of_command);
-                let python = || in_or_around(divided, |lines| detected(lines, expected, log));
-                goes_first.then(other).flatten().or_else(python).or_else(other)
-            }
+    /// Says what each line of a log was taken for, and why.
+    pub fn trace<'a>(&'a self, log: &'a Log<'_>) -> Vec<TracedLine<'a>> {
+        let divided = harness::divide(log.text());
+        let runs = self.search(log, &divided, true).log(&divided);
+        Trace::new(log.text(), &divided, &runs).finish(&readings(log, &divided, runs))
+    }
+
+    fn search<'a>(&'a self, log: &'a Log<'_>, divided: &Divided<'a>, is_traced: bool) -> Search<'a> {
+        let (only, command) = (self.framework.as_deref(), divided.harness.command);
+        Search {
+            grammars: &self.grammars,
+            only,
+            command,
+            width: width::widest(log.text()),
+            arena: &log.arena,
+            is_traced,
         }
     }
 }
 
-/// Reads the test section, or the whole log if that holds a closed run and the section does not.
-///
-/// Markers go to standard error and results to standard output, so a harness that saves one
-/// stream after the other leaves the section empty.
-fn in_or_around<'a>(divided: &Divided<'a>, read: impl Fn(Lines<'a>) -> Option<Reading<'a>>) -> Option<Reading<'a>> {
-    let inside = read(divided.section);
-    let is_closed = inside.as_ref().is_some_and(|reading| reading.closing_line.is_some());
-    if is_closed || divided.section.rest().len() == divided.whole.rest().len() {
-        return inside;
+/// The reading of each whole run among `runs`.
+fn readings<'a>(log: &'a Log<'_>, divided: &Divided<'a>, runs: Vec<Run<'a>>) -> Vec<Reading<'a>> {
+    let shown = std::cell::OnceCell::new();
+    let commands = || shown.get_or_init(|| flag::commands(divided.harness.command, divided.whole)).as_slice();
+    let whole_runs = repeats::whole_runs(runs);
+    let runs = u32::try_from(whole_runs.len()).unwrap_or(u32::MAX);
+    let read =
+        |whole| Reading { runs, harness: divided.harness.clone(), ..gather::whole_run(whole, &commands, &log.arena) };
+    let mut readings: Vec<_> = whole_runs.into_iter().map(read).collect();
+    if let Some(last) = readings.last_mut()
+        && last.closing_line.is_none()
+        && last.crash.is_none()
+        && divided.reached_tests
+    {
+        last.crash = final_traceback(log, divided.section, last);
     }
-    let found = inside.as_ref().map(|reading| reading.tests.len());
-    let is_better = |around: &Reading<'_>| match found {
-        Some(found) => around.tests.len() >= found && around.closing_line > Some(divided.section.number()),
-        None => !around.tests.is_empty() || around.closing_line.is_some(),
-    };
-    read(divided.whole).filter(is_better).or(inside)
-}
-
-/// Reads the runner that shows first and, unless a harness ran one command, any other kind after it.
-fn detected<'a>(mut lines: Lines<'a>, expected: Option<Python>, log: &'a Log<'_>) -> Option<Reading<'a>> {
-    let (mut readings, mut seen) = (Vec::new(), Vec::new());
-    while let Some(python) = detect::runner(lines, expected).filter(|python| !seen.contains(&python.family())) {
-        let Some(reading) = read_python(python, lines, log) else { break };
-        let closing_line = reading.closing_line.filter(|_| expected.is_none());
-        if expected.is_some() || closing_line.is_none() && readings.is_empty() {
-            return Some(reading);
-        }
-        readings.push(reading);
-        seen.push(python.family());
-        let Some(closing_line) = closing_line else { break };
-        lines.skip_past(closing_line);
-    }
-    (!readings.is_empty()).then(|| merge::in_turn(readings))
-}
-
-fn read_python<'a>(python: Python, lines: Lines<'a>, log: &'a Log<'_>) -> Option<Reading<'a>> {
-    let reading = match python {
-        Python::Pytest => pytest::read(lines, &log.arena),
-        Python::Django | Python::Unittest => unittest::read(lines, &log.arena),
-        Python::Sympy => sympy::read(lines, &log.arena),
-    };
-    reading.framework.is_some().then_some(reading)
+    readings
 }
 
 /// The traceback that ends the section, after the last result.

@@ -139,6 +139,18 @@ pub struct Echo<'a> {
     pub nested: bool,
 }
 
+/// A place where the log can be read in more than one way.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Doubt<'a> {
+    /// The line in question, from 1.
+    pub line: u32,
+    /// What is in doubt, as a clause for the user.
+    pub reason: &'a str,
+    /// The ids of the tests whose rows may be wrong. A pass among them must not resolve an attempt.
+    pub tests: Vec<&'a str>,
+}
+
 /// The two sides of the [`Tally`], in the runner's own arithmetic.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -147,6 +159,12 @@ pub struct Counts {
     pub reported: u32,
     /// What was read: the rows, and outcomes shown without a name.
     pub read: u32,
+}
+
+impl Counts {
+    pub(crate) fn plus(self, more: Self) -> Self {
+        Self { reported: self.reported.saturating_add(more.reported), read: self.read.saturating_add(more.read) }
+    }
 }
 
 /// Everything read from one log. A damaged log is a reading too.
@@ -161,11 +179,18 @@ pub struct Reading<'a> {
     pub failures: Vec<Failure<'a>>,
     /// Lines that only look like results.
     pub echoes: Vec<Echo<'a>>,
+    /// Where the log can be read in more than one way. [`Self::doubts()`] puts these and other warnings in words.
+    pub doubts: Vec<Doubt<'a>>,
+    /// How many times the log runs the same tests from start to end: usually 1.
+    ///
+    /// [`Reader::read`](crate::Reader::read) gives each test its worst status over these runs, and counts no
+    /// run as a retry. [`Reader::read_run`](crate::Reader::read_run) gives one of them.
+    pub runs: u32,
     /// Whether the runner ran its tests to the end and closed its report.
     pub completed: bool,
     /// Whether the rows add up.
     pub tally: Tally,
-    /// The figures behind `tally`, unless it is absent.
+    /// The figures behind `tally`, if the runner stated any.
     pub counts: Option<Counts>,
     /// How many passes the runner's closing lines count, whether or not it named them.
     pub counted_passes: u32,
@@ -173,7 +198,7 @@ pub struct Reading<'a> {
     pub counted_failures: u32,
     /// The line of the runner's last closing count.
     pub closing_line: Option<u32>,
-    /// The flag that would make the runner name its passing tests, if it counted some and named none.
+    /// The flag that would make the runner name its passing tests, if it named none and the log does not show the flag.
     pub missing_flag: Option<&'a str>,
     /// The exception that ended the runner itself, outside any test.
     pub crash: Option<Raised<'a>>,
@@ -201,6 +226,8 @@ impl Default for Reading<'_> {
             tests: Vec::new(),
             failures: Vec::new(),
             echoes: Vec::new(),
+            doubts: Vec::new(),
+            runs: 1,
             completed: false,
             tally: Tally::Absent,
             counts: None,

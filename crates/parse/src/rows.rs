@@ -3,7 +3,10 @@
 use foldhash::HashMap;
 use serde::Serialize;
 
-use crate::{FailureKind, Raised, Reading, Status, Tally};
+use crate::{Doubt, FailureKind, Raised, Reading, Status, Tally};
+
+/// How many doubts are put in words.
+const MOST_DOUBTS: usize = 5;
 
 /// A test, or a file or class that did not load, with the failure that decided its status.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -85,6 +88,19 @@ impl<'a> Reading<'a> {
         }
         if let Some(flag) = self.missing_flag {
             doubts.push(format!("no passing test is named; run the tests with `{flag}`"));
+        }
+        for Doubt { line, reason, tests } in self.doubts.iter().take(MOST_DOUBTS) {
+            doubts.push(match tests[..] {
+                [] => format!("line {line}: {reason}"),
+                [test] => format!("line {line}: {reason}, so the row of `{test}` is in doubt"),
+                [test, ..] => format!("line {line}: {reason}, so {} rows are in doubt, such as `{test}`", tests.len()),
+            });
+        }
+        if self.doubts.len() > MOST_DOUBTS {
+            doubts.push(format!(
+                "{} more lines are in doubt; `parse --trace` shows them",
+                self.doubts.len() - MOST_DOUBTS
+            ));
         }
         doubts
     }

@@ -1,8 +1,7 @@
-//! Runners other than Python's.
+//! The registry of runners, and the modules of those that are not Python's.
 //!
-//! Each is a [`Runner`]: a TOML line grammar, or a module where a grammar cannot say enough. A runner
-//! reads one [`Run`] at a time and claims that run's lines, so that a log may hold several runners in
-//! turn, and a test that prints another runner's output invents nothing.
+//! Each is a TOML line grammar, or a module where a grammar cannot say enough. [`crate::runner`]
+//! describes what a runner does, and what is done for it.
 
 mod go;
 mod gradle;
@@ -11,10 +10,8 @@ mod junit;
 mod mocha;
 mod phpunit;
 mod rspec;
-mod run;
 mod surefire;
 mod tap;
-mod total;
 mod trace;
 mod words;
 
@@ -23,61 +20,23 @@ use std::sync::LazyLock;
 use bumpalo::Bump;
 use memchr::memmem;
 
-pub(crate) use self::run::{Count, Run, Subject, fails, raised_at};
 use crate::grammar::Shipped;
-use crate::lines::{Line, Lines};
-use crate::{Grammar, Log, Reading};
+pub(crate) use crate::run::count::Count;
+pub(crate) use crate::run::{Run, Subject, fails, raised_at};
+pub(crate) use crate::runner::{Input, Placement, Runner};
+use crate::{Grammar, pytest, sympy, unittest};
 
 /// What stands between a scope and a name in an id.
 pub(crate) const SEPARATOR: &str = " > ";
 
-/// One runner's way of reporting.
-pub(crate) trait Runner: Sync {
-    /// The value of the `framework` column.
-    fn name(&self) -> &str;
-
-    /// What makes the runner name its passing tests.
-    fn flag(&self) -> Option<&str> {
-        None
-    }
-
-    /// A cheap test, by literals, of whether the log may hold this runner.
-    fn shows_in(&self, text: &str) -> bool;
-
-    /// Whether its runs begin with a line of their own. If not, it reads what other runners leave.
-    fn announces_itself(&self) -> bool {
-        true
-    }
-
-    /// Whether a run begins on this line. Asked only of a runner that announces itself.
-    fn opens(&self, _line: &str) -> bool {
-        true
-    }
-
-    /// Reads the run at the start of `input.lines`.
-    ///
-    /// To keep reading linear, it claims every line that it reads past and that could open a run.
-    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a>;
-}
-
-/// The lines that no runner has claimed, without the blank ones.
-#[derive(Clone, Copy)]
-pub(crate) struct Input<'a, 'l> {
-    /// Those between the last run and this one.
-    pub(crate) before: &'l [Line<'a>],
-    /// Those from the start of this run to the end of the log.
-    pub(crate) lines: &'l [Line<'a>],
-    /// The whole log, which the lines point into.
-    pub(crate) text: &'a str,
-    /// Room for ids.
-    pub(crate) arena: &'a Bump,
-}
+/// The runners whose placement is [`Placement::Section`]. A log of theirs loads no grammar.
+pub(crate) const PYTHON: [&dyn Runner; 3] = [&pytest::Pytest, &unittest::Unittest, &sympy::Sympy];
 
 static SHIPPED: LazyLock<Vec<Shipped>> =
     LazyLock::new(|| testsift_grammars::RUNNERS.iter().filter_map(|source| Shipped::new(source)).collect());
 
 /// Of those that do not announce themselves, the ones with the most telling lines come first.
-fn built_in<'r>() -> impl Iterator<Item = &'r dyn Runner> {
+pub(crate) fn built_in<'r>() -> impl Iterator<Item = &'r dyn Runner> {
     let modules: [&dyn Runner; 9] = [
         &junit::JUnit,
         &go::Go,
@@ -89,75 +48,14 @@ fn built_in<'r>() -> impl Iterator<Item = &'r dyn Runner> {
         &mocha::Mocha,
         &rspec::RSpec,
     ];
-    SHIPPED.iter().map(|grammar| grammar as &dyn Runner).chain(modules)
+    PYTHON.into_iter().chain(SHIPPED.iter().map(|grammar| grammar as &dyn Runner)).chain(modules)
 }
 
 /// The names of the built-in runners and of the user's grammars.
 pub(crate) fn names(grammars: &[Grammar]) -> impl Iterator<Item = &str> {
-    built_in().map(Runner::name).chain(grammars.iter().map(Grammar::name))
-}
-
-/// Whether to try [`read`] before looking for a Python runner.
-pub(crate) fn goes_first(log: &Log<'_>, grammars: &[Grammar]) -> bool {
-    junit::starts(log.text()) || grammars.iter().any(|grammar| grammar.shows_in(log.text()))
-}
-
-/// Reads every run in the log, or only those of the runner called `only`. None if there is no run.
-///
-/// The user's grammars go first, and replace built-in runners of the same name.
-pub(crate) fn read<'a>(log: &'a Log<'_>, grammars: &'a [Grammar], only: Option<&str>) -> Option<Reading<'a>> {
-    let text = log.text();
-    let wanted = |runner: &&dyn Runner| only.map_or_else(|| runner.shows_in(text), |name| name == runner.name());
-    let own = grammars.iter().map(|grammar| grammar as &dyn Runner).filter(wanted);
-    let (announced, unannounced): (Vec<_>, Vec<_>) = built_in()
-        .filter(|runner| grammars.iter().all(|grammar| grammar.name() != runner.name()))
-        .filter(wanted)
-        .partition(|runner| runner.announces_itself());
-    let mut turns: Vec<Vec<&dyn Runner>> = own.map(|runner| vec![runner]).collect();
-    turns.extend((!announced.is_empty()).then_some(announced));
-    turns.extend(unannounced.into_iter().map(|runner| vec![runner]));
-    if turns.is_empty() {
-        return None;
-    }
-
-    let mut lines: Vec<_> = Lines::new(text, 1).filter(|line| !line.text.trim_start().is_empty()).collect();
-    let mut runs = Vec::new();
-    for runners in turns {
-        lines = take_runs(&runners, &lines, log, &mut runs);
-    }
-    runs.sort_by_key(|(_, run)| run.span());
-    total::add_up(runs, &log.arena)
-}
-
-/// Gives each line to the first run that is open on it, and returns the lines that are left.
-fn take_runs<'a>(
-    runners: &[&'a dyn Runner],
-    mut lines: &[Line<'a>],
-    log: &'a Log<'_>,
-    runs: &mut Vec<(&'a dyn Runner, Run<'a>)>,
-) -> Vec<Line<'a>> {
-    let mut left = Vec::new();
-    let mut since_last_run = 0;
-    while let Some((line, rest)) = lines.split_first() {
-        let opened = runners.iter().find(|runner| !runner.announces_itself() || runner.opens(line.text));
-        let Some(&runner) = opened else {
-            left.push(*line);
-            lines = rest;
-            continue;
-        };
-        let mut run =
-            runner.read(Input { before: &left[since_last_run..], lines, text: log.text(), arena: &log.arena });
-        if runner.announces_itself() {
-            run.claim(line);
-        }
-        let Some((first, last)) = run.span() else { break };
-        left.extend(lines.iter().take_while(|line| line.number < first));
-        since_last_run = left.len();
-        lines = &lines[lines.partition_point(|line| line.number <= last)..];
-        runs.push((runner, run));
-    }
-    left.extend(lines);
-    left
+    let all_names =
+        |runner: &'static dyn Runner| [runner.name()].into_iter().chain(runner.other_names().iter().copied());
+    built_in().flat_map(all_names).map(|name| name as &str).chain(grammars.iter().map(Grammar::name))
 }
 
 /// Whether the text holds any of the literals.
@@ -209,5 +107,14 @@ pub(crate) fn join<'a, 'p>(parts: impl IntoIterator<Item = &'p str>, between: &s
         }
         joined.push_str(part);
     }
+    joined.into_bump_str()
+}
+
+/// Spells a name that the log has in two pieces, more quickly than [`join`].
+pub(crate) fn join_two<'a>(arena: &'a Bump, left: &str, separator: &str, right: &str) -> &'a str {
+    let mut joined = bumpalo::collections::String::with_capacity_in(left.len() + separator.len() + right.len(), arena);
+    joined.push_str(left);
+    joined.push_str(separator);
+    joined.push_str(right);
     joined.into_bump_str()
 }

@@ -9,43 +9,63 @@ mod syntax;
 use std::sync::LazyLock;
 
 use bumpalo::Bump;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use memchr::memmem::Finder;
 
 use self::file::File;
 use self::syntax::Finished;
 use crate::lines::{Line, Lines};
-use crate::roster::{Roster, count, join};
-use crate::{Echo, FailureKind, Raised, Reading, Status, Test, traceback};
+use crate::run::Run;
+use crate::run::count::{Count, count};
+use crate::runner::{Input, Placement, Runner};
+use crate::runners::join_two;
+use crate::{Echo, FailureKind, Raised, Status, Test, traceback};
 
 static START: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("= test process starts ="));
 static FINISHED: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(" tests finished: "));
 static RULE_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("________\n"));
 
-/// Reads the runs in `lines`.
-pub(crate) fn read<'a>(mut lines: Lines<'a>, arena: &'a Bump) -> Reading<'a> {
-    let mut roster = Roster::default();
-    let everything = lines;
-    // The head of a log may be lost, so the text before the first banner is read like a run.
-    loop {
-        let end = START.find(lines.rest().as_bytes());
-        let run = lines.until(end.unwrap_or(lines.rest().len()));
-        let bannered = roster.reading.framework.is_some();
-        if bannered || FINISHED.find(run.rest().as_bytes()).is_some() {
-            Run::new(arena).read(run, &mut roster);
-            roster.reading.framework = Some("sympy");
-        }
-        let Some(end) = end else { break };
-        lines.skip_to(end);
-        if lines.next().is_some_and(|line| syntax::start_line(line.text.trim_start_matches(|c| c != '=')).is_ok()) {
-            roster.reading.framework = Some("sympy");
-            roster.reading.completed = false;
+pub(crate) struct Sympy;
+
+impl Runner for Sympy {
+    fn name(&self) -> &str {
+        "sympy"
+    }
+
+    fn flag(&self) -> Option<&str> {
+        Some("--verbose")
+    }
+
+    fn placement(&self) -> Placement {
+        Placement::Section
+    }
+
+    fn opens(&self, line: &str) -> bool {
+        line.starts_with('=') && (line.contains("= test process starts =") || line.contains("= tests finished: "))
+    }
+
+    fn is_program(&self, word: &str) -> bool {
+        word.ends_with("bin/test")
+    }
+
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        let (mut lines, mut runs, mut banner) = (input.section, Vec::new(), None);
+        // The head of a log may be lost, so the text before the first banner is read like a run.
+        loop {
+            let end = START.find(lines.rest().as_bytes());
+            let text = lines.until(end.unwrap_or(lines.rest().len()));
+            if banner.is_some() || FINISHED.find(text.rest().as_bytes()).is_some() {
+                let mut run = input.new_run();
+                OpenRun::new(input.arena).read(text, &mut run);
+                run.claim_lines(banner.unwrap_or(text.number()), run.closed.unwrap_or_else(|| text.last_number()));
+                runs.push(run);
+            }
+            let Some(end) = end else { return runs };
+            lines.skip_to(end);
+            let is_banner = |line: &Line<'_>| syntax::start_line(line.text.trim_start_matches(|c| c != '=')).is_ok();
+            banner = lines.next().filter(is_banner).map(|line| line.number);
         }
     }
-    if roster.reading.framework.is_none() {
-        roster.reading.crash = traceback::last(everything, arena);
-    }
-    roster.finish()
 }
 
 /// A traceback under its heading.
@@ -56,7 +76,7 @@ struct Block<'a> {
     body: Lines<'a>,
 }
 
-struct Run<'a> {
+struct OpenRun<'a> {
     arena: &'a Bump,
     tests: Vec<Test<'a>>,
     /// Outcomes shown without a name.
@@ -66,33 +86,32 @@ struct Run<'a> {
     interrupted: bool,
 }
 
-impl<'a> Run<'a> {
+impl<'a> OpenRun<'a> {
     fn new(arena: &'a Bump) -> Self {
         Self { arena, tests: Vec::new(), unnamed: 0, unloaded: Vec::new(), interrupted: false }
     }
 
-    fn read(mut self, mut lines: Lines<'a>, roster: &mut Roster<'a>) {
-        let tail = self.read_files(&mut lines, roster);
+    fn read(mut self, mut lines: Lines<'a>, run: &mut Run<'a>) {
+        let tail = self.read_files(&mut lines, run);
         let (report, closing) = split_at_closing(lines);
         let blocks = blocks(report);
         let named = self.tests.len();
         if self.unnamed > 0 {
             self.read_xpassed(report);
         }
-        let import_errors = self.explain(&blocks, roster);
-        roster.reading.completed = closing.is_some() && !self.interrupted;
-        roster.reading.crash = None;
+        let import_errors = self.explain(&blocks, run);
+        run.stopped_early = self.interrupted;
         match closing {
-            Some((line, finished)) => self.reconcile(line, finished, named, import_errors, roster),
-            None if blocks.is_empty() => self.read_crash(tail, roster),
+            Some((line, finished)) => self.reconcile(line, finished, named, import_errors, run),
+            None if blocks.is_empty() => self.read_crash(tail, run),
             None => {}
         }
-        roster.reserve(self.tests.len());
-        self.tests.into_iter().for_each(|test| roster.add(test));
+        run.reserve(self.tests.len());
+        self.tests.into_iter().for_each(|test| run.report(test));
     }
 
     /// Reads up to the report, and gives the text from the last outcome on.
-    fn read_files(&mut self, lines: &mut Lines<'a>, roster: &mut Roster<'a>) -> Lines<'a> {
+    fn read_files(&mut self, lines: &mut Lines<'a>, run: &mut Run<'a>) -> Lines<'a> {
         let (mut file, mut tail) = (None::<File<'a>>, *lines);
         loop {
             let before = *lines;
@@ -107,7 +126,7 @@ impl<'a> Run<'a> {
                 break;
             }
             if between_files && let Ok((rest, (path, tests))) = syntax::file_line(line.text) {
-                self.settle(file.take(), roster);
+                self.settle(file.take(), run);
                 match tests {
                     Some(tests) => file = Some(File::new(path, tests, rest)),
                     None => self.unloaded.push((path, line.number)),
@@ -119,25 +138,25 @@ impl<'a> Run<'a> {
                 }
                 file.read(line);
             } else if let Ok((_, version)) = syntax::executable_line(line.text) {
-                roster.reading.python_version = Some(version);
+                run.python_version = Some(version);
             }
         }
-        self.settle(file, roster);
+        self.settle(file, run);
         tail
     }
 
-    fn settle(&mut self, file: Option<File<'a>>, roster: &mut Roster<'a>) {
+    fn settle(&mut self, file: Option<File<'a>>, run: &mut Run<'a>) {
         let Some(file) = file else { return };
         let (path, arena) = (file.path, self.arena);
         let settled = file.settle();
         self.unnamed = self.unnamed.saturating_add(settled.unnamed);
-        let id = |name| join(arena, path, "::", name);
+        let id = |name| join_two(arena, path, "::", name);
         self.tests.extend(settled.tests.iter().filter_map(|start| {
             let (status, line) = start.outcome?;
             Some(Test { first_line: start.line, ..Test::new(id(start.name), status, line) })
         }));
         let printed = settled.echoes.iter().filter(|start| start.name.starts_with("test"));
-        roster.reading.echoes.extend(printed.map(|start| Echo { id: id(start.name), line: start.line, nested: false }));
+        run.echoes.extend(printed.map(|start| Echo { id: id(start.name), line: start.line, nested: false }));
     }
 
     /// Under dots, only this list names the tests that passed against expectation.
@@ -145,18 +164,17 @@ impl<'a> Run<'a> {
         let listed = report.skip_while(|line| !line.text.contains("_ xpassed tests _")).skip(1);
         for line in listed.take_while(|line| line.whole && !line.text.is_empty()) {
             if let Ok((_, (path, name))) = syntax::xpassed_line(line.text) {
-                self.tests.push(Test::new(join(self.arena, path, "::", name), Status::Xpassed, line.number));
+                self.tests.push(Test::new(join_two(self.arena, path, "::", name), Status::Xpassed, line.number));
             }
         }
     }
 
     /// Records the failures, and gives the number of files that did not import.
-    fn explain(&mut self, blocks: &[Block<'a>], roster: &mut Roster<'a>) -> u32 {
+    fn explain(&mut self, blocks: &[Block<'a>], run: &mut Run<'a>) -> u32 {
         let mut rows: HashMap<&str, usize> = HashMap::default();
         if !blocks.is_empty() {
             rows.extend(self.tests.iter().enumerate().map(|(row, test)| (test.id, row)));
         }
-        let mut explained = HashSet::default();
         let mut unloaded = self.unloaded.iter().peekable();
         let mut import_errors = count(self.unloaded.iter());
         for block in blocks {
@@ -164,67 +182,54 @@ impl<'a> Run<'a> {
             let raised = raised.unwrap_or(Raised { line: block.line, ..Raised::default() });
             let listed = unloaded.next_if(|(path, _)| block.name.is_none() && block.path.ends_with(path));
             if let Some(&(path, _)) = listed {
-                roster.fail(path, FailureKind::Collection, raised);
+                run.fail(path, FailureKind::Collection, raised);
                 continue;
             }
             // sympy lays an error other than `ImportError` in a file's import on the test that ran last.
             let imported = imported_file(block.body);
             let (Some(name), None) = (block.name, imported) else {
-                roster.fail(imported.unwrap_or(block.path), FailureKind::Collection, raised);
+                run.fail(imported.unwrap_or(block.path), FailureKind::Collection, raised);
                 import_errors = import_errors.saturating_add(1);
                 continue;
             };
-            let id = join(self.arena, block.path, "::", name);
+            let id = join_two(self.arena, block.path, "::", name);
             let status = if raised.exception == Some("AssertionError") { Status::Failed } else { Status::Error };
             match rows.get(id).map(|&row| &mut self.tests[row]) {
                 Some(test) if !matches!(test.status, Status::Failed | Status::Error) => test.status = status,
                 Some(_) => {}
                 None => self.tests.push(Test::new(id, status, block.line)),
             }
-            explained.insert(id);
-            roster.fail(id, FailureKind::Test, raised);
+            run.fail(id, FailureKind::Test, raised);
         }
         for &(path, line) in unloaded {
-            roster.fail(path, FailureKind::Collection, Raised { line, ..Raised::default() });
-        }
-        let failed = self.tests.iter().filter(|test| matches!(test.status, Status::Failed | Status::Error));
-        for test in failed.filter(|test| !explained.contains(test.id)) {
-            roster.fail(test.id, FailureKind::Test, Raised { line: test.line, ..Raised::default() });
+            run.fail(path, FailureKind::Collection, Raised { line, ..Raised::default() });
         }
         import_errors
     }
 
-    fn read_crash(&self, tail: Lines<'a>, roster: &mut Roster<'a>) {
+    fn read_crash(&self, tail: Lines<'a>, run: &mut Run<'a>) {
         let mut crash = traceback::last(tail, self.arena);
         // When the first file raises as it is imported, sympy has no test to lay that on, and trips.
         if crash.and_then(|crash| crash.message).is_some_and(|message| message.contains("no attribute '_active_f")) {
             crash = traceback::origin(tail, self.arena);
             if let (Some(raised), Some(path)) = (crash, imported_file(tail)) {
-                roster.fail(path, FailureKind::Collection, raised);
+                run.fail(path, FailureKind::Collection, raised);
             }
         }
-        roster.reading.crash = crash;
+        run.crash = crash;
     }
 
-    fn reconcile(&self, line: u32, finished: Finished, named: usize, import_errors: u32, roster: &mut Roster<'a>) {
-        let rows = |status| count(self.tests.iter().filter(|test| test.status == status));
+    fn reconcile(&self, line: u32, finished: Finished, named: usize, import_errors: u32, run: &mut Run<'a>) {
         let Finished { passed, failed, skipped, xfailed, xpassed, exceptions } = finished;
-        let reported = [passed, failed, skipped, xfailed, xpassed, exceptions].into_iter().fold(0, u32::saturating_add);
-        let read = count(0..named).saturating_add(self.unnamed).saturating_add(import_errors);
-        let pairs = [
-            (reported, read),
-            (passed, rows(Status::Passed)),
-            (failed, rows(Status::Failed)),
-            (skipped, rows(Status::Skipped)),
-            (xfailed, rows(Status::Xfailed)),
-            (xpassed, rows(Status::Xpassed)),
-            (exceptions, rows(Status::Error).saturating_add(import_errors)),
-        ];
-        roster.reconcile(line, if self.unnamed > 0 { &pairs[..1] } else { &pairs });
-        roster.reading.add_counted(passed, failed.saturating_add(exceptions));
-        if self.unnamed > 0 && passed > 0 && rows(Status::Passed) == 0 {
-            roster.reading.missing_flag = Some("--verbose");
-        }
+        let [passed, failed, skipped, xfailed, xpassed, errors] =
+            [passed, failed, skipped, xfailed, xpassed, exceptions].map(Some);
+        run.count = Count { passed, failed, skipped, errors, xfailed, xpassed, ..Count::default() };
+        let mut shown = run.count.recount(self.tests.iter().map(|test| test.status));
+        run.hides_passes = self.unnamed > 0 && finished.passed > 0 && shown.passed == Some(0);
+        Count::add(&mut shown.errors, import_errors);
+        let total = Some(count(0..named).saturating_add(self.unnamed).saturating_add(import_errors));
+        run.shown = Some(Count { total, ..if self.unnamed > 0 { Count::default() } else { shown } });
+        run.closed = Some(line);
     }
 }
 

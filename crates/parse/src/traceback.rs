@@ -12,7 +12,7 @@ use nom::{IResult, Parser, branch::alt};
 
 use crate::Raised;
 use crate::lines::{Line, Lines};
-use crate::roster::join;
+use crate::runners::join_two;
 
 const HEADER: &str = "Traceback (most recent call last):";
 const LINKS: [&str; 2] = [
@@ -87,7 +87,7 @@ impl<'a> Link<'a> {
     }
 
     fn raised(self, arena: &'a Bump) -> Raised<'a> {
-        let location = self.frame.map(|(path, number)| join(arena, from_root(path), ":", number));
+        let location = self.frame.map(|(path, number)| join_two(arena, from_root(path), ":", number));
         Raised { exception: self.class.rsplit('.').next(), message: self.message, location, line: self.line }
     }
 }

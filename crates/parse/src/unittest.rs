@@ -16,30 +16,78 @@ mod tally;
 
 use std::sync::LazyLock;
 
-use bumpalo::Bump;
 use memchr::memmem::Finder;
 
-use crate::lines::Lines;
-use crate::{Reading, traceback};
+use self::syntax::ran_line;
+use crate::run::Run;
+use crate::runner::{Input, Placement, Runner};
+use crate::traceback;
 
 /// Django prints this once in each run.
 static SYSTEM_CHECK: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("System check identified "));
 const OTHER_SIGNS_OF_DJANGO: [&str; 3] = ["Testing against Django", " test database for alias ", "/runtests.py\""];
+const DJANGO_STARTS: [&str; 3] =
+    ["Testing against Django installed in ", "Creating test database for alias ", "System check identified "];
 
-/// Reads the runs in `lines`.
-pub(crate) fn read<'a>(lines: Lines<'a>, arena: &'a Bump) -> Reading<'a> {
-    let text = lines.rest();
-    let closings = report::closings(lines);
-    let checks = SYSTEM_CHECK.find_iter(text.as_bytes()).take(closings.len().clamp(1, 2)).count();
-    let django = checks > 0 || OTHER_SIGNS_OF_DJANGO.iter().any(|sign| text.contains(sign));
-    let mut reading = scan::read(lines, &closings, checks == 1, arena);
+pub(crate) struct Unittest;
 
-    let started = django || reading.closing_line.is_some() || !reading.tests.is_empty() || !reading.failures.is_empty();
-    reading.framework = started.then_some(if django { "django" } else { "unittest" });
-    reading.missing_flag = reading.missing_flag.map(|flag| if django { "--verbosity 2" } else { flag });
-    // Only a traceback shows it.
-    if reading.crash.is_some() || !reading.failures.is_empty() {
-        reading.python_version = traceback::python_version(text);
+impl Runner for Unittest {
+    fn name(&self) -> &str {
+        "unittest"
     }
-    reading
+
+    fn other_names(&self) -> &[&str] {
+        &["django"]
+    }
+
+    fn flag(&self) -> Option<&str> {
+        Some("-v")
+    }
+
+    fn placement(&self) -> Placement {
+        Placement::Section
+    }
+
+    fn opens(&self, line: &str) -> bool {
+        match line.as_bytes().first() {
+            Some(b'T' | b'C' | b'S') => DJANGO_STARTS.iter().any(|start| line.starts_with(start)),
+            Some(b'R') => ran_line(line).is_ok(),
+            Some(b'F' | b'E') => syntax::heading(line).is_ok_and(|(name, _)| is_test_name(name)),
+            Some(b't') => is_test_name(line),
+            _ => false,
+        }
+    }
+
+    fn is_program(&self, word: &str) -> bool {
+        matches!(word.rsplit('/').next(), Some("runtests.py" | "manage.py" | "django-admin" | "unittest"))
+    }
+
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        let text = input.section.rest();
+        let closings = report::closings(input.section);
+        let checks = SYSTEM_CHECK.find_iter(text.as_bytes()).take(closings.len().clamp(1, 2)).count();
+        let is_django = checks > 0 || OTHER_SIGNS_OF_DJANGO.iter().any(|sign| text.contains(sign));
+        let mut runs = scan::read(input, &closings, checks == 1);
+        runs.retain(|run| is_django || run.closed.is_some() || !run.rows.is_empty() || !run.failures.is_empty());
+        // Only a traceback shows it.
+        let has_traceback = runs.iter().any(|run| run.crash.is_some() || !run.failures.is_empty());
+        let python_version = has_traceback.then(|| traceback::python_version(text)).flatten();
+        for run in &mut runs {
+            run.python_version = python_version;
+            if is_django {
+                (run.framework, run.flag) = (Some("django"), Some("--verbosity 2"));
+            }
+        }
+        runs
+    }
+}
+
+/// `test_total (shop.tests.CartTests)`, alone or before ` ... `.
+fn is_test_name(line: &str) -> bool {
+    let is_dotted = |name: &str| name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '.');
+    let Some((method, rest)) = line.strip_prefix("test").and_then(|rest| rest.split_once(' ')) else { return false };
+    let class = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'));
+    class.is_some_and(|(class, rest)| {
+        is_dotted(method) && class.contains('.') && is_dotted(class) && (rest.is_empty() || rest.starts_with(" ..."))
+    })
 }

@@ -13,7 +13,7 @@ pub(super) fn read<'a>(rules: &Rules, input: Input<'a, '_>) -> Run<'a> {
     let mut machine = Machine {
         rules,
         arena: input.arena,
-        run: Run::default(),
+        run: input.new_run(),
         outline: Outline::default(),
         failed: HashMap::default(),
         begun: None,

@@ -7,8 +7,9 @@ use memchr::memmem::Finder;
 
 use super::layout::Session;
 use super::{outcome, summary};
+use crate::Echo;
 use crate::lines::Lines;
-use crate::{Echo, Reading};
+use crate::run::Run;
 
 static ID: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("::"));
 
@@ -17,7 +18,7 @@ pub(super) fn find<'a>(
     lines: Lines<'a>,
     sessions: &[Session<'a>],
     results: &[Range<usize>],
-    reading: &Reading<'a>,
+    runs: &[Run<'a>],
 ) -> Vec<Echo<'a>> {
     let (text, mut echoes, mut cursor) = (lines.rest(), Vec::new(), lines);
     let mut nested = sessions.iter().flat_map(|session| &session.nested).peekable();
@@ -44,7 +45,8 @@ pub(super) fn find<'a>(
             let named =
                 outcome::test_line(line).filter(|named| named.verdict.is_some() || is_nested && line.ends_with(' '));
             let id = named.map(|named| named.id).or_else(|| outcome::worker_line(line).map(|(id, _)| id))?;
-            let real = real.get_or_insert_with(|| reading.tests.iter().map(|test| test.id).collect());
+            let real =
+                real.get_or_insert_with(|| runs.iter().flat_map(|run| &run.rows).map(|row| row.test.id).collect());
             (is_nested || !real.contains(id)).then_some(id)
         });
         if let Some(id) = id {

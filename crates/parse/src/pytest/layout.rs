@@ -18,6 +18,7 @@ pub(super) struct Session<'a> {
     pub(super) header: Header<'a>,
     /// Whether it began with `test session starts`, which `-q` leaves out.
     pub(super) announced: bool,
+    pub(super) first_line: u32,
     /// Where its results may start.
     pub(super) start: Place,
     pub(super) end: usize,
@@ -38,6 +39,11 @@ impl<'a> Session<'a> {
             .zip(ends)
             .take_while(move |(start, _)| start.offset < to)
             .map(|(start, end)| (between(self.text, start, end), end))
+    }
+
+    pub(super) fn last_line(&self) -> u32 {
+        let from = self.marks.last().map_or(self.start, |mark| mark.after);
+        between(self.text, from, self.end).last_number()
     }
 
     /// Where the section that `marks[index]` opens ends.
@@ -124,9 +130,19 @@ impl<'a> Layout<'a> {
         let announced =
             self.marks.get(first).is_some_and(|mark| mark.rule == Rule::Start) && !self.is_inside_quiet_run(first);
         let (header, start) = if announced { self.header(first) } else { (Header::default(), from) };
+        let first_line = if announced { self.marks[first].at.line } else { from.line };
         let (text, end) = (self.text, self.text.len());
-        let mut session =
-            Session { text, header, announced, start, end, marks: Vec::new(), nested: Vec::new(), closed: false };
+        let mut session = Session {
+            text,
+            header,
+            announced,
+            first_line,
+            start,
+            end,
+            marks: Vec::new(),
+            nested: Vec::new(),
+            closed: false,
+        };
         // The sessions that have started inside this one: their marks, and how many of ours came before.
         let mut open: Vec<(usize, usize)> = Vec::new();
         for (index, &mark) in self.marks.iter().enumerate().skip(first + usize::from(announced)) {
@@ -202,8 +218,12 @@ impl<'a> Layout<'a> {
         if !session.announced || self.surplus[index] > 0 || self.sequel(index) != Sequel::Nothing {
             return false;
         }
-        let (outer, inner) = (fits(closing, &session.header), fits(closing, &self.header(inner).0));
-        if self.last_start > Some(index) { outer && !inner } else { outer || !inner }
+        let header = self.header(inner).0;
+        // The next session is one that the script ran if it has the outer one's root, and the open one has not.
+        let is_next_outer =
+            || header.rootdir != session.header.rootdir && self.header(index + 1).0.rootdir == session.header.rootdir;
+        let (outer, inner) = (fits(closing, &session.header), fits(closing, &header));
+        if self.last_start > Some(index) { outer && (!inner || is_next_outer()) } else { outer || !inner }
     }
 
     /// Whether the closing at `index`, which no nested session claims, ends `session`.

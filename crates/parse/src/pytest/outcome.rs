@@ -12,6 +12,7 @@ use nom::sequence::{delimited, terminated};
 
 use super::frame::Parsed;
 use super::node_id;
+use crate::run::count::Count;
 
 /// The kinds of outcome that the closing line counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,6 +48,13 @@ impl Totals {
 
     pub(super) fn add(&mut self, word: Word, count: u32) {
         self[word] = self[word].saturating_add(count);
+    }
+}
+
+impl From<Totals> for Count {
+    fn from(totals: Totals) -> Self {
+        let [passed, failed, errors, skipped, xfailed, xpassed, retries] = totals.0.map(Some);
+        Self { passed, failed, skipped, errors, xfailed, xpassed, retries, total: Some(totals.outcomes()) }
     }
 }
 

@@ -142,8 +142,8 @@ impl<'r, 'a> Report<'r, 'a> {
     }
 
     fn test_called(&mut self, name: &str) -> Option<&'a str> {
-        let Rows { tests, arena, .. } = &*self.rows;
-        let all = || tests.iter().map(|test| (node_id::heading_name(test.id, arena), test.id)).collect();
+        let Rows { run, arena, .. } = &*self.rows;
+        let all = || run.rows.iter().map(|row| (node_id::heading_name(row.test.id, arena), row.test.id)).collect();
         self.all.get_or_insert_with(all).get(name).copied()
     }
 

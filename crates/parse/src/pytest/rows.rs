@@ -1,36 +1,28 @@
 //! Folds the outcomes of one session into a row for each test.
 
-use std::collections::hash_map::Entry;
-
 use bumpalo::Bump;
-use foldhash::{HashMap, HashMapExt};
 
 use super::outcome::{Outcome, Totals, Word};
 use super::{node_id, raised};
+use crate::run::Run;
 use crate::{Failure, FailureKind, Status, Test};
 
 /// The tests and failures of one session.
 pub(super) struct Rows<'a> {
     pub(super) arena: &'a Bump,
-    pub(super) tests: Vec<Test<'a>>,
+    pub(super) run: Run<'a>,
     /// Failures, each with the word that pytest counts it under.
     pub(super) failures: Vec<(Word, Failure<'a>)>,
     /// How many outcomes of each kind went into the rows.
     pub(super) named: Totals,
     /// Whether ids may hold `::()`.
     has_instances: bool,
-    index: HashMap<&'a str, usize>,
     retries: Vec<&'a str>,
 }
 
 impl<'a> Rows<'a> {
-    pub(super) fn new(arena: &'a Bump, capacity: usize, has_instances: bool) -> Self {
-        let (tests, index) = (Vec::with_capacity(capacity), HashMap::with_capacity(capacity));
-        Self { arena, tests, failures: Vec::new(), named: Totals::default(), has_instances, index, retries: Vec::new() }
-    }
-
-    pub(super) fn get(&mut self, id: &str) -> Option<&mut Test<'a>> {
-        self.index.get(id).map(|&index| &mut self.tests[index])
+    pub(super) fn new(run: Run<'a>, arena: &'a Bump, has_instances: bool) -> Self {
+        Self { arena, run, failures: Vec::new(), named: Totals::default(), has_instances, retries: Vec::new() }
     }
 
     pub(super) fn add(&mut self, outcome: &Outcome<'a>) {
@@ -54,20 +46,9 @@ impl<'a> Rows<'a> {
             Word::Xpassed => Status::Xpassed,
         };
         let never_ran = status == Status::Xfailed && verdict.remark.trim_start_matches("reason: ").starts_with("[NOT");
-        let test = Test { first_line, never_ran, ..Test::new(id, status, line) };
-        match self.index.entry(id) {
-            Entry::Vacant(entry) => {
-                entry.insert(self.tests.len());
-                self.tests.push(test);
-            }
-            Entry::Occupied(entry) => {
-                let earlier = &mut self.tests[*entry.get()];
-                // An error in the teardown of a test that is expected to fail is a second report, `XFAIL`.
-                let is_teardown = (earlier.status, status) == (Status::Xpassed, Status::Xfailed);
-                if severity(status) >= severity(earlier.status) && !is_teardown {
-                    *earlier = test;
-                }
-            }
+        // An error in the teardown of a test that is expected to fail is a second report, `XFAIL`.
+        if status != Status::Xfailed || self.run.test(id).is_none_or(|earlier| earlier.status != Status::Xpassed) {
+            self.run.report(Test { first_line, never_ran, ..Test::new(id, status, line) });
         }
     }
 
@@ -83,11 +64,11 @@ impl<'a> Rows<'a> {
     }
 
     /// The tests in the order of the log, and their failures with the deciding one first.
-    pub(super) fn finish(mut self) -> (Vec<Test<'a>>, Vec<Failure<'a>>) {
+    pub(super) fn finish(mut self) -> Run<'a> {
         for id in std::mem::take(&mut self.retries) {
-            self.get(id).into_iter().for_each(|test| test.retries += 1);
+            self.run.test(id).into_iter().for_each(|test| test.retries += 1);
         }
-        self.tests.sort_by_key(|test| test.line);
+        self.run.rows.sort_by_key(|row| row.test.line);
         self.failures.sort_by_key(|(word, failure)| {
             (failure.kind != FailureKind::Collection, *word != Word::Rerun, *word == Word::Error)
         });
@@ -102,16 +83,7 @@ impl<'a> Rows<'a> {
             // `contains 1 failed subtest` only repeats the rows before it.
             _ => failure.raised.exception.is_some() || !with_subtests.contains(failure.test_id),
         });
-        let failures = failures.collect();
-        (self.tests, failures)
-    }
-}
-
-/// A failed call outranks the teardown error after it, which outranks a pass.
-fn severity(status: Status) -> u8 {
-    match status {
-        Status::Failed => 2,
-        Status::Error => 1,
-        _ => 0,
+        self.run.failures = failures.collect();
+        self.run
     }
 }

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use bumpalo::Bump;
-
 use super::frame::{self, Closing, Rule};
 use super::layout::Session;
 use super::marks::between;
@@ -12,11 +10,13 @@ use super::progress::{self, Progress};
 use super::rows::Rows;
 use super::summary::{self, Summary};
 use super::{crash, node_id, report};
-use crate::roster::join;
-use crate::{Counts, Reading, Status, Tally};
+use crate::Status;
+use crate::run::Run;
+use crate::runner::Input;
+use crate::runners::join_two;
 
 /// Reads `session`, and adds the bytes that held its results to `results`.
-pub(super) fn read<'a>(session: &Session<'a>, arena: &'a Bump, results: &mut Vec<Range<usize>>) -> Reading<'a> {
+pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mut Vec<Range<usize>>) -> Run<'a> {
     let progress = progress::read(session);
     let closed = true_closing(session, &progress);
     let closing = closed.as_ref().map(|(_, closing)| closing);
@@ -32,40 +32,62 @@ pub(super) fn read<'a>(session: &Session<'a>, arena: &'a Bump, results: &mut Vec
         results.push(session.start.offset..progress.end.offset);
     }
 
-    let mut rows = rows(session, &progress, &summary, closing, arena);
+    let mut rows = rows(session, &progress, &summary, closing, input);
     report::read(session, &progress, closing, &mut rows);
     durations(session, first..last, &mut rows);
 
-    let (python_version, runner_version) = session.header.versions.unzip();
-    let mut reading = Reading { framework: Some("pytest"), python_version, runner_version, ..Reading::default() };
     if let Some((index, closing)) = closed {
-        let read = read_totals(session, &progress, &summary, &rows, &closing);
+        let mut shown = read_totals(session, &progress, &summary, &rows, &closing);
         // A closing line that has fewer failures than the dots showed is not pytest's.
-        let hides_failures =
-            progress.dots.reliable && progress.dots.totals[Word::Failed] > closing.totals[Word::Failed];
-        reading.tally = if read == closing.totals && !hides_failures { Tally::Agrees } else { Tally::Disagrees };
-        reading.counts = Some(Counts { reported: closing.totals.outcomes(), read: read.outcomes() });
-        let failures = closing.totals[Word::Failed].saturating_add(closing.totals[Word::Error]);
-        reading.add_counted(closing.totals[Word::Passed], failures);
-        reading.closing_line = Some(session.marks[index].at.line);
-        reading.completed = ran_to_the_end(session, index, &closing, &summary);
-        if closing.totals[Word::Passed] > 0 && rows.named[Word::Passed] == 0 {
-            let predates_ra = session.header.major().is_some_and(|major| major < 5);
-            reading.missing_flag = Some(if predates_ra { "-v" } else { "-rA" });
+        if progress.dots.reliable && progress.dots.totals[Word::Failed] > closing.totals[Word::Failed] {
+            shown[Word::Failed] = progress.dots.totals[Word::Failed];
         }
+        (rows.run.count, rows.run.shown) = (closing.totals.into(), Some(shown.into()));
+        rows.run.closed = Some(session.marks[index].at.line);
+        rows.run.stopped_early = !ran_to_the_end(session, index, &closing, &summary);
+        rows.run.hides_passes = closing.totals[Word::Passed] > 0 && rows.named[Word::Passed] == 0;
     }
-    if !reading.completed {
-        reading.crash = crash::read(session, arena);
+    let mut run = rows.finish();
+    (run.python_version, run.version) = session.header.versions.unzip();
+    // `-rA` came with pytest 5.
+    run.flag = session.header.major().filter(|&major| major < 5).and(Some("-v"));
+    if !run.is_complete() {
+        run.crash = crash::read(session, input.arena);
     }
-    (reading.tests, reading.failures) = rows.finish();
     if let Some(label) = summary.label {
         // Two packages may have a test of the same path and name.
-        let tests = reading.tests.iter_mut().map(|test| &mut test.id);
-        for id in tests.chain(reading.failures.iter_mut().map(|failure| &mut failure.test_id)) {
-            *id = join(arena, label, "", id);
-        }
+        run.rename(|id| join_two(input.arena, label, "", id));
     }
-    reading
+    run.claim_lines(session.first_line, session.last_line());
+    if input.is_traced {
+        annotate(session, &progress, &mut run);
+    }
+    run
+}
+
+/// Says why the lines of a session that give no row do not.
+fn annotate(session: &Session<'_>, progress: &Progress<'_>, run: &mut Run<'_>) {
+    if session.announced {
+        run.note(session.first_line..=session.start.line.saturating_sub(1), "the header of a pytest session");
+    }
+    for (index, mark) in session.marks.iter().enumerate() {
+        let last = session.marks.get(index + 1).map_or(session.last_line(), |next| next.at.line.saturating_sub(1));
+        let (last, why) = match mark.rule {
+            _ if run.closed == Some(mark.at.line) => continue,
+            Rule::Closing(_) => (mark.at.line, "looks like a closing count, but the session's own is another"),
+            _ if mark.at.offset < progress.end.offset => (mark.at.line, "printed by a test that was still running"),
+            Rule::Errors | Rule::Failures => (last, "in the tracebacks"),
+            Rule::Summary | Rule::Reruns => (last, "in the short summary, which outranks the progress"),
+            Rule::Start | Rule::Durations | Rule::Aside => (last, "in a section that holds no result"),
+        };
+        run.note(mark.at.line..=last, why);
+    }
+    for outcome in &progress.outcomes {
+        run.note(outcome.line..=outcome.line, "a status in the progress");
+    }
+    for nested in &session.nested {
+        run.note(nested.start.line..=nested.end.line.saturating_sub(1), "in a session that a test started");
+    }
 }
 
 /// The closing line is the last, unless code that ran at exit added one which the progress belies.
@@ -89,10 +111,11 @@ fn rows<'a>(
     progress: &Progress<'a>,
     summary: &Summary<'a>,
     closing: Option<&Closing>,
-    arena: &'a Bump,
+    input: Input<'a, '_>,
 ) -> Rows<'a> {
     let has_instances = session.header.major().is_none_or(|major| major < 4);
-    let mut rows = Rows::new(arena, summary.outcomes.len().max(progress.outcomes.len()), has_instances);
+    let mut rows = Rows::new(input.new_run(), input.arena, has_instances);
+    rows.run.reserve(summary.outcomes.len().max(progress.outcomes.len()));
     // A summary that was cut or altered leaves the progress lines as the better witness.
     let mut shown = Totals::default();
     progress.outcomes.iter().for_each(|outcome| shown.add(outcome.verdict.word, 1));
@@ -119,8 +142,8 @@ fn rows<'a>(
             && closing.is_some_and(|closing| closing.totals[word] == 0);
         let is_overruled = has_passes
             && word == Word::Skipped
-            && rows.get(outcome.id).is_some_and(|test| test.status == Status::Passed);
-        if !(is_overruled || is_belied && summary.totals.outcomes() > 0 && rows.get(outcome.id).is_some()) {
+            && rows.run.test(outcome.id).is_some_and(|test| test.status == Status::Passed);
+        if !(is_overruled || is_belied && summary.totals.outcomes() > 0 && rows.run.test(outcome.id).is_some()) {
             rows.add(outcome);
         }
     }
@@ -131,7 +154,7 @@ fn durations<'a>(session: &Session<'a>, mut marks: Range<usize>, rows: &mut Rows
     let Some(index) = marks.rfind(|&index| session.marks[index].rule == Rule::Durations) else { return };
     for line in between(session.text, session.marks[index].after, session.section_end(index)) {
         if let Ok((_, (seconds, id))) = frame::duration(line.text)
-            && let Some(test) = rows.get(node_id::without_instance(id, rows.arena))
+            && let Some(test) = rows.run.test(node_id::without_instance(id, rows.arena))
         {
             test.duration = Some(test.duration.unwrap_or(0.0) + seconds);
         }
@@ -171,7 +194,7 @@ fn read_totals(
         };
     }
     // Early releases of pytest-subtests print a passing subtest as a test, and do not count it.
-    let passed = rows.tests.iter().filter(|test| test.status == Status::Passed).count();
+    let passed = rows.run.rows.iter().filter(|row| row.test.status == Status::Passed).count();
     if (session.header.subtests || !session.announced)
         && (passed..read[Word::Passed] as usize).contains(&(closing.totals[Word::Passed] as usize))
     {

@@ -14,7 +14,7 @@ use nom::{IResult, Parser};
 
 use super::trace::place;
 use super::{Count, Input, Outline, Run, Runner, SEPARATOR, fails, holds_any, join, raised_at};
-use crate::lines::{Line, Lines};
+use crate::lines::Line;
 use crate::{Raised, Status};
 
 /// How many bytes are searched for the compiler's errors, once for each package that did not build.
@@ -39,20 +39,24 @@ impl Runner for Go {
         marked(line, "=== RUN ").is_some() || verdict(line).is_some() || package_line(line).is_ok()
     }
 
-    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
-        let mut package = Package::default();
-        for line in input.lines {
-            match package_line(line.text) {
-                // A test may print what looks like the end of a package that passed.
-                Ok((note, (passed, name))) if !passed || package.summed_up.is_some() || package.is_idle() => {
-                    return package.end(line, name, passed, note, input);
-                }
-                _ => package.read(line),
-            }
-        }
-        // A test binary that is run by hand names no package.
-        package.finish(None)
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        vec![read(input)]
     }
+}
+
+fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
+    let mut package = Package { run: input.new_run(), ..Package::default() };
+    for line in input.lines {
+        match package_line(line.text) {
+            // A test may print what looks like the end of a package that passed.
+            Ok((note, (passed, name))) if !passed || package.summed_up.is_some() || package.is_idle() => {
+                return package.end(line, name, passed, note, input);
+            }
+            _ => package.read(line),
+        }
+    }
+    // A test binary that is run by hand names no package.
+    package.finish(None)
 }
 
 #[derive(Default)]
@@ -150,12 +154,10 @@ impl<'a> Package<'a> {
 
     fn end(mut self, line: &Line<'a>, name: &'a str, passed: bool, note: &str, input: Input<'a, '_>) -> Run<'a> {
         self.run.claim(line);
-        for row in &mut self.run.rows {
-            row.test.id = join([Outline::bounded(name), row.test.id], SEPARATOR, input.arena);
-        }
+        self.run.rename(|id| join([Outline::bounded(name), id], SEPARATOR, input.arena));
         if note.ends_with(" failed]") {
             let place = self.run.did_not_load(name, line);
-            self.run.other_failures[place].2 = build_error(input, name).unwrap_or(raised_at(line));
+            self.run.failures[place].raised = build_error(input, name).unwrap_or(raised_at(line));
             self.run.close(line);
             return self.run;
         }
@@ -226,7 +228,7 @@ fn build_error<'a>(input: Input<'a, '_>, package: &str) -> Option<Raised<'a>> {
         input.before.iter().skip_while(|line| !is_heading(line)).nth(1).copied()
     };
     let at_top = || {
-        let mut lines = Lines::new(&input.text[..input.text.floor_char_boundary(TOP_OF_LOG)], 1);
+        let mut lines = input.section.until(input.section.rest().floor_char_boundary(TOP_OF_LOG));
         let name = Finder::new(package);
         std::iter::from_fn(|| lines.next_with(&name)).find(heads)?;
         lines.next()

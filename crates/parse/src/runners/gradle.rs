@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::trace::place;
 use super::words::figure;
-use super::{Count, Input, Run, Runner, Subject, holds_any, raised_at};
+use super::{Count, Input, Placement, Run, Runner, Subject, holds_any, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
@@ -23,27 +23,31 @@ impl Runner for Gradle {
         holds_any(text, &["> Task :", "BUILD SUCCESSFUL in ", "BUILD FAILED in "])
     }
 
-    fn announces_itself(&self) -> bool {
-        false
+    fn placement(&self) -> Placement {
+        Placement::Unannounced
     }
 
-    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
-        let mut build = Build::default();
-        for line in input.lines {
-            if line.text.starts_with("BUILD SUCCESSFUL in ") || line.text.starts_with("BUILD FAILED in ") {
-                build.run.close(line);
-                break;
-            }
-            build.read(line);
-        }
-        let Build { mut run, uncounted, ran_tests, .. } = build;
-        run.hides_passes = ran_tests && run.rows.is_empty();
-        if run.count.total.is_some() {
-            // The tasks that passed are taken at their word.
-            add(&mut run.count, Count::of(uncounted.into_values().flatten()));
-        }
-        run
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        vec![read(input)]
     }
+}
+
+fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
+    let mut build = Build::default();
+    for line in input.lines {
+        if line.text.starts_with("BUILD SUCCESSFUL in ") || line.text.starts_with("BUILD FAILED in ") {
+            build.run.close(line);
+            break;
+        }
+        build.read(line);
+    }
+    let Build { mut run, uncounted, ran_tests, .. } = build;
+    run.hides_passes = ran_tests && run.rows.is_empty();
+    if run.count.total.is_some() {
+        // The tasks that passed are taken at their word.
+        add(&mut run.count, Count::of(uncounted.into_values().flatten()));
+    }
+    run
 }
 
 #[derive(Default)]
@@ -77,7 +81,7 @@ impl<'a> Build<'a> {
             text.strip_prefix("Execution failed for task '").filter(|task| task.contains(":compile"))
         {
             let failure = self.run.did_not_load(task.split('\'').next().unwrap_or(task), line);
-            self.run.other_failures[failure].2 = self.compiler_error.take().unwrap_or(raised_at(line));
+            self.run.failures[failure].raised = self.compiler_error.take().unwrap_or(raised_at(line));
         } else if let Some((name, status)) = name.zip(status(word)) {
             self.subject = Subject::Test(self.run.record(name.trim_end(), status, line, None));
             self.uncounted.entry(self.task).or_default().push(status);
@@ -86,7 +90,7 @@ impl<'a> Build<'a> {
             self.run.claim(line);
             self.uncounted.remove(self.task);
             let (failed, skipped) = (Some(figure(text, &["failed"])), Some(figure(text, &["skipped"])));
-            add(&mut self.run.count, Count { passed: None, failed, skipped, total: Some(total) });
+            add(&mut self.run.count, Count { passed: None, failed, skipped, total: Some(total), ..Count::default() });
         } else if let Some((location, message)) = text.split_once(": error: ") {
             self.compiler_error.get_or_insert(Raised {
                 location: place(location),

@@ -30,19 +30,22 @@ impl Runner for Jest {
         heading(line).is_some() || line.starts_with("Test Suites: ")
     }
 
-    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
-        let run = read_run(input, false);
-        let adds_up = |run: &Run<'_>| Count::of(run.rows.iter().map(|row| row.test.status)) == run.count;
-        if run.closed.is_none() || adds_up(&run) {
-            return run;
-        }
-        // Only the count tells a report that cut into a `console` call from results that a test printed.
-        Some(read_run(input, true)).filter(adds_up).unwrap_or(run)
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        vec![read(input)]
     }
 }
 
+fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
+    let run = read_run(input, false);
+    if run.closed.is_none() || run.adds_up() {
+        return run;
+    }
+    // Only the count tells a report that cut into a `console` call from results that a test printed.
+    Some(read_run(input, true)).filter(Run::adds_up).unwrap_or(run)
+}
+
 fn read_run<'a>(input: Input<'a, '_>, interleaved: bool) -> Run<'a> {
-    let mut run = Run::default();
+    let mut run = input.new_run();
     let mut file = File::default();
     let (mut in_recap, mut after_suites) = (false, false);
     for (index, line) in input.lines.iter().enumerate() {
@@ -52,6 +55,7 @@ fn read_run<'a>(input: Input<'a, '_>, interleaved: bool) -> Run<'a> {
                 failed: Some(figure(text, &["failed"])),
                 skipped: Some(figure(text, &["skipped", "todo"])),
                 total: Some(figure(text, &["total"])),
+                ..Count::default()
             };
             run.close(line);
             read_listing(&mut run, &input.lines[index + 1..]);

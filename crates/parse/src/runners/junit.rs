@@ -6,14 +6,14 @@ use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
 use super::trace::{class_of, describe, exception, place};
-use super::{Input, Run, Runner, SEPARATOR, Subject, fails, holds_any, join, raised_at};
+use super::{Input, Placement, Run, Runner, SEPARATOR, Subject, fails, holds_any, join, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
 pub(super) struct JUnit;
 
 /// Whether a report starts here.
-pub(super) fn starts(text: &str) -> bool {
+fn starts(text: &str) -> bool {
     let text = text.trim_start();
     let declared = text.strip_prefix("<?xml").and_then(|rest| rest.split_once("?>")).map(|(_, rest)| rest.trim_start());
     declared.unwrap_or(text).starts_with("<testsuite")
@@ -24,6 +24,10 @@ impl Runner for JUnit {
         "junit"
     }
 
+    fn placement(&self) -> Placement {
+        Placement::Report
+    }
+
     fn shows_in(&self, text: &str) -> bool {
         holds_any(text, &["<testsuite"])
     }
@@ -32,30 +36,33 @@ impl Runner for JUnit {
         starts(line)
     }
 
-    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
-        let Some(&first) = input.lines.first() else { return Run::default() };
-        let offset = first.text.as_ptr().addr().saturating_sub(input.text.as_ptr().addr());
-        let text = input.text.get(offset..).unwrap_or_default();
-        let mut report = Report::new(first, input.arena);
-        let mut reader = quick_xml::Reader::from_str(text);
-        let mut read = 0;
-        loop {
-            let event = reader.read_event();
-            let position = usize::try_from(reader.buffer_position()).map_or(text.len(), |at| at.min(text.len()));
-            let newlines = memchr_iter(b'\n', text.as_bytes().get(read..position).unwrap_or_default()).count();
-            // A report that is cut or malformed stays open, with the tests that came before the damage.
-            let goes_on = event.is_ok_and(|event| report.read(&event));
-            report.line.number = report.line.number.saturating_add(u32::try_from(newlines).unwrap_or(u32::MAX));
-            report.run.claim(&report.line);
-            read = position;
-            if goes_on && report.depth == 0 && report.at_tag && !text.get(read..).is_some_and(starts) {
-                report.run.close(&report.line);
-                let total = report.stated.saturating_sub(report.not_tests);
-                report.run.count.total = Some(total).filter(|_| report.is_counted);
-                return report.run;
-            } else if !goes_on {
-                return report.run;
-            }
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        vec![read(input)]
+    }
+}
+
+fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
+    let Some(&first) = input.lines.first() else { return Run::default() };
+    let text = input.text_from(&first);
+    let mut report = Report { run: input.new_run(), ..Report::new(first, input.arena) };
+    let mut reader = quick_xml::Reader::from_str(text);
+    let mut read = 0;
+    loop {
+        let event = reader.read_event();
+        let position = usize::try_from(reader.buffer_position()).map_or(text.len(), |at| at.min(text.len()));
+        let newlines = memchr_iter(b'\n', text.as_bytes().get(read..position).unwrap_or_default()).count();
+        // A report that is cut or malformed stays open, with the tests that came before the damage.
+        let goes_on = event.is_ok_and(|event| report.read(&event));
+        report.line.number = report.line.number.saturating_add(u32::try_from(newlines).unwrap_or(u32::MAX));
+        report.run.claim(&report.line);
+        read = position;
+        if goes_on && report.depth == 0 && report.at_tag && !text.get(read..).is_some_and(starts) {
+            report.run.close(&report.line);
+            let total = report.stated.saturating_sub(report.not_tests);
+            report.run.count.total = Some(total).filter(|_| report.is_counted);
+            return report.run;
+        } else if !goes_on {
+            return report.run;
         }
     }
 }

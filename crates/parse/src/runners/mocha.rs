@@ -8,7 +8,7 @@ use nom::{IResult, Parser};
 
 use super::trace::is_frame;
 use super::words::{indented, numbered, timed};
-use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, holds_any, join, rspec};
+use super::{Count, Input, Outline, Placement, Run, Runner, SEPARATOR, Subject, holds_any, join, rspec};
 use crate::Status;
 use crate::lines::Line;
 
@@ -27,27 +27,31 @@ impl Runner for Mocha {
         holds_any(text, &[" passing (", "mocha"])
     }
 
-    fn announces_itself(&self) -> bool {
-        false
+    fn placement(&self) -> Placement {
+        Placement::Unannounced
     }
 
-    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
-        let end = input.lines.iter().position(|line| counted(line, " passing (").is_some());
-        let (tree, closing) = input.lines.split_at(end.unwrap_or(input.lines.len()));
-        // RSpec, which is read later, numbers its failures in the same way.
-        let tree = tree.rsplit(rspec::is_time).next().unwrap_or(tree);
-        let mut report = Report { run: Run::default(), failures: Vec::new(), hooks: 0, arena: input.arena };
-        if closing.is_empty() {
-            // Many tools print ticks. Without a count, only the command shows that these are Mocha's.
-            let command =
-                tree.iter().position(|line| line.text.starts_with(['+', '>', '$']) && line.text.contains("mocha"));
-            report.read_tree(command.map_or(&[], |command| &tree[command..]));
-        } else {
-            report.read_tree(tree);
-            report.read_closing(closing);
-        }
-        report.run
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        vec![read(input)]
     }
+}
+
+fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
+    let end = input.lines.iter().position(|line| counted(line, " passing (").is_some());
+    let (tree, closing) = input.lines.split_at(end.unwrap_or(input.lines.len()));
+    // RSpec, which is read later, numbers its failures in the same way.
+    let tree = tree.rsplit(rspec::is_time).next().unwrap_or(tree);
+    let mut report = Report { run: input.new_run(), failures: Vec::new(), hooks: 0, arena: input.arena };
+    if closing.is_empty() {
+        // Many tools print ticks. Without a count, only the command shows that these are Mocha's.
+        let command =
+            tree.iter().position(|line| line.text.starts_with(['+', '>', '$']) && line.text.contains("mocha"));
+        report.read_tree(command.map_or(&[], |command| &tree[command..]));
+    } else {
+        report.read_tree(tree);
+        report.read_closing(closing);
+    }
+    report.run
 }
 
 struct Report<'a> {
@@ -127,7 +131,8 @@ impl<'a> Report<'a> {
         });
         self.read_failures(rest, failed);
         let failed = Some(failed.saturating_sub(self.hooks));
-        self.run.count = Count { passed: Some(passed), failed, skipped: Some(skipped), total: None };
+        self.run.count =
+            Count { passed: Some(passed), failed, skipped: Some(skipped), total: None, ..Count::default() };
     }
 
     fn read_failures(&mut self, mut lines: &[Line<'a>], failed: u32) {

@@ -25,43 +25,45 @@ impl Runner for PhpUnit {
         version(line).is_some()
     }
 
-    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
-        let mut run = Run::default();
-        run.version = input.lines.first().and_then(|line| version(line.text));
-        let (mut class, mut subject) = ("", Subject::Nothing);
-        let (mut is_testdox, mut in_recap) = (false, false);
-        // The status of the tests in the numbered list being read.
-        let mut listed = None;
-        for [previous, line] in input.lines.array_windows().take_while(|[_, line]| version(line.text).is_none()) {
-            let text = line.text.trim_end();
-            if let Some(count) = count(text) {
-                (run.count, run.crash) = (count, None);
-                run.close(line);
-                break;
-            } else if let Some((status, title)) = result(text).filter(|_| !in_recap) {
-                let id = join([class, title], SEPARATOR, input.arena);
-                (subject, is_testdox) = (Subject::Test(run.record(id, status, line, None)), true);
-            } else if let Some(quoted) = text.trim_start().strip_prefix('│') {
-                run.describe(subject, &Line { text: quoted, ..*line });
-            } else if text.starts_with("Summary of ") || text.starts_with("There w") && text.ends_with(':') {
-                (in_recap, subject, listed) = (true, Subject::Nothing, list_status(text).filter(|_| !is_testdox));
-            } else if let Some(((_, name), status)) = numbered(text).filter(|(_, name)| name.contains("::")).zip(listed)
-            {
-                subject = Subject::Test(run.record(without_arguments(name), status, line, None));
-            } else if let Some((_, message)) = text.split_once("Fatal error: ").filter(|_| !in_recap) {
-                let message = Line { text: message.trim_start().trim_start_matches("Uncaught "), ..*line };
-                describe(run.crash.get_or_insert(raised_at(line)), &message);
-            } else if in_recap {
-                run.describe(subject, line);
-            } else if previous.number.saturating_add(1) < line.number && !text.starts_with(' ') {
-                // `Cart (Shop\Cart)`, which has a blank line above it.
-                let short =
-                    text.strip_suffix(')').and_then(|text| text.rsplit_once(" (")).map_or(text, |(short, _)| short);
-                class = Outline::bounded(short);
-            }
-        }
-        run
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        vec![read(input)]
     }
+}
+
+fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
+    let mut run = input.new_run();
+    run.version = input.lines.first().and_then(|line| version(line.text));
+    let (mut class, mut subject) = ("", Subject::Nothing);
+    let (mut is_testdox, mut in_recap) = (false, false);
+    // The status of the tests in the numbered list being read.
+    let mut listed = None;
+    for [previous, line] in input.lines.array_windows().take_while(|[_, line]| version(line.text).is_none()) {
+        let text = line.text.trim_end();
+        if let Some(count) = count(text) {
+            (run.count, run.crash) = (count, None);
+            run.close(line);
+            break;
+        } else if let Some((status, title)) = result(text).filter(|_| !in_recap) {
+            let id = join([class, title], SEPARATOR, input.arena);
+            (subject, is_testdox) = (Subject::Test(run.record(id, status, line, None)), true);
+        } else if let Some(quoted) = text.trim_start().strip_prefix('│') {
+            run.describe(subject, &Line { text: quoted, ..*line });
+        } else if text.starts_with("Summary of ") || text.starts_with("There w") && text.ends_with(':') {
+            (in_recap, subject, listed) = (true, Subject::Nothing, list_status(text).filter(|_| !is_testdox));
+        } else if let Some(((_, name), status)) = numbered(text).filter(|(_, name)| name.contains("::")).zip(listed) {
+            subject = Subject::Test(run.record(without_arguments(name), status, line, None));
+        } else if let Some((_, message)) = text.split_once("Fatal error: ").filter(|_| !in_recap) {
+            let message = Line { text: message.trim_start().trim_start_matches("Uncaught "), ..*line };
+            describe(run.crash.get_or_insert(raised_at(line)), &message);
+        } else if in_recap {
+            run.describe(subject, line);
+        } else if previous.number.saturating_add(1) < line.number && !text.starts_with(' ') {
+            // `Cart (Shop\Cart)`, which has a blank line above it.
+            let short = text.strip_suffix(')').and_then(|text| text.rsplit_once(" (")).map_or(text, |(short, _)| short);
+            class = Outline::bounded(short);
+        }
+    }
+    run
 }
 
 /// Reads `PHPUnit 9.6.7 by Sebastian Bergmann and contributors.`
@@ -114,5 +116,6 @@ fn count(text: &str) -> Option<Count> {
         failed: Some(figure(text, &["Errors", "Failures"])),
         skipped: Some(figure(text, &["Skipped", "Incomplete"])),
         total: Some(figure(text, &["Tests", "tests", "test"])),
+        ..Count::default()
     })
 }

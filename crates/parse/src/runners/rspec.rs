@@ -4,7 +4,7 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 
 use super::words::{figure, indented, numbered};
-use super::{Count, Input, Outline, Run, Runner, Subject, holds_any};
+use super::{Count, Input, Outline, Placement, Run, Runner, Subject, holds_any};
 use crate::Status;
 use crate::lines::Line;
 
@@ -26,36 +26,41 @@ impl Runner for RSpec {
         holds_any(text, &[" (files took "])
     }
 
-    fn announces_itself(&self) -> bool {
-        false
+    fn placement(&self) -> Placement {
+        Placement::Unannounced
     }
 
-    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
-        let mut run = Run::default();
-        let closing = input
-            .lines
-            .array_windows()
-            .enumerate()
-            .find_map(|(index, [time, line])| is_time(time).then_some((index, line)));
-        let Some((end, closing)) = closing else { return run };
-        let total = figure(closing.text, &["example", "examples"]);
-        let failed = figure(closing.text, &["failure", "failures"]);
-        run.count = Count {
-            passed: None,
-            failed: Some(failed),
-            skipped: Some(figure(closing.text, &["pending"])),
-            total: Some(total),
-        };
-        run.close(closing);
-
-        let lines = &input.lines[..end];
-        let (tree, sections) = lines.split_at(lines.iter().position(is_section).unwrap_or(end));
-        let is_progress = tree.last().is_some_and(|line| line.text.chars().all(|c| ".F*".contains(c)));
-        let by_number = if is_progress { HashMap::default() } else { read_tree(tree, total, &mut run, input.arena) };
-        read_failures(sections, &by_number, &mut run);
-        read_load_errors(tree, &mut run);
-        run
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        vec![read(input)]
     }
+}
+
+fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
+    let mut run = input.new_run();
+    let closing = input
+        .lines
+        .array_windows()
+        .enumerate()
+        .find_map(|(index, [time, line])| is_time(time).then_some((index, line)));
+    let Some((end, closing)) = closing else { return run };
+    let total = figure(closing.text, &["example", "examples"]);
+    let failed = figure(closing.text, &["failure", "failures"]);
+    run.count = Count {
+        passed: None,
+        failed: Some(failed),
+        skipped: Some(figure(closing.text, &["pending"])),
+        total: Some(total),
+        ..Count::default()
+    };
+    run.close(closing);
+
+    let lines = &input.lines[..end];
+    let (tree, sections) = lines.split_at(lines.iter().position(is_section).unwrap_or(end));
+    let is_progress = tree.last().is_some_and(|line| line.text.chars().all(|c| ".F*".contains(c)));
+    let by_number = if is_progress { HashMap::default() } else { read_tree(tree, total, &mut run, input.arena) };
+    read_failures(sections, &by_number, &mut run);
+    read_load_errors(tree, &mut run);
+    run
 }
 
 /// Whether this is the line above the count: `Finished in 0.02 seconds (files took 0.13 seconds to load)`.

@@ -28,56 +28,60 @@ impl Runner for Surefire {
         matches!(text, "T E S T S" | "COMPILATION ERROR :") || count(text).is_some() && class_counted(text).is_some()
     }
 
-    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
-        let mut lines = input.lines.iter().map(|line| Line { text: without_level(line.text), ..*line }).peekable();
-        let mut run = Run::default();
-        if lines.next_if(|line| line.text == "COMPILATION ERROR :").is_some() {
-            lines.take(3).find_map(|line| compiler_error(&line, &mut run, input.arena));
-            return run;
-        }
-        lines.next_if(|line| line.text == "T E S T S");
-        let selection = input.before.iter().rev().find_map(|line| selection(line.text));
-        let (mut class, mut subject) = ("", Subject::Nothing);
-        // How many more tests the rows for a selection stand for.
-        let mut folded = Count::default();
-        for line in lines.take_while(|line| !matches!(line.text, "T E S T S" | "COMPILATION ERROR :")) {
-            if let Some(said) = count(line.text) {
-                run.claim(&line);
-                if !line.text.contains("Time elapsed") {
-                    let less = |figure: Option<u32>, by: Option<u32>| figure.map(|n| n.saturating_sub(by.unwrap_or(0)));
-                    run.count = Count {
-                        total: less(said.total, folded.total),
-                        skipped: less(said.skipped, folded.skipped),
-                        ..said
-                    };
-                    run.close(&line);
-                    break;
-                }
-                (class, subject) = (class_counted(line.text).map_or(class, Outline::bounded), Subject::Nothing);
-                let names_tests = || {
-                    input.lines[input.lines.partition_point(|next| next.number <= line.number)..]
-                        .first()
-                        .is_some_and(|next| result(without_level(next.text)).is_some())
-                };
-                if let Some((id, status)) =
-                    selection.and_then(|chosen| selected(chosen, class, said, input.arena)).filter(|_| !names_tests())
-                {
-                    run.record(id, status, &line, None);
-                    Count::add(&mut folded.total, said.total.unwrap_or(1) - 1);
-                    Count::add(&mut folded.skipped, said.skipped.unwrap_or(0) - u32::from(status == Status::Skipped));
-                }
-            } else if let Some((name, status, seconds)) = result(line.text) {
-                subject = Subject::Test(run.record(id(name, class, input.arena), status, &line, seconds));
-            } else if let Some(name) = line.text.strip_prefix("Running ").filter(|name| !name.contains(' ')) {
-                (class, subject) = (Outline::bounded(name), Subject::Nothing);
-            } else if line.text.starts_with("Results") {
-                subject = Subject::Nothing;
-            } else {
-                run.describe(subject, &line);
-            }
-        }
-        run
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        vec![read(input)]
     }
+}
+
+fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
+    let mut lines = input.lines.iter().map(|line| Line { text: without_level(line.text), ..*line }).peekable();
+    let mut run = input.new_run();
+    if lines.next_if(|line| line.text == "COMPILATION ERROR :").is_some() {
+        lines.take(3).find_map(|line| compiler_error(&line, &mut run, input.arena));
+        return run;
+    }
+    lines.next_if(|line| line.text == "T E S T S");
+    let selection = input.before.iter().rev().find_map(|line| selection(line.text));
+    let (mut class, mut subject) = ("", Subject::Nothing);
+    // How many more tests the rows for a selection stand for.
+    let mut folded = Count::default();
+    for line in lines.take_while(|line| !matches!(line.text, "T E S T S" | "COMPILATION ERROR :")) {
+        if let Some(said) = count(line.text) {
+            run.claim(&line);
+            if !line.text.contains("Time elapsed") {
+                let less = |figure: Option<u32>, by: Option<u32>| figure.map(|n| n.saturating_sub(by.unwrap_or(0)));
+                run.count = Count {
+                    total: less(said.total, folded.total),
+                    skipped: less(said.skipped, folded.skipped),
+                    ..said
+                };
+                run.close(&line);
+                break;
+            }
+            (class, subject) = (class_counted(line.text).map_or(class, Outline::bounded), Subject::Nothing);
+            let names_tests = || {
+                input.lines[input.lines.partition_point(|next| next.number <= line.number)..]
+                    .first()
+                    .is_some_and(|next| result(without_level(next.text)).is_some())
+            };
+            if let Some((id, status)) =
+                selection.and_then(|chosen| selected(chosen, class, said, input.arena)).filter(|_| !names_tests())
+            {
+                run.record(id, status, &line, None);
+                Count::add(&mut folded.total, said.total.unwrap_or(1) - 1);
+                Count::add(&mut folded.skipped, said.skipped.unwrap_or(0) - u32::from(status == Status::Skipped));
+            }
+        } else if let Some((name, status, seconds)) = result(line.text) {
+            subject = Subject::Test(run.record(id(name, class, input.arena), status, &line, seconds));
+        } else if let Some(name) = line.text.strip_prefix("Running ").filter(|name| !name.contains(' ')) {
+            (class, subject) = (Outline::bounded(name), Subject::Nothing);
+        } else if line.text.starts_with("Results") {
+            subject = Subject::Nothing;
+        } else {
+            run.describe(subject, &line);
+        }
+    }
+    run
 }
 
 /// The line without `[INFO]`, and without the module and stream that the Maven daemon adds.
@@ -98,6 +102,7 @@ fn count(text: &str) -> Option<Count> {
         failed: Some(figure(text, &["Failures", "Errors"])),
         skipped: Some(figure(text, &["Skipped"])),
         total: Some(figure(text, &["Tests run"])),
+        ..Count::default()
     })
 }
 

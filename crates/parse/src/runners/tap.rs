@@ -31,22 +31,26 @@ impl Runner for Tap {
             || point(line).is_ok_and(|(_, (_, number))| number == Some("1"))
     }
 
-    fn read<'a>(&self, input: Input<'a, '_>) -> Run<'a> {
-        let mut stream = Stream::default();
-        for (index, line) in input.lines.iter().enumerate() {
-            if index > 0 && stream.ends_before(line) {
-                break;
-            }
-            stream.read(line, input.arena);
-        }
-        let Stream { mut run, levels, unmet, .. } = stream;
-        if let Some(top) = levels.first().filter(|top| top.indent == 0 && (top.is_done() || run.closed.is_some())) {
-            run.closed = run.closed.or(run.span().map(|(_, last)| last));
-            let total = i64::try_from(run.rows.len()).unwrap_or(0).saturating_add(unmet + top.unmet());
-            run.count.total = Some(u32::try_from(total).unwrap_or(0));
-        }
-        run
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        vec![read(input)]
     }
+}
+
+fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
+    let mut stream = Stream::default();
+    for (index, line) in input.lines.iter().enumerate() {
+        if index > 0 && stream.ends_before(line) {
+            break;
+        }
+        stream.read(line, input.arena);
+    }
+    let Stream { mut run, levels, unmet, .. } = stream;
+    if let Some(top) = levels.first().filter(|top| top.indent == 0 && (top.is_done() || run.closed.is_some())) {
+        run.closed = run.closed.or(run.span().map(|(_, last)| last));
+        let total = i64::try_from(run.rows.len()).unwrap_or(0).saturating_add(unmet + top.unmet());
+        run.count.total = Some(u32::try_from(total).unwrap_or(0));
+    }
+    run
 }
 
 #[derive(Default)]

@@ -6,7 +6,7 @@
 use super::syntax::{marks, outcome, test_name, trailing_outcome, without_banner};
 use crate::Status;
 use crate::lines::Line;
-use crate::roster::count;
+use crate::run::count::count;
 
 /// Why a line that starts with a name may be output instead. The least doubtful come first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

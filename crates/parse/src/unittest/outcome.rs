@@ -4,7 +4,7 @@ use super::progress::{Fit, Progress, Sighting, Start};
 use super::report::Deciding;
 use super::syntax::{Subject, Verdict};
 use crate::Status;
-use crate::roster::count;
+use crate::run::count::count;
 
 /// A status and the line that gives it, or none where the log does not tell.
 pub(super) type Outcome = Option<(Status, u32)>;

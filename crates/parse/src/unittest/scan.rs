@@ -1,22 +1,31 @@
 //! The state machine: progress, then report, then a closing count that ends this run or a nested one.
 
-use bumpalo::Bump;
 use memchr::memchr3;
 
 use super::progress::Start;
 use super::report::{self, Closing};
-use super::run::Run;
+use super::run::OpenRun;
 use super::syntax::{self, DOTS, THICK_RULE, THIN_RULE};
 use super::tally::Marks;
 use crate::lines::Lines;
-use crate::roster::{Roster, count};
-use crate::{Echo, Reading, traceback};
+use crate::run::Run;
+use crate::run::count::count;
+use crate::runner::Input;
+use crate::{Echo, traceback};
 
 /// Reads `lines`, whose `closings` are known. With `one_run`, all but the largest run are nested.
-pub(super) fn read<'a>(lines: Lines<'a>, closings: &[Closing<'a>], one_run: bool, arena: &'a Bump) -> Reading<'a> {
+pub(super) fn read<'a>(input: Input<'a, '_>, closings: &[Closing<'a>], one_run: bool) -> Vec<Run<'a>> {
+    let (lines, input) = (input.section, Input { before: &[], lines: &[], ..input });
     let largest = closings.iter().max_by_key(|closing| closing.ran).filter(|_| one_run).map(|closing| closing.line);
-    let mut scan =
-        Scan { lines, arena, roster: Roster::default(), run: Run::default(), since_run: lines, since_closing: lines };
+    let mut scan = Scan {
+        lines,
+        input,
+        runs: Vec::new(),
+        rows: input.new_run(),
+        run: OpenRun::default(),
+        since_run: lines,
+        since_closing: lines,
+    };
     for (index, closing) in closings.iter().enumerate() {
         // No test takes fewer bytes than this, so a forged count cannot claim the memory.
         let room = scan.lines.rest().len().saturating_sub(closing.left) / "test (a.B) ... ok".len();
@@ -30,9 +39,12 @@ pub(super) fn read<'a>(lines: Lines<'a>, closings: &[Closing<'a>], one_run: bool
 
 struct Scan<'a> {
     lines: Lines<'a>,
-    arena: &'a Bump,
-    roster: Roster<'a>,
-    run: Run<'a>,
+    input: Input<'a, 'a>,
+    /// The runs that have ended.
+    runs: Vec<Run<'a>>,
+    /// What the open run has given so far.
+    rows: Run<'a>,
+    run: OpenRun<'a>,
     /// The text since the last run ended.
     since_run: Lines<'a>,
     /// The text since the last closing count, nested or not.
@@ -57,7 +69,7 @@ impl<'a> Scan<'a> {
                 self.lines.skip_to(at);
             }
             let Some(line) = self.lines.next() else { break };
-            let text = self.run.progress.read(line, &mut self.lines, self.arena).text;
+            let text = self.run.progress.read(line, &mut self.lines, self.input.arena).text;
             if text.ends_with(['=', '-']) && (text.ends_with(THICK_RULE) || text.ends_with(THIN_RULE)) {
                 self.run.verbose_end = blank;
                 if text.ends_with('=') && self.lines.rest().len() > stop {
@@ -72,10 +84,10 @@ impl<'a> Scan<'a> {
     /// Reads a block if one is next, unless the open test printed it.
     fn read_block(&mut self, stop: usize) -> bool {
         let mut after = self.lines;
-        let Some((block, body)) = report::block(&mut after, stop, self.arena) else { return false };
+        let Some((block, body)) = report::block(&mut after, stop, self.input.arena) else { return false };
         let open = self.run.progress.starts.last().filter(|last| last.is_open() && last.id != block.id);
         if self.run.blocks.is_empty() && open.is_some() && report::holds_outcome(&block, body) {
-            self.roster.reading.echoes.push(Echo { id: block.id, line: block.line, nested: false });
+            self.rows.echoes.push(Echo { id: block.id, line: block.line, nested: false });
             self.lines.next();
         } else {
             self.run.blocks.push(block);
@@ -96,20 +108,21 @@ impl<'a> Scan<'a> {
         if let Some(quoting) = own.and_then(|own| blocks.len().checked_sub(own.saturating_add(1)))
             && blocks[quoting..].iter().all(report::Block::is_failure)
         {
-            let quoted = Run { blocks: blocks.split_off(quoting + 1), ..Run::default() };
-            return quoted.discard(true, &mut self.roster);
+            let quoted = OpenRun { blocks: blocks.split_off(quoting + 1), ..OpenRun::default() };
+            return quoted.discard(true, &mut self.rows);
         }
 
         let inner = self.inner_starts(closing.ran);
         if known_nested || self.is_local(inner, closing, stretch) || self.has_host(inner, closing, is_last, stretch) {
-            let mut nested = Run { blocks: std::mem::take(&mut self.run.blocks), ..Run::default() };
+            let mut nested = OpenRun { blocks: std::mem::take(&mut self.run.blocks), ..OpenRun::default() };
             nested.progress.starts = self.run.progress.split_off(inner);
             (self.run.had_nested, self.run.verbose_end) = (true, false);
-            return nested.discard(true, &mut self.roster);
+            return nested.discard(true, &mut self.rows);
         }
-        std::mem::take(&mut self.run).settle(Some((closing, up_to_here(self.since_run))), &mut self.roster);
+        std::mem::take(&mut self.run).settle(Some((closing, up_to_here(self.since_run))), &mut self.rows);
+        self.rows.claim_lines(self.since_run.number(), closing.after.number().saturating_sub(1));
+        self.runs.push(std::mem::replace(&mut self.rows, self.input.new_run()));
         self.since_run = closing.after;
-        self.roster.reading.completed = true;
     }
 
     /// How many of the last starts are the closing run's, if that run is nested.
@@ -166,25 +179,27 @@ impl<'a> Scan<'a> {
         self.run.had_nested || Marks::read(stretch).shown > own || (!next.is_empty() && count(next.bytes()) < outer)
     }
 
-    fn finish(mut self) -> Reading<'a> {
+    fn finish(mut self) -> Vec<Run<'a>> {
         let progress = &self.run.progress;
         let last = progress.starts.last();
         let cut_short = last.is_some_and(Start::is_open);
         let first_line = progress.starts.first().map(|start| start.line).or(self.run.blocks.first().map(|b| b.line));
         let prompted = |line| report::before_prompt(self.since_closing).all(|before| before.number != line);
         // Standard output is flushed at exit, so what tests printed may come after the closing count.
-        if self.roster.reading.completed && !cut_short && !first_line.is_some_and(prompted) {
-            self.run.discard(false, &mut self.roster);
-            return self.roster.finish();
+        if let Some(ended) = self.runs.last_mut().filter(|_| !cut_short && !first_line.is_some_and(prompted)) {
+            ended.echoes.append(&mut self.rows.echoes);
+            self.run.discard(false, ended);
+            return self.runs;
         }
         if self.run.blocks.is_empty() {
             let mut tail = self.since_closing;
             tail.skip_past(last.map_or(0, |last| last.line.saturating_sub(1)));
-            self.roster.reading.crash = traceback::last(tail, self.arena);
+            self.rows.crash = traceback::last(tail, self.input.arena);
         }
-        self.run.settle(None, &mut self.roster);
-        self.roster.reading.completed = false;
-        self.roster.finish()
+        self.run.settle(None, &mut self.rows);
+        self.rows.claim_lines(self.since_run.number(), self.since_run.last_number());
+        self.runs.push(self.rows);
+        self.runs
     }
 }
 

@@ -12,7 +12,7 @@ use nom::sequence::{delimited, preceded, separated_pair, terminated};
 use nom::{IResult, Parser};
 
 use crate::Status;
-use crate::roster::join;
+use crate::runners::join_two;
 
 pub(super) const DOTS: &str = " ... ";
 pub(super) const THICK_RULE: &str = "======================================================================";
@@ -50,7 +50,7 @@ impl<'a> Description<'a> {
     }
 
     pub(super) fn spell(&self, arena: &'a Bump) -> &'a str {
-        self.id.unwrap_or_else(|| join(arena, self.class, ".", self.method))
+        self.id.unwrap_or_else(|| join_two(arena, self.class, ".", self.method))
     }
 }
 

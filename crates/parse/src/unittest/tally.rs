@@ -5,11 +5,12 @@
 
 use super::outcome::{Outcome, having};
 use super::report::Closing;
-use super::run::Run;
+use super::run::OpenRun;
 use super::syntax::{self, Subject, THICK_RULE, THIN_RULE};
 use crate::Status;
 use crate::lines::Lines;
-use crate::roster::{Roster, count};
+use crate::run::Run;
+use crate::run::count::{Count, count};
 
 /// What stands before a run's first name, block or closing count.
 #[derive(Default)]
@@ -56,18 +57,18 @@ fn is_djangos(line: &str) -> bool {
     ["Found ", "System check ", "Creating test database ", "Testing against ", "+ "].iter().any(|s| line.starts_with(s))
 }
 
-impl<'a> Run<'a> {
+impl<'a> OpenRun<'a> {
     /// `unstarted` is how many tests only the report names, and `text` is what led up to `closing`.
     pub(super) fn reconcile(
         &self,
         outcomes: &[Outcome],
         unstarted: u32,
         (closing, text): (&Closing<'_>, Lines<'_>),
-        roster: &mut Roster<'a>,
+        run: &mut Run<'a>,
     ) {
         let starts = &self.progress.starts;
         let read = if starts.is_empty() {
-            self.read_as_marks(unstarted, closing, Marks::read(text), roster)
+            self.read_as_marks(unstarted, closing, Marks::read(text), run)
         } else {
             let settled =
                 starts.iter().zip(outcomes).filter(|(start, outcome)| outcome.is_some() && start.is_counted());
@@ -76,32 +77,33 @@ impl<'a> Run<'a> {
             let may_omit = read > closing.ran && starts.iter().any(|start| start.modern);
             closing.ran.clamp(read.saturating_sub(if may_omit { having(outcomes, Status::Skipped) } else { 0 }), read)
         };
-        let mut pairs = vec![(closing.ran, read)];
+        let mut said = Count { total: Some(closing.ran), ..Count::default() };
+        let mut shown = Count { total: Some(read), ..Count::default() };
         if let Some(verdict) = closing.verdict {
-            let not_passed = verdict.others().saturating_add(verdict.xfailed).saturating_add(verdict.xpassed);
-            roster.reading.add_counted(closing.ran.saturating_sub(not_passed), verdict.blocks());
-            let blocks = |status| count(self.blocks.iter().filter(|block| block.status == status));
-            pairs.extend([(verdict.failures, blocks(Status::Failed)), (verdict.errors, blocks(Status::Error))]);
-            for (status, reported) in verdict.unlisted().into_iter().filter(|_| !starts.is_empty()) {
+            let blocks = |status| Some(count(self.blocks.iter().filter(|block| block.status == status)));
+            (said.failed, said.errors) = (Some(verdict.failures), Some(verdict.errors));
+            (shown.failed, shown.errors) = (blocks(Status::Failed), blocks(Status::Error));
+            [said.xpassed, said.xfailed, said.skipped] = verdict.unlisted().map(|(_, reported)| Some(reported));
+            [shown.xpassed, shown.xfailed, shown.skipped] = verdict.unlisted().map(|(status, reported)| {
                 let mut seen = self.progress.seen(status);
-                if status == Status::Skipped && seen < reported {
+                if status == Status::Skipped && seen < reported && !starts.is_empty() {
                     seen = seen.saturating_add(Marks::read(text).skips);
                 }
                 // Output may look like more of them, but no test may have one that the runner did not count.
-                pairs.push((reported, reported.min(seen).max(having(outcomes, status))));
-            }
+                (!starts.is_empty()).then(|| reported.min(seen).max(having(outcomes, status)))
+            });
         }
-        roster.reconcile(closing.line, &pairs);
+        (run.count, run.shown, run.closed) = (said, Some(shown), Some(closing.line));
     }
 
     /// How many tests a run accounts for when it names only those that fail.
-    fn read_as_marks(&self, unstarted: u32, closing: &Closing<'_>, marks: Marks, roster: &mut Roster<'a>) -> u32 {
+    fn read_as_marks(&self, unstarted: u32, closing: &Closing<'_>, marks: Marks, run: &mut Run<'a>) -> u32 {
         if marks.strays > marks.shown.max(closing.ran / 4) {
             return unstarted;
         }
         let modules = count(self.blocks.iter().filter(|block| block.subject == Subject::Module));
         if closing.ran > unstarted.saturating_add(modules) {
-            roster.reading.missing_flag = Some("-v");
+            run.hides_passes = true;
         }
         // A mark is an outcome, not a test: a subtest or a fixture may add one or take one away.
         let countable = marks.shown > 0 && !marks.noisy && !self.had_nested;

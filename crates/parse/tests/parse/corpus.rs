@@ -51,7 +51,10 @@ pub(crate) fn assert_true(name: &str, reading: &Reading<'_>, truth: &str) {
         "{name}"
     );
     assert_ne!(reading.tally, Tally::Disagrees, "{name}");
-    assert!(reading.tally == Tally::Agrees || !reading.completed, "{name}: completed with no count");
+    assert!(
+        reading.tally == Tally::Agrees || !reading.completed || reading.missing_flag.is_some(),
+        "{name}: completed with no count"
+    );
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod pytest;
 mod robustness;
 mod runners;
 mod saved_forms;
+mod shared_rules;
 mod sympy;
 mod unittest;
 
@@ -56,6 +57,9 @@ fn describe(reading: &Reading<'_>) -> String {
     }
     for failure in &reading.failures {
         write!(text, "\n{} failure: {} | {}", failure.kind, failure.test_id, raised(&failure.raised)).unwrap();
+    }
+    for doubt in &reading.doubts {
+        write!(text, "\ndoubt: {} | {}  line {}", doubt.reason, doubt.tests.join(", "), doubt.line).unwrap();
     }
     for echo in &reading.echoes {
         write!(text, "\n{}: {}  line {}", if echo.nested { "nested" } else { "echo" }, echo.id, echo.line).unwrap();

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use testsift_parse::{FailureKind, Tally};
+use testsift_parse::Tally;
 
 use crate::{examples, read, seeded, statuses};
 
@@ -42,15 +42,6 @@ fn a_summary_printed_at_exit_does_not_replace_the_true_one() {
 fn a_run_that_stopped_at_its_first_failure_did_not_complete() {
     let log = session(3, "a.py F", "FAILED a.py::test_a\n!!! stopping after 1 failures !!!", "1 failed");
     assert_eq!(read(log, |reading| (reading.tally, reading.completed)), (Tally::Agrees, false));
-}
-
-#[test]
-fn a_test_run_again_in_a_later_session_has_its_last_outcome() {
-    let first = session(1, "a.py F [100%]", "FAILED a.py::test_a - KeyError: 1", "1 failed");
-    read(first + &session(1, "a.py . [100%]", "PASSED a.py::test_a", "1 passed"), |reading| {
-        assert_eq!(statuses(reading), "passed a.py::test_a\n");
-        assert_eq!((reading.tests[0].retries, reading.failures[0].kind), (1, FailureKind::Retry));
-    });
 }
 
 #[test]

@@ -107,8 +107,14 @@ fn any_two_runners_in_turn_keep_all_their_tests() {
         .filter(|(_, text)| read(text, |reading| reading.tally == Tally::Agrees))
         .map(|(case, text)| (case, read(&text, |reading| reading.tests.len()), text))
         .collect();
+    let runner = |case: &str| case.split('-').next().map(str::to_owned);
     for (first, first_tests, first_text) in &whole {
-        for (second, second_tests, second_text) in &whole {
+        // Two logs of one runner have the same tests, and are two whole runs. A report may restate a console.
+        let is_apart = |case: &str| {
+            runner(case) != runner(first)
+                && ![case, first].iter().any(|case| case.contains("junit") || case.contains("-in-"))
+        };
+        for (second, second_tests, second_text) in whole.iter().filter(|(second, ..)| is_apart(second)) {
             read(format!("{first_text}{second_text}"), |reading| {
                 assert_eq!(statuses(reading).len(), first_tests + second_tests, "{first} then {second}");
                 assert_eq!((reading.tally, reading.completed), (Tally::Agrees, true), "{first} then {second}");

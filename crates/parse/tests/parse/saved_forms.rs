@@ -64,8 +64,19 @@ fn lines_that_a_terminal_wrapped_are_rejoined() {
 
 #[test]
 fn rejoining_keeps_the_numbers_of_later_lines() {
-    let long = "x".repeat(80);
-    assert_eq!(text(format!("{long}\n{long}\nrest\na.py::b\n")), format!("{long}{long}rest\n\n\na.py::b\n"));
+    let (start, end) = (format!("a.py::test_{}", "x".repeat(69)), "y PASSED [ 50%]");
+    read(
+        format!(
+            "{start}
+{end}
+a.py::test_b PASSED [100%]
+"
+        ),
+        |reading| {
+            let rows: Vec<_> = reading.tests.iter().map(|test| (test.id, test.line)).collect();
+            assert_eq!(rows, [(format!("{start}y").as_str(), 1), ("a.py::test_b", 3)]);
+        },
+    );
 }
 
 #[test]

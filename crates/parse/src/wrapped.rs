@@ -1,29 +1,32 @@
-//! Rejoins lines that a terminal broke at its right edge.
+//! Rejoins the lines of Python's runners that a terminal broke at its right edge.
 //!
 //! Such a log has no line wider than the terminal, and a pile of lines exactly as wide that stop in
 //! mid-word. A wrong join loses a result, so both signs are needed.
 
-use memchr::{memchr, memmem, memrchr};
+use bumpalo::Bump;
+use memchr::{memchr, memrchr};
 
 use crate::lines::Lines;
-
-/// The widths that terminals have.
-const WIDTHS: std::ops::RangeInclusive<usize> = 40..=200;
+use crate::log::width::USUAL_WIDTHS;
 
 /// Lines that fill the width by chance are few, or are copies of one line.
 const ENOUGH_BREAKS: usize = 3;
 
-/// A log is rarely exactly this wide by chance, so one break is enough.
-const USUAL_WIDTHS: [usize; 4] = [80, 100, 120, 132];
-
-/// [`continues`] knows only how the lines of Python's runners start and end, so other logs are left as they are.
-const PYTHON_SIGNS: [&str; 5] = [" test session starts ", " test process starts ", "-\nRan ", ".py::", ") ... "];
-
 const STATUSES: [&str; 7] = ["PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS", "FAIL"];
 
+/// The same lines, of a log that is `width` wide, with each broken one whole. Their numbers stay.
+pub(crate) fn rejoined<'a>(lines: Lines<'a>, width: usize, arena: &'a Bump) -> Lines<'a> {
+    let breaks = breaks(lines.rest(), width);
+    if breaks.is_empty() {
+        return lines;
+    }
+    let bytes = arena.alloc_slice_copy(lines.rest().as_bytes());
+    rejoin(bytes, &breaks);
+    str::from_utf8(bytes).map_or(lines, |text| Lines::new(text, lines.number()))
+}
+
 /// The offsets of the newlines that the terminal made, in order.
-pub(super) fn breaks(text: &str) -> Vec<usize> {
-    let Some(width) = widest(text).filter(|width| WIDTHS.contains(width)) else { return Vec::new() };
+fn breaks(text: &str, width: usize) -> Vec<usize> {
     let (mut breaks, mut distinct, mut runner_knew_width) = (Vec::new(), Vec::new(), false);
     let mut lines = Lines::new(text, 1);
     while let Some(line) = lines.next() {
@@ -39,12 +42,11 @@ pub(super) fn breaks(text: &str) -> Vec<usize> {
         }
     }
     let is_wrapped = runner_knew_width || USUAL_WIDTHS.contains(&width) || distinct.len() == ENOUGH_BREAKS;
-    let is_pythons = || PYTHON_SIGNS.iter().any(|sign| memmem::find(text.as_bytes(), sign.as_bytes()).is_some());
-    if is_wrapped && !breaks.is_empty() && is_pythons() { breaks } else { Vec::new() }
+    if is_wrapped { breaks } else { Vec::new() }
 }
 
 /// Moves each break to an end of its line, where it leaves an empty line and the numbering intact.
-pub(super) fn rejoin(bytes: &mut [u8], breaks: &[usize]) {
+fn rejoin(bytes: &mut [u8], breaks: &[usize]) {
     let mut pending = 0;
     for (index, &newline) in breaks.iter().enumerate() {
         let stop = memchr(b'\n', &bytes[newline + 1..]).map_or(bytes.len(), |found| newline + 1 + found);
@@ -65,27 +67,6 @@ pub(super) fn rejoin(bytes: &mut [u8], breaks: &[usize]) {
         }
         pending = 0;
     }
-}
-
-/// The width of the widest line, unless it is too wide for a terminal or no other line is as wide.
-fn widest(text: &str) -> Option<usize> {
-    let (mut width, mut shared, mut start) = (*WIDTHS.start() - 1, false, 0);
-    let bytes = text.as_bytes();
-    // Every line that ends within `width` of here is narrower, so jump to the last of them.
-    while let Some(window) = bytes.get(start..start + width) {
-        if let Some(newline) = memrchr(b'\n', window) {
-            start += newline + 1;
-            continue;
-        }
-        let line = Lines::new(&text[start..], 1).next()?.text;
-        match line.chars().count() {
-            columns if columns > *WIDTHS.end() => return None,
-            columns if columns > width => (width, shared) = (columns, false),
-            columns => shared |= columns == width,
-        }
-        start += line.len() + 1;
-    }
-    (shared || USUAL_WIDTHS.contains(&width)).then_some(width)
 }
 
 /// Whether `next` is the rest of `line`, which fills the width.

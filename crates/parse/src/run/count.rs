@@ -1,0 +1,136 @@
+//! Holds a run's rows against the runner's own count.
+
+use super::{Run, fails};
+use crate::{Counts, FailureKind, Status, Tally};
+
+/// The figures that a runner closes with. Each is checked only if it is stated.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Count {
+    /// With the unexpected passes, unless `xpassed` is stated.
+    pub(crate) passed: Option<u32>,
+    /// With the errors, unless `errors` is stated.
+    pub(crate) failed: Option<u32>,
+    /// Skipped and pending tests, with the expected failures unless `xfailed` is stated.
+    pub(crate) skipped: Option<u32>,
+    pub(crate) errors: Option<u32>,
+    pub(crate) xfailed: Option<u32>,
+    pub(crate) xpassed: Option<u32>,
+    /// Tries that were repeated, which are no part of the total.
+    pub(crate) retries: Option<u32>,
+    pub(crate) total: Option<u32>,
+}
+
+impl Count {
+    /// Adds to one figure, which is then stated.
+    pub(crate) fn add(figure: &mut Option<u32>, more: u32) {
+        *figure = Some(figure.unwrap_or(0).saturating_add(more));
+    }
+
+    /// The passed, failed, skipped and total of tests with these statuses.
+    pub(crate) fn of(statuses: impl IntoIterator<Item = Status>) -> Self {
+        Self::default().recount(statuses)
+    }
+
+    /// The count of tests with these statuses, which sets apart the statuses that this one does.
+    pub(crate) fn recount(&self, statuses: impl IntoIterator<Item = Status>) -> Self {
+        let [errors, xfailed, xpassed] = [self.errors, self.xfailed, self.xpassed].map(|stated| stated.and(Some(0)));
+        let zero = Some(0);
+        let mut count =
+            Self { passed: zero, failed: zero, skipped: zero, errors, xfailed, xpassed, retries: None, total: zero };
+        for status in statuses {
+            let figure = match status {
+                Status::Error if errors.is_some() => &mut count.errors,
+                Status::Xfailed if xfailed.is_some() => &mut count.xfailed,
+                Status::Xpassed if xpassed.is_some() => &mut count.xpassed,
+                Status::Passed | Status::Xpassed => &mut count.passed,
+                Status::Failed | Status::Error => &mut count.failed,
+                Status::Skipped | Status::Xfailed => &mut count.skipped,
+            };
+            Self::add(figure, 1);
+            Self::add(&mut count.total, 1);
+        }
+        count
+    }
+
+    fn by_status(&self) -> [Option<u32>; 6] {
+        [self.passed, self.failed, self.skipped, self.errors, self.xfailed, self.xpassed]
+    }
+}
+
+/// A number of things, as the runners' arithmetic holds it.
+pub(crate) fn count(items: impl Iterator) -> u32 {
+    u32::try_from(items.count()).unwrap_or(u32::MAX)
+}
+
+/// What came of holding a run against its count.
+pub(super) struct Check {
+    pub(super) tally: Tally,
+    /// None if the runner stated no figure.
+    pub(super) counts: Option<Counts>,
+    pub(super) hides_passes: bool,
+    /// How many passes the runner counts, named or not.
+    pub(super) passes: u32,
+}
+
+impl Run<'_> {
+    /// Whether the rows were counted against the runner's figures, and match them.
+    pub(crate) fn adds_up(&self) -> bool {
+        self.check().tally == Tally::Agrees
+    }
+
+    /// How the rows stand to the runner's figures, for a trace.
+    pub(crate) fn tally_in_words(&self) -> String {
+        let Check { tally, counts, .. } = self.check();
+        let Some(Counts { reported, read }) = counts else { return "it states no count".into() };
+        match tally {
+            Tally::Agrees => format!("it counts {reported}, and the rows agree"),
+            Tally::Disagrees => format!("it counts {reported}, and the {read} that were read disagree"),
+            Tally::Absent => format!("it counts {reported}, and too few are named to check that"),
+        }
+    }
+
+    pub(super) fn check(&self) -> Check {
+        let (said, read) = (self.count, self.shown.unwrap_or_else(|| self.count_rows()));
+        if said == Count::default() {
+            return Check { tally: Tally::Absent, counts: None, hides_passes: self.hides_passes, passes: 0 };
+        }
+        let pairs = || said.by_status().into_iter().zip(read.by_status());
+        let sum = |skip| pairs().skip(skip).filter_map(|(said, read)| said.or(read)).fold(0, u32::saturating_add);
+        let counts = Counts { reported: said.total.unwrap_or_else(|| sum(0)), read: read.total.unwrap_or(0) };
+        let matches = counts.reported == counts.read
+            && pairs()
+                .chain([(said.retries, read.retries)])
+                .all(|(said, read)| said.zip(read).is_none_or(|(a, b)| a == b));
+
+        let passes = said.passed.unwrap_or_else(|| counts.reported.saturating_sub(sum(1)));
+        let hides_passes = self.hides_passes || self.flag.is_some() && passes > 0 && read.passed == Some(0);
+        let tally = if hides_passes && self.shown.is_none() {
+            // The rows cannot add up, and that is no sign of a misreading unless there are too many.
+            if said.failed.is_some() && said.failed < read.failed { Tally::Disagrees } else { Tally::Absent }
+        } else if !matches {
+            Tally::Disagrees
+        } else if hides_passes || self.hides_failures() || counts.reported > 0 && self.names().next().is_none() {
+            // Dots that add up vouch for no row.
+            Tally::Absent
+        } else {
+            Tally::Agrees
+        };
+        Check { tally, counts: Some(counts), hides_passes, passes }
+    }
+
+    fn count_rows(&self) -> Count {
+        let mut read = self.count.recount(self.rows.iter().map(|row| row.test.status));
+        // Several runners count skipped tests that they never name, such as those of a file skipped whole.
+        let unnamed_skips = self.count.skipped.unwrap_or(0).saturating_sub(read.skipped.unwrap_or(0));
+        Count::add(&mut read.skipped, unnamed_skips);
+        Count::add(&mut read.total, unnamed_skips);
+        read.retries = Some(self.rows.iter().map(|row| row.test.retries).fold(0, u32::saturating_add));
+        read
+    }
+
+    fn hides_failures(&self) -> bool {
+        self.count.failed.max(self.count.errors) > Some(0)
+            && self.failures.iter().all(|failure| failure.kind == FailureKind::Retry)
+            && !self.rows.iter().any(|row| fails(row.test.status))
+    }
+}

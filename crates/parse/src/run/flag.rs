@@ -1,0 +1,43 @@
+//! Whether to advise the flag that makes a runner name its passing tests.
+
+use crate::lines::Lines;
+
+/// The commands that a log shows: the harness's test command, and what a shell or npm echoed.
+pub(crate) fn commands<'a>(test_command: Option<&'a str>, log: Lines<'a>) -> Vec<&'a str> {
+    let echoed = log.filter_map(|line| {
+        // A monorepo tool may put a package's name first.
+        let text = super::monorepo::prefixed(line.text).map_or(line.text, |(_, text)| text);
+        ["+ ", "$ ", "> "].iter().find_map(|prompt| text.strip_prefix(prompt))
+    });
+    test_command.into_iter().chain(echoed).collect()
+}
+
+/// The part of `flag` that none of `commands` gives to `framework`.
+pub(super) fn missing<'a>(flag: &'a str, framework: &str, commands: &[&str]) -> Option<&'a str> {
+    let is_given = |option: &str| commands.iter().any(|command| gives(command, option, framework));
+    // Surefire needs two options.
+    let Some(space) = flag.find(" -") else { return (!is_given(flag)).then_some(flag) };
+    let (first, second) = (&flag[..space], &flag[space + 1..]);
+    match (is_given(first), is_given(second)) {
+        (true, true) => None,
+        (true, false) => Some(second),
+        (false, true) => Some(first),
+        (false, false) => Some(flag),
+    }
+}
+
+/// `--reporter verbose` gives `--reporter=verbose`, and `pytest -vv` gives `-v`, but `git apply -v` does not.
+fn gives(command: &str, option: &str, framework: &str) -> bool {
+    fn words(text: &str) -> Vec<&str> {
+        text.split([' ', '=', '\'', '"']).filter(|word| !word.is_empty()).collect()
+    }
+    let (given, wanted) = (words(command), words(option));
+    match wanted[..] {
+        [] => false,
+        [short] if short.starts_with('-') && short.len() <= "-rA".len() => {
+            let mut after_runner = given.iter().skip_while(|word| !word.contains(framework) && !word.contains("test"));
+            after_runner.any(|word| word.starts_with(short) && !word.contains('.'))
+        }
+        _ => given.windows(wanted.len()).any(|run| run == wanted),
+    }
+}

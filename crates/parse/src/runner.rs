@@ -1,0 +1,132 @@
+//! The one model behind every runner.
+//!
+//! ```text
+//! test section ──find──> runs ──repeats──> whole runs ──count, gather──> Reading
+//! ```
+//!
+//! A [`Runner`] knows one runner's way of reporting and nothing else. It has a nom parser for each
+//! kind of line, and a state machine that folds those lines into a [`Run`]: one invocation, with
+//! one closing count. To add a runner, write a module or a TOML grammar, and name it in
+//! [`crate::runners`].
+//!
+//! | The log shows | The runner calls or sets |
+//! | --- | --- |
+//! | Nothing yet | [`Input::new_run`] |
+//! | A line of the runner's own | [`Run::claim`]: no other runner sees the lines between two claims |
+//! | A result, under a name that two tests may share | [`Run::record`]; a second `adds` becomes `adds (#2)` |
+//! | A result, under an id that is one test's alone | [`Run::report`]; a failure outranks any later result |
+//! | Another try of a test that failed | [`Run::retry`] |
+//! | A file or package that did not load | [`Run::did_not_load`] |
+//! | The closing count | [`Run::count`] and [`Run::close`]; [`Run::shown`] too, if it counts other things than rows |
+//! | Something that can be read two ways | [`Run::doubt`], rather than a guess. Grading trusts no pass that a doubt names |
+//! | A line that was read in a way that may surprise | [`Run::note`], for `parse --trace` |
+//!
+//! The rest is done once, for all runners:
+//!
+//! - [`find`](crate::run::find) gives them only the test section, without any diff or commit message.
+//! - [`monorepo`](crate::run::monorepo) gives them each package's lines apart, without their prefix.
+//! - [`repeats`](crate::run::repeats) tells a whole run repeated from a second try of the tests that failed.
+//! - [`count`](crate::run::count) holds the rows against the closing count.
+//! - [`flag`](crate::run::flag) advises [`Runner::flag`], unless the log shows it.
+//! - [`gather`](crate::run::gather) makes ids unique and builds the reading.
+//!
+//! # Structured formats
+//!
+//! An event stream, with one JSON object to a line, is read like any other lines. For a document,
+//! [`Runner::opens`] recognises its first line, [`Input::text_from`] gives the text from there on to a
+//! streaming parser, and [`Input::line_at`] turns that parser's offsets into lines to record and
+//! claim. If a console may tell of the same tests, the placement is [`Placement::Report`].
+
+use bumpalo::Bump;
+
+use crate::lines::{Line, Lines};
+use crate::run::Run;
+
+/// One runner's way of reporting.
+pub(crate) trait Runner: Sync {
+    /// The value of the `framework` column, unless [`Run::framework`] gives another.
+    fn name(&self) -> &str;
+
+    /// The other names that its runs may have, which `--framework` accepts too.
+    fn other_names(&self) -> &[&str] {
+        &[]
+    }
+
+    /// What makes the runner name its passing tests.
+    fn flag(&self) -> Option<&str> {
+        None
+    }
+
+    /// How its runs are found.
+    fn placement(&self) -> Placement {
+        Placement::Announced
+    }
+
+    /// A cheap test, by literals, of whether the text may hold this runner.
+    fn shows_in(&self, _text: &str) -> bool {
+        true
+    }
+
+    /// Whether a run begins on this line or, for [`Placement::Section`], whether only this runner prints it.
+    fn opens(&self, _line: &str) -> bool {
+        true
+    }
+
+    /// Whether this word of a test command starts the runner. Asked for [`Placement::Section`].
+    fn is_program(&self, _word: &str) -> bool {
+        false
+    }
+
+    /// Reads the run at the start of the input, or several if they cannot be read one at a time.
+    ///
+    /// To keep reading linear, it claims every line that it reads past and that could open a run.
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>>;
+}
+
+/// How a runner's runs are found among other text. Runners take their turns in this order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Placement {
+    /// What a line means depends on later ones, so it reads all of [`Input::section`] at once.
+    Section,
+    /// A run begins with a line that [`Runner::opens`] knows.
+    Announced,
+    /// The same, for a file of results that a script may print after the console's account of those tests.
+    Report,
+    /// No line begins a run, so it reads what other runners leave.
+    Unannounced,
+}
+
+/// What a runner is given to read.
+#[derive(Clone, Copy)]
+pub(crate) struct Input<'a, 'l> {
+    /// The test section, or one package's part of it.
+    pub(crate) section: Lines<'a>,
+    /// The unclaimed lines between the last run and this one, without the blank ones.
+    pub(crate) before: &'l [Line<'a>],
+    /// The same from the start of this run on. Neither is filled for [`Placement::Section`], which jumps over most lines.
+    pub(crate) lines: &'l [Line<'a>],
+    /// Room for ids.
+    pub(crate) arena: &'a Bump,
+    /// Whether notes are wanted.
+    pub(crate) is_traced: bool,
+}
+
+impl<'a> Input<'a, '_> {
+    /// An empty run, which keeps notes if they are wanted.
+    pub(crate) fn new_run(&self) -> Run<'a> {
+        Run::new(self.is_traced)
+    }
+
+    /// The text from the start of `line` to the end of the section.
+    pub(crate) fn text_from(&self, line: &Line<'a>) -> &'a str {
+        let text = self.section.rest();
+        text.get(line.text.as_ptr().addr().saturating_sub(text.as_ptr().addr())..).unwrap_or_default()
+    }
+
+    /// The line that holds byte `offset` of the text from the first of [`Self::lines`].
+    #[allow(dead_code)]
+    pub(crate) fn line_at(&self, offset: usize) -> Option<Line<'a>> {
+        let address = self.lines.first()?.text.as_ptr().addr().saturating_add(offset);
+        self.lines[..self.lines.partition_point(|line| line.text.as_ptr().addr() <= address)].last().copied()
+    }
+}
