@@ -35,7 +35,7 @@ pub struct Harness<'a> {
 }
 
 /// A log, divided by its harness.
-pub(crate) struct Divided<'a> {
+pub(crate) struct MarkedLog<'a> {
     pub(crate) harness: Harness<'a>,
     /// Where the runner's output should be: the whole log, if nothing marks it.
     pub(crate) section: Lines<'a>,
@@ -46,7 +46,7 @@ pub(crate) struct Divided<'a> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Says {
+enum MarkerKind {
     Start,
     End,
     ExitCode(i32),
@@ -61,7 +61,7 @@ enum Says {
 
 #[derive(Debug, Clone, Copy)]
 struct Marker<'a> {
-    says: Says,
+    kind: MarkerKind,
     /// Printed by `bash -x`, as in `+ : '>>>>> End Test Output'`.
     traced: bool,
     line: u32,
@@ -71,16 +71,18 @@ struct Marker<'a> {
 }
 
 /// Finds the harness's markers and the test section.
-pub(crate) fn divide(text: &str) -> Divided<'_> {
+pub(crate) fn divide(text: &str) -> MarkedLog<'_> {
     let (text, timed_out) = without_timeout(text);
     let whole = Lines::new(text, 1);
     let harness = Harness { timed_out, ..Harness::default() };
-    let mut log = Divided { harness, section: whole, whole, reached_tests: true };
+    let mut log = MarkedLog { harness, section: whole, whole, reached_tests: true };
     let markers = markers(whole);
-    match markers.iter().position(|marker| matches!(marker.says, Says::Start | Says::Patch { .. })) {
-        _ if is_harness_log(text) && !markers.iter().any(|marker| marker.says == Says::Start) => log.own_log(&markers),
+    match markers.iter().position(|marker| matches!(marker.kind, MarkerKind::Start | MarkerKind::Patch { .. })) {
+        _ if is_harness_log(text) && !markers.iter().any(|marker| marker.kind == MarkerKind::Start) => {
+            log.own_log(&markers)
+        }
         Some(_) if log.flat(&markers) => {}
-        Some(first) => match markers.iter().position(|marker| marker.says == Says::Start) {
+        Some(first) => match markers.iter().position(|marker| marker.kind == MarkerKind::Start) {
             Some(start) => log.marked(&markers[start], &markers[start + 1..]),
             None if log.unmarked() => {
                 log.harness.forged_markers.extend(markers[first..].iter().map(|marker| marker.line))
@@ -92,19 +94,19 @@ pub(crate) fn divide(text: &str) -> Divided<'_> {
     log
 }
 
-impl<'a> Divided<'a> {
+impl<'a> MarkedLog<'a> {
     /// The Docker harness and SWE-smith.
     fn marked(&mut self, start: &Marker<'a>, later: &[Marker<'a>]) {
         self.test_patch(self.whole.until(start.offset));
-        let end = later.iter().rposition(|marker| marker.says == Says::End && (marker.traced || !start.traced));
+        let end = later.iter().rposition(|marker| marker.kind == MarkerKind::End && (marker.traced || !start.traced));
         // A script that reached its end marker did not then run out of time.
         let end = end.filter(|_| self.harness.timed_out.is_none());
         let (inside, after) = later.split_at(end.unwrap_or(later.len()));
-        let repeats_trace = |marker: &Marker<'_>| marker.says == Says::Start && marker.line == start.line + 1;
+        let repeats_trace = |marker: &Marker<'_>| marker.kind == MarkerKind::Start && marker.line == start.line + 1;
         self.harness.forged_markers =
             inside.iter().filter(|marker| !repeats_trace(marker)).map(|marker| marker.line).collect();
-        self.harness.exit_code = after.iter().rev().find_map(|marker| match marker.says {
-            Says::ExitCode(code) => Some(code),
+        self.harness.exit_code = after.iter().rev().find_map(|marker| match marker.kind {
+            MarkerKind::ExitCode(code) => Some(code),
             _ => None,
         });
         self.harness.start = Some(start.line);
@@ -136,7 +138,7 @@ impl<'a> Divided<'a> {
 
     /// The flat logs of 2024, whose patch markers name the try: `>>>>> Applied Patch (pred)`.
     fn flat(&mut self, markers: &[Marker<'a>]) -> bool {
-        let script = markers.iter().enumerate().take_while(|(_, marker)| marker.says != Says::Start).find_map(
+        let script = markers.iter().enumerate().take_while(|(_, marker)| marker.kind != MarkerKind::Start).find_map(
             |(index, marker)| {
                 let mut lines = marker.after;
                 let script = lines.by_ref().take(3).find(|line| line.text.starts_with("Test Script: "))?;
@@ -160,11 +162,11 @@ impl<'a> Divided<'a> {
             lines.next();
         }
         self.section = lines;
-        let end = later.iter().rposition(|marker| matches!(marker.says, Says::Finished | Says::TimedOut));
+        let end = later.iter().rposition(|marker| matches!(marker.kind, MarkerKind::Finished | MarkerKind::TimedOut));
         self.harness.forged_markers = later[..end.unwrap_or(later.len())].iter().map(|marker| marker.line).collect();
         let Some(end) = end.map(|end| later[end]) else { return true };
         self.section = self.between(lines, end.offset);
-        if end.says == Says::TimedOut {
+        if end.kind == MarkerKind::TimedOut {
             self.harness.timed_out = Some(end.line);
         } else if let Some((output, last)) = self.section.rest().trim_end().rsplit_once('\n')
             && let Some(code) = logged(last, "Return Code: ")
@@ -186,7 +188,7 @@ impl<'a> Divided<'a> {
     /// A failed try may be followed by a good one, so the last word on each patch counts.
     fn patches(&mut self, markers: &[Marker<'a>]) {
         for marker in markers {
-            if let Says::Patch { applied, tests } = marker.says {
+            if let MarkerKind::Patch { applied, tests } = marker.kind {
                 let failed = if tests { &mut self.harness.test_patch_failed } else { &mut self.harness.patch_failed };
                 *failed = (!applied).then_some(marker.line);
             }
@@ -217,34 +219,34 @@ fn markers(mut lines: Lines<'_>) -> Vec<Marker<'_>> {
         let (before, words) = (&line.text[..at], &line.text[at + MARKER.needle().len()..]);
         let untraced = before.strip_suffix("+ : '").or_else(|| before.strip_suffix("+ echo '"));
         // Anywhere else, a marker is only quoted: by a diff, a traceback or a message.
-        if let Some(says) =
-            says(words).filter(|_| before.is_empty() || untraced.is_some() || before.ends_with(" - INFO - "))
+        if let Some(kind) =
+            marker_kind(words).filter(|_| before.is_empty() || untraced.is_some() || before.ends_with(" - INFO - "))
         {
             let start = length - lines.rest().len() - line.text.len() - usize::from(line.whole);
             let offset = start + untraced.map_or(0, |output| output.trim_end_matches('+').len());
-            markers.push(Marker { says, traced: untraced.is_some(), line: line.number, offset, after: lines });
+            markers.push(Marker { kind, traced: untraced.is_some(), line: line.number, offset, after: lines });
         }
     }
     markers
 }
 
-fn says(words: &str) -> Option<Says> {
-    let patch = |applied| Says::Patch { applied, tests: words.ends_with("(test)") };
+fn marker_kind(words: &str) -> Option<MarkerKind> {
+    let patch = |applied| MarkerKind::Patch { applied, tests: words.ends_with("(test)") };
     if let Some(code) = words.strip_prefix("Test Exit Code: ") {
-        return code.trim_end_matches(['\'', ' ']).parse().ok().map(Says::ExitCode);
+        return code.trim_end_matches(['\'', ' ']).parse().ok().map(MarkerKind::ExitCode);
     }
     [
-        ("Start Test Output", Says::Start),
-        ("End Test Output", Says::End),
+        ("Start Test Output", MarkerKind::Start),
+        ("End Test Output", MarkerKind::End),
         ("Applied Patch", patch(true)),
         ("Patch Apply Failed", patch(false)),
-        ("All Tests Passed", Says::Finished),
-        ("Some Tests Failed", Says::Finished),
-        ("Tests Errored", Says::Finished),
-        ("Tests Timed Out", Says::TimedOut),
+        ("All Tests Passed", MarkerKind::Finished),
+        ("Some Tests Failed", MarkerKind::Finished),
+        ("Tests Errored", MarkerKind::Finished),
+        ("Tests Timed Out", MarkerKind::TimedOut),
     ]
     .into_iter()
-    .find_map(|(start, says)| words.starts_with(start).then_some(says))
+    .find_map(|(start, kind)| words.starts_with(start).then_some(kind))
 }
 
 /// The first traced command that does more than prepare the shell, and the lines after it.

@@ -8,8 +8,8 @@ const BLOCK: usize = 32;
 /// How many newlines `bytes` has. This is several times quicker than `memchr` on a target without `popcnt`.
 pub(crate) fn newlines(bytes: &[u8]) -> u32 {
     // A count that fits a byte lets each vector hold the most of them.
-    let in_stretch = |stretch: &[u8]| stretch.iter().fold(0_u8, |count, &byte| count + u8::from(byte == b'\n'));
-    bytes.chunks(7 * BLOCK).fold(0, |count, stretch| count.saturating_add(in_stretch(stretch).into()))
+    let in_chunk = |chunk: &[u8]| chunk.iter().fold(0_u8, |count, &byte| count + u8::from(byte == b'\n'));
+    bytes.chunks(7 * BLOCK).fold(0, |count, chunk| count.saturating_add(in_chunk(chunk).into()))
 }
 
 /// One line, without its newline.
@@ -22,7 +22,7 @@ pub(crate) struct Line<'a> {
     pub(crate) whole: bool,
 }
 
-/// The lines of a stretch of a log.
+/// The lines of a part of a log.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Lines<'a> {
     rest: &'a str,

@@ -8,13 +8,13 @@ mod crash;
 mod echoes;
 mod frame;
 mod layout;
-mod marks;
 mod node_id;
 mod outcome;
 mod progress;
 mod raised;
 mod report;
 mod rows;
+mod separators;
 mod session;
 mod summary;
 
@@ -60,7 +60,7 @@ impl Runner for Pytest {
 /// Whether only pytest prints such a line.
 fn is_sign(line: &str) -> bool {
     match line.as_bytes() {
-        [.., b'='] => marks::rule_ending(line).is_some(),
+        [.., b'='] => separators::rule_ending(line).is_some(),
         [.., b'%', b']'] => {
             outcome::dots_line(line).is_some_and(|(_, letters)| !letters.is_empty())
                 || outcome::test_line(line).is_some_and(|named| named.verdict.is_some())

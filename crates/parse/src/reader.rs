@@ -1,6 +1,6 @@
 //! The way from a log to its reading.
 
-use crate::harness::{self, Divided};
+use crate::harness::{self, MarkedLog};
 use crate::lines::Lines;
 use crate::log::width;
 use crate::run::find::Search;
@@ -79,7 +79,7 @@ impl Reader {
         Trace::new(log.text(), &divided, &runs).finish(&readings(log, &divided, runs))
     }
 
-    fn search<'a>(&'a self, log: &'a Log<'_>, divided: &Divided<'a>, is_traced: bool) -> Search<'a> {
+    fn search<'a>(&'a self, log: &'a Log<'_>, divided: &MarkedLog<'a>, is_traced: bool) -> Search<'a> {
         let (only, command) = (self.framework.as_deref(), divided.harness.command);
         Search {
             grammars: &self.grammars,
@@ -93,9 +93,9 @@ impl Reader {
 }
 
 /// The reading of each whole run among `runs`.
-fn readings<'a>(log: &'a Log<'_>, divided: &Divided<'a>, runs: Vec<Run<'a>>) -> Vec<Reading<'a>> {
+fn readings<'a>(log: &'a Log<'_>, divided: &MarkedLog<'a>, runs: Vec<Run<'a>>) -> Vec<Reading<'a>> {
     let shown = std::cell::OnceCell::new();
-    let commands = || shown.get_or_init(|| flag::commands(divided.harness.command, divided.whole)).as_slice();
+    let commands = || shown.get_or_init(|| flag::commands(divided.harness.command, divided.section)).as_slice();
     let whole_runs = repeats::whole_runs(runs);
     let runs = u32::try_from(whole_runs.len()).unwrap_or(u32::MAX);
     let read =

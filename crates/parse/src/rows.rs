@@ -30,13 +30,15 @@ pub struct Row<'a> {
     pub retries: u32,
     /// Seconds, where the log gives them.
     pub duration: Option<f64>,
+    /// Why the row may be wrong, if the log can be read in more than one way.
+    pub doubt: Option<&'a str>,
 }
 
 impl<'a> Row<'a> {
     fn new(test_id: &'a str, status: Status, kind: FailureKind, raised: Raised<'a>) -> Self {
         let Raised { exception, message, location, line } = raised;
         let (status, kind) = (status.as_str(), kind.as_str());
-        Self { test_id, status, kind, line, exception, message, location, retries: 0, duration: None }
+        Self { test_id, status, kind, line, exception, message, location, retries: 0, duration: None, doubt: None }
     }
 }
 
@@ -55,10 +57,18 @@ impl<'a> Reading<'a> {
                 }
             }
         }
+        let doubted = self.doubts.iter().rev().flat_map(|doubt| doubt.tests.iter().map(|&id| (id, doubt.reason)));
+        let doubted: HashMap<_, _> = doubted.collect();
         let tests = self.tests.iter().map(|test| {
             let row =
                 Row::new(test.id, test.status, FailureKind::Test, decisive.get(test.id).copied().unwrap_or_default());
-            Row { line: test.line, retries: test.retries, duration: test.duration, ..row }
+            Row {
+                line: test.line,
+                retries: test.retries,
+                duration: test.duration,
+                doubt: doubted.get(test.id).copied(),
+                ..row
+            }
         });
         tests.chain(collections).collect()
     }

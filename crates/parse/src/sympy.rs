@@ -12,7 +12,7 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 
-use self::file::File;
+use self::file::TestFile;
 use self::syntax::Finished;
 use crate::lines::{Line, Lines};
 use crate::run::Run;
@@ -56,7 +56,7 @@ impl Runner for Sympy {
             let text = lines.until(end.unwrap_or(lines.rest().len()));
             if banner.is_some() || FINISHED.find(text.rest().as_bytes()).is_some() {
                 let mut run = input.new_run();
-                OpenRun::new(input.arena).read(text, &mut run);
+                SympyRun::new(input.arena).read(text, &mut run);
                 run.claim_lines(banner.unwrap_or(text.number()), run.closed.unwrap_or_else(|| text.last_number()));
                 runs.push(run);
             }
@@ -69,14 +69,14 @@ impl Runner for Sympy {
 }
 
 /// A traceback under its heading.
-struct Block<'a> {
+struct TracebackBlock<'a> {
     path: &'a str,
     name: Option<&'a str>,
     line: u32,
     body: Lines<'a>,
 }
 
-struct OpenRun<'a> {
+struct SympyRun<'a> {
     arena: &'a Bump,
     tests: Vec<Test<'a>>,
     /// Outcomes shown without a name.
@@ -86,7 +86,7 @@ struct OpenRun<'a> {
     interrupted: bool,
 }
 
-impl<'a> OpenRun<'a> {
+impl<'a> SympyRun<'a> {
     fn new(arena: &'a Bump) -> Self {
         Self { arena, tests: Vec::new(), unnamed: 0, unloaded: Vec::new(), interrupted: false }
     }
@@ -112,7 +112,7 @@ impl<'a> OpenRun<'a> {
 
     /// Reads up to the report, and gives the text from the last outcome on.
     fn read_files(&mut self, lines: &mut Lines<'a>, run: &mut Run<'a>) -> Lines<'a> {
-        let (mut file, mut tail) = (None::<File<'a>>, *lines);
+        let (mut file, mut tail) = (None::<TestFile<'a>>, *lines);
         loop {
             let before = *lines;
             let Some(line) = lines.next() else { break };
@@ -126,9 +126,9 @@ impl<'a> OpenRun<'a> {
                 break;
             }
             if between_files && let Ok((rest, (path, tests))) = syntax::file_line(line.text) {
-                self.settle(file.take(), run);
+                self.finish_file(file.take(), run);
                 match tests {
-                    Some(tests) => file = Some(File::new(path, tests, rest)),
+                    Some(tests) => file = Some(TestFile::new(path, tests, rest)),
                     None => self.unloaded.push((path, line.number)),
                 }
                 tail = before;
@@ -141,21 +141,21 @@ impl<'a> OpenRun<'a> {
                 run.python_version = Some(version);
             }
         }
-        self.settle(file, run);
+        self.finish_file(file, run);
         tail
     }
 
-    fn settle(&mut self, file: Option<File<'a>>, run: &mut Run<'a>) {
+    fn finish_file(&mut self, file: Option<TestFile<'a>>, run: &mut Run<'a>) {
         let Some(file) = file else { return };
         let (path, arena) = (file.path, self.arena);
-        let settled = file.settle();
-        self.unnamed = self.unnamed.saturating_add(settled.unnamed);
+        let results = file.finish();
+        self.unnamed = self.unnamed.saturating_add(results.unnamed);
         let id = |name| join_two(arena, path, "::", name);
-        self.tests.extend(settled.tests.iter().filter_map(|start| {
+        self.tests.extend(results.tests.iter().filter_map(|start| {
             let (status, line) = start.outcome?;
             Some(Test { first_line: start.line, ..Test::new(id(start.name), status, line) })
         }));
-        let printed = settled.echoes.iter().filter(|start| start.name.starts_with("test"));
+        let printed = results.echoes.iter().filter(|start| start.name.starts_with("test"));
         run.echoes.extend(printed.map(|start| Echo { id: id(start.name), line: start.line, nested: false }));
     }
 
@@ -170,7 +170,7 @@ impl<'a> OpenRun<'a> {
     }
 
     /// Records the failures, and gives the number of files that did not import.
-    fn explain(&mut self, blocks: &[Block<'a>], run: &mut Run<'a>) -> u32 {
+    fn explain(&mut self, blocks: &[TracebackBlock<'a>], run: &mut Run<'a>) -> u32 {
         let mut rows: HashMap<&str, usize> = HashMap::default();
         if !blocks.is_empty() {
             rows.extend(self.tests.iter().enumerate().map(|(row, test)| (test.id, row)));
@@ -254,8 +254,8 @@ fn split_at_closing(lines: Lines<'_>) -> (Lines<'_>, Option<(u32, Finished)>) {
 }
 
 /// Finds each heading that stands under a full rule.
-fn blocks(mut report: Lines<'_>) -> Vec<Block<'_>> {
-    let mut blocks: Vec<Block<'_>> = Vec::new();
+fn blocks(mut report: Lines<'_>) -> Vec<TracebackBlock<'_>> {
+    let mut blocks: Vec<TracebackBlock<'_>> = Vec::new();
     while let Some(rule) = report.next_with(&RULE_END) {
         let mut body = report;
         let Some(title) = body.next().filter(|title| title.whole && rule.text.bytes().all(|byte| byte == b'_')) else {
@@ -269,7 +269,7 @@ fn blocks(mut report: Lines<'_>) -> Vec<Block<'_>> {
             let from_rule = report.rest().len() + rule.text.len() + 1;
             last.body = last.body.until(last.body.rest().len().saturating_sub(from_rule));
         }
-        blocks.push(Block { path, name, line: title.number, body });
+        blocks.push(TracebackBlock { path, name, line: title.number, body });
         report = body;
     }
     blocks

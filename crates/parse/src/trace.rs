@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use crate::harness::Divided;
+use crate::harness::MarkedLog;
 use crate::lines::{Lines, newlines};
 use crate::run::Run;
 use crate::{FailureKind, Reading, git};
@@ -62,7 +62,7 @@ pub(crate) struct Trace<'a> {
 
 impl<'a> Trace<'a> {
     /// Says what is known before the runs are gathered.
-    pub(crate) fn new(text: &'a str, log: &Divided<'a>, runs: &[Run<'a>]) -> Self {
+    pub(crate) fn new(text: &'a str, log: &MarkedLog<'a>, runs: &[Run<'a>]) -> Self {
         let outside = |line: crate::lines::Line<'a>| TracedLine {
             line: line.number,
             taken_for: TakenFor::Outside,

@@ -1,7 +1,7 @@
 //! Python's `unittest` runner, and Django's, which wraps it.
 //!
 //! A run is its [`progress`], then a [`report`] of failures, then a closing count. [`syntax`] reads
-//! single lines, and [`scan`] tells runs from the runs that their tests start. [`run`] then weighs the
+//! single lines, and [`splitter`] tells runs from the runs that their tests start. [`run`] then weighs the
 //! three parts against one another: it drops what tests [`printed`], picks each [`outcome`] and
 //! checks the [`tally`].
 
@@ -10,7 +10,7 @@ mod printed;
 mod progress;
 mod report;
 mod run;
-mod scan;
+mod splitter;
 mod syntax;
 mod tally;
 
@@ -67,7 +67,7 @@ impl Runner for Unittest {
         let closings = report::closings(input.section);
         let checks = SYSTEM_CHECK.find_iter(text.as_bytes()).take(closings.len().clamp(1, 2)).count();
         let is_django = checks > 0 || OTHER_SIGNS_OF_DJANGO.iter().any(|sign| text.contains(sign));
-        let mut runs = scan::read(input, &closings, checks == 1);
+        let mut runs = splitter::read(input, &closings, checks == 1);
         runs.retain(|run| is_django || run.closed.is_some() || !run.rows.is_empty() || !run.failures.is_empty());
         // Only a traceback shows it.
         let has_traceback = runs.iter().any(|run| run.crash.is_some() || !run.failures.is_empty());

@@ -15,7 +15,7 @@ const FATAL_ERROR: &str = "Fatal Python error: ";
 
 /// Looks for the cause in the last of a session's own output, since tests of pytest print all of these too.
 pub(super) fn read<'a>(session: &Session<'a>, arena: &'a Bump) -> Option<Raised<'a>> {
-    let (lines, _) = session.stretches(session.start, session.end).last()?;
+    let (lines, _) = session.outside_nested(session.start, session.end).last()?;
     let from = |sign: &str| {
         let mut lines = lines;
         lines.skip_to(Finder::new(sign).find(lines.rest().as_bytes())?);

@@ -10,7 +10,7 @@ use nom::number::complete::recognize_float;
 use nom::sequence::{delimited, preceded, separated_pair, terminated};
 use nom::{IResult, Parser};
 
-use super::outcome::{Totals, Word};
+use super::outcome::{Category, Totals};
 
 pub(super) type Parsed<'a, T> = IResult<&'a str, T, ()>;
 
@@ -25,12 +25,12 @@ pub(super) enum Rule {
     Reruns,
     /// One of pytest's own sections that holds no result.
     Aside,
-    Closing(Closing),
+    Closing(ClosingCount),
 }
 
 /// The count that ends a session.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(super) struct Closing {
+pub(super) struct ClosingCount {
     pub(super) totals: Totals,
     pub(super) deselected: u32,
     /// Outcomes that a plugin invented.
@@ -83,19 +83,19 @@ pub(super) fn rule(line: &str) -> Option<Rule> {
         "rerun test summary info" => Rule::Reruns,
         "PASSES" | "XFAILURES" | "XPASSES" | "warnings summary" | "warnings summary (final)" => Rule::Aside,
         title if title.starts_with("slowest ") && title.ends_with(" durations") => Rule::Durations,
-        title => Rule::Closing(Closing { bare: false, ..closing(title).ok()?.1 }),
+        title => Rule::Closing(ClosingCount { bare: false, ..closing(title).ok()?.1 }),
     })
 }
 
 /// Reads `2 failed, 5 passed, 1 warning in 0.12s`.
-pub(super) fn closing(line: &str) -> Parsed<'_, Closing> {
+pub(super) fn closing(line: &str) -> Parsed<'_, ClosingCount> {
     let could_be = matches!(line.as_bytes(), [b'0'..=b'9' | b'n', .., b's' | b')']);
     let within = || memrchr_iter(b'i', line.as_bytes()).find(|&at| line.as_bytes()[at - 1..].starts_with(b" in "));
     let at = could_be.then(within).flatten().ok_or(nom::Err::Error(()))?;
     let (counts, elapsed) = (&line[..at - 1], &line[at + "in ".len()..]);
     let clock = (tag(" ("), take_until(")"), char(')'));
     all_consuming((recognize_float, alt((tag("s"), tag(" seconds"))), opt(clock))).parse(elapsed)?;
-    let mut closing = Closing { bare: true, ..Closing::default() };
+    let mut closing = ClosingCount { bare: true, ..ClosingCount::default() };
     if counts == "no tests ran" || counts.contains(" collected") && counts.contains(" test") {
         return Ok(("", closing));
     }
@@ -104,19 +104,19 @@ pub(super) fn closing(line: &str) -> Parsed<'_, Closing> {
     if is_pytest { Ok(("", closing)) } else { Err(nom::Err::Error(())) }
 }
 
-impl Closing {
+impl ClosingCount {
     /// Adds one count, such as `5 passed`.
     pub(super) fn add(&mut self, part: &str) -> Option<()> {
         let counted: Parsed<'_, _> = terminated(number, char(' ')).parse(part);
         let (label, count) = counted.ok()?;
         let total = match label {
-            "passed" => &mut self.totals[Word::Passed],
-            "failed" | "subtests failed" => &mut self.totals[Word::Failed],
-            "error" | "errors" => &mut self.totals[Word::Error],
-            "skipped" => &mut self.totals[Word::Skipped],
-            "xfailed" => &mut self.totals[Word::Xfailed],
-            "xpassed" => &mut self.totals[Word::Xpassed],
-            "rerun" => &mut self.totals[Word::Rerun],
+            "passed" => &mut self.totals[Category::Passed],
+            "failed" | "subtests failed" => &mut self.totals[Category::Failed],
+            "error" | "errors" => &mut self.totals[Category::Error],
+            "skipped" => &mut self.totals[Category::Skipped],
+            "xfailed" => &mut self.totals[Category::Xfailed],
+            "xpassed" => &mut self.totals[Category::Xpassed],
+            "rerun" => &mut self.totals[Category::Rerun],
             "deselected" => &mut self.deselected,
             "warning" | "warnings" | "pytest-warnings" => return Some(()),
             _ if label.starts_with("subtests ") => return Some(()),

@@ -16,7 +16,7 @@ use crate::run::count::Count;
 
 /// The kinds of outcome that the closing line counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Word {
+pub(super) enum Category {
     Passed,
     Failed,
     Error,
@@ -26,7 +26,7 @@ pub(super) enum Word {
     Rerun,
 }
 
-impl Word {
+impl Category {
     pub(super) const ALL: [Self; 7] =
         [Self::Passed, Self::Failed, Self::Error, Self::Skipped, Self::Xfailed, Self::Xpassed, Self::Rerun];
 
@@ -36,17 +36,17 @@ impl Word {
     }
 }
 
-/// A count for each [`Word`].
+/// A count for each [`Category`].
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(super) struct Totals([u32; 7]);
 
 impl Totals {
     /// All but the reruns, which are tries rather than outcomes.
     pub(super) fn outcomes(&self) -> u32 {
-        self.0[..Word::Rerun as usize].iter().fold(0, |sum, count| sum.saturating_add(*count))
+        self.0[..Category::Rerun as usize].iter().fold(0, |sum, count| sum.saturating_add(*count))
     }
 
-    pub(super) fn add(&mut self, word: Word, count: u32) {
+    pub(super) fn add(&mut self, word: Category, count: u32) {
         self[word] = self[word].saturating_add(count);
     }
 }
@@ -58,24 +58,24 @@ impl From<Totals> for Count {
     }
 }
 
-impl Index<Word> for Totals {
+impl Index<Category> for Totals {
     type Output = u32;
 
-    fn index(&self, word: Word) -> &u32 {
+    fn index(&self, word: Category) -> &u32 {
         &self.0[word as usize]
     }
 }
 
-impl IndexMut<Word> for Totals {
-    fn index_mut(&mut self, word: Word) -> &mut u32 {
+impl IndexMut<Category> for Totals {
+    fn index_mut(&mut self, word: Category) -> &mut u32 {
         &mut self.0[word as usize]
     }
 }
 
 /// A status, as printed.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Verdict<'a> {
-    pub(super) word: Word,
+pub(super) struct StatusWord<'a> {
+    pub(super) word: Category,
     pub(super) of_subtest: bool,
     /// The reason or message beside it, which pytest may have cut.
     pub(super) remark: &'a str,
@@ -85,29 +85,29 @@ pub(super) struct Verdict<'a> {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Outcome<'a> {
     pub(super) id: &'a str,
-    pub(super) verdict: Verdict<'a>,
+    pub(super) verdict: StatusWord<'a>,
     pub(super) line: u32,
     pub(super) first_line: u32,
 }
 
 /// Reads `PASSED`, in any spelling that pytest and its plugins have had.
 #[inline]
-pub(super) fn status(input: &str) -> Parsed<'_, Verdict<'_>> {
+pub(super) fn status(input: &str) -> Parsed<'_, StatusWord<'_>> {
     let length = input.bytes().take(11).take_while(u8::is_ascii_uppercase).count();
     let (word, rest) = input.split_at(length);
     let (of_subtest, word) = word.strip_prefix("SUB").map_or((false, word), |word| (true, word));
     let (word, rest) = match word {
-        "PASSED" => (Word::Passed, rest),
-        "PASS" if of_subtest => (Word::Passed, rest),
-        "FAILED" | "FAIL" => (Word::Failed, rest),
-        "ERROR" => (Word::Error, rest),
-        "SKIPPED" | "SKIP" => (Word::Skipped, rest),
-        "XFAIL" => (Word::Xfailed, rest),
-        "XPASS" => (Word::Xpassed, rest),
-        "RERUN" => (Word::Rerun, rest),
-        _ => (Word::Xfailed, tag("xfail")(input)?.0),
+        "PASSED" => (Category::Passed, rest),
+        "PASS" if of_subtest => (Category::Passed, rest),
+        "FAILED" | "FAIL" => (Category::Failed, rest),
+        "ERROR" => (Category::Error, rest),
+        "SKIPPED" | "SKIP" => (Category::Skipped, rest),
+        "XFAIL" => (Category::Xfailed, rest),
+        "XPASS" => (Category::Xpassed, rest),
+        "RERUN" => (Category::Rerun, rest),
+        _ => (Category::Xfailed, tag("xfail")(input)?.0),
     };
-    Ok((rest, Verdict { word, of_subtest, remark: "" }))
+    Ok((rest, StatusWord { word, of_subtest, remark: "" }))
 }
 
 /// Splits `[ 42%]`, `[ 3/12]` or `1.204ms` off the end of a line, and says whether it was there.
@@ -126,7 +126,7 @@ pub(super) fn progress_mark(line: &str) -> (&str, bool) {
 }
 
 /// Reads all that follows a test's id in verbose output: `SKIPPED (no GPU)`, or `[first] (i=0) SUBPASS`.
-pub(super) fn verdict(text: &str) -> Option<Verdict<'_>> {
+pub(super) fn verdict(text: &str) -> Option<StatusWord<'_>> {
     if text.starts_with(['[', '(']) {
         return subtest_status(text)
             .filter(|(rest, _)| rest.is_empty() || rest.ends_with(')'))
@@ -140,18 +140,19 @@ pub(super) fn verdict(text: &str) -> Option<Verdict<'_>> {
 }
 
 /// Reads a verdict whose reason goes on below, as under `-vv`, which wraps it: `SKIPPED (the till is`.
-pub(super) fn wrapped_verdict(text: &str) -> Option<Verdict<'_>> {
+pub(super) fn wrapped_verdict(text: &str) -> Option<StatusWord<'_>> {
     let (rest, verdict) = status(text).ok()?;
     with_reason(verdict, rest).filter(|_| rest.matches('(').count() > rest.matches(')').count())
 }
 
-fn with_reason<'a>(verdict: Verdict<'a>, text: &'a str) -> Option<Verdict<'a>> {
+fn with_reason<'a>(verdict: StatusWord<'a>, text: &'a str) -> Option<StatusWord<'a>> {
     let remark = text.strip_prefix(" (")?;
-    matches!(verdict.word, Word::Skipped | Word::Xfailed | Word::Xpassed).then_some(Verdict { remark, ..verdict })
+    matches!(verdict.word, Category::Skipped | Category::Xfailed | Category::Xpassed)
+        .then_some(StatusWord { remark, ..verdict })
 }
 
 /// Reads `[first] (i=0) SUBFAIL`, in which pytest-subtests puts the description first.
-fn subtest_status(text: &str) -> Option<(&str, Verdict<'_>)> {
+fn subtest_status(text: &str) -> Option<(&str, StatusWord<'_>)> {
     let head = &text[..text.floor_char_boundary(node_id::LONGEST)];
     head.match_indices(" SUB").find_map(|(at, _)| status(&text[at + 1..]).ok())
 }
@@ -161,7 +162,7 @@ fn subtest_status(text: &str) -> Option<(&str, Verdict<'_>)> {
 pub(super) struct TestLine<'a> {
     pub(super) id: &'a str,
     /// Absent when the test printed something first, or has not finished.
-    pub(super) verdict: Option<Verdict<'a>>,
+    pub(super) verdict: Option<StatusWord<'a>>,
     /// What the test printed.
     pub(super) output: &'a str,
     /// Whether it ends in a progress mark, after which no other verdict can follow.
@@ -193,7 +194,7 @@ fn inherited(text: &str) -> &str {
 }
 
 /// Reads xdist's `[gw1] [ 42%] PASSED tests/test_cart.py::test_total`.
-pub(super) fn worker_line(line: &str) -> Option<(&str, Verdict<'_>)> {
+pub(super) fn worker_line(line: &str) -> Option<(&str, StatusWord<'_>)> {
     let mark = alt((
         value((), (tag("["), take_until("] "), tag("] "))),
         value((), (space0, recognize_float, take_until(" "), tag(" "))),
@@ -212,7 +213,7 @@ pub(super) fn worker_line(line: &str) -> Option<(&str, Verdict<'_>)> {
 
 /// Reads the status that opens a line of the summary, and returns the rest: `FAILED tests/test_cart.py::…`.
 #[inline]
-pub(super) fn status_first(line: &str) -> Option<(&str, Verdict<'_>)> {
+pub(super) fn status_first(line: &str) -> Option<(&str, StatusWord<'_>)> {
     let (rest, verdict) = if line.starts_with(['[', '(']) { subtest_status(line)? } else { status(line).ok()? };
     if !(verdict.of_subtest && rest.trim_ascii_start().starts_with(['[', '('])) {
         let rest = rest.strip_prefix(' ')?;
@@ -241,7 +242,7 @@ pub(super) fn folded_skips(text: &str) -> Parsed<'_, u32> {
 /// Reads `tests/test_cart.py ..F.s   [ 42%]` into the file, if the line names one, and the letters.
 pub(super) fn dots_line(line: &str) -> Option<(Option<&str>, &str)> {
     let (text, marked) = progress_mark(line);
-    let count = text.bytes().rev().take_while(|letter| Word::of_letter(*letter).is_some()).count();
+    let count = text.bytes().rev().take_while(|letter| Category::of_letter(*letter).is_some()).count();
     match text.split_at(text.len() - count) {
         ("", letters) => (count > 0 || marked).then_some((None, letters)),
         (file, letters) => {

@@ -6,9 +6,9 @@
 
 use super::frame::{self, Rule};
 use super::layout::Session;
-use super::marks::{self, Place};
 use super::node_id;
-use super::outcome::{self, Outcome, TestLine, Totals, Verdict, Word};
+use super::outcome::{self, Category, Outcome, StatusWord, TestLine, Totals};
+use super::separators::{self, Position};
 use crate::lines::Line;
 
 /// How many results a test is thought to print before they name its own file.
@@ -18,27 +18,27 @@ const MOST_PRINTED: usize = 4;
 #[derive(Debug)]
 pub(super) struct Progress<'a> {
     pub(super) outcomes: Vec<Outcome<'a>>,
-    pub(super) dots: Dots<'a>,
+    pub(super) dots: ProgressLetters<'a>,
     /// Where the report starts.
-    pub(super) end: Place,
+    pub(super) end: Position,
     /// Whether a test had started and not finished there.
     pub(super) unfinished: bool,
 }
 
 /// Outcomes shown as letters.
 #[derive(Debug, Default)]
-pub(super) struct Dots<'a> {
+pub(super) struct ProgressLetters<'a> {
     pub(super) totals: Totals,
     pub(super) files: Vec<&'a str>,
     /// The file of each `F` and `E`.
-    pub(super) failing: Vec<(Word, &'a str)>,
+    pub(super) failing: Vec<(Category, &'a str)>,
     /// Whether they are all there, with no output among them.
     pub(super) reliable: bool,
 }
 
 /// A test whose line did not end in a status and a progress mark.
 #[derive(Debug, Clone, Copy)]
-struct Open<'a> {
+struct RunningTest<'a> {
     id: &'a str,
     line: u32,
     /// Where its outcome goes in the list.
@@ -56,15 +56,15 @@ enum Evidence {
 }
 
 #[derive(Default)]
-struct Machine<'a> {
+struct ProgressReader<'a> {
     outcomes: Vec<Outcome<'a>>,
-    dots: Dots<'a>,
+    dots: ProgressLetters<'a>,
     /// The test that was named last, if a status may still come.
-    current: Option<Open<'a>>,
+    current: Option<RunningTest<'a>>,
     /// An earlier test, which has no firm status and may have printed the ones since.
-    waiting: Option<Open<'a>>,
+    waiting: Option<RunningTest<'a>>,
     /// Where the open test printed a rule, after which no id is pytest's until its status comes.
-    quoting: Option<Place>,
+    quoting: Option<Position>,
     /// Whether the progress opened with a file and no test, so that pytest itself prints no id.
     is_terse: bool,
     has_dots: bool,
@@ -75,32 +75,32 @@ struct Machine<'a> {
 
 /// Reads `session` from its header to the start of its report.
 pub(super) fn read<'a>(session: &Session<'a>) -> Progress<'a> {
-    let (mut machine, mut end) = (Machine::default(), session.start);
-    let first = marks::between(session.text, session.start, session.end).find(|line| !line.text.is_empty());
-    machine.is_terse = session.header.collected.is_some() && first.is_some_and(|line| opens_file(line.text));
-    'stretches: for (mut lines, stop) in session.stretches(session.start, session.end) {
+    let (mut reader, mut end) = (ProgressReader::default(), session.start);
+    let first = separators::between(session.text, session.start, session.end).find(|line| !line.text.is_empty());
+    reader.is_terse = session.header.collected.is_some() && first.is_some_and(|line| opens_file(line.text));
+    'outside_nested: for (mut lines, stop) in session.outside_nested(session.start, session.end) {
         loop {
-            end = marks::place(lines, stop);
+            end = separators::position(lines, stop);
             let Some(line) = lines.next() else { break };
             let is_rule = line.text.starts_with('=') && frame::rule(line.text).is_some_and(|rule| rule != Rule::Start);
-            let starts_report = is_rule || machine.has_dots && frame::closing(line.text).is_ok();
+            let starts_report = is_rule || reader.has_dots && frame::closing(line.text).is_ok();
             if !starts_report {
-                machine.feed(line);
-            } else if machine.is_running() {
-                machine.quoting.get_or_insert(end);
+                reader.feed(line);
+            } else if reader.is_running() {
+                reader.quoting.get_or_insert(end);
             } else {
-                break 'stretches;
+                break 'outside_nested;
             }
         }
     }
     let expected = session.header.collected.map(|collected| collected.selected);
-    let are_all_there = expected.map_or(machine.has_marks, |expected| machine.dots.totals.outcomes() >= expected);
-    machine.dots.reliable = machine.has_dots && are_all_there && !machine.has_noise && machine.outcomes.is_empty();
-    let unfinished = machine.is_running();
-    Progress { outcomes: machine.outcomes, dots: machine.dots, end: machine.quoting.unwrap_or(end), unfinished }
+    let are_all_there = expected.map_or(reader.has_marks, |expected| reader.dots.totals.outcomes() >= expected);
+    reader.dots.reliable = reader.has_dots && are_all_there && !reader.has_noise && reader.outcomes.is_empty();
+    let unfinished = reader.is_running();
+    Progress { outcomes: reader.outcomes, dots: reader.dots, end: reader.quoting.unwrap_or(end), unfinished }
 }
 
-impl<'a> Machine<'a> {
+impl<'a> ProgressReader<'a> {
     fn is_running(&self) -> bool {
         !self.has_workers && self.current.or(self.waiting).is_some_and(|open| open.evidence == Evidence::None)
     }
@@ -136,13 +136,14 @@ impl<'a> Machine<'a> {
         self.waiting = self.waiting.filter(|waiting| waiting.id != id);
         // A plugin may withhold a status for good. No test prints so many results from its own file.
         let file = || &id[..node_id::name_start(id).unwrap_or(0)];
-        let is_far_behind = |waiting: &Open<'_>| self.outcomes.len().saturating_sub(waiting.index) >= MOST_PRINTED;
+        let is_far_behind =
+            |waiting: &RunningTest<'_>| self.outcomes.len().saturating_sub(waiting.index) >= MOST_PRINTED;
         self.waiting = self.waiting.filter(|waiting| !(is_far_behind(waiting) && waiting.id.starts_with(file())));
-        let open = Open { id, line: number, index: self.outcomes.len(), evidence: Evidence::None };
+        let open = RunningTest { id, line: number, index: self.outcomes.len(), evidence: Evidence::None };
         match named.verdict.filter(|_| line.whole || named.marked) {
             Some(verdict) => {
                 self.outcomes.push(Outcome { id, verdict, line: number, first_line: number });
-                self.current = (!named.marked).then_some(Open { evidence: Evidence::Firm, ..open });
+                self.current = (!named.marked).then_some(RunningTest { evidence: Evidence::Firm, ..open });
             }
             None => {
                 (self.current, self.waiting) = (Some(open), None);
@@ -151,17 +152,22 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Looks for a status in a line that names no test.
+    /// Looks for a status in a line that names no test, as under `-s`:
+    ///
+    /// ```text
+    /// tests/test_cart.py::test_total warming the cache
+    /// PASSED
+    /// ```
     fn output(&mut self, text: &'a str, line: Line<'a>, follows_id: bool) {
         let (text, marked) = outcome::progress_mark(text);
-        let Some((verdict, evidence)) = stray_verdict(text, follows_id).filter(|_| line.whole || marked) else {
+        let Some((verdict, evidence)) = status_in_output(text, follows_id).filter(|_| line.whole || marked) else {
             return;
         };
         let owner = if evidence == Evidence::Firm { self.waiting.take().or(self.current) } else { self.current };
         let Some(open) = owner.filter(|open| open.evidence <= evidence) else { return };
         self.outcomes.truncate(open.index);
         self.outcomes.push(Outcome { id: open.id, verdict, line: line.number, first_line: open.line });
-        self.current = (!marked).then_some(Open { evidence, ..open });
+        self.current = (!marked).then_some(RunningTest { evidence, ..open });
         if evidence == Evidence::Firm {
             self.quoting = None;
         }
@@ -179,14 +185,14 @@ impl<'a> Machine<'a> {
         for letter in letters.bytes() {
             if letter == b'.' {
                 passed += 1;
-            } else if let Some(word) = Word::of_letter(letter) {
+            } else if let Some(word) = Category::of_letter(letter) {
                 self.dots.totals.add(word, 1);
-                if let (Word::Failed | Word::Error, Some(file)) = (word, self.dots.files.last()) {
+                if let (Category::Failed | Category::Error, Some(file)) = (word, self.dots.files.last()) {
                     self.dots.failing.push((word, file));
                 }
             }
         }
-        self.dots.totals.add(Word::Passed, u32::try_from(passed as u64).unwrap_or(u32::MAX));
+        self.dots.totals.add(Category::Passed, u32::try_from(passed as u64).unwrap_or(u32::MAX));
     }
 }
 
@@ -197,13 +203,13 @@ fn opens_file(line: &str) -> bool {
 }
 
 /// Workers write to standard error at will, so a result may start mid-line.
-fn worker_line_in(text: &str) -> Option<(&str, Verdict<'_>)> {
+fn worker_line_in(text: &str) -> Option<(&str, StatusWord<'_>)> {
     let bracket = memchr::memchr(b'[', text.as_bytes())?;
     text[bracket..].starts_with("[gw").then(|| outcome::worker_line(&text[bracket..]))?
 }
 
 /// A status alone on its line, or with a test's output glued to either side.
-fn stray_verdict(text: &str, follows_id: bool) -> Option<(Verdict<'_>, Evidence)> {
+fn status_in_output(text: &str, follows_id: bool) -> Option<(StatusWord<'_>, Evidence)> {
     const WORDS: [&str; 8] = ["PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS", "RERUN", "xfail"];
     if let Some(verdict) = outcome::verdict(text) {
         return Some((verdict, Evidence::Firm));

@@ -7,11 +7,11 @@ use std::sync::LazyLock;
 use foldhash::{HashMap, HashMapExt};
 use memchr::memmem::Finder;
 
-use super::frame::{self, Closing, Heading, Rule};
+use super::frame::{self, ClosingCount, Heading, Rule};
 use super::layout::Session;
-use super::outcome::{Outcome, Verdict, Word};
+use super::outcome::{Category, Outcome, StatusWord};
 use super::progress::Progress;
-use super::rows::Rows;
+use super::rows::SessionRows;
 use super::{node_id, raised};
 use crate::lines::{Line, Lines};
 use crate::{FailureKind, Raised};
@@ -20,8 +20,8 @@ static HEADING_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("_\
 static SECTION_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("-\n"));
 
 /// The failures that still have no traceback.
-struct Report<'r, 'a> {
-    rows: &'r mut Rows<'a>,
+struct Tracebacks<'r, 'a> {
+    rows: &'r mut SessionRows<'a>,
     /// The first such failure of each name, by whether it is an error. Collections have no name.
     first: HashMap<(bool, &'a str), usize>,
     /// For each failure, the next one of its name.
@@ -35,27 +35,32 @@ struct Report<'r, 'a> {
 }
 
 /// Fills in what each failure of `rows` raised, and adds those that only a heading names.
-pub(super) fn read<'a>(session: &Session<'a>, progress: &Progress<'a>, closing: Option<&Closing>, rows: &mut Rows<'a>) {
-    let opens = |mark: &super::marks::Mark| {
-        matches!(mark.rule, Rule::Errors | Rule::Failures) && mark.at.offset >= progress.end.offset
+pub(super) fn read<'a>(
+    session: &Session<'a>,
+    progress: &Progress<'a>,
+    closing: Option<&ClosingCount>,
+    rows: &mut SessionRows<'a>,
+) {
+    let opens = |separator: &super::separators::Separator| {
+        matches!(separator.rule, Rule::Errors | Rule::Failures) && separator.at.offset >= progress.end.offset
     };
-    let Some(first) = session.marks.iter().position(opens) else { return };
-    let mut report = Report::new(rows, progress, closing);
-    for (index, mark) in session.marks.iter().enumerate().skip(first) {
+    let Some(first) = session.separators.iter().position(opens) else { return };
+    let mut report = Tracebacks::new(rows, progress, closing);
+    for (index, separator) in session.separators.iter().enumerate().skip(first) {
         // A test may print a rule, so the tracebacks end only when all are found.
-        for (lines, _) in session.stretches(mark.after, session.section_end(index)) {
+        for (lines, _) in session.outside_nested(separator.after, session.section_end(index)) {
             if report.left == [0, 0] {
                 return;
             }
-            if !report.read_blocks(lines) && mark.rule == Rule::Failures {
+            if !report.read_blocks(lines) && separator.rule == Rule::Failures {
                 report.read_lines(lines);
             }
         }
     }
 }
 
-impl<'r, 'a> Report<'r, 'a> {
-    fn new(rows: &'r mut Rows<'a>, progress: &Progress<'a>, closing: Option<&Closing>) -> Self {
+impl<'r, 'a> Tracebacks<'r, 'a> {
+    fn new(rows: &'r mut SessionRows<'a>, progress: &Progress<'a>, closing: Option<&ClosingCount>) -> Self {
         let (mut first, mut next) = (HashMap::with_capacity(rows.failures.len()), vec![None; rows.failures.len()]);
         for (index, (word, failure)) in rows.failures.iter().enumerate().rev() {
             let name = match failure.kind {
@@ -63,9 +68,9 @@ impl<'r, 'a> Report<'r, 'a> {
                 FailureKind::Collection => "",
                 _ => node_id::heading_name(failure.test_id, rows.arena),
             };
-            next[index] = first.insert((*word == Word::Error, name), index);
+            next[index] = first.insert((*word == Category::Error, name), index);
         }
-        let files = [Word::Failed, Word::Error].map(|word| {
+        let files = [Category::Failed, Category::Error].map(|word| {
             let unnamed = progress.dots.failing.iter().rev().filter(|(shown, _)| *shown == word);
             if progress.dots.reliable && rows.named[word] == 0 {
                 unnamed.map(|(_, file)| *file).collect()
@@ -73,7 +78,7 @@ impl<'r, 'a> Report<'r, 'a> {
                 Vec::new()
             }
         });
-        let left = [Word::Failed, Word::Error]
+        let left = [Category::Failed, Category::Error]
             .map(|word| closing.map_or(u32::MAX, |closing| closing.totals[word].max(rows.named[word])));
         Self { rows, first, next, all: None, files, left }
     }
@@ -101,7 +106,8 @@ impl<'r, 'a> Report<'r, 'a> {
             return;
         }
         let outcome = |id, of_subtest| {
-            let verdict = Verdict { word: if is_error { Word::Error } else { Word::Failed }, of_subtest, remark: "" };
+            let verdict =
+                StatusWord { word: if is_error { Category::Error } else { Category::Failed }, of_subtest, remark: "" };
             Outcome { id, verdict, line: line.number, first_line: line.number }
         };
         let added = self.rows.failures.len();
@@ -142,7 +148,7 @@ impl<'r, 'a> Report<'r, 'a> {
     }
 
     fn test_called(&mut self, name: &str) -> Option<&'a str> {
-        let Rows { run, arena, .. } = &*self.rows;
+        let SessionRows { run, arena, .. } = &*self.rows;
         let all = || run.rows.iter().map(|row| (node_id::heading_name(row.test.id, arena), row.test.id)).collect();
         self.all.get_or_insert_with(all).get(name).copied()
     }
@@ -159,11 +165,11 @@ impl<'r, 'a> Report<'r, 'a> {
                 .then_some(Raised { message: Some(line.text), line: line.number, ..Raised::default() }),
         });
         let told: Vec<_> = told.collect();
-        if told.len() != self.rows.named[Word::Failed] as usize || self.left[0] == 0 {
+        if told.len() != self.rows.named[Category::Failed] as usize || self.left[0] == 0 {
             return;
         }
         self.left[0] = 0;
-        let failed = self.rows.failures.iter_mut().filter(|(word, _)| *word == Word::Failed);
+        let failed = self.rows.failures.iter_mut().filter(|(word, _)| *word == Category::Failed);
         for ((_, failure), told) in failed.zip(told) {
             if failure.raised.exception.is_none_or(|class| Some(class) == told.exception) {
                 improve(&mut failure.raised, told);

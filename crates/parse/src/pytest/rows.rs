@@ -2,17 +2,17 @@
 
 use bumpalo::Bump;
 
-use super::outcome::{Outcome, Totals, Word};
+use super::outcome::{Category, Outcome, Totals};
 use super::{node_id, raised};
 use crate::run::Run;
 use crate::{Failure, FailureKind, Status, Test};
 
 /// The tests and failures of one session.
-pub(super) struct Rows<'a> {
+pub(super) struct SessionRows<'a> {
     pub(super) arena: &'a Bump,
     pub(super) run: Run<'a>,
     /// Failures, each with the word that pytest counts it under.
-    pub(super) failures: Vec<(Word, Failure<'a>)>,
+    pub(super) failures: Vec<(Category, Failure<'a>)>,
     /// How many outcomes of each kind went into the rows.
     pub(super) named: Totals,
     /// Whether ids may hold `::()`.
@@ -20,7 +20,7 @@ pub(super) struct Rows<'a> {
     retries: Vec<&'a str>,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> SessionRows<'a> {
     pub(super) fn new(run: Run<'a>, arena: &'a Bump, has_instances: bool) -> Self {
         Self { arena, run, failures: Vec::new(), named: Totals::default(), has_instances, retries: Vec::new() }
     }
@@ -29,21 +29,21 @@ impl<'a> Rows<'a> {
         let Outcome { verdict, line, first_line, .. } = *outcome;
         let id = if self.has_instances { node_id::without_instance(outcome.id, self.arena) } else { outcome.id };
         // A passing subtest has a count of its own, and a skipped one says nothing of its test.
-        self.named.add(verdict.word, u32::from(!verdict.of_subtest || verdict.word != Word::Passed));
+        self.named.add(verdict.word, u32::from(!verdict.of_subtest || verdict.word != Category::Passed));
         let status = match verdict.word {
-            Word::Rerun => {
+            Category::Rerun => {
                 self.retries.push(id);
                 return self.fail(outcome, id, FailureKind::Retry);
             }
-            Word::Failed | Word::Error => {
+            Category::Failed | Category::Error => {
                 self.fail(outcome, id, if verdict.of_subtest { FailureKind::Subtest } else { FailureKind::Test });
-                if verdict.word == Word::Failed { Status::Failed } else { Status::Error }
+                if verdict.word == Category::Failed { Status::Failed } else { Status::Error }
             }
             _ if verdict.of_subtest => return,
-            Word::Passed => Status::Passed,
-            Word::Skipped => Status::Skipped,
-            Word::Xfailed => Status::Xfailed,
-            Word::Xpassed => Status::Xpassed,
+            Category::Passed => Status::Passed,
+            Category::Skipped => Status::Skipped,
+            Category::Xfailed => Status::Xfailed,
+            Category::Xpassed => Status::Xpassed,
         };
         let never_ran = status == Status::Xfailed && verdict.remark.trim_start_matches("reason: ").starts_with("[NOT");
         // An error in the teardown of a test that is expected to fail is a second report, `XFAIL`.
@@ -54,7 +54,7 @@ impl<'a> Rows<'a> {
 
     /// Adds a file or class that did not load.
     pub(super) fn add_collection(&mut self, outcome: &Outcome<'a>) {
-        self.named.add(Word::Error, 1);
+        self.named.add(Category::Error, 1);
         self.fail(outcome, if outcome.id.is_empty() { "." } else { outcome.id }, FailureKind::Collection);
     }
 
@@ -70,7 +70,7 @@ impl<'a> Rows<'a> {
         }
         self.run.rows.sort_by_key(|row| row.test.line);
         self.failures.sort_by_key(|(word, failure)| {
-            (failure.kind != FailureKind::Collection, *word != Word::Rerun, *word == Word::Error)
+            (failure.kind != FailureKind::Collection, *word != Category::Rerun, *word == Category::Error)
         });
         let (mut collections, mut with_subtests) = (foldhash::HashSet::default(), foldhash::HashSet::default());
         let failures = self.failures.into_iter().map(|(_, failure)| failure).filter(|failure| match failure.kind {

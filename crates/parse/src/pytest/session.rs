@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::frame::{self, Closing, Rule};
+use super::frame::{self, ClosingCount, Rule};
 use super::layout::Session;
-use super::marks::between;
-use super::outcome::{Totals, Word};
+use super::outcome::{Category, Totals};
 use super::progress::{self, Progress};
-use super::rows::Rows;
+use super::rows::SessionRows;
+use super::separators::between;
 use super::summary::{self, Summary};
 use super::{crash, node_id, report};
 use crate::Status;
@@ -18,11 +18,13 @@ use crate::runners::join_two;
 /// Reads `session`, and adds the bytes that held its results to `results`.
 pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mut Vec<Range<usize>>) -> Run<'a> {
     let progress = progress::read(session);
-    let closed = true_closing(session, &progress);
+    let closed = own_closing(session, &progress);
     let closing = closed.as_ref().map(|(_, closing)| closing);
-    let last = closed.map_or(session.marks.len(), |(index, _)| index);
-    let first =
-        session.marks[..last].iter().rposition(|mark| matches!(mark.rule, Rule::Closing(_))).map_or(0, |fake| fake + 1);
+    let last = closed.map_or(session.separators.len(), |(index, _)| index);
+    let first = session.separators[..last]
+        .iter()
+        .rposition(|separator| matches!(separator.rule, Rule::Closing(_)))
+        .map_or(0, |fake| fake + 1);
     let summary = summary::read(session, first..last, &progress, closing);
     results.push(summary.span.clone());
     if !progress.outcomes.is_empty()
@@ -39,13 +41,13 @@ pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mu
     if let Some((index, closing)) = closed {
         let mut shown = read_totals(session, &progress, &summary, &rows, &closing);
         // A closing line that has fewer failures than the dots showed is not pytest's.
-        if progress.dots.reliable && progress.dots.totals[Word::Failed] > closing.totals[Word::Failed] {
-            shown[Word::Failed] = progress.dots.totals[Word::Failed];
+        if progress.dots.reliable && progress.dots.totals[Category::Failed] > closing.totals[Category::Failed] {
+            shown[Category::Failed] = progress.dots.totals[Category::Failed];
         }
         (rows.run.count, rows.run.shown) = (closing.totals.into(), Some(shown.into()));
-        rows.run.closed = Some(session.marks[index].at.line);
+        rows.run.closed = Some(session.separators[index].at.line);
         rows.run.stopped_early = !ran_to_the_end(session, index, &closing, &summary);
-        rows.run.hides_passes = closing.totals[Word::Passed] > 0 && rows.named[Word::Passed] == 0;
+        rows.run.hides_passes = closing.totals[Category::Passed] > 0 && rows.named[Category::Passed] == 0;
     }
     let mut run = rows.finish();
     (run.python_version, run.version) = session.header.versions.unzip();
@@ -70,17 +72,19 @@ fn annotate(session: &Session<'_>, progress: &Progress<'_>, run: &mut Run<'_>) {
     if session.announced {
         run.note(session.first_line..=session.start.line.saturating_sub(1), "the header of a pytest session");
     }
-    for (index, mark) in session.marks.iter().enumerate() {
-        let last = session.marks.get(index + 1).map_or(session.last_line(), |next| next.at.line.saturating_sub(1));
-        let (last, why) = match mark.rule {
-            _ if run.closed == Some(mark.at.line) => continue,
-            Rule::Closing(_) => (mark.at.line, "looks like a closing count, but the session's own is another"),
-            _ if mark.at.offset < progress.end.offset => (mark.at.line, "printed by a test that was still running"),
+    for (index, separator) in session.separators.iter().enumerate() {
+        let last = session.separators.get(index + 1).map_or(session.last_line(), |next| next.at.line.saturating_sub(1));
+        let (last, why) = match separator.rule {
+            _ if run.closed == Some(separator.at.line) => continue,
+            Rule::Closing(_) => (separator.at.line, "looks like a closing count, but the session's own is another"),
+            _ if separator.at.offset < progress.end.offset => {
+                (separator.at.line, "printed by a test that was still running")
+            }
             Rule::Errors | Rule::Failures => (last, "in the tracebacks"),
             Rule::Summary | Rule::Reruns => (last, "in the short summary, which outranks the progress"),
             Rule::Start | Rule::Durations | Rule::Aside => (last, "in a section that holds no result"),
         };
-        run.note(mark.at.line..=last, why);
+        run.note(separator.at.line..=last, why);
     }
     for outcome in &progress.outcomes {
         run.note(outcome.line..=outcome.line, "a status in the progress");
@@ -90,18 +94,25 @@ fn annotate(session: &Session<'_>, progress: &Progress<'_>, run: &mut Run<'_>) {
     }
 }
 
-/// The closing line is the last, unless code that ran at exit added one which the progress belies.
-fn true_closing(session: &Session<'_>, progress: &Progress<'_>) -> Option<(usize, Closing)> {
-    let mut closings = session.marks.iter().enumerate().rev().filter_map(|(index, mark)| match mark.rule {
-        Rule::Closing(closing) if session.closed => Some((index, closing)),
-        _ => None,
-    });
+/// The closing line is the last, unless code that ran at exit added one which the progress contradicts:
+///
+/// ```text
+/// tests/test_cart.py .F   [100%]
+/// === 1 failed, 1 passed in 0.02s ===
+/// === 2 passed in 0.02s ===
+/// ```
+fn own_closing(session: &Session<'_>, progress: &Progress<'_>) -> Option<(usize, ClosingCount)> {
+    let mut closings =
+        session.separators.iter().enumerate().rev().filter_map(|(index, separator)| match separator.rule {
+            Rule::Closing(closing) if session.closed => Some((index, closing)),
+            _ => None,
+        });
     let last = closings.next()?;
     let mut shown = if progress.dots.reliable { progress.dots.totals } else { Totals::default() };
     progress.outcomes.iter().for_each(|outcome| shown.add(outcome.verdict.word, 1));
-    let agrees = |(index, closing): &(usize, Closing)| {
-        session.marks[*index].at.offset >= progress.end.offset
-            && [Word::Passed, Word::Failed].into_iter().all(|word| shown[word] == closing.totals[word])
+    let agrees = |(index, closing): &(usize, ClosingCount)| {
+        session.separators[*index].at.offset >= progress.end.offset
+            && [Category::Passed, Category::Failed].into_iter().all(|word| shown[word] == closing.totals[word])
     };
     Some(if shown.outcomes() == 0 || agrees(&last) { last } else { closings.find(agrees).unwrap_or(last) })
 }
@@ -110,49 +121,50 @@ fn rows<'a>(
     session: &Session<'a>,
     progress: &Progress<'a>,
     summary: &Summary<'a>,
-    closing: Option<&Closing>,
+    closing: Option<&ClosingCount>,
     input: Input<'a, '_>,
-) -> Rows<'a> {
+) -> SessionRows<'a> {
     let has_instances = session.header.major().is_none_or(|major| major < 4);
-    let mut rows = Rows::new(input.new_run(), input.arena, has_instances);
+    let mut rows = SessionRows::new(input.new_run(), input.arena, has_instances);
     rows.run.reserve(summary.outcomes.len().max(progress.outcomes.len()));
     // A summary that was cut or altered leaves the progress lines as the better witness.
     let mut shown = Totals::default();
     progress.outcomes.iter().for_each(|outcome| shown.add(outcome.verdict.word, 1));
-    let has_names = |word| word != Word::Skipped || summary.outcomes.iter().any(|outcome| outcome.verdict.word == word);
-    let is_listed = Word::ALL.map(|word| {
+    let has_names =
+        |word| word != Category::Skipped || summary.outcomes.iter().any(|outcome| outcome.verdict.word == word);
+    let is_listed = Category::ALL.map(|word| {
         let is_whole = closing.is_some_and(|closing| closing.totals[word] == summary.totals[word]);
         (is_whole || summary.totals[word] >= shown[word]) && summary.totals[word] > 0 && has_names(word)
     });
     let mut collections = session.header.collected.map_or(0, |collected| collected.errors);
     for outcome in &summary.outcomes {
         let word = outcome.verdict.word;
-        if word == Word::Error && (collections > 0 || node_id::name_start(outcome.id).is_none()) {
+        if word == Category::Error && (collections > 0 || node_id::name_start(outcome.id).is_none()) {
             collections = collections.saturating_sub(1);
             rows.add_collection(outcome);
         } else if is_listed[word as usize] {
             rows.add(outcome);
         }
     }
-    let has_passes = is_listed[Word::Passed as usize];
+    let has_passes = is_listed[Category::Passed as usize];
     for outcome in progress.outcomes.iter().filter(|outcome| !is_listed[outcome.verdict.word as usize]) {
         let word = outcome.verdict.word;
-        let is_belied = word != Word::Rerun
+        let is_uncounted = word != Category::Rerun
             && !outcome.verdict.of_subtest
             && closing.is_some_and(|closing| closing.totals[word] == 0);
         let is_overruled = has_passes
-            && word == Word::Skipped
+            && word == Category::Skipped
             && rows.run.test(outcome.id).is_some_and(|test| test.status == Status::Passed);
-        if !(is_overruled || is_belied && summary.totals.outcomes() > 0 && rows.run.test(outcome.id).is_some()) {
+        if !(is_overruled || is_uncounted && summary.totals.outcomes() > 0 && rows.run.test(outcome.id).is_some()) {
             rows.add(outcome);
         }
     }
     rows
 }
 
-fn durations<'a>(session: &Session<'a>, mut marks: Range<usize>, rows: &mut Rows<'a>) {
-    let Some(index) = marks.rfind(|&index| session.marks[index].rule == Rule::Durations) else { return };
-    for line in between(session.text, session.marks[index].after, session.section_end(index)) {
+fn durations<'a>(session: &Session<'a>, mut separators: Range<usize>, rows: &mut SessionRows<'a>) {
+    let Some(index) = separators.rfind(|&index| session.separators[index].rule == Rule::Durations) else { return };
+    for line in between(session.text, session.separators[index].after, session.section_end(index)) {
         if let Ok((_, (seconds, id))) = frame::duration(line.text)
             && let Some(test) = rows.run.test(node_id::without_instance(id, rows.arena))
         {
@@ -166,8 +178,8 @@ fn read_totals(
     session: &Session<'_>,
     progress: &Progress<'_>,
     summary: &Summary<'_>,
-    rows: &Rows<'_>,
-    closing: &Closing,
+    rows: &SessionRows<'_>,
+    closing: &ClosingCount,
 ) -> Totals {
     let collected = session.header.collected.unwrap_or_default();
     let is_verbose = !progress.outcomes.is_empty();
@@ -175,17 +187,17 @@ fn read_totals(
     let collections =
         rows.failures.iter().filter(|(_, failure)| failure.kind == crate::FailureKind::Collection).count();
     let mut read = Totals::default();
-    for word in Word::ALL {
+    for word in Category::ALL {
         let shown = if is_verbose { rows.named[word] } else { progress.dots.totals[word] };
         // Modules that fail or skip as they are collected have no progress line.
         let of_modules = match word {
-            Word::Skipped => Some(collected.skipped),
-            Word::Error => Some(collected.errors.saturating_sub(if is_verbose { collections as u32 } else { 0 })),
+            Category::Skipped => Some(collected.skipped),
+            Category::Error => Some(collected.errors.saturating_sub(if is_verbose { collections as u32 } else { 0 })),
             _ => None,
         };
         read[word] = match of_modules {
             _ if summary.totals[word] > 0 => {
-                summary.totals[word].max(if word == Word::Skipped { 0 } else { rows.named[word] })
+                summary.totals[word].max(if word == Category::Skipped { 0 } else { rows.named[word] })
             }
             // Nothing in the log bears on it.
             _ if !is_verbose && !progress.dots.reliable => closing.totals[word].max(rows.named[word]),
@@ -196,20 +208,20 @@ fn read_totals(
     // Early releases of pytest-subtests print a passing subtest as a test, and do not count it.
     let passed = rows.run.rows.iter().filter(|row| row.test.status == Status::Passed).count();
     if (session.header.subtests || !session.announced)
-        && (passed..read[Word::Passed] as usize).contains(&(closing.totals[Word::Passed] as usize))
+        && (passed..read[Category::Passed] as usize).contains(&(closing.totals[Category::Passed] as usize))
     {
-        read[Word::Passed] = closing.totals[Word::Passed];
+        read[Category::Passed] = closing.totals[Category::Passed];
     }
     read
 }
 
-fn ran_to_the_end(session: &Session<'_>, index: usize, closing: &Closing, summary: &Summary<'_>) -> bool {
+fn ran_to_the_end(session: &Session<'_>, index: usize, closing: &ClosingCount, summary: &Summary<'_>) -> bool {
     let accounted = closing.totals.outcomes().saturating_add(closing.others).saturating_add(closing.deselected);
     // `-x` also says that it stops when the failing test was the last.
     let stopped = |reason: &str| session.header.collected.is_none() || !reason.contains("stopping after");
-    let from = index.checked_sub(1).map_or(session.start, |previous| session.marks[previous].after);
-    let mut last_lines = between(session.text, from, session.marks[index].at.offset);
-    let is_interrupted = (summary.interrupted || summary.span.end != session.marks[index].at.offset)
+    let from = index.checked_sub(1).map_or(session.start, |previous| session.separators[previous].after);
+    let mut last_lines = between(session.text, from, session.separators[index].at.offset);
+    let is_interrupted = (summary.interrupted || summary.span.end != session.separators[index].at.offset)
         && last_lines
             .any(|line| frame::interruption(line.text).is_some_and(stopped) || line.text.starts_with("INTERNALERROR>"));
     !is_interrupted && session.header.collected.is_none_or(|collected| accounted >= collected.selected)

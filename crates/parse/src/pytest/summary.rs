@@ -2,9 +2,9 @@
 
 use foldhash::{HashSet, HashSetExt};
 
-use super::frame::{Closing, Rule};
+use super::frame::{ClosingCount, Rule};
 use super::layout::Session;
-use super::outcome::{self, Outcome, Totals, Verdict, Word};
+use super::outcome::{self, Category, Outcome, StatusWord, Totals};
 use super::progress::Progress;
 use super::{frame, node_id, raised};
 use crate::lines::Lines;
@@ -25,18 +25,18 @@ pub(super) struct Summary<'a> {
     pub(super) label: Option<&'a str>,
 }
 
-/// Reads the summary among `marks`, which are the session's since any closing line that a test printed.
+/// Reads the summary among `separators`, which are the session's since any closing line that a test printed.
 pub(super) fn read<'a>(
     session: &Session<'a>,
-    marks: std::ops::Range<usize>,
+    separators: std::ops::Range<usize>,
     progress: &Progress<'a>,
-    closing: Option<&Closing>,
+    closing: Option<&ClosingCount>,
 ) -> Summary<'a> {
     let mut summary = Summary::default();
     let mut ids = Ids { progress, known: None };
     for rule in [Rule::Reruns, Rule::Summary] {
-        let Some(index) = marks.clone().rfind(|&index| session.marks[index].rule == rule) else { continue };
-        let (from, to) = (session.marks[index].after, session.section_end(index));
+        let Some(index) = separators.clone().rfind(|&index| session.separators[index].rule == rule) else { continue };
+        let (from, to) = (session.separators[index].after, session.section_end(index));
         if from.offset < progress.end.offset || closing.is_none() && is_output(session, index, progress) {
             continue;
         }
@@ -45,17 +45,17 @@ pub(super) fn read<'a>(
         summary
             .outcomes
             .reserve(closing.map_or(0, |closing| closing.totals.outcomes() as usize).min((to - from.offset) / 16));
-        session.stretches(from, to).for_each(|(lines, _)| summary.read(lines, &mut ids));
+        session.outside_nested(from, to).for_each(|(lines, _)| summary.read(lines, &mut ids));
     }
     if let Some(closing) = closing {
-        summary.drop_quotations(session, closing, &mut ids);
+        summary.remove_quoted_entries(session, closing, &mut ids);
     }
     summary
 }
 
 /// In a session that never closed, a summary is a test's output if the test or the report goes on.
 fn is_output(session: &Session<'_>, index: usize, progress: &Progress<'_>) -> bool {
-    let mut lines = session.stretches(session.marks[index].after, session.end).flat_map(|(lines, _)| lines);
+    let mut lines = session.outside_nested(session.separators[index].after, session.end).flat_map(|(lines, _)| lines);
     progress.unfinished || lines.any(|line| frame::captured(line.text) || frame::heading(line.text).is_some())
 }
 
@@ -85,7 +85,7 @@ impl Ids<'_, '_> {
 impl<'a> Summary<'a> {
     fn read(&mut self, mut lines: Lines<'a>, ids: &mut Ids<'_, 'a>) {
         // Most lines start as the one before did, with `PASSED` and a file, and need no second look.
-        let mut last_pass: Option<(&str, Verdict<'a>)> = None;
+        let mut last_pass: Option<(&str, StatusWord<'a>)> = None;
         while let Some(line) = lines.next().filter(|line| line.whole) {
             if let Some((start, verdict)) = last_pass
                 && line.text.strip_prefix(start).is_some_and(|name| name.starts_with(char::is_alphabetic))
@@ -98,19 +98,19 @@ impl<'a> Summary<'a> {
                 continue;
             };
             let rest = self.without_label(rest);
-            if verdict.word == Word::Skipped
+            if verdict.word == Category::Skipped
                 && let Ok((_, count)) = outcome::folded_skips(rest)
             {
-                self.totals.add(Word::Skipped, count);
+                self.totals.add(Category::Skipped, count);
             } else if let Some((id, mut remark)) = summary_entry(rest, verdict.word, &mut |id| ids.contains(id)) {
                 // Before pytest 7 the reason has a line of its own.
-                if verdict.word == Word::Xfailed && remark.is_empty() {
+                if verdict.word == Category::Xfailed && remark.is_empty() {
                     remark = lines.peek().and_then(|next| next.text.strip_prefix("  ")).unwrap_or_default();
                 }
                 if line.text.starts_with(PASSED) && self.label.is_none() {
                     last_pass = node_id::name_start(id).map(|name| (&line.text[..PASSED.len() + name], verdict));
                 }
-                self.add(id, Verdict { remark, ..verdict }, line.number);
+                self.add(id, StatusWord { remark, ..verdict }, line.number);
             }
         }
     }
@@ -121,22 +121,27 @@ impl<'a> Summary<'a> {
         rest
     }
 
-    fn add(&mut self, id: &'a str, verdict: Verdict<'a>, line: u32) {
+    fn add(&mut self, id: &'a str, verdict: StatusWord<'a>, line: u32) {
         self.totals.add(verdict.word, 1);
         self.outcomes.push(Outcome { id, verdict, line, first_line: line });
     }
 
-    /// In CI and under `-vv` a message is printed whole, and its lines may look like entries.
+    /// In CI and under `-vv` a message is printed whole, and its lines may look like entries:
+    ///
+    /// ```text
+    /// FAILED tests/test_cli.py::test_report - AssertionError: got
+    /// PASSED tests/test_ghost.py::test_a
+    /// ```
     ///
     /// A summary lists all the outcomes of a kind or none, so only a kind whose count is off is
-    /// doubted, and an entry is dropped only on evidence: the rest is for the tally to report.
-    fn drop_quotations(&mut self, session: &Session<'a>, closing: &Closing, ids: &mut Ids<'_, 'a>) {
+    /// examined, and an entry is removed only on evidence: the rest is for the tally to report.
+    fn remove_quoted_entries(&mut self, session: &Session<'a>, closing: &ClosingCount, ids: &mut Ids<'_, 'a>) {
         let is_off = |totals: &Totals, word| totals[word] != 0 && totals[word] != closing.totals[word];
-        if !Word::ALL.into_iter().any(|word| is_off(&self.totals, word)) {
+        if !Category::ALL.into_iter().any(|word| is_off(&self.totals, word)) {
             return;
         }
         let mut quoted = HashSet::new();
-        let report = session.stretches(ids.progress.end, self.span.start).flat_map(|(lines, _)| lines);
+        let report = session.outside_nested(ids.progress.end, self.span.start).flat_map(|(lines, _)| lines);
         for line in report {
             let text = line.text.strip_prefix("E ").map_or(line.text, str::trim_ascii_start);
             let entry = outcome::status_first(text).and_then(|(rest, verdict)| {
@@ -148,7 +153,8 @@ impl<'a> Summary<'a> {
         self.outcomes.retain(|Outcome { id, verdict, .. }| {
             let too_few = before[verdict.word] < closing.totals[verdict.word];
             let is_quoted = || {
-                too_few && verdict.word == Word::Passed || quoted.contains(&(verdict.word as u8, *id, verdict.remark))
+                too_few && verdict.word == Category::Passed
+                    || quoted.contains(&(verdict.word as u8, *id, verdict.remark))
             };
             let is_quotation = is_off(&before, verdict.word) && (ids.rule_out(id) || after_message && is_quoted());
             self.totals[verdict.word] -= u32::from(is_quotation);
@@ -162,24 +168,25 @@ impl<'a> Summary<'a> {
 #[inline]
 pub(super) fn summary_entry<'a>(
     text: &'a str,
-    word: Word,
+    word: Category,
     is_known: &mut dyn FnMut(&str) -> bool,
 ) -> Option<(&'a str, &'a str)> {
     let Some(name) = node_id::name_start(text) else {
         // A file or folder that did not load, or a check of a whole file.
         let (path, message) = text.split_once(" - ").unwrap_or((text.trim_ascii_end(), ""));
-        let is_folder = word == Word::Error && !path.contains([' ', ':']);
+        let is_folder = word == Category::Error && !path.contains([' ', ':']);
         return (is_folder || node_id::is_file(path)).then_some((path, message));
     };
     let text = text.trim_ascii_end();
-    if word == Word::Passed {
+    if word == Category::Passed {
         return Some((text, ""));
     }
     // Before pytest 7 only a space comes before the reason of an XPASS.
     let remark = |end: usize| {
         let rest = &text[end..];
-        let plain =
-            || (rest.is_empty() || rest == " -" || word == Word::Xpassed).then(|| rest.trim_start_matches([' ', '-']));
+        let plain = || {
+            (rest.is_empty() || rest == " -" || word == Category::Xpassed).then(|| rest.trim_start_matches([' ', '-']))
+        };
         rest.strip_prefix(" - ").or_else(plain).map(|remark| (&text[..end], remark))
     };
     let splits = || node_id::ends(text, name, true).filter_map(remark);

@@ -4,7 +4,7 @@ use bumpalo::Bump;
 use foldhash::HashSet;
 
 use super::{Run, monorepo};
-use crate::harness::Divided;
+use crate::harness::MarkedLog;
 use crate::lines::{Line, Lines};
 use crate::runner::{Input, Placement, Runner};
 use crate::{Grammar, git, runners, wrapped};
@@ -30,7 +30,7 @@ impl<'a> Search<'a> {
     /// Markers go to standard error and results to standard output, so a harness that saves one stream
     /// after the other leaves the section empty. Results outside it count only then: if they end after
     /// it starts, or come before the script's first command. Any others are an install step's.
-    pub(crate) fn log(&self, log: &Divided<'a>) -> Vec<Run<'a>> {
+    pub(crate) fn log(&self, log: &MarkedLog<'a>) -> Vec<Run<'a>> {
         let inside = self.section(log.section);
         if inside.iter().any(|run| run.closed.is_some()) || log.section.rest().len() == log.whole.rest().len() {
             return inside;

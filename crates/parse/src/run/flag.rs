@@ -36,7 +36,7 @@ fn gives(command: &str, option: &str, framework: &str) -> bool {
         [] => false,
         [short] if short.starts_with('-') && short.len() <= "-rA".len() => {
             let mut after_runner = given.iter().skip_while(|word| !word.contains(framework) && !word.contains("test"));
-            after_runner.any(|word| word.starts_with(short) && !word.contains('.'))
+            after_runner.any(|word| word.strip_prefix(short).is_some_and(|more| more.chars().all(char::is_alphabetic)))
         }
         _ => given.windows(wanted.len()).any(|run| run == wanted),
     }

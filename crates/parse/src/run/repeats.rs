@@ -26,7 +26,7 @@ pub(crate) fn whole_runs(mut runs: Vec<Run<'_>>) -> Vec<Vec<Run<'_>>> {
     }
     let (suites, suite_of) = suites(&mut runs);
     let places = evenly(&suites, &suite_of).or_else(|| unevenly(&runs, &suites, &suite_of));
-    let Some(places) = places else { return vec![runs] };
+    let Some(places) = places.filter(|_| suites.iter().any(|suite| suite.names > 0)) else { return vec![runs] };
     let mut whole: Vec<Vec<Run<'_>>> = Vec::new();
     for (run, place) in runs.into_iter().zip(places) {
         whole.resize_with(whole.len().max(place + 1), Vec::new);
@@ -35,10 +35,11 @@ pub(crate) fn whole_runs(mut runs: Vec<Run<'_>>) -> Vec<Vec<Run<'_>>> {
     whole
 }
 
-/// The suites, and which of them each invocation ran: none, if it names no test or is a second try.
+/// The suites, and which of them each invocation ran: none, if it had no test or is a second try.
 fn suites(runs: &mut [Run<'_>]) -> (Vec<Suite>, Vec<Option<usize>>) {
     let (mut suites, mut suite_of) = (Vec::<Suite>::new(), Vec::new());
     let (mut last_seen_in, mut failing) = (HashMap::default(), HashSet::default());
+    let mut unnamed = HashMap::default();
     for run in runs {
         let (framework, package) = (run.framework, run.package);
         let key = move |id| (framework, package, id);
@@ -59,8 +60,16 @@ fn suites(runs: &mut [Run<'_>]) -> (Vec<Suite>, Vec<Option<usize>>) {
                 false => failing.remove(&key(row.test.id)),
             };
         }
-        if own.names == 0 || run.is_second_try {
+        if run.is_second_try || own.names == 0 && own.is_complete && size.is_none_or(|size| size == 0) {
             suite_of.push(None);
+            continue;
+        }
+        if own.names == 0 {
+            // A terse or broken invocation is known only by its size.
+            let suite = *unnamed.entry((framework, package, size)).or_insert(suites.len());
+            suites.extend((suite == suites.len()).then_some(own));
+            suites[suite].invocations += 1;
+            suite_of.push(Some(suite));
             continue;
         }
         let same = likeliest.filter(|&(suite, shared)| own.is_same_as(&suites[suite], shared));

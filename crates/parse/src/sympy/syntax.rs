@@ -74,7 +74,7 @@ pub(super) fn without_banner(line: &str) -> Option<&str> {
 }
 
 /// Reads the outcomes that a run without `--verbose` shows: `..F.sEf`.
-pub(super) fn marks(text: &str) -> IResult<&str, &str> {
+pub(super) fn dots(text: &str) -> IResult<&str, &str> {
     take_while1(|c| matches!(c, '.' | 'F' | 'E' | 'f' | 'X' | 's' | 'w' | 'T' | 'K')).parse(text)
 }
 

@@ -8,11 +8,11 @@ use std::ops::Range;
 use bumpalo::Bump;
 use memchr::memchr_iter;
 
-use super::syntax::{DOTS, Description, Subject, description, leading_outcome, trailing_outcome};
+use super::syntax::{DOTS, Description, HeaderKind, description, leading_outcome, trailing_outcome};
 use crate::Status;
 use crate::lines::{Line, Lines};
 
-/// How many printed starts may lie between a test's line and its subtest's.
+/// How many printed headers may lie between a test's line and its subtest's.
 const SUBTEST_WITHIN: usize = 8;
 
 /// How much a word looks like the runner's.
@@ -28,7 +28,7 @@ pub(super) enum Fit {
 
 /// A word that may be a test's outcome.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Sighting {
+pub(super) struct OutcomeWord {
     pub(super) status: Status,
     pub(super) fit: Fit,
     pub(super) line: u32,
@@ -36,21 +36,21 @@ pub(super) struct Sighting {
 
 /// A test that the runner started, or a line that looks like one.
 #[derive(Debug, Clone)]
-pub(super) struct Start<'a> {
+pub(super) struct TestHeader<'a> {
     pub(super) id: &'a str,
     pub(super) class: &'a str,
-    pub(super) subject: Subject,
+    pub(super) kind: HeaderKind,
     /// Whether it is written as Python 3.11 does, which names fixtures and subtests too.
     pub(super) modern: bool,
     pub(super) line: u32,
     pub(super) docstring: Option<&'a str>,
-    /// Its stretch of [`Progress::sightings`].
-    pub(super) sightings: Range<usize>,
+    /// Its part of [`VerboseLines::words`].
+    pub(super) words: Range<usize>,
     /// How many of those are more than prose.
     pub(super) firm: u8,
 }
 
-impl Start<'_> {
+impl TestHeader<'_> {
     /// Whether the runner has yet to give its outcome.
     pub(super) fn is_open(&self) -> bool {
         self.firm == 0
@@ -58,35 +58,35 @@ impl Start<'_> {
 
     /// Whether the runner counts it among the tests that ran.
     pub(super) fn is_counted(&self) -> bool {
-        self.subject != Subject::Fixture
+        self.kind != HeaderKind::Fixture
     }
 }
 
 /// What has been seen of one run's tests.
 #[derive(Default)]
-pub(super) struct Progress<'a> {
-    pub(super) starts: Vec<Start<'a>>,
-    pub(super) sightings: Vec<Sighting>,
-    /// Starts that turned out to be output.
-    pub(super) printed: Vec<Start<'a>>,
+pub(super) struct VerboseLines<'a> {
+    pub(super) headers: Vec<TestHeader<'a>>,
+    pub(super) words: Vec<OutcomeWord>,
+    /// Headers that turned out to be output.
+    pub(super) printed: Vec<TestHeader<'a>>,
     /// The last description that no dots followed. Under `--parallel`, output may have cut in.
     undotted: Option<(Description<'a>, u32)>,
 }
 
-impl<'a> Progress<'a> {
+impl<'a> VerboseLines<'a> {
     pub(super) fn reserve(&mut self, tests: usize) {
-        self.starts.reserve(tests);
-        self.sightings.reserve(tests);
+        self.headers.reserve(tests);
+        self.words.reserve(tests);
     }
 
-    pub(super) fn sightings_of(&self, start: &Start<'_>) -> &[Sighting] {
-        &self.sightings[start.sightings.clone()]
+    pub(super) fn words_of(&self, header: &TestHeader<'_>) -> &[OutcomeWord] {
+        &self.words[header.words.clone()]
     }
 
     /// Reads `line`, and from `lines` the docstring that belongs to it. Gives the last line read.
     pub(super) fn read(&mut self, mut line: Line<'a>, lines: &mut Lines<'a>, arena: &'a Bump) -> Line<'a> {
-        // What follows the last start on the line, and the part of that in which another may yet stand.
-        let mut tail = self.read_unusual_start(line, arena).unwrap_or(line.text);
+        // What follows the last header on the line, and the part of that in which another may yet stand.
+        let mut tail = self.read_unusual_header(line, arena).unwrap_or(line.text);
         let mut unsearched = tail;
         let mut in_docstring = false;
         while let Ok((after, (before, described))) = description(unsearched) {
@@ -119,7 +119,7 @@ impl<'a> Progress<'a> {
             if in_docstring {
                 self.document(docstring_in(leading));
             }
-            self.start(described, named_on, arena);
+            self.add_header(described, named_on, arena);
             (tail, in_docstring) = (rest, documented);
             // A docstring may itself begin like a description.
             unsearched = if documented { after_dots(rest) } else { rest };
@@ -132,14 +132,14 @@ impl<'a> Progress<'a> {
     }
 
     /// Reads the start of a doctest, or the dots that output parted from their description.
-    fn read_unusual_start(&mut self, line: Line<'a>, arena: &'a Bump) -> Option<&'a str> {
+    fn read_unusual_header(&mut self, line: Line<'a>, arena: &'a Bump) -> Option<&'a str> {
         if let Some(rest) = line.text.strip_prefix(DOTS) {
             let (described, named_on) = self.undotted?;
-            self.start(described, named_on, arena);
+            self.add_header(described, named_on, arena);
             return Some(rest);
         }
         let (name, rest) = line.text.strip_prefix("Doctest: ")?.split_once(DOTS)?;
-        self.start(Description::of_doctest(name), line.number, arena);
+        self.add_header(Description::of_doctest(name), line.number, arena);
         Some(rest)
     }
 
@@ -163,81 +163,91 @@ impl<'a> Progress<'a> {
         {
             // Unbuffered, another process may write between an outcome and its newline.
             if let Ok((_, status)) = leading_outcome(if in_docstring { after_dots(tail) } else { tail }) {
-                self.sight(Sighting { status, fit: Fit::Glued, line: line.number });
+                self.add_word(OutcomeWord { status, fit: Fit::Glued, line: line.number });
             }
         }
         if let (Some((_, status)), Some(fit)) = (trailing, fit) {
-            self.sight(Sighting { status, fit, line: line.number });
+            self.add_word(OutcomeWord { status, fit, line: line.number });
         }
     }
 
-    /// From Python 3.11 a subtest that does not pass has a line of its own, under its test's.
+    /// From Python 3.11 a subtest that does not pass has a line of its own, under its test's:
+    ///
+    /// ```text
+    /// test_total (shop.CartTests.test_total) ...
+    ///   test_total (shop.CartTests.test_total) (n=1) ... FAIL
+    /// ```
     fn read_subtest(&mut self, line: Line<'a>, lines: &mut Lines<'a>) -> Line<'a> {
-        let has_docstring = self.starts.last().is_some_and(|start| start.docstring.is_some());
+        let has_docstring = self.headers.last().is_some_and(|header| header.docstring.is_some());
         let line = if has_docstring { lines.next().unwrap_or(line) } else { line };
         if let Some((_, status)) = trailing_outcome(line.text).filter(|_| line.whole) {
-            self.sight(Sighting { status, fit: Fit::Exact, line: line.number });
+            self.add_word(OutcomeWord { status, fit: Fit::Exact, line: line.number });
         }
         line
     }
 
-    /// Makes the test that a subtest's line names the last again. Any start since was its output.
+    /// Makes the test that a subtest's line names the last again. Any header since was its output.
     fn resume(&mut self, described: Description<'_>) -> bool {
-        let mut recent = self.starts.iter().rev().take(SUBTEST_WITHIN);
-        let Some(since) = recent.position(|start| described.id == Some(start.id)) else { return false };
+        let mut recent = self.headers.iter().rev().take(SUBTEST_WITHIN);
+        let Some(since) = recent.position(|header| described.id == Some(header.id)) else { return false };
         let printed = self.split_off(since);
         self.printed.extend(printed);
         true
     }
 
-    fn start(&mut self, described: Description<'a>, line: u32, arena: &'a Bump) {
+    fn add_header(&mut self, described: Description<'a>, line: u32, arena: &'a Bump) {
         self.undotted = None;
         // From Python 3.11 a second outcome, such as an error in `tearDown`, repeats the description.
-        let passed = self.sightings.last().is_none_or(|last| last.status == Status::Passed);
-        if !passed && self.starts.last().is_some_and(|last| described.id == Some(last.id)) {
+        let passed = self.words.last().is_none_or(|last| last.status == Status::Passed);
+        if !passed && self.headers.last().is_some_and(|last| described.id == Some(last.id)) {
             return;
         }
-        self.starts.push(Start {
+        self.headers.push(TestHeader {
             id: described.spell(arena),
             class: described.class,
-            subject: described.subject,
+            kind: described.kind,
             modern: described.modern,
             line,
             docstring: None,
-            sightings: self.sightings.len()..self.sightings.len(),
+            words: self.words.len()..self.words.len(),
             firm: 0,
         });
     }
 
     fn document(&mut self, docstring: &'a str) {
-        if let Some(start) = self.starts.last_mut() {
-            start.docstring = Some(docstring);
+        if let Some(header) = self.headers.last_mut() {
+            header.docstring = Some(docstring);
         }
     }
 
-    fn sight(&mut self, sighting: Sighting) {
-        let Some(start) = self.starts.last_mut() else { return };
-        start.firm = start.firm.saturating_add((sighting.fit > Fit::Prose).into());
-        let own = &mut self.sightings[start.sightings.clone()];
+    fn add_word(&mut self, word: OutcomeWord) {
+        let Some(header) = self.headers.last_mut() else { return };
+        header.firm = header.firm.saturating_add((word.fit > Fit::Prose).into());
+        let own = &mut self.words[header.words.clone()];
         // Only the last of a kind can matter, so runaway output takes no room. Skips are counted, though.
-        let alike = |seen: &&mut Sighting| (seen.status, seen.fit) == (sighting.status, sighting.fit);
+        let alike = |seen: &&mut OutcomeWord| (seen.status, seen.fit) == (word.status, word.fit);
         if let Some(last) = own.last_mut().filter(alike).filter(|last| last.status != Status::Skipped) {
-            *last = sighting;
+            *last = word;
         } else {
-            self.sightings.push(sighting);
-            start.sightings.end = self.sightings.len();
+            self.words.push(word);
+            header.words.end = self.words.len();
         }
     }
 
-    /// Takes the last `tests` starts off, so that the test before them is open again.
-    pub(super) fn split_off(&mut self, tests: usize) -> Vec<Start<'a>> {
-        let taken = self.starts.split_off(self.starts.len().saturating_sub(tests));
-        self.sightings.truncate(self.starts.last().map_or(0, |start| start.sightings.end));
+    /// Takes the last `tests` headers off, so that the test before them is open again.
+    pub(super) fn split_off(&mut self, tests: usize) -> Vec<TestHeader<'a>> {
+        let taken = self.headers.split_off(self.headers.len().saturating_sub(tests));
+        self.words.truncate(self.headers.last().map_or(0, |header| header.words.end));
         taken
     }
 }
 
-/// Whether another process wrote between a test's name and its dots, as `--parallel` allows.
+/// Whether another process wrote between a test's name and its dots, as `--parallel` allows:
+///
+/// ```text
+/// test_total (shop.CartTests)warming the cache
+///  ... ok
+/// ```
 fn is_cut_into(before: &str, described: Description<'_>, after: &str) -> bool {
     before.is_empty()
         && described.method.starts_with("test")

@@ -6,22 +6,22 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 
-use super::syntax::{Description, Subject, THICK_RULE, THIN_RULE, Verdict};
-use super::syntax::{description, heading, outcome, ran_line, verdict_line};
+use super::syntax::{Description, FinalStatus, HeaderKind, THICK_RULE, THIN_RULE};
+use super::syntax::{description, final_status_line, heading, outcome, ran_line};
 use crate::lines::{Line, Lines};
 use crate::{Raised, Status, traceback};
 
 static RAN: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("-\nRan "));
 static RULE_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("==\n"));
 
-/// Output from another stream may come between `Ran` and the verdict, but not much of it.
+/// Output from another stream may come between `Ran` and the final status, but not much of it.
 const VERDICT_WITHIN: usize = 12;
 
 /// One block of the report.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Block<'a> {
+pub(super) struct FailureBlock<'a> {
     pub(super) id: &'a str,
-    pub(super) subject: Subject,
+    pub(super) kind: HeaderKind,
     pub(super) status: Status,
     pub(super) subtest: bool,
     pub(super) docstring: Option<&'a str>,
@@ -29,20 +29,20 @@ pub(super) struct Block<'a> {
     pub(super) raised: Raised<'a>,
 }
 
-impl Block<'_> {
+impl FailureBlock<'_> {
     pub(super) fn is_failure(&self) -> bool {
         self.status != Status::Xpassed
     }
 }
 
 /// For each test in the report, the block that decides its status.
-pub(super) type Deciding<'a> = HashMap<&'a str, Block<'a>>;
+pub(super) type DecidingBlocks<'a> = HashMap<&'a str, FailureBlock<'a>>;
 
 /// A closing count, which may be a nested run's or a quoted one.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Closing<'a> {
+pub(super) struct RanLine<'a> {
     pub(super) ran: u32,
-    pub(super) verdict: Option<Verdict>,
+    pub(super) final_status: Option<FinalStatus>,
     pub(super) line: u32,
     /// How much text is left at the start of the `Ran` line.
     pub(super) left: usize,
@@ -52,8 +52,8 @@ pub(super) struct Closing<'a> {
 }
 
 /// Finds every closing count ahead of time, because what one means depends on the others.
-pub(super) fn closings(mut lines: Lines<'_>) -> Vec<Closing<'_>> {
-    let mut closings: Vec<Closing<'_>> = Vec::new();
+pub(super) fn closings(mut lines: Lines<'_>) -> Vec<RanLine<'_>> {
+    let mut closings: Vec<RanLine<'_>> = Vec::new();
     while let Some(at) = RAN.find(lines.rest().as_bytes()) {
         let under_rule = lines.rest()[..=at].ends_with(THIN_RULE);
         lines.skip_to(at + "-\n".len());
@@ -63,13 +63,14 @@ pub(super) fn closings(mut lines: Lines<'_>) -> Vec<Closing<'_>> {
         let mut after = lines;
         let nearby = after.by_ref().take(VERDICT_WITHIN).take_while(|line| !line.text.starts_with("Ran "));
         // Without its newline, `OK` may be the start of `OK (skipped=1)`.
-        let verdict =
-            nearby.filter(|line| line.whole || line.text.ends_with(')')).find_map(|line| verdict_line(line.text).ok());
-        let verdict = verdict.map(|(_, verdict)| verdict);
-        if verdict.is_some() {
+        let final_status = nearby
+            .filter(|line| line.whole || line.text.ends_with(')'))
+            .find_map(|line| final_status_line(line.text).ok());
+        let final_status = final_status.map(|(_, final_status)| final_status);
+        if final_status.is_some() {
             lines = after;
         }
-        closings.push(Closing { ran, verdict, line: line.number, left, after: lines, larger_ahead: None });
+        closings.push(RanLine { ran, final_status, line: line.number, left, after: lines, larger_ahead: None });
     }
     for index in (1..closings.len()).rev() {
         let (next, closing) = (closings[index], &mut closings[index - 1]);
@@ -94,7 +95,7 @@ pub(super) fn before_prompt(lines: Lines<'_>) -> impl Iterator<Item = Line<'_>> 
 /// Reads the block whose heading is the next line, and moves to the heading after it.
 ///
 /// Goes no further than where `stop` bytes are left. Gives the block's text as well.
-pub(super) fn block<'a>(lines: &mut Lines<'a>, stop: usize, arena: &'a Bump) -> Option<(Block<'a>, Lines<'a>)> {
+pub(super) fn block<'a>(lines: &mut Lines<'a>, stop: usize, arena: &'a Bump) -> Option<(FailureBlock<'a>, Lines<'a>)> {
     let mut rest = *lines;
     let line = rest.next().filter(|line| line.whole)?;
     let (title, status) = heading(line.text).ok()?;
@@ -117,9 +118,9 @@ pub(super) fn block<'a>(lines: &mut Lines<'a>, stop: usize, arena: &'a Bump) -> 
     *lines = rest;
 
     let raised = traceback::read(body, arena).or_else(|| traceback::bare(body));
-    let block = Block {
+    let block = FailureBlock {
         id: described.spell(arena),
-        subject: described.subject,
+        kind: described.kind,
         status,
         subtest: !parameters.is_empty(),
         docstring,
@@ -144,7 +145,7 @@ fn next_heading(text: &str, after: Status) -> usize {
 }
 
 /// Whether a line of `body` is an outcome, as when a test prints a block and then ends.
-pub(super) fn holds_outcome(block: &Block<'_>, body: Lines<'_>) -> bool {
+pub(super) fn holds_outcome(block: &FailureBlock<'_>, body: Lines<'_>) -> bool {
     let has_rule = body.take(2).any(|line| line.text == THIN_RULE);
     body.skip((has_rule && block.docstring.is_some()).into()).any(|line| outcome(line.text).is_ok())
 }

@@ -2,11 +2,11 @@
 
 use foldhash::HashSet;
 
-use super::outcome::{Outcome, is_failure};
+use super::outcome::{StatusOnLine, is_failure};
 use super::printed::quoted_blocks;
-use super::progress::{Progress, Start, docstring_in};
-use super::report::{Block, Closing, Deciding};
-use super::syntax::Subject;
+use super::progress::{TestHeader, VerboseLines, docstring_in};
+use super::report::{DecidingBlocks, FailureBlock, RanLine};
+use super::syntax::HeaderKind;
 use crate::lines::Lines;
 use crate::run::Run;
 use crate::run::count::count;
@@ -14,74 +14,74 @@ use crate::{Echo, FailureKind, Raised, Status, Test};
 
 /// What has been read of one run.
 #[derive(Default)]
-pub(super) struct OpenRun<'a> {
-    pub(super) progress: Progress<'a>,
-    pub(super) blocks: Vec<Block<'a>>,
+pub(super) struct UnittestRun<'a> {
+    pub(super) progress: VerboseLines<'a>,
+    pub(super) blocks: Vec<FailureBlock<'a>>,
     /// Whether one of its tests started a run of its own.
     pub(super) had_nested: bool,
     /// Whether its progress ended with a blank line, as only a verbose run's does.
     pub(super) verbose_end: bool,
 }
 
-impl<'a> OpenRun<'a> {
+impl<'a> UnittestRun<'a> {
     /// Records every test and block as text that only looks like results.
     pub(super) fn discard(self, nested: bool, run: &mut Run<'a>) {
-        let starts = self.progress.starts.iter().map(|start| (start.id, start.line));
+        let headers = self.progress.headers.iter().map(|header| (header.id, header.line));
         let blocks = self.blocks.iter().map(|block| (block.id, block.line));
-        run.echoes.extend(starts.chain(blocks).map(|(id, line)| Echo { id, line, nested }));
+        run.echoes.extend(headers.chain(blocks).map(|(id, line)| Echo { id, line, nested }));
     }
 
     /// `end` is the closing count and the text that led up to it, unless the run was cut short.
-    pub(super) fn settle(mut self, end: Option<(&Closing<'_>, Lines<'_>)>, run: &mut Run<'a>) {
+    pub(super) fn finish(mut self, end: Option<(&RanLine<'_>, Lines<'_>)>, run: &mut Run<'a>) {
         let ran = end.map(|(closing, _)| closing.ran);
-        let verdict = end.and_then(|(closing, _)| closing.verdict);
-        let failures = |blocks: &[Block<'_>]| count(blocks.iter().filter(|block| block.is_failure()));
+        let final_status = end.and_then(|(closing, _)| closing.final_status);
+        let failures = |blocks: &[FailureBlock<'_>]| count(blocks.iter().filter(|block| block.is_failure()));
         let mut printed = Self::default();
-        if verdict.is_some_and(|verdict| failures(&self.blocks) > verdict.blocks()) {
-            printed.blocks = quoted_blocks(&mut self.blocks, &self.progress.starts);
+        if final_status.is_some_and(|final_status| failures(&self.blocks) > final_status.blocks()) {
+            printed.blocks = quoted_blocks(&mut self.blocks, &self.progress.headers);
         }
-        let mut deciding = Deciding::default();
-        for block in self.blocks.iter().filter(|block| block.subject == Subject::Test) {
+        let mut deciding = DecidingBlocks::default();
+        for block in self.blocks.iter().filter(|block| block.kind == HeaderKind::Test) {
             let decider = deciding.entry(block.id).or_insert(*block);
             // A test that both fails and errors has failed.
             if block.status == Status::Failed && decider.status != Status::Failed {
                 *decider = *block;
             }
         }
-        self.progress.drop_printed(ran.map(|ran| ran as usize), self.verbose_end, &deciding);
-        printed.progress.starts = std::mem::take(&mut self.progress.printed);
+        self.progress.remove_printed_headers(ran.map(|ran| ran as usize), self.verbose_end, &deciding);
+        printed.progress.headers = std::mem::take(&mut self.progress.printed);
         printed.discard(false, run);
 
-        let whole_report = verdict.filter(|verdict| failures(&self.blocks) >= verdict.blocks());
+        let whole_report = final_status.filter(|final_status| failures(&self.blocks) >= final_status.blocks());
         let mut outcomes = self.progress.outcomes(&deciding, whole_report.is_some());
-        if let (Some(ran), Some(verdict)) = (ran, whole_report) {
-            self.progress.correct(&mut outcomes, ran, verdict);
+        if let (Some(ran), Some(final_status)) = (ran, whole_report) {
+            self.progress.correct(&mut outcomes, ran, final_status);
         }
         if whole_report.is_none() {
             self.record_unloaded(&outcomes, run);
         }
-        let unstarted = self.record_tests(&outcomes, &deciding, run);
+        let only_in_report = self.record_tests(&outcomes, &deciding, run);
         self.record_failures(run);
         if let Some(end) = end {
-            self.reconcile(&outcomes, unstarted, end, run);
+            self.reconcile(&outcomes, only_in_report, end, run);
         }
     }
 
     /// Adds the rows, and gives the number of tests that only the report names.
-    fn record_tests(&self, outcomes: &[Outcome], deciding: &Deciding<'a>, run: &mut Run<'a>) -> u32 {
+    fn record_tests(&self, outcomes: &[StatusOnLine], deciding: &DecidingBlocks<'a>, run: &mut Run<'a>) -> u32 {
         let mut recorded = HashSet::default();
         run.reserve(outcomes.len());
-        for (start, outcome) in self.progress.starts.iter().zip(outcomes) {
-            let (Subject::Test, Some((status, line))) = (start.subject, *outcome) else { continue };
-            let block = if status == Status::Passed { None } else { deciding.get(start.id) };
+        for (header, outcome) in self.progress.headers.iter().zip(outcomes) {
+            let (HeaderKind::Test, Some((status, line))) = (header.kind, *outcome) else { continue };
+            let block = if status == Status::Passed { None } else { deciding.get(header.id) };
             if block.is_some() {
-                recorded.insert(start.id);
+                recorded.insert(header.id);
             }
             if is_failure(status) && block.is_some_and(|block| block.status != status) {
-                run.fail(start.id, FailureKind::Test, Raised { line, ..Raised::default() });
+                run.fail(header.id, FailureKind::Test, Raised { line, ..Raised::default() });
             }
-            let docstring = start.docstring.map(|docstring| self.true_docstring(docstring, start, line, block));
-            run.report(Test { first_line: start.line, docstring, ..Test::new(start.id, status, line) });
+            let docstring = header.docstring.map(|docstring| self.true_docstring(docstring, header, line, block));
+            run.report(Test { first_line: header.line, docstring, ..Test::new(header.id, status, line) });
         }
         let started = recorded.len();
         for first in &self.blocks {
@@ -93,29 +93,35 @@ impl<'a> OpenRun<'a> {
         count(started..recorded.len())
     }
 
-    /// A docstring was read up to the last dots on its line, which is too far if output had dots too.
+    /// A docstring was read up to the last dots on its line, which is too far if output had dots too:
+    ///
+    /// ```text
+    /// test_total (shop.CartTests)
+    /// Totals add up. ... polling ... ok
+    /// ok
+    /// ```
     fn true_docstring(
         &self,
         read: &'a str,
-        start: &Start<'_>,
+        header: &TestHeader<'_>,
         outcome_line: u32,
-        block: Option<&Block<'a>>,
+        block: Option<&FailureBlock<'a>>,
     ) -> &'a str {
         if let Some(docstring) = block.filter(|block| !block.subtest).and_then(|block| block.docstring) {
             return docstring;
         }
-        let own_line = start.line.saturating_add(1);
-        let seen_there = self.progress.sightings_of(start).first().is_some_and(|seen| seen.line == own_line);
+        let own_line = header.line.saturating_add(1);
+        let seen_there = self.progress.words_of(header).first().is_some_and(|seen| seen.line == own_line);
         if seen_there && outcome_line > own_line { docstring_in(read) } else { read }
     }
 
     /// Adds the modules and classes that failed in the progress, and whose block is lost.
-    fn record_unloaded(&self, outcomes: &[Outcome], run: &mut Run<'a>) {
+    fn record_unloaded(&self, outcomes: &[StatusOnLine], run: &mut Run<'a>) {
         let explained: HashSet<&str> = self.blocks.iter().map(|block| block.id).collect();
-        for (start, outcome) in self.progress.starts.iter().zip(outcomes) {
-            let failure = outcome.filter(|&(status, _)| is_failure(status) && start.subject != Subject::Test);
-            if let Some((_, line)) = failure.filter(|_| !explained.contains(start.id)) {
-                run.fail(start.id, FailureKind::Collection, Raised { line, ..Raised::default() });
+        for (header, outcome) in self.progress.headers.iter().zip(outcomes) {
+            let failure = outcome.filter(|&(status, _)| is_failure(status) && header.kind != HeaderKind::Test);
+            if let Some((_, line)) = failure.filter(|_| !explained.contains(header.id)) {
+                run.fail(header.id, FailureKind::Collection, Raised { line, ..Raised::default() });
             }
         }
     }
@@ -124,10 +130,10 @@ impl<'a> OpenRun<'a> {
     fn record_failures(&self, run: &mut Run<'a>) {
         for status in [Status::Failed, Status::Error] {
             for block in self.blocks.iter().filter(|block| block.status == status) {
-                let kind = match block.subject {
-                    Subject::Test if block.subtest => FailureKind::Subtest,
-                    Subject::Test => FailureKind::Test,
-                    Subject::Fixture | Subject::Module => FailureKind::Collection,
+                let kind = match block.kind {
+                    HeaderKind::Test if block.subtest => FailureKind::Subtest,
+                    HeaderKind::Test => FailureKind::Test,
+                    HeaderKind::Fixture | HeaderKind::Module => FailureKind::Collection,
                 };
                 run.fail(block.id, kind, block.raised);
             }

@@ -23,7 +23,7 @@ const LOADER: &str = "unittest.loader.";
 
 /// What a description stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Subject {
+pub(super) enum HeaderKind {
     Test,
     /// The set-up or teardown of a class or a module, which the runner does not count.
     Fixture,
@@ -38,7 +38,7 @@ pub(super) struct Description<'a> {
     pub(super) class: &'a str,
     /// The id, where the brackets spell it whole.
     pub(super) id: Option<&'a str>,
-    pub(super) subject: Subject,
+    pub(super) kind: HeaderKind,
     /// Whether the brackets name the method too.
     pub(super) modern: bool,
 }
@@ -46,7 +46,7 @@ pub(super) struct Description<'a> {
 impl<'a> Description<'a> {
     /// A doctest's own description cannot be told from prose, so it goes by its `Doctest: name` line.
     pub(super) fn of_doctest(name: &'a str) -> Self {
-        Self { method: name, class: "", id: Some(name), subject: Subject::Test, modern: false }
+        Self { method: name, class: "", id: Some(name), kind: HeaderKind::Test, modern: false }
     }
 
     pub(super) fn spell(&self, arena: &'a Bump) -> &'a str {
@@ -80,10 +80,10 @@ fn describe<'a>(word: &'a str, path: &'a str, starts_line: bool) -> Option<Descr
     if let Some(stand_in) = path.strip_prefix(LOADER) {
         let module = stand_in.split_once('.').map(|(_, module)| module).filter(|module| word.ends_with(module));
         let (method, modern) = (module.unwrap_or(word), module.is_some());
-        return Some(Description { method, class: path, id: Some(method), subject: Subject::Module, modern });
+        return Some(Description { method, class: path, id: Some(method), kind: HeaderKind::Module, modern });
     }
     let test = |method, class, id: Option<_>| {
-        Some(Description { method, class, id, subject: Subject::Test, modern: id.is_some() })
+        Some(Description { method, class, id, kind: HeaderKind::Test, modern: id.is_some() })
     };
     let class_of = |method: &str| path.strip_suffix(method)?.strip_suffix('.').filter(|class| class.contains('.'));
     if let Some(class) = class_of(word) {
@@ -92,7 +92,7 @@ fn describe<'a>(word: &'a str, path: &'a str, starts_line: bool) -> Option<Descr
     if !word.starts_with("test")
         && let Some(method) = FIXTURES.into_iter().find(|fixture| word.ends_with(fixture))
     {
-        return Some(Description { method, class: path, id: Some(path), subject: Subject::Fixture, modern: false });
+        return Some(Description { method, class: path, id: Some(path), kind: HeaderKind::Fixture, modern: false });
     }
     let last = &path[memrchr(b'.', path.as_bytes())? + 1..];
     if last.starts_with("test")
@@ -154,8 +154,8 @@ pub(super) fn trailing_outcome(text: &str) -> Option<(&str, Status)> {
         b'e' if text.ends_with("failure") => "expected failure".len(),
         b'\'' | b'"' => {
             let quoted = |at: &usize| text[*at + "skipped ".len()..].starts_with(['\'', '"', 'u']);
-            let starts = || text.match_indices("skipped ").map(|(at, _)| at).filter(quoted);
-            text.len() - starts().find(|&at| at == 0 || text[..at].ends_with(DOTS)).or_else(|| starts().next())?
+            let headers = || text.match_indices("skipped ").map(|(at, _)| at).filter(quoted);
+            text.len() - headers().find(|&at| at == 0 || text[..at].ends_with(DOTS)).or_else(|| headers().next())?
         }
         b'e' | b')' if text.starts_with("skipped ") => text.len(),
         _ => return None,
@@ -184,7 +184,7 @@ pub(super) fn ran_line(line: &str) -> IResult<&str, u32> {
 
 /// How many outcomes of each kind the runner counted. Each subtest and each fixture counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Verdict {
+pub(super) struct FinalStatus {
     pub(super) failures: u32,
     pub(super) errors: u32,
     pub(super) skipped: u32,
@@ -192,7 +192,7 @@ pub(super) struct Verdict {
     pub(super) xpassed: u32,
 }
 
-impl Verdict {
+impl FinalStatus {
     /// How many blocks of failures and errors the report has.
     pub(super) fn blocks(self) -> u32 {
         self.failures.saturating_add(self.errors)
@@ -210,16 +210,16 @@ impl Verdict {
 }
 
 /// Reads the last line of a run: `OK`, or `FAILED (failures=2, skipped=1)`.
-pub(super) fn verdict_line(line: &str) -> IResult<&str, Verdict> {
+pub(super) fn final_status_line(line: &str) -> IResult<&str, FinalStatus> {
     let name = take_while1(|c: char| c.is_ascii_alphabetic() || c == ' ' || c == '_');
     let count = terminated(separated_pair(name, tag("="), complete::u32), opt(tag(", ")));
-    let counts = fold_many0(count, Verdict::default, |verdict, (name, count)| match name {
-        "failures" => Verdict { failures: count, ..verdict },
-        "errors" => Verdict { errors: count, ..verdict },
-        "skipped" => Verdict { skipped: count, ..verdict },
-        "expected failures" => Verdict { xfailed: count, ..verdict },
-        "unexpected successes" => Verdict { xpassed: count, ..verdict },
-        _ => verdict,
+    let counts = fold_many0(count, FinalStatus::default, |final_status, (name, count)| match name {
+        "failures" => FinalStatus { failures: count, ..final_status },
+        "errors" => FinalStatus { errors: count, ..final_status },
+        "skipped" => FinalStatus { skipped: count, ..final_status },
+        "expected failures" => FinalStatus { xfailed: count, ..final_status },
+        "unexpected successes" => FinalStatus { xpassed: count, ..final_status },
+        _ => final_status,
     });
     let word = alt((tag("OK"), tag("FAILED"), tag("NO TESTS RAN")));
     all_consuming(preceded(word, opt(delimited(tag(" ("), counts, tag(")")))))
@@ -228,6 +228,6 @@ pub(super) fn verdict_line(line: &str) -> IResult<&str, Verdict> {
 }
 
 /// Reads the outcomes that a run without `-v` shows: `..F.sEx`.
-pub(super) fn marks(line: &str) -> IResult<&str, &str> {
+pub(super) fn dots(line: &str) -> IResult<&str, &str> {
     take_while1(|c| matches!(c, '.' | 'F' | 'E' | 's' | 'x' | 'u')).parse(line)
 }
