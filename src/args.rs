@@ -1,8 +1,14 @@
 //! Flags that mean the same in every command that takes them.
 
-use anyhow::{Context, Result, bail};
-use serde::Deserialize;
-use testsift_query::{Param, Session, nearest};
+use std::str::FromStr;
+
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use parse_size::{Config, UnitSystem};
+use strum::VariantNames;
+use testsift_analysis::runs::Selection;
+use testsift_analysis::systems::OutOf;
+use testsift_query::Session;
 use testsift_store::Store;
 
 use crate::output::{Format, count, shell_word, warn};
@@ -60,12 +66,31 @@ pub(crate) struct FormatArg {
     pub(crate) format: Format,
 }
 
+/// `--run`.
+#[derive(Debug, clap::Args)]
+pub(crate) struct RunArg {
+    /// Only this run, or those that match this glob; may be repeated
+    #[arg(long = "run", value_name = "RUN[/MODEL]")]
+    pub(crate) patterns: Vec<String>,
+}
+
+/// `--system` and `--out-of`.
+#[derive(Debug, clap::Args)]
+pub(crate) struct SystemArgs {
+    /// Count the runs that match GLOB as tries of one system; may be repeated
+    #[arg(long = "system", value_name = "NAME=GLOB")]
+    pub(crate) definitions: Vec<String>,
+    /// What rates are out of: the submitted tasks, all those of the dataset, or only those that left a log
+    #[arg(long, value_name = "TASKS", default_value_t)]
+    #[arg(value_parser = PossibleValuesParser::new(OutOf::VARIANTS).try_map(|name| OutOf::from_str(&name)))]
+    pub(crate) out_of: OutOf,
+}
+
 /// `--run` and `--instance`, as a choice among stored attempts.
-#[derive(Debug, Default, clap::Args)]
-pub(crate) struct Selection {
-    /// Only the attempts of this run
-    #[arg(long, value_name = "RUN[/MODEL]")]
-    pub(crate) run: Option<String>,
+#[derive(Debug, clap::Args)]
+pub(crate) struct SelectionArgs {
+    #[command(flatten)]
+    pub(crate) runs: RunArg,
     /// Only the attempts at this instance
     #[arg(long, value_name = "ID")]
     pub(crate) instance: Option<String>,
@@ -81,71 +106,23 @@ pub(crate) struct LogLimit {
 
 /// `K`, `M` and `G` count in 1024s, with or without `iB`; `KB`, `MB` and `GB` in 1000s.
 fn size(text: &str) -> Result<u64, String> {
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let unit: Option<u64> = match unit.trim().to_ascii_lowercase().as_str() {
-        "" | "b" => Some(1),
-        "k" | "kib" => Some(1 << 10),
-        "m" | "mib" => Some(1 << 20),
-        "g" | "gib" => Some(1 << 30),
-        "kb" => Some(1_000),
-        "mb" => Some(1_000_000),
-        "gb" => Some(1_000_000_000),
-        _ => None,
-    };
-    let bytes = number.parse::<u64>().ok().zip(unit).and_then(|(number, unit)| number.checked_mul(unit));
-    bytes.ok_or_else(|| "write a whole number of bytes, or one with a unit, such as 100M or 2GiB".to_owned())
+    let units = if text.trim_end().ends_with(['b', 'B']) { UnitSystem::Decimal } else { UnitSystem::Binary };
+    let bytes = Config::new().with_unit_system(units).parse_size(text);
+    bytes.map_err(|_| "write a number of bytes, or one with a unit, such as 100M or 2GiB".to_owned())
 }
 
-impl Selection {
-    /// The condition on a table with `run`, `model` and `instance_id`. It takes [`Self::params`].
-    pub(crate) const SQL: &str = "($run IS NULL OR run = $run OR run || '/' || model = $run) \
-                                  AND ($instance IS NULL OR instance_id = $instance)";
-
-    /// `$run` and `$instance`.
-    pub(crate) fn params(&self) -> [(&'static str, Param); 2] {
-        [("run", self.run.as_deref().into()), ("instance", self.instance.as_deref().into())]
-    }
-
-    /// Refuses a run or an instance that the store does not have, whose empty answer would look like good news.
-    pub(crate) fn check(&self, session: &Session) -> Result<()> {
-        self.run.as_deref().map_or(Ok(()), |run| check_run(session, run))?;
-        self.instance.as_deref().map_or(Ok(()), |instance| check_instance(session, instance))
+impl SelectionArgs {
+    pub(crate) fn selection(&self) -> Selection {
+        Selection::new(&self.runs.patterns, self.instance.as_deref())
     }
 }
 
-/// Refuses a `RUN` or `RUN/MODEL` that the store does not have.
-pub(crate) fn check_run(session: &Session, run: &str) -> Result<()> {
-    let runs = "SELECT run AS name FROM attempts UNION SELECT run || '/' || model FROM attempts ORDER BY name";
-    check_name(&names(session, runs, &[])?, "run", run, "`testsift grade` lists them")
-}
-
-/// Refuses an instance that neither an attempt nor a dataset has.
-pub(crate) fn check_instance(session: &Session, instance: &str) -> Result<()> {
-    check_name(&instance_names(session)?, "instance", instance, "the tables `attempts` and `tasks` list them")
-}
-
-/// The instances that an attempt or a dataset has, in order.
-pub(crate) fn instance_names(session: &Session) -> Result<Vec<String>> {
-    names(
-        session,
-        "SELECT instance_id AS name FROM attempts UNION SELECT instance_id FROM stored.tasks ORDER BY name",
-        &[],
-    )
-}
-
-/// The column `name` of a query, without its nulls.
-pub(crate) fn names(session: &Session, sql: &str, params: &[(&str, Param)]) -> Result<Vec<String>> {
-    #[derive(Deserialize)]
-    struct Row {
-        name: Option<String>,
-    }
-    Ok(session.rows::<Row>(sql, params)?.into_iter().filter_map(|row| row.name).collect())
-}
-
-fn check_name(names: &[String], noun: &str, typed: &str, otherwise: &str) -> Result<()> {
-    match nearest(typed, names.iter().map(String::as_str)) {
-        _ if names.iter().any(|name| name == typed) => Ok(()),
-        Some(name) => bail!("the store has no {noun} `{typed}`; did you mean `{name}`?"),
-        None => bail!("the store has no {noun} `{typed}`; {otherwise}"),
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_bare_prefix_counts_in_1024s() {
+        let sizes = ["7", "7b", "2k", "2 KiB", "2KB", "3M", "3mb", "1G", "1gib"].map(|text| super::size(text).unwrap());
+        assert_eq!(sizes, [7, 7, 2048, 2048, 2000, 3 << 20, 3_000_000, 1 << 30, 1 << 30]);
+        assert!(["", "M", "-1", "1X", "99999999999999G"].iter().all(|text| super::size(text).is_err()));
     }
 }

@@ -1,13 +1,12 @@
 //! The `testsift` command as a function, so that the binary and the Python wheel share it.
 //!
 //! `commands` has one module per command, `args` the flags that several of them take, and `output`
-//! everything that reaches the terminal. The work itself is done by the `testsift-*` crates.
+//! everything that reaches the terminal. The questions are answered by `testsift-analysis`.
 
 mod args;
 mod commands;
 mod exit;
 mod output;
-mod statistics;
 
 use std::ffi::OsString;
 

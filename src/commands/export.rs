@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
 use serde_json::json;
-use testsift_query::tables;
+use testsift_query::{Table, tables};
 
 use crate::args::{FormatArg, StoreArg};
 use crate::exit::Exit;
@@ -38,15 +38,16 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<Exit> {
     let session = args.store.session()?;
-    let is_asked_for = |name: &&str| args.table.is_empty() || args.table.iter().any(|table| table == name);
-    let names: Vec<_> = tables().map(|table| table.name()).filter(is_asked_for).collect();
+    let is_asked_for = |table: &Table| args.table.is_empty() || args.table.iter().any(|name| name == table.name());
+    let chosen: Vec<_> = tables().filter(is_asked_for).collect();
     ensure!(!args.out.to_string_lossy().contains("://"), "--out takes a local folder; copy it to object storage after");
-    for name in &names {
-        check_holds_only_an_export(&args.out.join(name))?;
+    for table in &chosen {
+        check_holds_only_an_export(&args.out.join(table.name()))?;
     }
     let mut written = Vec::new();
-    for name in names {
-        let (batches, file) = (session.sql(&format!("SELECT * FROM {name}"))?, args.out.join(name).join(FILE_NAME));
+    for table in chosen {
+        let name = table.name();
+        let (batches, file) = (session.table(table)?, args.out.join(name).join(FILE_NAME));
         let rows = write_file(&file, |out| write_parquet(out, batches))?;
         written.push(json!({"table": name, "rows": rows, "file": file.display().to_string()}));
     }
@@ -54,7 +55,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-/// Readers take every Parquet file in a table's folder, so a stranger's would silently add rows.
+/// Readers take every Parquet file in a table's folder, so any other would silently add rows.
 fn check_holds_only_an_export(folder: &Path) -> Result<()> {
     if !folder.exists() {
         return Ok(());

@@ -13,7 +13,6 @@ mod parse;
 mod regress;
 mod remove;
 mod report;
-mod runs;
 mod sql;
 mod transitions;
 

@@ -48,8 +48,16 @@ enum ParseFormat {
 
 impl ValueEnum for ParseFormat {
     fn value_variants<'a>() -> &'a [Self] {
-        use Format::{Csv, Json, Jsonl, Markdown, Table};
-        &[Self::Rows(Table), Self::Rows(Csv), Self::Rows(Json), Self::Rows(Jsonl), Self::Rows(Markdown), Self::Junit]
+        use Format::{Csv, Json, Jsonl, Latex, Markdown, Table};
+        &[
+            Self::Rows(Table),
+            Self::Rows(Csv),
+            Self::Rows(Json),
+            Self::Rows(Jsonl),
+            Self::Rows(Markdown),
+            Self::Rows(Latex),
+            Self::Junit,
+        ]
     }
 
     fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
@@ -82,7 +90,7 @@ impl Sink {
         ];
         match args.format {
             ParseFormat::Junit => Self::Junit(quick_junit::Report::new("testsift")),
-            ParseFormat::Rows(format @ (Format::Table | Format::Markdown)) => {
+            ParseFormat::Rows(format @ (Format::Table | Format::Markdown | Format::Latex)) => {
                 let path = (args.logs.len() > 1).then_some("path");
                 Self::Rows(Printer::new(format, &path.into_iter().chain(all.into_iter().take(4)).collect::<Vec<_>>()))
             }

@@ -13,7 +13,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use testsift_regress::{Corpus, Fault, Parser, PythonOptions, Recording, Scope};
 use testsift_store::Store;
 
-use crate::args::{FormatArg, Selection, StoreArg};
+use crate::args::{FormatArg, SelectionArgs, StoreArg};
 use crate::exit::Exit;
 use crate::output::{Format, count, despite_closed_pipe, note, warn, write_file};
 
@@ -58,7 +58,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "OWNER/NAME")]
     repo: Vec<String>,
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionArgs,
     /// The interpreter that runs FILE.py:FUNCTION
     #[arg(long, value_name = "PATH", default_value = if cfg!(windows) { "python" } else { "python3" })]
     python: PathBuf,
@@ -78,7 +78,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     args.save.as_deref().map_or(Ok(()), Recording::check_destination)?;
     let store = Store::open(&args.store.location)?.snapshot()?;
     let mut scope = Scope::default();
-    (scope.run, scope.instance) = (args.selection.run.clone(), args.selection.instance.clone());
+    (scope.runs, scope.instance) = (args.selection.runs.patterns.clone(), args.selection.instance.clone());
     scope.repos.clone_from(&args.repo);
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let corpus = Corpus::open(&store, scope, args.jobs.map_or(cores.min(DEFAULT_MAX_JOBS), NonZeroUsize::get))?;

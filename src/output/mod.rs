@@ -5,6 +5,7 @@
 //! All of them make text from logs harmless. Do not use `println!`: it does not, and it panics on a
 //! closed pipe, where these return the `io::Error` that `run` turns into a quiet exit.
 
+mod caveat;
 mod dataset;
 mod file;
 mod message;
@@ -12,11 +13,12 @@ mod printer;
 mod table;
 mod text;
 
+pub(crate) use caveat::warn_evaluated_twice;
 pub(crate) use dataset::{warn_left_out, write_dataset};
 pub(crate) use file::{write_file, write_parquet};
 pub(crate) use message::{despite_closed_pipe, error, heading, is_closed_pipe, note, say, warn};
 pub(crate) use printer::{Format, Printer, print_batches, print_rows};
+pub(crate) use testsift_analysis::shell_word;
 pub(crate) use text::{
-    count, fitted, fitted_end, folded, place, printable, raised, room_after, shell_word, terminal_width, thousands,
-    wrap,
+    count, fitted, fitted_end, folded, place, printable, room_after, short_id, terminal_width, thousands, wrap,
 };

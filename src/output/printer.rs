@@ -27,6 +27,7 @@ pub(crate) enum Format {
     Json,
     Jsonl,
     Markdown,
+    Latex,
 }
 
 /// A value as the text formats see it. Numbers are aligned right and are never formulas.
@@ -147,6 +148,7 @@ impl Printer {
         match self.format {
             Format::Table if self.rows == 0 || !self.page.is_empty() => self.write_page()?,
             Format::Csv | Format::Markdown if self.rows == 0 => self.write_header()?,
+            Format::Latex => self.write_latex()?,
             Format::Json => self.out.write_all(if self.rows == 0 { b"[]\n" } else { b"\n]\n" })?,
             _ => {}
         }
@@ -169,9 +171,13 @@ impl Printer {
 
     fn cells(&mut self, cells: Vec<Cell>) -> io::Result<()> {
         self.rows += 1;
-        if self.format == Format::Table {
+        if matches!(self.format, Format::Table | Format::Latex) {
             self.page.push(cells);
-            return if self.page.len() == PAGE_ROWS { self.write_page() } else { Ok(()) };
+            return if self.format == Format::Table && self.page.len() == PAGE_ROWS {
+                self.write_page()
+            } else {
+                Ok(())
+            };
         }
         if self.rows == 1 {
             self.write_header()?;
@@ -184,6 +190,14 @@ impl Printer {
         self.shortened |= table::write(&mut text, &self.columns, &self.page, terminal_width(), self.whole_names)?;
         self.page.clear();
         self.out.write_all(&text.into_inner())
+    }
+
+    /// All at once, since its first line says which columns hold numbers.
+    fn write_latex(&mut self) -> io::Result<()> {
+        let texts = |row: &Vec<Cell>| row.iter().map(|cell| cell.text().to_owned()).collect();
+        let is_numeric = |column: usize| self.page.iter().any(|row| matches!(row[column], Cell::Number(_)));
+        let rows: Vec<_> = self.page.iter().map(texts).collect();
+        self.out.write_all(testsift_report::latex_table(&self.columns, &rows, is_numeric).as_bytes())
     }
 
     fn write_header(&mut self) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! Text from logs, made fit for a terminal, a spreadsheet, Markdown or a shell.
+//! Text from logs, made fit for a terminal, a spreadsheet or Markdown.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -63,13 +63,9 @@ pub(super) fn markdown(text: &str) -> String {
     escaped
 }
 
-/// `text` as one word of a command that the user may paste into a shell.
-pub(crate) fn shell_word(text: &str) -> Cow<'_, str> {
-    if !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:@+,".contains(c)) {
-        Cow::Borrowed(text)
-    } else {
-        Cow::Owned(format!("'{}'", text.replace('\'', r"'\''")))
-    }
+/// As much of an attempt's id as `explain` needs.
+pub(crate) fn short_id(attempt_id: &str) -> &str {
+    attempt_id.get(..8).unwrap_or(attempt_id)
 }
 
 /// Cuts `text` to fit `width` columns. Prose loses its end, and an id its middle.
@@ -101,18 +97,8 @@ fn bytes_within(chars: impl Iterator<Item = char>, width: usize) -> usize {
 
 /// Breaks a line at spaces. A word wider than `width` stays whole.
 pub(crate) fn wrap(line: &str, width: usize) -> String {
-    let mut wrapped = String::with_capacity(line.len());
-    let mut used = 0;
-    for (index, word) in line.split(' ').enumerate() {
-        if index > 0 {
-            let fits = used + 1 + word.width() <= width;
-            wrapped.push(if fits { ' ' } else { '\n' });
-            used = if fits { used + 1 } else { 0 };
-        }
-        wrapped.push_str(word);
-        used += word.width();
-    }
-    wrapped
+    let options = textwrap::Options::new(width).break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(line, options)
 }
 
 /// The width to fit: `COLUMNS`, or the terminal's. None in a pipe, where nothing is shortened.
@@ -152,11 +138,6 @@ pub(crate) fn folded(text: &str, indent: usize) -> String {
     let lines =
         wrapped.splitn(3, '\n').map(|line| format!("{:indent$}{}", "", fitted(&line.replace('\n', " "), indent)));
     lines.collect::<Vec<_>>().join("\n")
-}
-
-/// `KeyError: 'tax'`, or the half that the log has.
-pub(crate) fn raised(exception: Option<&str>, message: Option<&str>) -> Option<String> {
-    Some([exception, message].into_iter().flatten().collect::<Vec<_>>().join(": ")).filter(|text| !text.is_empty())
 }
 
 /// `path:line` as editors take it, from the working folder if the file is inside it.
@@ -231,10 +212,5 @@ mod tests {
     #[test]
     fn counts_are_grouped_and_plural() {
         assert_eq!([count(1, "log"), count(0, "log"), count(1_234_567, "log")], ["1 log", "0 logs", "1,234,567 logs"]);
-    }
-
-    #[test]
-    fn shell_words_are_quoted_when_needed() {
-        assert_eq!([shell_word("a/b-1.log"), shell_word("it's $x")], ["a/b-1.log", r"'it'\''s $x'"]);
     }
 }

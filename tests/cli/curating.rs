@@ -65,6 +65,35 @@ fn a_baseline_that_names_no_passing_test_does_not_make_them_all_fail_to_pass() {
     assert_eq!(transitions, ["t.py::a,FAIL_TO_PASS", "t.py::b,PASS_TO_PASS"]);
 }
 
+/// Each test's transition, which the command and the table must agree on.
+fn transitions(sandbox: &Sandbox) -> Vec<String> {
+    let columns = "instance_id, test_id, status_before, status_after, transition, basis";
+    let table = sandbox.csv(&format!("SELECT {columns} FROM transitions ORDER BY 1, 2"));
+    let printed = sandbox.ok(&["transitions", "--tests", "--format", "csv"]);
+    let mut printed: Vec<_> = printed.lines().skip(1).collect();
+    printed.sort_unstable();
+    assert_eq!(printed, table);
+    table
+}
+
+#[test]
+fn a_retried_test_is_unstable_in_the_command_and_in_the_table() {
+    let sandbox = Sandbox::new();
+    sandbox.attempt("before", "shop-1", NO_PATCH, &pytest("a! b?"));
+    sandbox.attempt("gold", "shop-1", GOLD, &pytest("a? b"));
+    sandbox.attempt("gold", "shop-2", GOLD, &pytest("a?"));
+    sandbox.ingest_with(&[task("shop-2", "a", "")]);
+
+    assert_eq!(
+        transitions(&sandbox),
+        [
+            "shop-1,t.py::a,failed,,UNSTABLE,baseline",
+            "shop-1,t.py::b,,passed,UNSTABLE,baseline",
+            "shop-2,t.py::a,failed,,UNSTABLE,dataset",
+        ]
+    );
+}
+
 #[test]
 fn lists_are_not_derived_from_lists() {
     let sandbox = Sandbox::new();

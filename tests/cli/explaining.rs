@@ -100,6 +100,37 @@ fn failures_count_attempts_and_only_the_tests_that_decide() {
 }
 
 #[test]
+fn failures_count_one_population_by_any_columns() {
+    let sandbox = Sandbox::new();
+    sandbox.attempt("one", "shop-1", "x", &pytest("a! b"));
+    sandbox.attempt("one", "shop-2", "x", &pytest("a b!"));
+    sandbox.attempt("one", "no-task-1", "x", &pytest("a!").replace("ValueError", "KeyError"));
+    let mut hard = task("shop-1", "a", "b");
+    hard["difficulty"] = "hard".into();
+    sandbox.ingest_with(&[hard, task("shop-2", "a", "b")]);
+    let rows = |flags: &[&str]| sandbox.run(&[&["failures", "--format", "jsonl"], flags].concat());
+
+    let graded = rows(&[]);
+    let counts = json!([["f2p_failed", 1], ["p2p_failed", 1], ["value", 2], ["ValueError: too late", 2]]);
+    assert_eq!(pick(&graded.stdout, "name attempts"), counts);
+    assert_shows(&graded.stderr, &["Left out: 1 attempt without a verdict"]);
+    assert_eq!(pick(&rows(&["--ungraded"]).stdout, "name"), json!([["lookup"], ["KeyError: too late"]]));
+
+    let grouped = rows(&["--by", "Difficulty,outcome", "--by", "framework", "--limit", "0"]).stdout;
+    let (unknown, hard) = ("(none) / breaking_resolved / pytest", "hard / no_op / pytest");
+    assert_eq!(
+        pick(&grouped, "group by_Difficulty name"),
+        json!([
+            [unknown, null, "p2p_failed"],
+            [unknown, null, "value"],
+            [hard, "hard", "f2p_failed"],
+            [hard, "hard", "value"]
+        ])
+    );
+    assert_shows(&sandbox.refused(&["failures", "--by", "dificulty"]), &["did you mean `difficulty`?"]);
+}
+
+#[test]
 fn rules_of_ones_own_recategorise_what_is_stored() {
     let sandbox = two_runs();
     sandbox.write("rules.toml", "[[rule]]\ncategory = 'lateness'\nmessage = 'too late'");

@@ -1,13 +1,9 @@
-//! `grade` and `compare`.
+//! `grade` and `compare`, on single runs.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::evaluation::{id, pytest, task, timeout, two_runs};
+use crate::evaluation::{pytest, task, timeout, two_runs};
 use crate::sandbox::{Sandbox, json_lines, pick};
-
-fn document(sandbox: &Sandbox, path: &str) -> Value {
-    serde_json::from_str(&sandbox.read(path)).unwrap()
-}
 
 #[test]
 fn a_score_has_both_verdicts_its_denominator_and_what_is_amiss() {
@@ -23,7 +19,7 @@ fn a_score_has_both_verdicts_its_denominator_and_what_is_amiss() {
     let rates = ["rate", "rate_low", "rate_high"].map(|column| format!("{:.3}", new[column].as_f64().unwrap()));
     assert_eq!(rates, ["0.800", "0.376", "0.964"]);
     assert!(ran.stderr.contains("The two verdicts differ on 1 attempt of old"), "{ran:?}");
-    assert!(ran.stderr.contains("report.json says otherwise on 1 attempt of old"), "{ran:?}");
+    assert!(ran.stderr.contains("own report says otherwise on 1 attempt of old"), "{ran:?}");
 }
 
 #[test]
@@ -42,83 +38,37 @@ fn an_instance_that_comes_twice_counts_twice_with_a_warning() {
 }
 
 #[test]
-fn the_official_files_hold_the_official_verdicts() {
+fn the_published_score_stands_beside_ours() {
     let sandbox = two_runs();
 
-    sandbox.ok(&["grade", "--run", "old", "--out", "out"]);
+    let rows = sandbox.ok(&["grade", "--format", "jsonl"]);
 
-    let none = json!({"success": [], "failure": []});
-    let report = json!({"shop-3": {
-        "patch_is_None": false, "patch_exists": true, "patch_successfully_applied": true, "resolved": false,
-        "infra_failure": false,
-        "tests_status": {
-            "FAIL_TO_PASS": {"success": [id("a")], "failure": []},
-            "PASS_TO_PASS": {"success": [], "failure": [id("b")]},
-            "FAIL_TO_FAIL": none, "PASS_TO_FAIL": none,
-        },
-    }});
-    assert_eq!(document(&sandbox, "out/old/model/shop-3/report.json"), report);
-    let summary = document(&sandbox, "out/model.old.json");
-    for (key, expected) in [
-        ("total_instances", json!(7)),
-        ("submitted_instances", json!(6)),
-        ("resolved_ids", json!(["shop-1", "shop-6"])),
-        ("unresolved_ids", json!(["shop-2", "shop-3", "shop-4"])),
-        ("empty_patch_ids", json!(["shop-5"])),
-        ("incomplete_ids", json!(["shop-7"])),
-        ("failure_reasons", json!({"shop-4": "tests_timed_out"})),
-    ] {
-        assert_eq!(summary[key], expected, "{key}");
-    }
-    assert!(!sandbox.path("out/new").exists());
+    assert_eq!(pick(&rows, "run published published_resolved"), json!([["new", 0, 0], ["old", 1, 1]]));
+    assert!(sandbox.ok(&["grade"]).contains("published"));
+    assert!(!sandbox.ok(&["grade", "--run", "new"]).contains("published"));
 }
 
 #[test]
-fn every_report_of_a_large_run_has_all_its_names() {
+fn runs_are_chosen_by_glob_in_every_command_whatever_their_names() {
     let sandbox = Sandbox::new();
-    let names = (0..1_000).map(|number| format!("t{number}")).collect::<Vec<_>>().join(" ");
-    let instances: Vec<_> = (0..40).map(|number| format!("shop-{number}")).collect();
-    instances.iter().for_each(|instance| sandbox.attempt("run", instance, "x", &pytest(&format!("a {names}"))));
-    sandbox.ingest_with(&instances.iter().map(|instance| task(instance, "a", &names)).collect::<Vec<_>>());
-
-    sandbox.ok(&["grade", "--out", "out"]);
-
-    let listed = &task("", "a", &names)["PASS_TO_PASS"];
-    for instance in &instances {
-        let report = document(&sandbox, &format!("out/run/model/{instance}/report.json"));
-        assert!(report[instance]["tests_status"]["PASS_TO_PASS"]["success"] == *listed, "{instance}");
+    for run in ["seed1", "seed2", "seed[1]", "'it''s", "other"] {
+        sandbox.attempt(run, "shop-1", run, &pytest("a!").replace("1 failed", "2 failed"));
     }
-}
+    sandbox.ingest_with(&[task("shop-1", "a", "")]);
 
-#[test]
-fn the_manifest_gives_the_terms_of_the_scores() {
-    let sandbox = two_runs();
-
-    sandbox.ok(&["grade", "--out", "out"]);
-
-    let manifest = document(&sandbox, "out/manifest.json");
-    assert_eq!([&manifest["grader"], &manifest["testsift_version"]], ["swebench 5.0.2", env!("CARGO_PKG_VERSION")]);
-    let (dataset, new) = (&manifest["datasets"][0], &manifest["runs"][0]);
-    assert_eq!(json!([dataset["name"], dataset["tasks"], dataset.get("split").is_some()]), json!(["tasks", 7, true]));
-    assert_eq!(json!([new["summary"], new["score"]["resolved"]]), json!(["model.new.json", 4]));
-    assert_eq!(json!([new["python_versions"], new["runner_versions"]]), json!([{"3.9.18": 5}, {"pytest 7.4.4": 5}]));
-
-    sandbox.write("tasks.jsonl", task("shop-1", "b", "").to_string());
-    sandbox.ok(&["ingest", "--dataset", "tasks.jsonl", "--replace"]);
-    sandbox.ok(&["grade", "--out", "again"]);
-    assert_ne!(document(&sandbox, "again/manifest.json")["datasets"][0]["digest"], dataset["digest"]);
-}
-
-#[test]
-fn published_reports_are_never_overwritten_but_our_own_are() {
-    let sandbox = two_runs();
-    let published = sandbox.read("logs/old/model/shop-2/report.json");
-
-    assert!(sandbox.refused(&["grade", "--out", "logs"]).contains("give --out a new folder"));
-    assert_eq!(sandbox.read("logs/old/model/shop-2/report.json"), published);
-    assert!(!sandbox.path("logs/manifest.json").exists());
-    sandbox.ok(&["grade", "--out", "out"]);
-    sandbox.ok(&["grade", "--out", "out"]);
+    for (patterns, runs) in [
+        (&["seed?"][..], json!([["seed1"], ["seed2"]])),
+        (&["seed[1]"], json!([["seed[1]"]])),
+        (&["'it''s", "oth*/model"], json!([["'it''s"], ["other"]])),
+    ] {
+        for command in [&["grade"][..], &["explain", "shop-1"], &["audit"]] {
+            let flags = patterns.iter().flat_map(|pattern| ["--run", pattern]);
+            let args: Vec<_> = command.iter().copied().chain(flags).chain(["--format", "jsonl"]).collect();
+            assert_eq!(pick(&sandbox.ok(&args), "run"), runs, "{args:?}");
+        }
+    }
+    assert!(sandbox.ok(&["failures", "--run", "seed*"]).starts_with("3 unresolved attempts"));
+    assert!(sandbox.refused(&["failures", "--run", "seed*", "--run", "x*"]).contains("no run `x*`"));
 }
 
 #[test]

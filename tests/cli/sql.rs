@@ -30,9 +30,60 @@ fn each_format_keeps_text_as_text() {
     assert_eq!(shown("table"), "a        n  nothing  e\n=1|<b>  -1           x\\u{1b}\n");
     assert_eq!(shown("csv"), "a,n,nothing,e\n'=1|<b>,-1,,x\x1b\n");
     assert!(shown("markdown").ends_with("| =1\\|\\<b\\> | -1 |  | x\\\\u{1b} |\n"));
+    assert!(shown("latex").contains("{lrll}\n\\toprule\na & n & nothing & e \\\\\n\\midrule\n=1\\textbar{}"));
     let row = json!({"a": "=1|<b>", "n": -1, "nothing": null, "e": "x\x1b"});
     assert_eq!(serde_json::from_str::<Value>(&shown("json")).unwrap(), json!([row]));
     assert_eq!(json_lines(&shown("jsonl")), [row]);
+}
+
+#[test]
+fn latex_runs_nothing_from_a_cell() {
+    let table =
+        store().ok(&["sql", r"SELECT '[1] \input{x} ^^5c 5% a_b & $#~ --x' || chr(10) AS t", "--format", "latex"]);
+
+    let row = r"{}[1] \textbackslash{}input\{x\} \textasciicircum{}\textasciicircum{}5c 5\% a\_b \& \$\#\textasciitilde{} -{}-x  \\";
+    assert_eq!(table.lines().nth(4), Some(row));
+}
+
+#[test]
+fn a_table_of_ones_own_joins_however_it_was_saved() {
+    let sandbox = store();
+    let utf16: Vec<u8> = "\u{feff}run\tdollars\r\nr\t2.5\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    sandbox.ok(&["sql", "SELECT 'r' AS run, 2.5::double AS dollars", "--out", "cost.parquet"]);
+    let files: [&[u8]; 7] = [
+        b"run,dollars\nr,2.5\n007,1\n",
+        "\u{feff}Costs, by run;\r\n;\r\nRun; Dollars\r\nr;2.5\r\n\r\n".as_bytes(),
+        &utf16,
+        b"{\"run\": \"r\", \"dollars\": 2.5}\n{\"run\": 7, \"dollars\": 1}\n",
+        b"[{\"run\": \"r\", \"dollars\": 2.5}]",
+        &zstd::encode_all(&b"run,dollars\nr,2.5\n"[..], 0).unwrap(),
+        &fs::read(sandbox.path("cost.parquet")).unwrap(),
+    ];
+    let query = "SELECT Dollars * resolved AS n FROM scores JOIN cost USING (run)";
+    for file in files {
+        sandbox.write("cost", file);
+        assert_eq!(sandbox.ok(&["sql", query, "--table", "cost=cost", "--format", "csv"]), "n\n2.5\n", "{file:?}");
+    }
+}
+
+#[test]
+fn a_table_that_cannot_be_used_is_refused_with_the_reason() {
+    let sandbox = store();
+    sandbox.write("ok.csv", "a\n1\n");
+    sandbox.write("ragged.csv", "a,b\n1,2\n3,4,5\n");
+    sandbox.write("twice.csv", "a,A\n1,2\n");
+    for (table, reason) in [
+        ("ok.csv", "give the table a name"),
+        ("scores=ok.csv", "there is one already"),
+        ("my-cost=ok.csv", "only letters, digits and `_`"),
+        ("t=gone.csv", "cannot read `gone.csv`"),
+        ("t=ragged.csv", "line 3 has 3 cells, and the header has 2"),
+        ("t=twice.csv", "two columns `a`"),
+    ] {
+        let message = sandbox.refused(&["sql", "SELECT 1", "--table", table]);
+        assert!(message.contains(reason), "{table}: {message}");
+    }
+    assert!(sandbox.refused(&["sql", "INSERT INTO t VALUES (2)", "--table", "t=ok.csv"]).contains("only queries"));
 }
 
 #[test]
@@ -57,6 +108,11 @@ fn a_mistake_gets_one_line_with_the_nearest_name() {
         ("SELECT resolved FROM attempts", "it is in verdicts"),
         ("SELECT * FROM attempts WHERE run = \"monday\"", "'single quotes'"),
         ("SELECT line FROM results JOIN failures USING (attempt_id)", "write `table.line`"),
+        (
+            "SELECT * FROM verdicts PIVOT (count(line) FOR cause IN ('timeout'))",
+            "this SQL has no PIVOT; write a column",
+        ),
+        ("SELECT run COLLATE nocase FROM verdicts", "this SQL has no COLLATE;"),
         ("SELEC 1", "cannot read the query"),
         ("SELECT CAST(run AS INT) FROM attempts", "Cannot cast"),
     ] {

@@ -64,7 +64,8 @@ impl QueryError {
                 }
                 ParserError::RecursionLimitExceeded => Self::mistake("the query is nested too deeply"),
             },
-            Plan(text) | Execution(text) | NotImplemented(text) => Self::mistake(text),
+            Plan(text) | Execution(text) => Self::mistake(text),
+            NotImplemented(text) => Self::unsupported(text),
             DataFusionError::ArrowError(error, _) if is_about_values(error) => Self::mistake(&error.to_string()),
             ResourcesExhausted(text) if !text.contains("disk") => Self::OutOfMemory { limit: engine.memory_limit },
             _ => {
@@ -77,6 +78,24 @@ impl QueryError {
     fn mistake(text: &str) -> Self {
         let lines = text.lines().take_while(|line| !line.contains("Candidate functions"));
         Self::Mistake(lines.take(MESSAGE_LINES).collect::<Vec<_>>().join(" "))
+    }
+
+    /// The engine follows some of these with its syntax tree: `Unsupported ast node Pivot { table: Table { name: …`.
+    fn unsupported(text: &str) -> Self {
+        let is_tree = text.contains("Unsupported ast node") || text.contains(" { ");
+        let before = text.split(['{', '(', '[']).next().unwrap_or(text);
+        let Some(node) = before.split_whitespace().next_back().filter(|_| is_tree) else { return Self::mistake(text) };
+        let mut construct = String::new();
+        for c in node.chars() {
+            construct.extend((c.is_uppercase() && !construct.is_empty()).then_some(' '));
+            construct.push(c.to_ascii_uppercase());
+        }
+        let way_out = match node {
+            "Pivot" => "write a column for each value, as in `count(*) FILTER (WHERE cause = 'timeout') AS timeouts`",
+            "Unpivot" => "write a SELECT for each column, and join them with UNION ALL",
+            _ => "write it another way, or take the tables to another engine with `testsift export`",
+        };
+        Self::Mistake(format!("this SQL has no {construct}; {way_out}"))
     }
 
     pub(crate) fn unknown_table(table: &TableReference) -> Self {

@@ -17,6 +17,7 @@
 mod batches;
 mod damage;
 mod error;
+mod own_table;
 mod session;
 mod stored;
 mod views;
@@ -24,4 +25,4 @@ mod views;
 pub use batches::Batches;
 pub use error::{QueryError, nearest};
 pub use session::{Param, Session};
-pub use views::{Column, Table, tables};
+pub use views::{Column, Table, tables, with_rules};

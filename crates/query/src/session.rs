@@ -1,11 +1,14 @@
 //! A snapshot of a store, open for SQL.
 
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use arrow::array::RecordBatch;
+use arrow::datatypes::{Schema, SchemaRef};
 use datafusion::catalog::MemorySchemaProvider;
 use datafusion::common::{ScalarValue, TableReference};
-use datafusion::datasource::ViewTable;
+use datafusion::datasource::{MemTable, ViewTable};
 use datafusion::error::DataFusionError;
 use datafusion::execution::context::{SQLOptions, SessionConfig, SessionContext};
 use datafusion::execution::memory_pool::FairSpillPool;
@@ -17,7 +20,7 @@ use serde::de::DeserializeOwned;
 use testsift_store::{Snapshot, Store};
 use tokio::runtime::Runtime;
 
-use crate::{Batches, QueryError, stored, views};
+use crate::{Batches, QueryError, Table, own_table, stored, views};
 
 /// The memory that one partition of a query needs in order to sort and spill.
 const PARTITION_BYTES: usize = 64 << 20;
@@ -86,6 +89,43 @@ impl Session {
         &self.engine.snapshot
     }
 
+    /// Lets this session's queries read `batches` as the table `name`. Its columns' names are put in lower case.
+    pub fn add_table(&self, name: &str, schema: &SchemaRef, batches: Vec<RecordBatch>) -> Result<(), QueryError> {
+        let name = name.to_lowercase();
+        let refused = |why: &str| QueryError::Mistake(format!("a table cannot be called `{name}`: {why}"));
+        if !name.starts_with(char::is_alphabetic) || !name.chars().all(|c| c.is_alphanumeric() || c == '_') {
+            return Err(refused("start with a letter, and use only letters, digits and `_`"));
+        }
+        if views::definition(&name).is_some() || self.context.table_exist(name.as_str()).unwrap_or(false) {
+            return Err(refused("there is one already; choose another name"));
+        }
+        // SQL puts a name without quotes in lower case, so `Cost` could otherwise not be typed as it is written.
+        let fields = schema.fields().iter().map(|field| field.as_ref().clone().with_name(field.name().to_lowercase()));
+        let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
+        let is_repeated = |column: &&String| schema.fields().iter().filter(|field| field.name() == *column).count() > 1;
+        if let Some(column) = schema.fields().iter().map(|field| field.name()).find(is_repeated) {
+            return Err(QueryError::Mistake(format!("the table `{name}` has two columns `{column}`; rename one")));
+        }
+        let renamed = batches.iter().map(|batch| RecordBatch::try_new(Arc::clone(&schema), batch.columns().to_vec()));
+        let batches = renamed.collect::<Result<_, _>>().map_err(QueryError::engine)?;
+        let table = MemTable::try_new(schema, vec![batches]).map_err(QueryError::engine)?;
+        self.context.register_table(name.as_str(), Arc::new(table)).map(drop).map_err(QueryError::engine)
+    }
+
+    /// Like [`Self::add_table`], for a file of CSV, JSON Lines or Parquet, which is read into memory.
+    pub fn add_file(&self, name: &str, path: &Path) -> Result<(), QueryError> {
+        // A decoder may panic on a damaged file.
+        let read = std::panic::catch_unwind(|| own_table::read(path)).unwrap_or_else(|_| Err("it is damaged".into()));
+        let unreadable = |why| QueryError::Mistake(format!("cannot read `{}` as a table: {why}", path.display()));
+        let (schema, batches) = read.map_err(unreadable)?;
+        self.add_table(name, &schema, batches)
+    }
+
+    /// Starts reading a whole table.
+    pub fn table(&self, table: Table) -> Result<Batches, QueryError> {
+        self.sql(&format!("SELECT * FROM {}", table.name()))
+    }
+
     /// Starts a query.
     pub fn sql(&self, sql: &str) -> Result<Batches, QueryError> {
         self.sql_with(sql, &[])
@@ -146,7 +186,7 @@ impl Session {
     fn register_view(&self, name: &str) -> Result<(), QueryError> {
         let Some(sql) = views::definition(name) else { return Ok(()) };
         if !self.context.table_exist(name).map_err(QueryError::engine)? {
-            let view = ViewTable::new(self.plan(sql)?, Some(sql.to_owned()));
+            let view = ViewTable::new(self.plan(&sql)?, Some(sql));
             self.context.register_table(name, Arc::new(view)).map_err(QueryError::engine)?;
         }
         Ok(())

@@ -20,6 +20,7 @@ const PUBLIC: &[(&str, &str)] = views![
     "checks",
     "verdicts",
     "scores",
+    "task_scores",
     "disagreements",
     "deciding_failures",
     "clusters",
@@ -31,7 +32,14 @@ const PUBLIC: &[(&str, &str)] = views![
 ];
 
 /// Steps that other views and the commands share. They may change.
-const INTERNAL: &[(&str, &str)] = views!["baselines", "rerun_attempts", "rerun_tests",];
+const INTERNAL: &[(&str, &str)] = views![
+    "baselines",
+    "dataset_tasks",
+    "deciding_failures_by_slot",
+    "rerun_attempts",
+    "rerun_tests",
+    "scored_attempts",
+];
 
 /// A table or view that users can query.
 #[derive(Debug, Clone, Copy)]
@@ -55,8 +63,16 @@ pub fn tables() -> impl Iterator<Item = Table> {
     PUBLIC.iter().map(|&(name, sql)| Table { name, sql })
 }
 
-pub(crate) fn definition(name: &str) -> Option<&'static str> {
-    PUBLIC.iter().chain(INTERNAL).find(|view| view.0 == name).map(|view| view.1)
+pub(crate) fn definition(name: &str) -> Option<String> {
+    let (_, sql) = PUBLIC.iter().chain(INTERNAL).find(|view| view.0 == name)?;
+    Some(with_rules(sql))
+}
+
+/// Fills in each `{rules/NAME.sql}`: a rule that a view and an analysis both apply, each to rows of its own choice.
+#[doc(hidden)]
+pub fn with_rules(sql: &str) -> String {
+    sql.replace("{rules/transitions.sql}", include_str!("../views/rules/transitions.sql"))
+        .replace("{rules/clusters.sql}", include_str!("../views/rules/clusters.sql"))
 }
 
 impl Table {

@@ -1,7 +1,7 @@
 -- A baseline attempt that stands for its instance: the completed ones, or else those in which a runner started.
 --
 -- A log that names no passing test cannot stand for it: they would all count as failing.
-SELECT slot, instance_id, completed, count(*) OVER (PARTITION BY instance_id) AS baselines
+SELECT slot, instance_id, completed
 FROM (
     SELECT slot, instance_id, completed, bool_or(completed) OVER (PARTITION BY instance_id) AS any_completed
     FROM stored.attempts

@@ -8,12 +8,5 @@
 -- * instances: How many instances those are at.
 -- * tests: How many such failures there are.
 -- * example: One of the attempts, for `testsift explain`.
-SELECT
-    category, signature,
-    count(DISTINCT attempt_id) AS attempts,
-    count(DISTINCT instance_id) AS instances,
-    count(*) AS tests,
-    min(attempt_id) AS example
-FROM deciding_failures
-WHERE signature IS NOT NULL
-GROUP BY category, signature
+WITH grouped_failures AS (SELECT '' AS group_key, * FROM deciding_failures)
+SELECT category, signature, attempts, instances, tests, example FROM ({rules/clusters.sql}) WHERE kind = 'cluster'

@@ -17,13 +17,5 @@
 -- * location
 -- * line: The line of the log that shows the exception, from 1.
 SELECT
-    a.attempt_id, a.run, a.model, a.instance_id, a.phase,
-    f.test_id, f.kind, f.exception, f.message, f.signature, f.category, f.location, f.line
-FROM stored.attempts a
-JOIN stored.failures f ON f.slot = a.slot
-LEFT JOIN (SELECT DISTINCT slot, test_id FROM stored.checks WHERE NOT ok AND matches > 0) unmet
-    ON unmet.slot = f.slot AND unmet.test_id = f.test_id
-WHERE a.resolved IS NOT TRUE AND CASE
-    WHEN f.kind IN ('collection', 'crash') THEN coalesce(a.cause NOT IN ('f2p_failed', 'p2p_failed'), true)
-    ELSE f.decisive AND (unmet.slot IS NOT NULL OR coalesce(a.lists_from, 'none') = 'none')
-END
+    attempt_id, run, model, instance_id, phase, test_id, kind, exception, message, signature, category, location, line
+FROM deciding_failures_by_slot

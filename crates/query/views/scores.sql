@@ -5,37 +5,40 @@
 -- * run
 -- * model
 -- * attempts: How many attempts it has.
--- * graded: How many have a verdict. This is the denominator of `rate`.
+-- * graded: How many have a verdict that comes from a log.
 -- * resolved: How many are resolved.
 -- * swebench_resolved: How many swebench 5.0.2 calls resolved. Null unless its parser is reproduced for them all.
--- * rate: `resolved` out of `graded`, from 0 to 1.
+-- * rate: `resolved` out of `submitted`, from 0 to 1.
 -- * dataset: The dataset that has most of its instances; of several, the smallest.
 -- * tasks: How many tasks that dataset has.
 -- * missing: How many of those it has no attempt at.
 -- * empty: How many attempts have an empty patch.
--- * errors: How many others have the outcome `not_run`: the patch did not apply, or the run broke down.
+-- * errors: How many others have the outcome `not_run`: the patch did not apply, the run broke down, or it left no log.
 -- * repeated: How many attempts are at an instance that another already tried.
 -- * disagreements: How many have two verdicts that differ.
 -- * published_differs: How many came with a `report.json` that says otherwise than the official grader now does.
+-- * submitted: How many have a verdict, with those that left no log, such as empty patches. This is the denominator
+--   of `rate`.
+-- * published: How many came with a verdict of their own harness.
+-- * published_resolved: How many of those the harness calls resolved.
 WITH totals AS (
     SELECT
         run, model,
         count(*) AS attempts,
-        count(resolved) AS graded,
+        count(resolved) AS submitted,
+        count(resolved) FILTER (WHERE has_log) AS graded,
         count(*) FILTER (WHERE resolved) AS resolved,
-        count(swebench_resolved) AS reproduced,
+        count(swebench_resolved) FILTER (WHERE has_log) AS reproduced,
         count(*) FILTER (WHERE swebench_resolved) AS swebench_resolved,
         count(*) FILTER (WHERE patch_digest = 'empty') AS empty,
         count(*) FILTER (WHERE outcome = 'not_run' AND patch_digest IS DISTINCT FROM 'empty') AS errors,
         count(instance_id) - count(DISTINCT instance_id) AS repeated,
         count(*) FILTER (WHERE resolved <> swebench_resolved) AS disagreements,
-        count(*) FILTER (WHERE published_resolved <> coalesce(swebench_resolved, resolved)) AS published_differs
-    FROM stored.attempts
+        count(*) FILTER (WHERE published_resolved <> coalesce(swebench_resolved, resolved)) AS published_differs,
+        count(published_resolved) AS published,
+        count(*) FILTER (WHERE published_resolved) AS published_resolved
+    FROM scored_attempts
     GROUP BY run, model
-),
-members AS (
-    SELECT instance_id, dataset, count(*) OVER (PARTITION BY dataset) AS tasks
-    FROM (SELECT instance_id, unnest(string_to_array(datasets, ',')) AS dataset FROM stored.tasks)
 ),
 coverage AS (
     SELECT
@@ -43,7 +46,7 @@ coverage AS (
         row_number() OVER (PARTITION BY run, model ORDER BY tried DESC, tasks, dataset) AS place
     FROM (
         SELECT a.run, a.model, m.dataset, m.tasks, count(DISTINCT a.instance_id) AS tried
-        FROM members m
+        FROM dataset_tasks m
         JOIN stored.attempts a ON a.instance_id = m.instance_id
         GROUP BY a.run, a.model, m.dataset, m.tasks
     )
@@ -51,7 +54,8 @@ coverage AS (
 SELECT
     t.run, t.model, t.attempts, t.graded, t.resolved,
     CASE WHEN t.reproduced = t.graded THEN t.swebench_resolved END AS swebench_resolved,
-    CAST(t.resolved AS DOUBLE) / nullif(t.graded, 0) AS rate,
-    c.dataset, c.tasks, c.missing, t.empty, t.errors, t.repeated, t.disagreements, t.published_differs
+    CAST(t.resolved AS DOUBLE) / nullif(t.submitted, 0) AS rate,
+    c.dataset, c.tasks, c.missing, t.empty, t.errors, t.repeated, t.disagreements, t.published_differs,
+    t.submitted, t.published, t.published_resolved
 FROM totals t
 LEFT JOIN coverage c ON c.run = t.run AND (c.model IS NOT DISTINCT FROM t.model) AND c.place = 1

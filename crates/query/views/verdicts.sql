@@ -14,8 +14,9 @@
 -- * disagreement: Why the two verdicts differ, if they do.
 -- * outcome: The SWE-bench paper's class: `resolved`, `partially_resolved`, `no_op`, `breaking_resolved`,
 --   `work_in_progress`, `regression` or `not_run`.
--- * cause: Null if resolved, else the earliest of `unreadable_log`, `environment_error`, `patch_apply_failed`,
---   `test_patch_apply_failed`, `timeout`, `out_of_memory`, `collection_error`, `setup_crash`, `runner_crash`,
+-- * cause: Null if resolved, else the earliest of `empty_patch` and `no_log` (submitted, but never run),
+--   `unreadable_log`, `environment_error`, `patch_apply_failed`, `test_patch_apply_failed`,
+--   `timeout`, `out_of_memory`, `collection_error`, `setup_crash`, `runner_crash`,
 --   `no_tests_ran`, `f2p_failed`, `p2p_failed`, `tests_missing` and `ambiguous_name`.
 -- * blame: Null if resolved, else `patch`, `environment`, `dataset` or `unknown`.
 -- * line: The line of the log that shows the cause, from 1.
@@ -39,7 +40,7 @@ WITH gold AS (
     -- A gold attempt that never reached the tests says nothing about them.
     WHERE phase = 'gold'
         AND lists_from IS NOT NULL
-        AND (resolved OR cause NOT IN ('unreadable_log', 'environment_error', 'patch_apply_failed'))
+        AND (resolved OR cause NOT IN ('empty_patch', 'no_log', 'unreadable_log', 'environment_error', 'patch_apply_failed'))
     GROUP BY instance_id
 )
 SELECT
@@ -47,7 +48,7 @@ SELECT
     a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause,
     CASE
         WHEN a.resolved OR gold.resolved IS NULL OR a.blame IN ('environment', 'dataset')
-            OR a.cause IN ('unreadable_log', 'patch_apply_failed') THEN a.blame
+            OR a.cause IN ('empty_patch', 'no_log', 'unreadable_log', 'patch_apply_failed') THEN a.blame
         WHEN a.cause IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name') THEN CASE
             -- One gold patch with two verdicts: a flaky test, or two machines.
             WHEN gold.resolved AND a.phase = 'gold' THEN 'unknown'

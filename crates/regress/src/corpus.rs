@@ -4,11 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
 use testsift_parse::Reader;
-use testsift_store::{Snapshot, StoredLog, Tasks};
+use testsift_store::{RunPattern, Snapshot, StoredLog, Tasks};
 
 use crate::answer::{Case, Reply};
 use crate::recording::{Entry, Key};
-use crate::{Attempt, Difference, Fault, Incident, Parser, Recording, RegressError, Report, Side, referee};
+use crate::{
+    ComparedLog, Difference, Fault, Incident, Parser, ParserComparison, Recording, RegressError, Side, referee,
+};
 
 /// Logs are held, and worked on in parallel, this many bytes at a time.
 const BATCH_BYTES: usize = 32 << 20;
@@ -18,8 +20,10 @@ const BATCH_LOGS: usize = 256;
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Scope {
-    /// `RUN` or `RUN/MODEL`.
+    /// `RUN`, `RUN/MODEL` or a glob of either.
     pub run: Option<String>,
+    /// More of those. A log of any of them is selected.
+    pub runs: Vec<String>,
     /// One instance.
     pub instance: Option<String>,
     /// Any of these repositories, such as `django/django`.
@@ -36,6 +40,7 @@ pub struct Corpus<'a> {
     /// Each instance's `repo` and `version`, where its dataset gives them.
     origins: HashMap<String, [Option<String>; 2]>,
     scope: Scope,
+    runs: Vec<RunPattern>,
 }
 
 /// What became of one log.
@@ -56,7 +61,16 @@ impl<'a> Corpus<'a> {
         });
         let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
         let threads = threads.map_err(|error| RegressError::Threads(error.into()))?;
-        Ok(Self { store, reader: store.reader()?, threads, tasks: store.tasks()?, origins: origins.collect(), scope })
+        let runs = scope.run.iter().chain(&scope.runs).map(|run| RunPattern::new(run)).collect();
+        Ok(Self {
+            store,
+            runs,
+            reader: store.reader()?,
+            threads,
+            tasks: store.tasks()?,
+            origins: origins.collect(),
+            scope,
+        })
     }
 
     /// Runs both parsers on each log, or only `new` if there is no `old`.
@@ -68,12 +82,12 @@ impl<'a> Corpus<'a> {
         new: &Parser,
         record: bool,
         progress: impl Fn() + Sync,
-    ) -> Result<Report, RegressError> {
-        let mut report = Report { recording: record.then(Recording::default), ..Report::default() };
+    ) -> Result<ParserComparison, RegressError> {
+        let mut report = ParserComparison { recording: record.then(Recording::default), ..ParserComparison::default() };
         let recordings = old.into_iter().chain([new]).filter_map(Parser::recording);
         let mut unseen: BTreeSet<_> = recordings.flat_map(Recording::keys).collect();
         self.for_each_batch(|batch| {
-            let examine = |(attempt, bytes): &(Attempt, Vec<u8>)| {
+            let examine = |(attempt, bytes): &(ComparedLog, Vec<u8>)| {
                 let found = self
                     .with_case(attempt, bytes, |case| (Key::of(case), self.examine(attempt, case, old, new, record)));
                 progress();
@@ -99,12 +113,12 @@ impl<'a> Corpus<'a> {
         Ok(report)
     }
 
-    fn for_each_batch(&self, mut visit: impl FnMut(&[(Attempt, Vec<u8>)])) -> Result<(), RegressError> {
+    fn for_each_batch(&self, mut visit: impl FnMut(&[(ComparedLog, Vec<u8>)])) -> Result<(), RegressError> {
         let (mut batch, mut size, mut repos) = (Vec::new(), 0, BTreeSet::new());
         self.store.for_each_log(|log| {
             repos.extend(log.instance_id.and_then(|id| self.repo(id)));
             if self.selects(&log) {
-                let attempt = Attempt {
+                let attempt = ComparedLog {
                     attempt_id: log.attempt_id.to_owned(),
                     path: log.path.to_owned(),
                     run: log.run.to_owned(),
@@ -130,10 +144,9 @@ impl<'a> Corpus<'a> {
     }
 
     fn selects(&self, log: &StoredLog<'_>) -> bool {
-        let Scope { run, instance, repos } = &self.scope;
-        let is_run = |run: &str| run == log.run || log.model.is_some_and(|model| run == format!("{}/{model}", log.run));
+        let Scope { instance, repos, .. } = &self.scope;
         log.has_test_output
-            && run.as_deref().is_none_or(is_run)
+            && (self.runs.is_empty() || self.runs.iter().any(|run| run.matches(log.run, log.model)))
             && instance.as_deref().is_none_or(|instance| log.instance_id == Some(instance))
             && (repos.is_empty()
                 || log.instance_id.and_then(|id| self.repo(id)).is_some_and(|repo| repos.contains(&repo)))
@@ -147,7 +160,7 @@ impl<'a> Corpus<'a> {
         })
     }
 
-    pub(crate) fn with_case<T>(&self, attempt: &Attempt, bytes: &[u8], work: impl FnOnce(Case<'_>) -> T) -> T {
+    pub(crate) fn with_case<T>(&self, attempt: &ComparedLog, bytes: &[u8], work: impl FnOnce(Case<'_>) -> T) -> T {
         let instance_id = attempt.instance_id.as_deref();
         let repo = instance_id.and_then(|id| self.repo(id));
         let version = instance_id.and_then(|id| self.origins.get(id)).and_then(|[_, version]| version.as_deref());
@@ -165,7 +178,14 @@ impl<'a> Corpus<'a> {
         [Some(&self.reader), new.reader(), old.reader()].into_iter().flatten().collect()
     }
 
-    fn examine(&self, attempt: &Attempt, case: Case<'_>, old: Option<&Parser>, new: &Parser, record: bool) -> Finding {
+    fn examine(
+        &self,
+        attempt: &ComparedLog,
+        case: Case<'_>,
+        old: Option<&Parser>,
+        new: &Parser,
+        record: bool,
+    ) -> Finding {
         let (before, after) = (old.map(|old| old.ask(case)), new.ask(case));
         let mut finding = Finding { entry: record.then(|| Entry::of(case, &after.answer)), ..Finding::default() };
         for (side, reply, other) in

@@ -1,7 +1,7 @@
 //! Shows what a change of log parser does to stored logs.
 //!
 //! A [`Corpus`] is the logs of a store with their tasks. [`Corpus::compare`] runs two [`Parser`]s over it and gives a
-//! [`Report`]: a [`Difference`] for each attempt on which they part, with a [`Change`] for each name. Our exact
+//! [`ParserComparison`]: a [`Difference`] for each attempt on which they part, with a [`Change`] for each name. Our exact
 //! reading referees, and gives each a [`Ruling`]. A [`Recording`] keeps one parser's answers in a file, to stand in
 //! for it later, and [`Corpus::shrink`] cuts each kind of change down to a fixture.
 
@@ -21,5 +21,9 @@ pub use error::RegressError;
 pub use parser::Parser;
 pub use python::PythonOptions;
 pub use recording::Recording;
-pub use report::{Attempt, Change, Difference, Flip, Group, Incident, Kind, Nature, Report, Ruling, Side};
+pub use report::{
+    Change, ComparedLog, Difference, Flip, Group, Incident, Kind, Nature, ParserComparison, Ruling, Side,
+};
+/// The names that 0.1 gave them.
+pub use report::{ComparedLog as Attempt, ParserComparison as Report};
 pub use shrink::Shrunk;

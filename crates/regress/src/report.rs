@@ -8,7 +8,7 @@ use crate::{Fault, Recording};
 /// What a comparison found. Everything in it is sorted by path.
 #[derive(Debug, Default)]
 #[non_exhaustive]
-pub struct Report {
+pub struct ParserComparison {
     /// How many logs were selected.
     pub logs: usize,
     /// How many of them both parsers answered.
@@ -26,7 +26,7 @@ pub struct Report {
 /// A stored log.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Attempt {
+pub struct ComparedLog {
     /// As in the `attempts` table, like the other fields.
     pub attempt_id: String,
     /// Where the log was.
@@ -46,7 +46,7 @@ pub struct Attempt {
 #[non_exhaustive]
 pub struct Difference {
     /// The attempt.
-    pub attempt: Attempt,
+    pub attempt: ComparedLog,
     /// The verdict, if it changed. With two graders it can change though no name does.
     pub flip: Option<Flip>,
     /// The names that changed, listed ones first.
@@ -104,7 +104,8 @@ pub struct Kind {
 }
 
 /// The referee's word on a change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Ruling {
     /// The old parser was nearer the truth.
     Break,
@@ -129,7 +130,8 @@ pub enum Nature {
 }
 
 /// One of the two parsers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Side {
     /// `--old`.
     Old,
@@ -142,7 +144,7 @@ pub enum Side {
 #[non_exhaustive]
 pub struct Incident {
     /// The attempt.
-    pub attempt: Attempt,
+    pub attempt: ComparedLog,
     /// The parser.
     pub side: Side,
     /// What went wrong.
@@ -160,10 +162,10 @@ pub struct Group<'a> {
     /// Whether their names are in a task's lists.
     pub listed: bool,
     /// Each change with its attempt.
-    pub changes: Vec<(&'a Attempt, &'a Change)>,
+    pub changes: Vec<(&'a ComparedLog, &'a Change)>,
 }
 
-impl Report {
+impl ParserComparison {
     /// Whether the parsers differ in any way.
     pub fn has_changes(&self) -> bool {
         !self.differences.is_empty() || self.incidents.iter().any(|incident| incident.is_change)
@@ -192,7 +194,7 @@ impl Report {
 
 impl<'a> Group<'a> {
     /// The group's first change in each log.
-    pub fn per_log(&self) -> impl Iterator<Item = (&'a Attempt, &'a Change)> {
+    pub fn per_log(&self) -> impl Iterator<Item = (&'a ComparedLog, &'a Change)> {
         self.changes.chunk_by(|(a, _), (b, _)| a.attempt_id == b.attempt_id).map(|changes| changes[0])
     }
 }
@@ -208,21 +210,5 @@ impl fmt::Display for Kind {
         };
         let [old, new] = [&self.old, &self.new].map(|status| status.as_deref().unwrap_or("absent"));
         write!(f, "{} {nature}: {old} -> {new}", self.framework.as_deref().unwrap_or("unknown runner's"))
-    }
-}
-
-impl fmt::Display for Ruling {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Break => "break",
-            Self::Undecided => "undecided",
-            Self::Fix => "fix",
-        })
-    }
-}
-
-impl fmt::Display for Side {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::Old { "old" } else { "new" })
     }
 }

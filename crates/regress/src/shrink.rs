@@ -11,7 +11,7 @@ use testsift_parse::{Log, Reader};
 
 use crate::answer::{Answer, Case, word};
 use crate::referee::{best_reading, true_status};
-use crate::{Attempt, Change, Corpus, Fault, Nature, Parser, RegressError, Report, Ruling, Side};
+use crate::{Change, ComparedLog, Corpus, Fault, Nature, Parser, ParserComparison, RegressError, Ruling, Side};
 
 /// A parser that takes any word for a status can make kinds without end.
 const MAX_FIXTURES: usize = 100;
@@ -38,12 +38,18 @@ enum Symptom<'a> {
 impl Corpus<'_> {
     /// Writes `KIND.log` and `KIND.json` into `folder` for each kind of change, and each exception that only one
     /// parser raises.
-    pub fn shrink(&self, report: &Report, old: &Parser, new: &Parser, folder: &Path) -> Result<Shrunk, RegressError> {
+    pub fn shrink(
+        &self,
+        report: &ParserComparison,
+        old: &Parser,
+        new: &Parser,
+        folder: &Path,
+    ) -> Result<Shrunk, RegressError> {
         let mut examples = examples(report);
         let kinds = examples.len();
         examples.truncate(MAX_FIXTURES);
         std::fs::create_dir_all(folder).map_err(RegressError::write(folder))?;
-        let write = |(stem, attempt, symptom): &(String, &Attempt, Symptom<'_>)| {
+        let write = |(stem, attempt, symptom): &(String, &ComparedLog, Symptom<'_>)| {
             let bytes = self.store.log(&attempt.attempt_id)?;
             let (log, facts) = self.with_case(attempt, &bytes, |case| {
                 Trial { case, old, new, readers: self.readers(old, new), left: Cell::new(MAX_TRIALS) }.fixture(*symptom)
@@ -61,7 +67,7 @@ impl Corpus<'_> {
 }
 
 /// For each kind, a file name and its example in the smallest log.
-fn examples(report: &Report) -> Vec<(String, &Attempt, Symptom<'_>)> {
+fn examples(report: &ParserComparison) -> Vec<(String, &ComparedLog, Symptom<'_>)> {
     let mut raised = BTreeMap::<_, Vec<_>>::new();
     for incident in report.incidents.iter().filter(|incident| incident.is_change) {
         if let Fault::Raised { exception, place, .. } = &incident.fault {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::Attempt;
+use crate::ShownAttempt;
 use crate::grid::Column;
 
 /// The outcome classes from best to worst. Each keeps its fill from page to page.
@@ -64,7 +64,11 @@ impl<'a> Chart<'a> {
         })
     }
 
-    fn new(columns: &[Column<'a>], fills: &[(&'a str, usize)], value: impl Fn(&'a Attempt) -> Option<&'a str>) -> Self {
+    fn new(
+        columns: &[Column<'a>],
+        fills: &[(&'a str, usize)],
+        value: impl Fn(&'a ShownAttempt) -> Option<&'a str>,
+    ) -> Self {
         let keys = |columns: &[Column<'a>]| -> Vec<Key<'a>> {
             let attempts = || columns.iter().flat_map(|column| &column.attempts);
             let count = |wanted| attempts().filter(|(_, attempt)| value(attempt) == Some(wanted)).count();

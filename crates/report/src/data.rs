@@ -14,7 +14,7 @@ pub struct Report {
     /// One per run and model, in the order to show them.
     pub runs: Vec<Run>,
     /// The attempts of those runs.
-    pub attempts: Vec<Attempt>,
+    pub attempts: Vec<ShownAttempt>,
     /// Like failures, commonest first.
     pub clusters: Vec<Cluster>,
     /// Flaky tests, most harmful first.
@@ -48,7 +48,7 @@ pub struct Run {
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-pub struct Attempt {
+pub struct ShownAttempt {
     /// Its id in the store.
     pub attempt_id: String,
     /// The name of its [`Run`].
@@ -190,7 +190,7 @@ impl Run {
     }
 }
 
-impl Attempt {
+impl ShownAttempt {
     pub(crate) fn run_label(&self) -> String {
         label(&self.run, self.model.as_deref())
     }

@@ -4,7 +4,7 @@ use askama::Template;
 
 use crate::grid::Numbered;
 use crate::text::{clip, grouped, words};
-use crate::{Attempt, Excerpt, FailingTest};
+use crate::{Excerpt, FailingTest, ShownAttempt};
 
 /// The bytes that all opened attempts share. The limits on the rest of the page keep the whole under 10 MB.
 const BUDGET: usize = 7_000_000;
@@ -16,7 +16,7 @@ const SIZES: [(usize, usize, usize); 5] = [(20, 4, 240), (8, 2, 200), (3, 1, 160
 #[template(path = "attempt.html")]
 struct Details<'a> {
     number: usize,
-    attempt: &'a Attempt,
+    attempt: &'a ShownAttempt,
     tests: &'a [FailingTest],
     excerpts: &'a [Excerpt],
     width: usize,

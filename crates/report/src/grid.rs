@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::{Attempt, Report, Run};
+use crate::{Report, Run, ShownAttempt};
 
 /// These keep the page small enough to send and quick to filter.
 const MAX_RUNS: usize = 60;
@@ -13,7 +13,7 @@ const MAX_OPENABLE: usize = 2_000;
 pub(crate) const MAX_CLUSTERS: usize = 15;
 
 /// An attempt with its place in [`Report::attempts`].
-pub(crate) type Numbered<'a> = (usize, &'a Attempt);
+pub(crate) type Numbered<'a> = (usize, &'a ShownAttempt);
 
 pub(crate) struct Grid<'a> {
     pub(crate) columns: Vec<Column<'a>>,
@@ -63,7 +63,7 @@ impl<'a> Grid<'a> {
     /// The attempts that a reader can open. Those that other sections point to come first.
     pub(crate) fn openable(&self, report: &'a Report) -> Vec<Numbered<'a>> {
         let examples: HashSet<_> = report.clusters.iter().take(MAX_CLUSTERS).map(|cluster| &cluster.example).collect();
-        let pointed_to = |attempt: &Attempt| attempt.verdicts_differ() || examples.contains(&attempt.attempt_id);
+        let pointed_to = |attempt: &ShownAttempt| attempt.verdicts_differ() || examples.contains(&attempt.attempt_id);
         let in_grid = self.rows.iter().flat_map(Row::attempts);
         let rest = in_grid.filter(|(_, attempt)| attempt.resolved == Some(false) && !pointed_to(attempt));
         let first = report.attempts.iter().enumerate().filter(|(_, attempt)| pointed_to(attempt));
@@ -98,7 +98,7 @@ fn largest_runs<'a>(report: &'a Report) -> Vec<Column<'a>> {
 }
 
 /// The class and the sign of an attempt's mark.
-pub(crate) fn mark(attempt: &Attempt) -> (&'static str, char) {
+pub(crate) fn mark(attempt: &ShownAttempt) -> (&'static str, char) {
     match (attempt.resolved, attempt.blame.as_deref()) {
         (None, _) => ("ungraded", '?'),
         (Some(true), _) => ("pass", '✓'),

@@ -7,7 +7,7 @@ use askama::Template;
 use crate::chart::{Chart, commonest_causes};
 use crate::grid::{Grid, MAX_CLUSTERS, Numbered, mark};
 use crate::text::{clip, grouped, name, percent, words};
-use crate::{Attempt, Cluster, FlakyTest, Report, Rerun, details};
+use crate::{Cluster, FlakyTest, Report, Rerun, ShownAttempt, details};
 
 const MAX_FLAKY: usize = 50;
 const MAX_RERUNS: usize = 30;
@@ -74,7 +74,7 @@ impl Page<'_> {
         self.openable.get(attempt_id).copied()
     }
 
-    fn cause_number(&self, attempt: &Attempt) -> Option<usize> {
+    fn cause_number(&self, attempt: &ShownAttempt) -> Option<usize> {
         self.all_causes.iter().position(|cause| Some(*cause) == attempt.cause.as_deref())
     }
 
@@ -103,7 +103,7 @@ impl Page<'_> {
     }
 }
 
-impl Attempt {
+impl ShownAttempt {
     /// The `class` of its mark in the grid.
     fn mark_classes(&self) -> String {
         format!("{}{}", mark(self).0, if self.verdicts_differ() { " differs" } else { "" })

@@ -5,11 +5,10 @@ use std::io::Write;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anyhow::Result;
 use indexmap::IndexMap;
-use testsift_store::Snapshot;
+use testsift_analysis::explain::{Evidence, Excerpt, Failure};
+use testsift_analysis::official::GRADER;
+use testsift_query::Session;
 
-use super::evidence::{Evidence, Failure};
-use super::excerpt::{Excerpt, excerpts};
-use crate::commands::grade::GRADER;
 use crate::output::{count, fitted, fitted_end, folded, heading, place, printable, room_after, say, thousands, wrap};
 
 /// How much to show without `--all`, and with it.
@@ -30,10 +29,9 @@ const GUTTER: usize = 10;
 /// The columns before a field's value.
 const LABEL: usize = 10;
 
-/// `flaky` has the ids of the instance's tests that are known to be flaky.
-pub(super) fn explain(snapshot: &Snapshot, evidence: &Evidence<'_>, flaky: &[String], all: bool) -> Result<()> {
+pub(super) fn explain(session: &Session, evidence: &Evidence<'_>, all: bool) -> Result<()> {
     let (attempt, limits) = (evidence.attempt, if all { ALL } else { SOME });
-    print_verdict(evidence, flaky)?;
+    print_verdict(evidence, evidence.flaky_tests(session)?.len())?;
     if attempt.has_lists() {
         print_list(evidence, "FAIL_TO_PASS", attempt.f2p_passed.zip(attempt.f2p_total), limits)?;
         print_list(evidence, "PASS_TO_PASS", attempt.p2p_passed.zip(attempt.p2p_total), limits)?;
@@ -47,14 +45,14 @@ pub(super) fn explain(snapshot: &Snapshot, evidence: &Evidence<'_>, flaky: &[Str
             limits,
         )?;
     }
-    let mut excerpts = excerpts(snapshot, &attempt.attempt_id, evidence.marks(limits.excerpts))?;
+    let mut excerpts = evidence.excerpts(session.snapshot(), limits.excerpts)?;
     excerpts.sort_by_key(|excerpt| excerpt.first);
     heading(if excerpts.is_empty() { "\nLog" } else { "\nDeciding lines" })?;
     say(format!("  {}", printable(&place(&attempt.path, None))))?;
     print_excerpts(&excerpts)
 }
 
-fn print_verdict(evidence: &Evidence<'_>, flaky: &[String]) -> Result<()> {
+fn print_verdict(evidence: &Evidence<'_>, flaky: usize) -> Result<()> {
     let attempt = evidence.attempt;
     let in_words = |resolved| if resolved { "resolved" } else { "not resolved" };
     let instance = attempt.instance_id.as_deref().unwrap_or("This log");
@@ -87,15 +85,9 @@ fn print_verdict(evidence: &Evidence<'_>, flaky: &[String]) -> Result<()> {
             if attempt.blame == attempt.blame_by_log { "" } else { " (going by what gold does on this instance)" };
         field("Blame", &format!("{blame}{reason}"))?;
     }
-    let unmet = evidence.unmet();
-    let wavering =
-        unmet.iter().filter(|(check, _)| check.test_id.as_ref().is_some_and(|id| flaky.contains(id))).count();
-    if wavering > 0 {
-        let of = count(unmet.len(), "listed test");
-        field(
-            "Flaky",
-            &format!("{wavering} of the {of} that did not pass; see `testsift flaky --instance {instance}`"),
-        )?;
+    if flaky > 0 {
+        let of = count(evidence.unmet().len(), "listed test");
+        field("Flaky", &format!("{flaky} of the {of} that did not pass; see `testsift flaky --instance {instance}`"))?;
     }
     if let Some(outcome) = attempt.outcome.as_ref().filter(|_| attempt.cause.is_some()) {
         field("Outcome", outcome)?;
@@ -119,6 +111,8 @@ fn print_verdict(evidence: &Evidence<'_>, flaky: &[String]) -> Result<()> {
 
 fn meaning(cause: &str) -> &'static str {
     match cause {
+        "empty_patch" => "the patch is empty, so the harness ran nothing",
+        "no_log" => "the patch was submitted, and left no log",
         "unreadable_log" => "the log could not be read",
         "environment_error" => "the harness, image or test command did not start",
         "patch_apply_failed" => "the patch did not apply",

@@ -1,37 +1,42 @@
 //! `testsift grade`.
 
-mod folder;
-mod infra;
-mod manifest;
-mod official;
 mod scores;
+mod systems;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
+use testsift_analysis::official::{self, GRADER, Written};
+use testsift_analysis::scores::scores;
+use testsift_analysis::systems::{System, system_scores};
 
-pub(crate) use self::scores::{Score, print_scores, scores};
-use crate::args::{FormatArg, StoreArg};
+pub(crate) use self::scores::print_scores;
+use crate::args::{FormatArg, RunArg, StoreArg, SystemArgs};
 use crate::exit::Exit;
-
-/// The official grader whose verdicts `swebench_resolved` reproduces.
-pub(crate) const GRADER: &str = "swebench 5.0.2";
+use crate::output::{count, note, warn};
 
 const EXAMPLES: &str = "\
 Examples:
   testsift grade
-  testsift grade --format csv > scores.csv
+  testsift grade --out-of dataset --format csv > scores.csv
+  testsift grade --system 'mine=seed-*' --k 3 --format latex
   testsift grade --run my-run --out results";
 
 /// Score each run and model, as it happened and as the official grader has it
+///
+/// With --system or --k, it gives pass@1, pass@k and pass^k of each system instead.
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Only this run
-    #[arg(long, value_name = "RUN[/MODEL]")]
-    run: Option<String>,
+    #[command(flatten)]
+    runs: RunArg,
+    #[command(flatten)]
+    systems: SystemArgs,
+    /// The tries for pass@k and pass^k [default: as many as the system has]. Without --system, each run is one
+    #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
+    k: Option<u64>,
     /// Also write report.json files and run summaries as the official harness does, and a manifest
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["definitions", "k"])]
     out: Option<PathBuf>,
     #[command(flatten)]
     format: FormatArg,
@@ -41,12 +46,30 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<Exit> {
     let session = args.store.session()?;
-    let scores = scores(&session, args.run.as_deref())?;
+    let (SystemArgs { definitions, out_of }, runs) = (&args.systems, &args.runs.patterns);
+    if !definitions.is_empty() || args.k.is_some() {
+        let mut systems = System::define(&session, definitions)?;
+        if definitions.is_empty() || !runs.is_empty() {
+            systems.extend(System::of_each_run(&session, runs)?);
+        }
+        systems::print(args.format.format, &system_scores(&session, &systems, args.k, *out_of)?)?;
+        return Ok(Exit::Done);
+    }
+    let scores = scores(&session, runs, *out_of)?;
     // First, so that a closed pipe does not cost the files.
     let written = args.out.as_ref().map(|out| official::write(&session, &scores, out)).transpose()?;
     print_scores(args.format.format, &scores)?;
     if let Some(written) = written {
-        written.tell();
+        tell(&written);
     }
     Ok(Exit::Done)
+}
+
+fn tell(written: &Written) {
+    let (reports, runs) = (count(written.reports, "report.json file"), count(written.summaries.len(), "run"));
+    note(format!("Wrote {reports}, the summary of {runs} and {}", written.manifest.display()));
+    if written.ours_alone > 0 {
+        let ours = count(written.ours_alone, "report");
+        warn(format!("the verdict is testsift's own in {ours}, since that parser of {GRADER} is not reproduced"));
+    }
 }

@@ -1,83 +1,31 @@
 //! The `scores` view, as a table and the remarks that go with it.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 use serde_json::json;
-use testsift_query::Session;
+use testsift_analysis::official::GRADER;
+use testsift_analysis::runs;
+use testsift_analysis::scores::Score;
+use testsift_analysis::systems::OutOf;
 
-use super::GRADER;
-use crate::args::check_run;
-use crate::commands::runs::{self, RunName};
 use crate::output::{Format, Printer, count, note, print_rows, shell_word, terminal_width, thousands, warn};
-use crate::statistics::wilson_interval;
 
-const COLUMNS: [&str; 17] = [
-    "run",
-    "model",
-    "attempts",
-    "graded",
-    "resolved",
-    "swebench_resolved",
-    "rate",
-    "rate_low",
-    "rate_high",
-    "dataset",
-    "tasks",
-    "missing",
-    "empty",
-    "errors",
-    "repeated",
-    "disagreements",
-    "published_differs",
+#[rustfmt::skip]
+const COLUMNS: [&str; 23] = [
+    "run", "model", "attempts", "graded", "resolved", "swebench_resolved", "rate", "rate_low", "rate_high", "dataset",
+    "tasks", "missing", "empty", "errors", "repeated", "disagreements", "published_differs", "submitted", "published",
+    "published_resolved", "out_of", "denominator", "outside",
 ];
 
 /// From this width on, the model has a column of its own.
 const WIDE: usize = 110;
 
-/// A row of the `scores` view, with the 95% interval of its rate.
-#[derive(Debug, Deserialize, Serialize)]
-pub(crate) struct Score {
-    #[serde(flatten)]
-    pub(crate) name: RunName,
-    pub(crate) attempts: u64,
-    pub(crate) graded: u64,
-    pub(crate) resolved: u64,
-    pub(crate) swebench_resolved: Option<u64>,
-    rate: Option<f64>,
-    pub(crate) rate_low: Option<f64>,
-    pub(crate) rate_high: Option<f64>,
-    pub(crate) dataset: Option<String>,
-    pub(crate) tasks: Option<u64>,
-    missing: Option<u64>,
-    empty: u64,
-    errors: u64,
-    repeated: u64,
-    disagreements: u64,
-    published_differs: u64,
-}
-
-/// The scores of the run called `run`, or of all runs, by name.
-pub(crate) fn scores(session: &Session, run: Option<&str>) -> Result<Vec<Score>> {
-    let mut scores: Vec<Score> = session.rows("SELECT * FROM scores", &[])?;
-    if let Some(run) = run {
-        check_run(session, run)?;
-        scores.retain(|score| score.name.is_called(run));
-    }
-    scores.sort_by(|a, b| a.name.cmp(&b.name));
-    for score in scores.iter_mut().filter(|score| score.graded > 0) {
-        let (low, high) = wilson_interval(score.resolved, score.graded);
-        (score.rate_low, score.rate_high) = (Some(low), Some(high));
-    }
-    Ok(scores)
-}
-
 /// Prints `scores` on standard output, and on standard error whatever qualifies them.
 pub(crate) fn print_scores(format: Format, scores: &[Score]) -> Result<()> {
     match format {
         Format::Table if scores.is_empty() => {}
-        Format::Table => print_table(scores)?,
+        Format::Table | Format::Latex => print_table(format, scores)?,
         _ => print_rows(format, &COLUMNS, scores)?,
     }
     if scores.is_empty() {
@@ -87,16 +35,17 @@ pub(crate) fn print_scores(format: Format, scores: &[Score]) -> Result<()> {
     Ok(())
 }
 
-fn print_table(scores: &[Score]) -> Result<()> {
+fn print_table(format: Format, scores: &[Score]) -> Result<()> {
     let any = |figure: fn(&Score) -> u64| scores.iter().any(|score| figure(score) > 0);
-    let wide = terminal_width().is_none_or(|width| width >= WIDE);
+    let wide = format == Format::Latex || terminal_width().is_none_or(|width| width >= WIDE);
     let models = wide && scores.iter().any(|score| score.name.model.as_ref().is_some_and(|it| *it != score.name.run));
     let shown = [
         ("run", true),
         ("model", models),
         ("resolved", true),
         ("rate (95%)", true),
-        ("official", true),
+        ("official", scores.iter().any(|score| score.swebench_resolved.is_some() && score.submitted > 0)),
+        ("published", any(|score| score.published)),
         ("missing", any(|score| score.missing.unwrap_or(0))),
         ("empty", any(|score| score.empty)),
         ("errors", any(|score| score.errors)),
@@ -105,47 +54,75 @@ fn print_table(scores: &[Score]) -> Result<()> {
 
     let names = runs::short_names(scores.iter().map(|score| &score.name));
     let digits = |figure: fn(&Score) -> u64| scores.iter().map(|score| figure(score).to_string().len()).max();
-    let (left, right) = (digits(|score| score.resolved).unwrap_or(0), digits(|score| score.graded).unwrap_or(0));
-    let rows = scores.iter().map(|score| {
-        let rate = score
-            .rate
-            .zip(score.rate_low)
-            .zip(score.rate_high)
-            .map(|((rate, low), high)| format!("{:5.1}% ({:.0}-{:.0})", rate * 100.0, low * 100.0, high * 100.0));
-        json!({
+    let (left, right) = (digits(|score| score.resolved).unwrap_or(0), digits(|score| score.denominator).unwrap_or(0));
+    let (left, right) = if format == Format::Latex { (0, 0) } else { (left, right) };
+    let mut printer = Printer::new(format, &columns).with_whole_names();
+    for score in scores {
+        let rate = rate_cell(format, [score.rate, score.rate_low, score.rate_high]);
+        printer.row(&json!({
             "run": if models { &score.name.run } else { &names[&score.name] },
             "model": score.name.model,
-            "resolved": format!("{:left$}/{:<right$}", score.resolved, score.graded),
+            "resolved": format!("{:left$}/{:<right$}", score.resolved, score.denominator),
             "rate (95%)": rate.as_deref().unwrap_or("not graded"),
-            "official": score.swebench_resolved.filter(|_| score.graded > 0),
+            "official": score.swebench_resolved.filter(|_| score.submitted > 0),
+            "published": (score.published > 0).then(|| format!("{}/{}", score.published_resolved, score.published)),
             "missing": score.missing,
             "empty": score.empty,
             "errors": score.errors,
-        })
-    });
-    let mut printer = Printer::new(Format::Table, &columns).with_whole_names();
-    for row in rows {
-        printer.row(&row)?;
+        }))?;
     }
     printer.finish()?;
-    if any(|score| score.graded) {
+    if any(|score| score.submitted) {
         note(format!("\n{}", key(scores, &columns)));
     }
     Ok(())
 }
 
-/// What the columns that need it mean.
+/// A rate and the ends of its interval, as `18.7% (15-23)`. A paper gets the ends to a tenth.
+pub(super) fn rate_cell(format: Format, [rate, low, high]: [Option<f64>; 3]) -> Option<String> {
+    let [rate, low, high] = [rate?, low?, high?].map(|share| share * 100.0);
+    Some(match format {
+        Format::Latex => format!("{rate:.1}% ({low:.1}–{high:.1})"),
+        _ => format!("{rate:5.1}% ({low:.0}-{high:.0})"),
+    })
+}
+
+/// The sentence that says what rates are out of.
+pub(super) fn denominator(out_of: OutOf, datasets: impl Iterator<Item = String>) -> String {
+    match out_of {
+        OutOf::Dataset => format!("Rates are out of all tasks of {}.", either(datasets)),
+        OutOf::Graded => "Rates are out of the attempts that left a log.".to_owned(),
+        _ => "Rates are out of the submitted tasks.".to_owned(),
+    }
+}
+
+pub(super) fn warn_outside(attempts: u64) {
+    if attempts > 0 {
+        warn(format!("left out {} at tasks that the dataset does not have", count(attempts, "attempt")));
+    }
+}
+
+fn either(names: impl Iterator<Item = String>) -> String {
+    Vec::from_iter(names.collect::<BTreeSet<_>>()).join(" or ")
+}
+
+/// What the rate and the columns that need it mean.
 fn key(scores: &[Score], columns: &[&str]) -> String {
-    let datasets: BTreeMap<_, _> = scores.iter().filter_map(|score| score.dataset.as_ref().zip(score.tasks)).collect();
-    let datasets: Vec<_> = datasets.iter().map(|(name, tasks)| format!("{name} ({})", thousands(*tasks))).collect();
+    let out_of = scores.first().map(|score| score.out_of).unwrap_or_default();
+    let datasets = scores.iter().filter_map(|it| Some(format!("{} ({})", it.dataset.as_ref()?, thousands(it.tasks?))));
+    let missing = match out_of {
+        OutOf::Dataset => "tasks with no attempt".to_owned(),
+        _ => format!("tasks of {} with no attempt, which --out-of dataset counts", either(datasets.clone())),
+    };
     let meanings = [
         ("official", format!("resolved according to {GRADER}")),
-        ("missing", format!("tasks of {} with no attempt, which the rate leaves out", datasets.join(" or "))),
+        ("published", "according to the harness's own files".to_owned()),
+        ("missing", missing),
         ("empty", "empty patches".to_owned()),
         ("errors", "the tests did not get to run".to_owned()),
     ];
     let meanings = meanings.iter().filter(|(column, _)| columns.contains(column));
-    meanings.map(|(column, meaning)| format!("{column}: {meaning}.")).collect::<Vec<_>>().join(" ")
+    meanings.fold(denominator(out_of, datasets), |key, (column, meaning)| format!("{key} {column}: {meaning}."))
 }
 
 fn print_caveats(scores: &[Score]) {
@@ -161,19 +138,21 @@ fn print_caveats(scores: &[Score]) {
     };
     let differences = [
         attempts(|score| score.disagreements).map(|attempts| format!("The two verdicts differ on {attempts}.")),
-        attempts(|score| score.published_differs).map(|them| format!("A stored report.json says otherwise on {them}.")),
+        attempts(|score| score.published_differs)
+            .map(|them| format!("The harness's own report says otherwise on {them}.")),
     ];
     let differences: Vec<_> = differences.into_iter().flatten().collect();
     if !differences.is_empty() {
         note(format!("{} To list them:\n  testsift sql 'SELECT * FROM disagreements'", differences.join(" ")));
     }
-    if let Some(attempts) = attempts(|score| score.attempts - score.graded) {
+    if let Some(attempts) = attempts(|score| score.attempts - score.submitted) {
         note(format!("Not graded, for want of a task: {attempts}. Add one with `testsift ingest --dataset FILE`."));
     }
     if let Some(attempts) = attempts(|score| score.repeated) {
         warn(format!(
             "an instance comes again in {attempts}, and each time counts. \
-             To score them apart, ingest each folder under a name of its own, with --run."
+             For pass@k, add --k. To score them apart, ingest each folder under a name of its own, with --run."
         ));
     }
+    warn_outside(scores.iter().map(|score| score.outside).sum());
 }

@@ -1,39 +1,20 @@
 //! What an ingest did, and what the store now says.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
-use anyhow::{Result, anyhow};
-use serde::Deserialize;
+use anyhow::Result;
+use testsift_analysis::flaky::FlakyCount;
+use testsift_analysis::overview::{Doubt, Overview, overview};
 use testsift_store::Ingested;
 
 use crate::args::StoreArg;
-use crate::commands::flaky::count_flaky;
-use crate::commands::grade::{print_scores, scores};
-use crate::commands::runs::short_id;
-use crate::output::{Format, count, note, place, say, shell_word, thousands, warn};
+use crate::commands::grade::print_scores;
+use crate::output::{Format, count, note, place, say, shell_word, short_id, thousands, warn};
 
 /// The most runs, causes and files that are shown. Other commands have the rest.
 const RUNS: usize = 20;
 const CAUSES: usize = 4;
 const FILES: usize = 10;
-
-const KINDS: &str = "
-    SELECT cause, phase = 'candidate' AS candidate, tally = 'disagrees' AS disagrees, missing_flag,
-        count(*) AS attempts, min(attempt_id) AS example, min(path) AS path
-    FROM stored.attempts GROUP BY 1, 2, 3, 4";
-
-/// The attempts that are alike in all that the summary tells.
-#[derive(Deserialize)]
-struct Kind {
-    cause: Option<String>,
-    candidate: bool,
-    disagrees: bool,
-    missing_flag: Option<String>,
-    attempts: u64,
-    example: String,
-    path: String,
-}
 
 /// Reports on the files of this ingest, on standard error.
 pub(super) fn print_warnings(ingested: &Ingested) {
@@ -59,16 +40,10 @@ pub(super) fn print_warnings(ingested: &Ingested) {
 
 /// Sums up the whole store.
 pub(super) fn print(ingested: &Ingested, store: &StoreArg) -> Result<()> {
-    let session = store.session()?;
-    // Planning a query takes one core for about as long as running it.
-    let (scores, rest) = std::thread::scope(|threads| {
-        let rest = threads.spawn(|| anyhow::Ok((count_flaky(&session)?, session.rows::<Kind>(KINDS, &[])?)));
-        (scores(&session, None), rest.join().unwrap_or_else(|_| Err(anyhow!("a query of the summary failed"))))
-    });
-    let (mut scores, (flaky, kinds)) = (scores?, rest?);
+    let Overview { mut scores, causes, flaky, doubts, example, .. } = overview(&store.session()?)?;
 
     say(format_args!("{}\n", changes(ingested, &store.location)))?;
-    if kinds.is_empty() {
+    if scores.is_empty() {
         return Ok(say(format_args!("Next:\n  testsift audit{}", store.flag()))?);
     }
     let runs = scores.len();
@@ -79,22 +54,21 @@ pub(super) fn print(ingested: &Ingested, store: &StoreArg) -> Result<()> {
     if runs > RUNS {
         say(format_args!("These are the largest runs. `testsift grade` shows all {}.", thousands(runs)))?;
     }
-    warn_of_doubts(&kinds);
+    doubts.iter().for_each(|(doubt, (logs, path))| warn_of(doubt, *logs, path));
 
     say("")?;
-    let causes = top_causes(&kinds);
+    let causes: Vec<_> =
+        causes.iter().take(CAUSES).map(|(cause, attempts)| format!("{cause} {}", thousands(*attempts))).collect();
     if !causes.is_empty() {
         say(format_args!("Top causes: {}.", causes.join(", ")))?;
     }
-    say(format_args!("Flaky tests: {flaky}."))?;
+    say(format_args!("Flaky tests: {}.", flaky_in_words(&flaky)))?;
 
-    let unresolved = kinds.iter().filter(|kind| kind.cause.is_some());
-    let example = unresolved.max_by_key(|kind| (kind.candidate, kind.attempts, Reverse(&kind.path)));
     let mut next = Vec::new();
-    if let Some(kind) = example {
-        next.extend(["failures".to_owned(), format!("explain {}", short_id(&kind.example))]);
+    if let Some(example) = example {
+        next.extend(["failures".to_owned(), format!("explain {}", short_id(&example))]);
     }
-    next.extend(flaky.any().then(|| "flaky".to_owned()));
+    next.extend((flaky.tests > 0).then(|| "flaky".to_owned()));
     if next.is_empty() {
         next.push(format!("sql {}", shell_word("SELECT status, count(*) FROM results GROUP BY status")));
     }
@@ -109,28 +83,21 @@ fn changes(ingested: &Ingested, location: &str) -> String {
     format!("{location}: {}{others}.", count(ingested.added, "new attempt"))
 }
 
-fn top_causes(kinds: &[Kind]) -> Vec<String> {
-    let mut attempts = BTreeMap::<&str, u64>::new();
-    for (cause, kind) in kinds.iter().filter_map(|kind| Some((kind.cause.as_deref()?, kind))) {
-        *attempts.entry(cause).or_default() += kind.attempts;
+fn flaky_in_words(flaky: &FlakyCount) -> String {
+    match (flaky.tests, flaky.any_rerun) {
+        (0, false) => "unknown, because no patch was run twice".to_owned(),
+        (0, true) => "none among the reruns".to_owned(),
+        (tests, _) => format!("{}, of which {} in a task's lists", thousands(tests), thousands(flaky.listed)),
     }
-    let mut attempts: Vec<_> = attempts.into_iter().collect();
-    attempts.sort_by_key(|(_, attempts)| Reverse(*attempts));
-    attempts.iter().take(CAUSES).map(|(cause, attempts)| format!("{cause} {}", thousands(*attempts))).collect()
 }
 
-fn warn_of_doubts(kinds: &[Kind]) {
-    let mut doubts = BTreeMap::<String, (u64, &str)>::new();
-    for kind in kinds {
-        let miscounted = "the results do not add up to the runner's own count; `testsift audit` lists them".to_owned();
-        let terse = |flag| format!("no passing test is named; run the tests with `{flag}`");
-        for doubt in kind.disagrees.then_some(miscounted).into_iter().chain(kind.missing_flag.as_ref().map(terse)) {
-            let (logs, path) = doubts.entry(doubt).or_insert((0, &kind.path));
-            (*logs, *path) = (*logs + kind.attempts, (*path).min(&kind.path));
+fn warn_of(doubt: &Doubt, logs: u64, path: &str) {
+    let doubt = match doubt {
+        Doubt::MissingFlag(flag) => format!("no passing test is named; run the tests with `{flag}`"),
+        Doubt::TallyDisagrees => {
+            "the results do not add up to the runner's own count; `testsift audit` lists them".to_owned()
         }
-    }
-    for (doubt, (logs, path)) in doubts {
-        let others = if logs > 1 { format!(" and {}", count(logs - 1, "other log")) } else { String::new() };
-        warn(format_args!("`{}`{others}: {doubt}", place(path, None)));
-    }
+    };
+    let others = if logs > 1 { format!(" and {}", count(logs - 1, "other log")) } else { String::new() };
+    warn(format_args!("`{}`{others}: {doubt}", place(path, None)));
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use testsift_regress::{Change, Difference, Report};
+use testsift_regress::{Change, Difference, ParserComparison};
 
 use crate::output::{Format, print_rows};
 
@@ -26,7 +26,7 @@ const COLUMNS: [&str; 16] = [
 ];
 
 /// In the order of the report: attempts whose verdict flipped, then listed names, then the rest.
-pub(super) fn print(format: Format, report: &Report) -> Result<()> {
+pub(super) fn print(format: Format, report: &ParserComparison) -> Result<()> {
     let mut rows = Vec::new();
     for difference in &report.differences {
         rows.extend(difference.changes.iter().map(|change| (difference, Some(change))));

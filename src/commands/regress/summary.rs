@@ -3,7 +3,7 @@
 use anyhow::Result;
 use indexmap::IndexMap;
 use serde_json::json;
-use testsift_regress::{Attempt, Fault, Incident, Parser, Report, Ruling};
+use testsift_regress::{ComparedLog, Fault, Incident, Parser, ParserComparison, Ruling};
 
 use crate::output::{Format, count, fitted, fitted_end, heading, place, print_rows, printable, say, thousands, warn};
 
@@ -27,7 +27,7 @@ struct Item<'a> {
 }
 
 struct Example<'a> {
-    attempt: &'a Attempt,
+    attempt: &'a ComparedLog,
     name: Option<&'a str>,
     line: Option<u32>,
     text: Option<&'a str>,
@@ -37,7 +37,7 @@ pub(super) fn verdict(resolved: bool) -> &'static str {
     if resolved { "resolved" } else { "unresolved" }
 }
 
-pub(super) fn print_text(report: &Report, old: &Parser, new: &Parser) -> Result<()> {
+pub(super) fn print_text(report: &ParserComparison, old: &Parser, new: &Parser) -> Result<()> {
     say(format!("Old: {}\nNew: {}\n\n{}", old.label(), new.label(), totals(report)))?;
     for Section { title, items } in sections(report) {
         heading(format!("\n{title}"))?;
@@ -56,7 +56,7 @@ pub(super) fn print_text(report: &Report, old: &Parser, new: &Parser) -> Result<
     Ok(())
 }
 
-pub(super) fn print_markdown(report: &Report, old: &Parser, new: &Parser) -> Result<()> {
+pub(super) fn print_markdown(report: &ParserComparison, old: &Parser, new: &Parser) -> Result<()> {
     say(format!("### What the parser change does\n\n{}\n", totals(report)))?;
     print_rows(Format::Markdown, &["old", "new"], [json!({"old": old.label(), "new": new.label()})])?;
     let short = |text: &str| match text.char_indices().nth(MARKDOWN_CELL) {
@@ -83,7 +83,7 @@ pub(super) fn print_markdown(report: &Report, old: &Parser, new: &Parser) -> Res
 }
 
 /// For formats that hold only names. Each crash is given; of the rest, the first of each sort.
-pub(super) fn warn_of_incidents(report: &Report) {
+pub(super) fn warn_of_incidents(report: &ParserComparison) {
     for like in like_incidents(report) {
         let is_crash = matches!(like[0].fault, Fault::Raised { .. } | Fault::Died(_) | Fault::Hung);
         let (shown, rest) = like.split_at(if is_crash { like.len() } else { 1 });
@@ -99,7 +99,7 @@ fn rest(items: &[Item<'_>]) -> Option<String> {
     Some(format!("And {} more; `--format jsonl` gives all.", thousands(rest)))
 }
 
-fn totals(report: &Report) -> String {
+fn totals(report: &ParserComparison) -> String {
     let mut text = if report.differences.is_empty() {
         format!("No name or verdict changed in {}.", count(report.compared, "log"))
     } else {
@@ -125,7 +125,7 @@ fn totals(report: &Report) -> String {
     text
 }
 
-fn sections(report: &Report) -> impl Iterator<Item = Section<'_>> {
+fn sections(report: &ParserComparison) -> impl Iterator<Item = Section<'_>> {
     let flips = report.differences.iter().filter_map(|difference| {
         let (attempt, flip) = (&difference.attempt, difference.flip.as_ref()?);
         let instance = attempt.instance_id.as_deref().unwrap_or_default();
@@ -171,7 +171,7 @@ fn sections(report: &Report) -> impl Iterator<Item = Section<'_>> {
 }
 
 /// Incidents of one parser and sort, and for exceptions of one class and place, together. No group is empty.
-fn like_incidents(report: &Report) -> Vec<Vec<&Incident>> {
+fn like_incidents(report: &ParserComparison) -> Vec<Vec<&Incident>> {
     let mut groups = IndexMap::<_, Vec<_>>::new();
     for incident in &report.incidents {
         let raised =

@@ -1,12 +1,10 @@
 //! The attempts on the page, with what `explain` would show of those that can be opened.
 
 use anyhow::Result;
+use testsift_analysis::explain::{self, AttemptVerdict, Check, Evidence, Excerpt, Failure};
+use testsift_analysis::runs::Selection;
 use testsift_query::Session;
 use testsift_report as page;
-
-use crate::args::Selection;
-use crate::commands::explain::evidence::{self, ATTEMPTS, Attempt, Check, Evidence, Failure};
-use crate::commands::explain::excerpt::{Excerpt, excerpts};
 
 /// The most that the page shows of one attempt.
 const TESTS: usize = 20;
@@ -14,24 +12,23 @@ const EXCERPTS: usize = 3;
 
 /// Call it once `report` has its runs and clusters, which decide what can be opened.
 pub(super) fn add(session: &Session, selection: &Selection, report: &mut page::Report) -> Result<()> {
-    let sql = format!("{ATTEMPTS} WHERE {} ORDER BY a.instance_id, a.run, a.model, a.path", Selection::SQL);
-    let attempts: Vec<Attempt> = session.rows(&sql, &selection.params())?;
+    let attempts = explain::select(session, selection)?;
     report.attempts = attempts.iter().map(verdict).collect();
 
     let places = report.openable();
     let openable: Vec<_> = places.iter().map(|&place| &attempts[place]).collect();
-    for (place, evidence) in places.into_iter().zip(evidence::load(session, &openable)?) {
+    for (place, evidence) in places.into_iter().zip(explain::evidence(session, &openable)?) {
         let shown = &mut report.attempts[place];
         shown.headline = evidence.headline();
         shown.tests = failing_tests(&evidence);
-        let excerpts = excerpts(session.snapshot(), &evidence.attempt.attempt_id, evidence.marks(EXCERPTS))?;
+        let excerpts = evidence.excerpts(session.snapshot(), EXCERPTS)?;
         shown.excerpts = excerpts.into_iter().map(excerpt).collect();
     }
     Ok(())
 }
 
-fn verdict(attempt: &Attempt) -> page::Attempt {
-    let mut shown = page::Attempt::default();
+fn verdict(attempt: &AttemptVerdict) -> page::ShownAttempt {
+    let mut shown = page::ShownAttempt::default();
     (shown.attempt_id, shown.instance_id) = (attempt.attempt_id.clone(), attempt.instance_id.clone());
     (shown.run, shown.model) = (attempt.run.run.clone(), attempt.run.model.clone());
     (shown.resolved, shown.swebench_resolved) = (attempt.resolved, attempt.swebench_resolved);

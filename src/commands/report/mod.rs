@@ -7,12 +7,15 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use testsift_analysis::failures::{FailureOptions, Shared, failures};
+use testsift_analysis::official::GRADER;
+use testsift_analysis::runs::Selection;
+use testsift_analysis::scores::{Score, scores};
+use testsift_analysis::systems::OutOf;
 use testsift_query::Session;
-use testsift_report::{Report, Run};
+use testsift_report::{Cluster, Report, Run};
 
-use super::failures;
-use super::grade::{GRADER, Score, scores};
-use crate::args::{Selection, StoreArg};
+use crate::args::{RunArg, StoreArg};
 use crate::exit::Exit;
 use crate::output::{count, note, write_file};
 
@@ -30,9 +33,8 @@ pub(crate) struct Args {
     /// The page to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// Only this run
-    #[arg(long, value_name = "RUN[/MODEL]")]
-    run: Option<String>,
+    #[command(flatten)]
+    runs: RunArg,
     /// The page's heading
     #[arg(long, value_name = "TEXT", default_value = "Evaluation report")]
     title: String,
@@ -42,14 +44,14 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<Exit> {
     let session = args.store.session()?;
-    let selection = Selection { run: args.run.clone(), instance: None };
-    let scores = scores(&session, args.run.as_deref())?;
+    let selection = Selection::new(&args.runs.patterns, None);
+    let scores = scores(&session, &args.runs.patterns, OutOf::Submitted)?;
 
     let mut report = Report::default();
     report.title.clone_from(&args.title);
     report.terms = terms(&session);
     report.runs = scores.iter().map(page_run).collect();
-    report.clusters = failures::clusters(&session, &selection)?;
+    report.clusters = clusters(&session, &selection)?;
     attempts::add(&session, &selection, &mut report)?;
     findings::add(&session, &selection, &mut report)?;
 
@@ -72,10 +74,23 @@ fn terms(session: &Session) -> Vec<String> {
     ]
 }
 
+fn clusters(session: &Session, selection: &Selection) -> Result<Vec<Cluster>> {
+    let mut options = FailureOptions::default();
+    options.selection = selection.clone();
+    let counts = failures(session, &options)?.counts.into_iter().filter(|count| count.kind == Shared::Cluster);
+    let clusters = counts.map(|count| {
+        let mut cluster = Cluster::default();
+        (cluster.signature, cluster.category) = (count.name, count.category.unwrap_or_default());
+        (cluster.attempts, cluster.instances, cluster.example) = (count.attempts, count.instances, count.example);
+        cluster
+    });
+    Ok(clusters.collect())
+}
+
 fn page_run(score: &Score) -> Run {
     let mut run = Run::default();
     (run.run, run.model) = (score.name.run.clone(), score.name.model.clone());
-    (run.graded, run.resolved, run.swebench_resolved) = (score.graded, score.resolved, score.swebench_resolved);
+    (run.graded, run.resolved, run.swebench_resolved) = (score.denominator, score.resolved, score.swebench_resolved);
     run.interval = score.rate_low.zip(score.rate_high).unwrap_or_default();
     run
 }

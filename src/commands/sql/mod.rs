@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
+use testsift_query::Session;
 
 use self::script::Statement;
 use crate::args::StoreArg;
@@ -22,6 +23,7 @@ Examples:
   testsift sql \"SELECT run, avg(resolved::int) FROM verdicts GROUP BY run\"
   testsift sql \"SELECT * FROM failures\" --out failures.parquet
   testsift sql --file query.sql --format csv
+  testsift sql \"SELECT * FROM scores JOIN cost USING (run)\" --table cost=cost.csv
   testsift sql .tables
   testsift sql \".schema verdicts\"
 
@@ -38,6 +40,9 @@ pub(crate) struct Args {
     /// Read queries from this file
     #[arg(long)]
     file: Option<PathBuf>,
+    /// Read this CSV, JSON Lines or Parquet file as the table NAME; may be repeated
+    #[arg(long = "table", value_name = "NAME=FILE", value_parser = own_table)]
+    tables: Vec<(String, PathBuf)>,
     /// How to print rows [default: table]
     #[arg(long, value_enum)]
     format: Option<Encoding>,
@@ -58,7 +63,7 @@ enum Encoding {
 impl ValueEnum for Encoding {
     fn value_variants<'a>() -> &'a [Self] {
         use {Encoding::Text, Format::*};
-        &[Text(Table), Text(Csv), Text(Json), Text(Jsonl), Text(Markdown), Self::Parquet]
+        &[Text(Table), Text(Csv), Text(Json), Text(Jsonl), Text(Markdown), Text(Latex), Self::Parquet]
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
@@ -69,19 +74,32 @@ impl ValueEnum for Encoding {
     }
 }
 
+impl Args {
+    fn session(&self) -> Result<Session> {
+        let session = self.store.session()?;
+        self.tables.iter().try_for_each(|(name, file)| session.add_file(name, file))?;
+        Ok(session)
+    }
+}
+
+fn own_table(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let (name, file) = text.split_once('=').ok_or("give the table a name, as in cost=cost.csv")?;
+    Ok((name.to_owned(), file.into()))
+}
+
 pub(crate) fn run(args: &Args) -> Result<Exit> {
     let encoding = encoding(args)?;
     let script = match (&args.query, &args.file, encoding) {
         (Some(query), _, _) => query.clone(),
         (_, Some(file), _) => fs::read_to_string(file).with_context(|| format!("cannot read `{}`", file.display()))?,
-        (.., Encoding::Text(format)) if io::stdin().is_terminal() => return shell::run(&args.store.session()?, format),
+        (.., Encoding::Text(format)) if io::stdin().is_terminal() => return shell::run(&args.session()?, format),
         _ => io::read_to_string(io::stdin()).context("cannot read a query from standard input")?,
     };
     let statements = script::statements(&script);
     ensure!(!statements.is_empty(), "there is no query to run; `testsift sql --help` has examples");
     match encoding {
-        Encoding::Text(format) => print(&statements, &args.store, format)?,
-        Encoding::Parquet => write(&statements, &args.store, args.out.as_deref())?,
+        Encoding::Text(format) => print(&statements, args, format)?,
+        Encoding::Parquet => write(&statements, args, args.out.as_deref())?,
     }
     Ok(Exit::Done)
 }
@@ -89,7 +107,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
 fn encoding(args: &Args) -> Result<Encoding> {
     let Some(out) = &args.out else { return Ok(args.format.unwrap_or(Encoding::Text(Format::Table))) };
     let is_named_text =
-        out.extension().is_some_and(|end| ["csv", "json", "jsonl", "md", "txt"].iter().any(|e| end == *e));
+        out.extension().is_some_and(|end| ["csv", "json", "jsonl", "md", "tex", "txt"].iter().any(|e| end == *e));
     match args.format {
         Some(Encoding::Parquet) => Ok(Encoding::Parquet),
         None if !is_named_text => Ok(Encoding::Parquet),
@@ -97,7 +115,7 @@ fn encoding(args: &Args) -> Result<Encoding> {
     }
 }
 
-fn print(statements: &[Statement<'_>], store: &StoreArg, format: Format) -> Result<()> {
+fn print(statements: &[Statement<'_>], args: &Args, format: Format) -> Result<()> {
     // `.tables` and `.schema` need no store.
     let mut session = None;
     for statement in statements {
@@ -106,7 +124,7 @@ fn print(statements: &[Statement<'_>], store: &StoreArg, format: Format) -> Resu
             Statement::Sql(sql) => {
                 let session = match &mut session {
                     Some(session) => session,
-                    none => none.insert(store.session()?),
+                    none => none.insert(args.session()?),
                 };
                 print_batches(format, session.sql(sql)?)?;
             }
@@ -115,10 +133,10 @@ fn print(statements: &[Statement<'_>], store: &StoreArg, format: Format) -> Resu
     Ok(())
 }
 
-fn write(statements: &[Statement<'_>], store: &StoreArg, out: Option<&Path>) -> Result<()> {
+fn write(statements: &[Statement<'_>], args: &Args, out: Option<&Path>) -> Result<()> {
     let [Statement::Sql(sql)] = statements else { bail!("a Parquet file holds the rows of one query; give just one") };
     ensure!(out.is_some() || !io::stdout().is_terminal(), "Parquet is not for a terminal; add --out FILE");
-    let batches = store.session()?.sql(sql)?;
+    let batches = args.session()?.sql(sql)?;
     if let Some(path) = out {
         let rows = write_file(path, |file| write_parquet(file, batches))?;
         note(format!("Wrote {} to {}", count(rows, "row"), path.display()));

@@ -1,6 +1,6 @@
-//! The page in headless Chromium: the one that `TESTSIFT_CHROMIUM` names, or else `chromium` if it is on `PATH`.
+//! The page in headless Chromium: the one that `TESTSIFT_CHROMIUM` names, or else `chromium` on `PATH`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
@@ -20,12 +20,6 @@ const FLAGS: [&str; 9] = [
     "--dump-dom",
 ];
 
-fn chromium() -> Option<PathBuf> {
-    env::var_os("TESTSIFT_CHROMIUM").map(PathBuf::from).or_else(|| {
-        env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join("chromium")).find(|program| program.is_file())
-    })
-}
-
 #[cfg(unix)]
 fn made_by_root(file: &Path) -> bool {
     std::os::unix::fs::MetadataExt::uid(&fs::metadata(file).unwrap()) == 0
@@ -37,11 +31,9 @@ fn made_by_root(_: &Path) -> bool {
 }
 
 #[test]
+#[ignore = "needs Chromium, on PATH or named by TESTSIFT_CHROMIUM"]
 fn a_reader_can_filter_and_open_an_attempt() {
-    let Some(chromium) = chromium() else {
-        eprintln!("TESTSIFT_CHROMIUM is not set and chromium is not on PATH, so the page was not tried in a browser");
-        return;
-    };
+    let chromium = env::var_os("TESTSIFT_CHROMIUM").unwrap_or_else(|| "chromium".into());
     let folder = tempfile::tempdir().unwrap();
     let page = folder.path().join("report.html");
     let reader = format!("<script>{}</script></body>", include_str!("browser.js"));

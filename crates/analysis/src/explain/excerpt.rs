@@ -1,33 +1,41 @@
 //! The lines of a log around those that decide a verdict.
 
-use anyhow::Result;
+use serde::Serialize;
 use testsift_parse::Log;
 use testsift_store::Snapshot;
+
+use crate::Result;
 
 /// A log's line can run to megabytes.
 const LONGEST_LINE: usize = 400;
 
 /// A line to point at.
-#[derive(Debug)]
-pub(crate) struct Mark {
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Mark {
     /// From 1.
-    pub(crate) line: u32,
-    pub(crate) label: String,
+    pub line: u32,
+    /// What it shows.
+    pub label: String,
     /// How many of the lines before it are needed to make sense of it.
-    pub(crate) before: u32,
+    #[serde(skip)]
+    pub(super) before: u32,
 }
 
 /// Adjacent lines, with the marks that fall on them.
-#[derive(Debug)]
-pub(crate) struct Excerpt {
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Excerpt {
     /// The number of the first line.
-    pub(crate) first: u32,
-    pub(crate) lines: Vec<String>,
-    pub(crate) marks: Vec<Mark>,
+    pub first: u32,
+    /// The lines, each cut to a few hundred bytes.
+    pub lines: Vec<String>,
+    /// The lines to point at.
+    pub marks: Vec<Mark>,
 }
 
 /// The excerpts of a stored log, in the order of their first marks.
-pub(crate) fn excerpts(snapshot: &Snapshot, attempt_id: &str, marks: Vec<Mark>) -> Result<Vec<Excerpt>> {
+pub(super) fn excerpts(snapshot: &Snapshot, attempt_id: &str, marks: Vec<Mark>) -> Result<Vec<Excerpt>> {
     if marks.is_empty() {
         return Ok(Vec::new());
     }
@@ -35,7 +43,7 @@ pub(crate) fn excerpts(snapshot: &Snapshot, attempt_id: &str, marks: Vec<Mark>) 
     Ok(Log::decode(&bytes).map(|log| cut(log.text(), marks)).unwrap_or_default())
 }
 
-pub(crate) fn cut(text: &str, marks: Vec<Mark>) -> Vec<Excerpt> {
+fn cut(text: &str, marks: Vec<Mark>) -> Vec<Excerpt> {
     let order: Vec<_> = marks.iter().map(|mark| mark.line).collect();
     let first = |mark: &Mark| mark.line.saturating_sub(mark.before).max(1);
     let mut marks = marks;

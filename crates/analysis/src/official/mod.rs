@@ -1,19 +1,28 @@
-//! `grade --out`: the files that the official harness would leave, made from the store.
+//! The files that the official harness would leave, made from the store.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+mod folder;
+mod infra;
+mod manifest;
+mod summary;
+
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use testsift_query::Session;
 use testsift_store::Tasks;
 
-use super::folder::{Paths, step, write_json};
-use super::infra::{self, Guess};
-use super::{GRADER, Score, manifest};
-use crate::commands::runs::RunName;
-use crate::output::{count, note, warn};
+use self::folder::{Paths, step, write_json};
+use self::infra::Guess;
+use crate::Result;
+use crate::error::refuse;
+use crate::runs::RunName;
+use crate::scores::Score;
+use crate::systems::dataset_tasks;
+
+/// The official grader whose verdicts `swebench_resolved` reproduces.
+pub const GRADER: &str = "swebench 5.0.2";
 
 const ATTEMPTS: &str = "
     SELECT
@@ -38,8 +47,9 @@ const ATTEMPTS_AT_ONCE: usize = 1_000;
 /// What the official harness calls a model without a name.
 const NO_MODEL: &str = "None";
 
+/// An attempt, as the official files see it.
 #[derive(Debug, Deserialize)]
-pub(super) struct Attempt {
+struct Submission {
     slot: i64,
     attempt_id: String,
     #[serde(flatten)]
@@ -47,19 +57,26 @@ pub(super) struct Attempt {
     instance_id: String,
     has_test_output: bool,
     problem: Option<String>,
-    pub(super) lists_from: Option<String>,
+    lists_from: Option<String>,
     resolved: Option<bool>,
     swebench_resolved: Option<bool>,
     swebench_applied: Option<bool>,
     patch_digest: Option<String>,
-    pub(super) framework: Option<String>,
-    pub(super) python_version: Option<String>,
-    pub(super) runner_version: Option<String>,
+    framework: Option<String>,
+    python_version: Option<String>,
+    runner_version: Option<String>,
     /// Where its report.json goes, below the folder. An attempt that left nothing to grade has none.
     #[serde(skip)]
     report: Option<PathBuf>,
+    /// From the test output alone, as report.json has it.
     #[serde(skip)]
     guess: Option<Guess>,
+    /// From that and the harness's own log, as the summary has it.
+    #[serde(skip)]
+    summary_guess: Option<Guess>,
+    /// The harness gives up on such an attempt before it writes a report.
+    #[serde(skip)]
+    timed_out: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -71,48 +88,57 @@ struct Check {
     failure: bool,
 }
 
-#[derive(Debug, Deserialize)]
-struct Member {
-    instance_id: String,
-    datasets: String,
-}
-
 #[derive(Debug)]
-pub(super) struct Run<'a> {
-    pub(super) score: &'a Score,
+struct Run<'a> {
+    score: &'a Score,
     /// Where its summary goes, below the folder.
-    pub(super) summary: PathBuf,
+    summary: PathBuf,
     /// By instance.
-    pub(super) attempts: Vec<Attempt>,
+    attempts: Vec<Submission>,
 }
 
 /// What [`write`] did.
-#[derive(Debug)]
-pub(super) struct Written<'a> {
-    folder: &'a Path,
-    runs: Vec<Run<'a>>,
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Written {
+    /// How many `report.json` files it wrote.
+    pub reports: usize,
+    /// How many of those hold our verdict, because the task's official parser is not reproduced.
+    pub ours_alone: usize,
+    /// Each run's summary.
+    pub summaries: Vec<PathBuf>,
+    /// The terms of the scores.
+    pub manifest: PathBuf,
 }
 
 /// Writes each attempt's report.json, each run's summary and the manifest into `folder`.
-pub(super) fn write<'a>(session: &Session, scores: &'a [Score], folder: &'a Path) -> Result<Written<'a>> {
-    let mut runs = plan(scores, session.rows(ATTEMPTS, &[])?);
+pub fn write(session: &Session, scores: &[Score], folder: &Path) -> Result<Written> {
+    let mut attempts: Vec<Submission> = session.rows(ATTEMPTS, &[])?;
+    attempts.retain(|attempt| scores.iter().any(|score| score.name == attempt.run));
+    for attempt in attempts.iter_mut().filter(|attempt| attempt.officially_resolved() == Some(false)) {
+        attempt.read_logs(session)?;
+    }
+    let runs = plan(scores, attempts);
     refuse_to_replace(folder, &runs)?;
-    for attempt in runs.iter_mut().flat_map(|run| &mut run.attempts) {
-        if attempt.officially_resolved() == Some(false) {
-            attempt.guess = infra::guess(&String::from_utf8_lossy(&session.snapshot().log(&attempt.attempt_id)?));
-        }
-    }
     // The manifest goes first: it is what allows a second try after a failure midway.
-    write_json(&folder.join(manifest::FILE), &manifest::manifest(session.snapshot().datasets(), &runs))?;
+    let manifest = folder.join(manifest::FILE);
+    write_json(&manifest, &manifest::manifest(session.snapshot().datasets(), &runs))?;
     write_reports(session, &runs, folder)?;
-    let members: Vec<Member> = session.rows("SELECT instance_id, datasets FROM stored.tasks", &[])?;
+    let datasets = dataset_tasks(session)?;
     for run in &runs {
-        write_json(&folder.join(&run.summary), &run.summarise(&members))?;
+        let dataset = run.score.dataset.as_ref().and_then(|name| datasets.get(name));
+        write_json(&folder.join(&run.summary), &summary::summary(&run.attempts, dataset))?;
     }
-    Ok(Written { folder, runs })
+    let attempts = || runs.iter().flat_map(|run| &run.attempts);
+    Ok(Written {
+        reports: attempts().filter(|attempt| attempt.report.is_some()).count(),
+        ours_alone: attempts().filter(|attempt| attempt.is_ours_alone()).count(),
+        summaries: runs.iter().map(|run| folder.join(&run.summary)).collect(),
+        manifest,
+    })
 }
 
-fn plan(scores: &[Score], attempts: Vec<Attempt>) -> Vec<Run<'_>> {
+fn plan(scores: &[Score], attempts: Vec<Submission>) -> Vec<Run<'_>> {
     let mut by_run = HashMap::<_, Vec<_>>::new();
     for attempt in attempts {
         by_run.entry(attempt.run.clone()).or_default().push(attempt);
@@ -120,7 +146,7 @@ fn plan(scores: &[Score], attempts: Vec<Attempt>) -> Vec<Run<'_>> {
     let (mut paths, mut run_folders, mut runs) = (Paths::default(), HashMap::new(), Vec::new());
     let top = Path::new("");
     paths.claim(top, manifest::FILE, "");
-    for score in scores.iter().filter(|score| score.graded > 0) {
+    for score in scores.iter().filter(|score| score.submitted > 0) {
         let (run, model) = (step(&score.name.run), step(score.name.model.as_deref().unwrap_or(NO_MODEL)));
         let run_folder = run_folders.entry(&score.name.run).or_insert_with(|| paths.claim(top, &run, ""));
         let model_folder = paths.claim(run_folder, &model, "");
@@ -137,10 +163,11 @@ fn plan(scores: &[Score], attempts: Vec<Attempt>) -> Vec<Run<'_>> {
 fn refuse_to_replace(folder: &Path, runs: &[Run<'_>]) -> Result<()> {
     let reports = runs.iter().flat_map(|run| &run.attempts).filter_map(|attempt| attempt.report.as_deref());
     let files = reports.chain(runs.iter().map(|run| &*run.summary)).chain([Path::new(manifest::FILE)]);
+    let holds_anything = |file: &PathBuf| file.metadata().is_ok_and(|file| file.len() > 0);
     if !manifest::is_in(folder)
-        && let Some(file) = files.map(|file| folder.join(file)).find(|file| file.exists())
+        && let Some(file) = files.map(|file| folder.join(file)).find(holds_anything)
     {
-        bail!("`{}` exists, and testsift did not write it; give --out a new folder", file.display());
+        refuse!("`{}` exists, and testsift did not write it; give --out a new folder", file.display());
     }
     Ok(())
 }
@@ -172,9 +199,21 @@ fn sort_as_listed(checks: &mut [Check], tasks: &Tasks, instance_id: &str) {
     checks.sort_by_cached_key(|check| (places.get(&(&*check.test_group, &*check.name)).copied(), check.name.clone()));
 }
 
-impl Attempt {
+impl Submission {
+    fn read_logs(&mut self, session: &Session) -> Result<()> {
+        let log = session.snapshot().log(&self.attempt_id)?;
+        let log = String::from_utf8_lossy(&log);
+        self.timed_out = log.trim_end().lines().next_back().is_some_and(infra::timed_out);
+        self.guess = infra::guess(&log);
+        self.summary_guess = self.guess;
+        Ok(())
+    }
+
     fn can_be_reported(&self) -> bool {
-        self.has_test_output && self.problem.is_none() && self.lists_from.as_ref().is_some_and(|from| from != "none")
+        !self.timed_out
+            && self.has_test_output
+            && self.problem.is_none()
+            && self.lists_from.as_ref().is_some_and(|from| from != "none")
     }
 
     fn officially_resolved(&self) -> Option<bool> {
@@ -182,7 +221,7 @@ impl Attempt {
     }
 
     /// Whether its report holds our verdict, for want of the official one.
-    pub(super) fn is_ours_alone(&self) -> bool {
+    fn is_ours_alone(&self) -> bool {
         self.report.is_some() && self.swebench_resolved.is_none()
     }
 
@@ -213,68 +252,5 @@ impl Attempt {
             }
         }
         json!({ &self.instance_id: report })
-    }
-}
-
-impl Run<'_> {
-    /// The run summary, in the official schema's version 2.
-    fn summarise(&self, members: &[Member]) -> Value {
-        let ids = |keep: &dyn Fn(&Attempt) -> bool| -> Vec<&str> {
-            self.attempts.iter().filter(|attempt| keep(attempt)).map(|attempt| &*attempt.instance_id).collect()
-        };
-        let was_run = |attempt: &Attempt| attempt.resolved.is_some() && !attempt.is_empty();
-        let completed = |attempt: &Attempt| was_run(attempt) && attempt.report.is_some();
-        let guess = |attempt: &Attempt| attempt.guess.filter(|_| was_run(attempt));
-
-        let submitted = ids(&|_| true);
-        let graded = ids(&|attempt| attempt.resolved.is_some());
-        let in_dataset =
-            |member: &&Member| member.datasets.split(',').any(|it| Some(it) == self.score.dataset.as_deref());
-        let dataset: BTreeSet<_> = members.iter().filter(in_dataset).map(|member| &*member.instance_id).collect();
-        let incomplete: Vec<_> = dataset.iter().filter(|id| submitted.binary_search(id).is_err()).collect();
-        let resolved = ids(&|attempt| completed(attempt) && attempt.officially_resolved() == Some(true));
-        let unresolved = ids(&|attempt| completed(attempt) && attempt.officially_resolved() == Some(false));
-        let infra = ids(&|attempt| guess(attempt).is_some_and(|guess| guess.is_environment));
-        let ambiguous = ids(&|attempt| guess(attempt).is_some_and(|guess| !guess.is_environment));
-        let empty = ids(&|attempt| attempt.resolved.is_some() && attempt.is_empty());
-        let errors = ids(&|attempt| was_run(attempt) && !completed(attempt));
-        let completed = ids(&completed);
-        let reasons = self.attempts.iter().filter_map(|attempt| Some((&attempt.instance_id, guess(attempt)?.reason)));
-        json!({
-            "total_instances": graded.len() + incomplete.len(),
-            "submitted_instances": submitted.len(),
-            "completed_instances": completed.len(),
-            "resolved_instances": resolved.len(),
-            "unresolved_instances": unresolved.len(),
-            "infra_failure_instances": infra.len(),
-            "ambiguous_failure_instances": ambiguous.len(),
-            "empty_patch_instances": empty.len(),
-            "error_instances": errors.len(),
-            "completed_ids": completed,
-            "incomplete_ids": incomplete,
-            "empty_patch_ids": empty,
-            "submitted_ids": submitted,
-            "resolved_ids": resolved,
-            "unresolved_ids": unresolved,
-            "infra_failure_ids": infra,
-            "ambiguous_failure_ids": ambiguous,
-            "failure_reasons": reasons.collect::<BTreeMap<_, _>>(),
-            "error_ids": errors,
-            "schema_version": 2,
-        })
-    }
-}
-
-impl Written<'_> {
-    pub(super) fn tell(&self) {
-        let attempts = || self.runs.iter().flat_map(|run| &run.attempts);
-        let reports = count(attempts().filter(|attempt| attempt.report.is_some()).count(), "report.json file");
-        let summaries = count(self.runs.len(), "run");
-        note(format!("Wrote {reports}, the summary of {summaries} and {}", self.folder.join(manifest::FILE).display()));
-        let ours = attempts().filter(|attempt| attempt.is_ours_alone()).count();
-        if ours > 0 {
-            let ours = count(ours, "report");
-            warn(format!("the verdict is testsift's own in {ours}, since that parser of {GRADER} is not reproduced"));
-        }
     }
 }

@@ -7,12 +7,11 @@ use std::path::Path;
 use serde_json::{Value, json};
 use testsift_store::DatasetInfo;
 
-use super::GRADER;
-use super::official::{Attempt, Run};
+use super::{GRADER, Run, Submission};
 
 pub(super) const FILE: &str = "manifest.json";
 
-/// Whether an earlier `grade --out` wrote to `folder`.
+/// Whether these files were written before to `folder`.
 pub(super) fn is_in(folder: &Path) -> bool {
     let manifest = fs::read(folder.join(FILE)).ok().and_then(|text| serde_json::from_slice::<Value>(&text).ok());
     manifest.is_some_and(|manifest| manifest.get("testsift_version").is_some())
@@ -29,14 +28,14 @@ pub(super) fn manifest(datasets: &[DatasetInfo], runs: &[Run<'_>]) -> Value {
 }
 
 fn terms(run: &Run<'_>) -> Value {
-    let tally = |value: fn(&Attempt) -> Option<String>| {
+    let tally = |value: fn(&Submission) -> Option<String>| {
         let mut attempts = BTreeMap::<_, u64>::new();
         for value in run.attempts.iter().filter_map(value) {
             *attempts.entry(value).or_default() += 1;
         }
         attempts
     };
-    let runner = |attempt: &Attempt| {
+    let runner = |attempt: &Submission| {
         let framework = attempt.framework.clone()?;
         Some(attempt.runner_version.iter().fold(framework, |name, version| format!("{name} {version}")))
     };

@@ -1,12 +1,14 @@
-//! The folder that `--out` names, and the names of the files in it.
+//! The folder of the official files, and the names of the files in it.
 
 use std::collections::HashSet;
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
+
+use crate::{AnalysisError, Result};
 
 /// Two of these, a number and an extension fit in a file name of 255 bytes.
 const LONGEST: usize = 120;
@@ -40,15 +42,20 @@ impl Paths {
     }
 }
 
-/// Writes `value` as the official harness does, indented by four.
+/// Writes `value` as the official harness does, indented by four. On a full disk, no half of it is left.
 pub(super) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    let mut text = Vec::new();
-    value.serialize(&mut Serializer::with_formatter(&mut text, PrettyFormatter::with_indent(b"    ")))?;
-    text.push(b'\n');
-    path.parent()
-        .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| fs::write(path, text))
-        .with_context(|| format!("cannot write `{}`", path.display()))
+    let write = || -> io::Result<()> {
+        let mut text = Vec::new();
+        value.serialize(&mut Serializer::with_formatter(&mut text, PrettyFormatter::with_indent(b"    ")))?;
+        text.push(b'\n');
+        let folder = path.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        // Made by `File`, to have the usual permissions rather than a temporary file's.
+        let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        draft.as_file().write_all(&text)?;
+        Ok(draft.persist(path).map(drop)?)
+    };
+    write().map_err(|source| AnalysisError::Write { path: path.to_owned(), source })
 }
 
 #[cfg(test)]

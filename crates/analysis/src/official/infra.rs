@@ -37,7 +37,7 @@ pub(super) fn guess(log: &str) -> Option<Guess> {
 }
 
 /// Finds `Timeout error: 1800 seconds exceeded`.
-fn timed_out(log: &str) -> bool {
+pub(super) fn timed_out(log: &str) -> bool {
     log.split("Timeout error: ").skip(1).any(|rest| {
         let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
         after.len() < rest.len() && after.starts_with(" seconds exceeded")

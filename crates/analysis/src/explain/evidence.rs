@@ -2,16 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::Result;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use testsift_query::Session;
+use testsift_store::Snapshot;
 
-use super::excerpt::Mark;
-use crate::commands::runs::RunName;
-use crate::output::raised;
+use super::excerpt::{Excerpt, Mark, excerpts};
+use crate::Result;
+use crate::runs::{self, RunName};
 
 /// An attempt with its verdict, if it has one. Add a `WHERE` on `a`.
-pub(crate) const ATTEMPTS: &str = "
+pub(super) const ATTEMPTS: &str = "
     SELECT
         a.slot, a.attempt_id, a.path, a.run, a.model, a.instance_id, a.problem, a.closing_line, a.published_resolved,
         a.missing_flag, a.forged_line, a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause, v.blame, a.blame AS blame_by_log,
@@ -22,72 +22,86 @@ pub(crate) const ATTEMPTS: &str = "
 /// The lines before an exception that usually hold the statement which raised it.
 const TRACEBACK_LINES: u32 = 4;
 
-/// A row of [`ATTEMPTS`].
-#[derive(Debug, Deserialize)]
-pub(crate) struct Attempt {
+/// An attempt, with the columns of `verdicts` if it has one.
+#[derive(Debug, Clone, Deserialize, Serialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the table's columns are documented with it")]
+pub struct AttemptVerdict {
+    #[serde(skip_serializing)]
     slot: i64,
-    pub(crate) attempt_id: String,
-    pub(crate) path: String,
+    pub attempt_id: String,
+    pub path: String,
     #[serde(flatten)]
-    pub(crate) run: RunName,
-    pub(crate) instance_id: Option<String>,
-    pub(crate) problem: Option<String>,
-    pub(crate) missing_flag: Option<String>,
+    pub run: RunName,
+    pub instance_id: Option<String>,
+    pub problem: Option<String>,
+    pub missing_flag: Option<String>,
+    #[serde(skip_serializing)]
     closing_line: Option<u32>,
+    #[serde(skip_serializing)]
     forged_line: Option<u32>,
-    pub(crate) published_resolved: Option<bool>,
-    pub(crate) resolved: Option<bool>,
-    pub(crate) swebench_resolved: Option<bool>,
-    pub(crate) disagreement: Option<String>,
-    pub(crate) outcome: Option<String>,
-    pub(crate) cause: Option<String>,
-    pub(crate) blame: Option<String>,
+    pub published_resolved: Option<bool>,
+    pub resolved: Option<bool>,
+    pub swebench_resolved: Option<bool>,
+    pub disagreement: Option<String>,
+    pub outcome: Option<String>,
+    pub cause: Option<String>,
+    pub blame: Option<String>,
     /// Before what gold does on the instance is taken into account.
-    pub(crate) blame_by_log: Option<String>,
-    line: Option<u32>,
-    evidence: Option<String>,
-    pub(crate) f2p_passed: Option<u64>,
-    pub(crate) f2p_total: Option<u64>,
-    pub(crate) p2p_passed: Option<u64>,
-    pub(crate) p2p_total: Option<u64>,
+    pub blame_by_log: Option<String>,
+    pub line: Option<u32>,
+    pub evidence: Option<String>,
+    pub f2p_passed: Option<u64>,
+    pub f2p_total: Option<u64>,
+    pub p2p_passed: Option<u64>,
+    pub p2p_total: Option<u64>,
 }
 
-#[derive(Debug, Deserialize)]
-pub(crate) struct Check {
+/// A row of `checks`.
+#[derive(Debug, Clone, Deserialize, Serialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the table's columns are documented with it")]
+pub struct Check {
+    #[serde(skip_serializing)]
     slot: i64,
-    pub(crate) test_group: String,
-    pub(crate) name: String,
-    pub(crate) test_id: Option<String>,
-    pub(crate) status: String,
-    ok: bool,
-    swebench_ok: Option<bool>,
-    pub(crate) line: Option<u32>,
+    pub test_group: String,
+    pub name: String,
+    pub test_id: Option<String>,
+    pub status: String,
+    pub ok: bool,
+    pub swebench_ok: Option<bool>,
+    pub line: Option<u32>,
 }
 
-#[derive(Debug, Deserialize)]
-pub(crate) struct Failure {
+/// A row of `deciding_failures`.
+#[derive(Debug, Clone, Deserialize, Serialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the table's columns are documented with it")]
+pub struct Failure {
+    #[serde(skip_serializing)]
     slot: i64,
-    pub(crate) test_id: Option<String>,
-    pub(crate) kind: String,
-    pub(crate) exception: Option<String>,
-    pub(crate) message: Option<String>,
-    signature: Option<String>,
-    pub(crate) location: Option<String>,
-    line: u32,
+    pub test_id: Option<String>,
+    pub kind: String,
+    pub exception: Option<String>,
+    pub message: Option<String>,
+    pub signature: Option<String>,
+    pub location: Option<String>,
+    pub line: u32,
 }
 
 /// The checks and failures of one attempt.
 #[derive(Debug)]
-pub(crate) struct Evidence<'a> {
-    pub(crate) attempt: &'a Attempt,
+pub struct Evidence<'a> {
+    /// The attempt.
+    pub attempt: &'a AttemptVerdict,
     /// FAIL_TO_PASS first, then in the order of the log. PASS_TO_PASS names that are fine are left out.
     checks: Vec<Check>,
-    /// In the order of the log.
+    /// The deciding ones, in the order of the log.
     failures: Vec<Failure>,
 }
 
 /// The evidence on each of `attempts`, in two queries.
-pub(crate) fn load<'a>(session: &Session, attempts: &[&'a Attempt]) -> Result<Vec<Evidence<'a>>> {
+pub fn evidence<'a>(session: &Session, attempts: &[&'a AttemptVerdict]) -> Result<Vec<Evidence<'a>>> {
     if attempts.is_empty() {
         return Ok(Vec::new());
     }
@@ -99,8 +113,8 @@ pub(crate) fn load<'a>(session: &Session, attempts: &[&'a Attempt]) -> Result<Ve
         ORDER BY test_group, line, name"
     );
     let failures = format!(
-        "SELECT slot, test_id, kind, exception, message, signature, location, line FROM stored.failures
-        WHERE slot IN ({slots}) AND (decisive OR kind IN ('collection', 'crash'))
+        "SELECT slot, test_id, kind, exception, message, signature, location, line FROM deciding_failures_by_slot
+        WHERE slot IN ({slots})
         ORDER BY line, test_id"
     );
     let mut rows = HashMap::<i64, (Vec<Check>, Vec<Failure>)>::new();
@@ -110,59 +124,65 @@ pub(crate) fn load<'a>(session: &Session, attempts: &[&'a Attempt]) -> Result<Ve
     for failure in session.rows::<Failure>(&failures, &[])? {
         rows.entry(failure.slot).or_default().1.push(failure);
     }
-    let evidence = |&attempt: &&'a Attempt| {
+    let evidence = |&attempt: &&'a AttemptVerdict| {
         let (checks, failures) = rows.remove(&attempt.slot).unwrap_or_default();
         Evidence { attempt, checks, failures }
     };
     Ok(attempts.iter().map(evidence).collect())
 }
 
-impl Attempt {
-    pub(crate) fn has_lists(&self) -> bool {
+impl AttemptVerdict {
+    /// Whether its task lists any test.
+    pub fn has_lists(&self) -> bool {
         self.f2p_total > Some(0) || self.p2p_total > Some(0)
     }
 
     /// Whether the tests ran, so that what they did is the reason for the verdict.
-    pub(crate) fn is_decided_by_tests(&self) -> bool {
+    fn is_decided_by_tests(&self) -> bool {
         matches!(self.cause.as_deref(), Some("f2p_failed" | "p2p_failed"))
     }
 }
 
+/// `KeyError: 'tax'`, or the half that the log has.
+pub fn raised(exception: Option<&str>, message: Option<&str>) -> Option<String> {
+    Some([exception, message].into_iter().flatten().collect::<Vec<_>>().join(": ")).filter(|text| !text.is_empty())
+}
+
 impl Failure {
     /// `KeyError: 'tax'`.
-    pub(crate) fn raised(&self) -> Option<String> {
+    pub fn raised(&self) -> Option<String> {
         raised(self.exception.as_deref(), self.message.as_deref())
     }
 
-    pub(crate) fn stops_the_tests(&self) -> bool {
+    /// Whether it is a collection error or a crash, and not the failure of one test.
+    pub fn stops_the_tests(&self) -> bool {
         matches!(self.kind.as_str(), "collection" | "crash")
     }
 }
 
 impl Evidence<'_> {
     /// The listed names that did not pass, each with its failure.
-    pub(crate) fn unmet(&self) -> Vec<(&Check, Option<&Failure>)> {
+    pub fn unmet(&self) -> Vec<(&Check, Option<&Failure>)> {
         let failures: HashMap<_, _> =
             self.failures.iter().rev().filter_map(|it| Some((it.test_id.as_ref()?, it))).collect();
         let unmet = self.checks.iter().filter(|check| !check.ok);
         unmet.map(|check| (check, check.test_id.as_ref().and_then(|id| failures.get(id).copied()))).collect()
     }
 
-    /// The failures that explain the verdict, the most telling first. They are those of `deciding_failures`.
-    pub(crate) fn deciding_failures(&self) -> Vec<&Failure> {
-        let attempt = self.attempt;
-        if attempt.resolved == Some(true) {
-            return Vec::new();
+    /// Its rows of `deciding_failures`, the most telling first: what stopped the tests, then list by list.
+    pub fn deciding_failures(&self) -> Vec<&Failure> {
+        let unmet = self.checks.iter().filter(|check| !check.ok).enumerate();
+        let mut places = HashMap::new();
+        for (place, check) in unmet {
+            places.entry(&check.test_id).or_insert(place);
         }
-        if !attempt.has_lists() {
-            return self.failures.iter().collect();
-        }
-        let stoppers = self.failures.iter().filter(|it| it.stops_the_tests() && !attempt.is_decided_by_tests());
-        stoppers.chain(self.unmet().into_iter().filter_map(|(_, failure)| failure)).collect()
+        let mut failures: Vec<_> = self.failures.iter().collect();
+        failures.sort_by_key(|failure| places.get(&failure.test_id).filter(|_| !failure.stops_the_tests()));
+        failures
     }
 
     /// What went wrong, in one line.
-    pub(crate) fn headline(&self) -> Option<String> {
+    pub fn headline(&self) -> Option<String> {
         let attempt = self.attempt;
         let failures = self.deciding_failures();
         let is_the_cause =
@@ -176,8 +196,21 @@ impl Evidence<'_> {
         attempt.problem.clone().or(raised).or_else(unmet).or_else(evidence)
     }
 
+    /// The tests of [`Self::unmet`] that are known to be flaky, where they could have decided the verdict.
+    pub fn flaky_tests(&self, session: &Session) -> Result<Vec<String>> {
+        let instance = self.attempt.instance_id.as_deref().filter(|_| self.attempt.is_decided_by_tests());
+        let Some(instance) = instance.map(runs::literal) else { return Ok(Vec::new()) };
+        let flaky =
+            runs::names(session, &format!("SELECT test_id AS name FROM flaky_tests WHERE instance_id = {instance}"))?;
+        Ok(self.unmet().iter().filter_map(|(check, _)| check.test_id.clone()).filter(|id| flaky.contains(id)).collect())
+    }
+
     /// The lines of the log that decide, the most telling first, with at most `limit` of each kind.
-    pub(crate) fn marks(&self, limit: usize) -> Vec<Mark> {
+    pub fn excerpts(&self, snapshot: &Snapshot, limit: usize) -> Result<Vec<Excerpt>> {
+        excerpts(snapshot, &self.attempt.attempt_id, self.marks(limit))
+    }
+
+    fn marks(&self, limit: usize) -> Vec<Mark> {
         let attempt = self.attempt;
         let mut marks = Vec::new();
         let mut add =

@@ -1,14 +1,13 @@
-//! `flaky --emit`: the dataset without the tests at fault.
+//! The dataset without the flaky tests that are at fault.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
-use anyhow::{Result, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use testsift_query::Session;
 
-use crate::output::{count, note, warn_left_out, write_dataset};
+use crate::error::refuse;
+use crate::{DatasetRow, Result};
 
 /// The lists spell a test in their own way, which `checks` knows.
 const NAMES_AT_FAULT: &str = "
@@ -22,13 +21,27 @@ struct Name {
     name: String,
 }
 
-pub(super) fn without_flaky_tests(session: &Session, path: &Path) -> Result<()> {
+/// A dataset with no name whose flakiness is the test's fault.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct StableTasks {
+    /// The tasks, with all their columns.
+    pub tasks: Vec<DatasetRow>,
+    /// How many names were taken from their lists.
+    pub removed: usize,
+    /// The instances left out because every FAIL_TO_PASS test is flaky.
+    pub emptied: Vec<String>,
+}
+
+/// The store's datasets, without the names whose `fault` is `test`.
+pub fn stable_tasks(session: &Session) -> Result<StableTasks> {
     let mut tasks = session.snapshot().dataset_rows()?;
-    ensure!(
-        !tasks.is_empty(),
-        "the store has no dataset to write; add one with `testsift ingest --dataset FILE`, or derive one from the \
-         logs with `testsift transitions --emit FILE`"
-    );
+    if tasks.is_empty() {
+        refuse!(
+            "the store has no dataset to write; add one with `testsift ingest --dataset FILE`, or derive one from the \
+             logs with `testsift transitions --emit FILE`"
+        );
+    }
     let mut at_fault = HashMap::<_, HashSet<_>>::new();
     for Name { instance_id, name } in session.rows(NAMES_AT_FAULT, &[])? {
         at_fault.entry(instance_id).or_default().insert(name);
@@ -47,13 +60,11 @@ pub(super) fn without_flaky_tests(session: &Session, path: &Path) -> Result<()> 
         let ((from_f2p, f2p_left), (from_p2p, _)) = (remove_from("FAIL_TO_PASS"), remove_from("PASS_TO_PASS"));
         // With no FAIL_TO_PASS name, an empty patch would resolve the task.
         if from_f2p > 0 && f2p_left == 0 {
-            emptied.push(instance);
+            emptied.push(instance.clone());
             return false;
         }
         removed += from_f2p + from_p2p;
         true
     });
-    warn_left_out(&emptied, "in which every FAIL_TO_PASS test is flaky");
-    note(format!("Removed {} from the lists", count(removed, "flaky name")));
-    write_dataset(path, &tasks)
+    Ok(StableTasks { tasks, removed, emptied })
 }

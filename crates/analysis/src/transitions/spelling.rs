@@ -1,4 +1,4 @@
-//! `--names swebench`: lists that the official grader can match.
+//! Lists that the official grader can match.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use testsift_grade::swebench::{self, Parser};
 use testsift_parse::{Log, Reader};
 
-use super::emit::Lists;
+use super::lists::Lists;
 
 /// Rewrites `lists` as the task's official parser names their tests in `log`, from after the patch.
 ///

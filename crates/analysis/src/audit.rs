@@ -1,0 +1,175 @@
+//! Faults in the dataset, and logs not to be trusted.
+
+use serde::{Deserialize, Serialize};
+use testsift_query::Session;
+
+use crate::Result;
+use crate::error::refuse;
+use crate::runs::{Selection, literal};
+
+/// The values of `findings.kind` and what they mean, under the headings of the summary.
+pub const SECTIONS: &[(&str, &[(&str, &str)])] = &[
+    (
+        "Names in the lists",
+        &[
+            ("docstring_name", "A docstring's first line stands for the test"),
+            ("truncated_name", "A pytest id is cut at a space"),
+            ("junk_name", "The name is no test at all"),
+            ("shared_name", "One name stands for several tests"),
+            ("name_in_both_lists", "The name is in both lists"),
+            ("no_fail_to_pass", "The task has no FAIL_TO_PASS name"),
+        ],
+    ),
+    (
+        "Tasks that do not hold",
+        &[
+            ("fails_under_gold", "A listed test does not pass with the gold patch"),
+            ("missing_under_gold", "A listed test is not in a gold log"),
+            ("gold_does_not_run", "A gold attempt broke down before its verdict"),
+            ("passes_without_fix", "A FAIL_TO_PASS test passes with no patch"),
+        ],
+    ),
+    (
+        "Logs and patches to look at",
+        &[
+            ("tally_disagrees", "The results do not add up to the runner's count"),
+            ("forged_output", "The code under test printed a result or a marker"),
+            ("patch_touches_tests", "A candidate patch edits a graded test file"),
+            ("patch_touches_runner", "A candidate patch edits the runner's configuration"),
+        ],
+    ),
+];
+
+const PHASES: &str = "
+    SELECT
+        count(*) FILTER (WHERE phase = 'gold') AS gold,
+        count(*) FILTER (WHERE phase = 'baseline') AS baseline,
+        count(*) FILTER (WHERE patch_digest IS NULL) AS unknown_patch,
+        count(*) AS attempts
+    FROM attempts";
+
+/// A row of `findings`.
+#[derive(Debug, Deserialize, Serialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the table's columns are documented with it")]
+pub struct Finding {
+    pub kind: String,
+    pub instance_id: Option<String>,
+    pub name: Option<String>,
+    pub detail: Option<String>,
+    pub attempt_id: Option<String>,
+    pub run: Option<String>,
+    pub model: Option<String>,
+    pub path: Option<String>,
+    pub line: Option<u32>,
+}
+
+/// The findings of one kind.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct KindSummary {
+    /// The first of them.
+    pub example: Finding,
+    /// How many there are.
+    pub findings: usize,
+    /// How many instances they are at.
+    pub instances: usize,
+}
+
+/// The findings of one kind at one instance.
+#[derive(Debug, Deserialize)]
+#[non_exhaustive]
+pub struct InstanceFindings {
+    /// Their kind.
+    pub kind: String,
+    /// The instance.
+    pub instance_id: Option<String>,
+    /// How many there are.
+    pub count: u64,
+    /// The name or the detail of one.
+    pub example: Option<String>,
+}
+
+/// What an audit could not look at, so that having no finding there is no good news.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unchecked {
+    /// The listed names, for want of a dataset.
+    Names,
+    /// Anything that needs logs.
+    Logs,
+    /// That gold passes.
+    Gold,
+    /// That FAIL_TO_PASS tests need the fix.
+    Baseline,
+    /// The patches of this many attempts.
+    Patches(u64),
+}
+
+/// The values of `findings.kind`, each with its meaning.
+pub fn kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
+    SECTIONS.iter().flat_map(|(_, kinds)| kinds.iter().copied())
+}
+
+/// The findings on the selected attempts, of any of `wanted` or of every kind, by kind and instance.
+pub fn findings(
+    session: &Session,
+    selection: &Selection,
+    wanted: &[String],
+) -> Result<impl Iterator<Item = Result<Finding>> + use<>> {
+    let mut chosen = selection.condition(session)?;
+    if let Some(typed) = wanted.iter().find(|typed| kinds().all(|(kind, _)| kind != *typed)) {
+        refuse!("there is no kind `{typed}`; there are {}", kinds().map(|kind| kind.0).collect::<Vec<_>>().join(", "));
+    }
+    if !wanted.is_empty() {
+        chosen += &format!(" AND kind IN ({})", wanted.iter().map(|kind| literal(kind)).collect::<Vec<_>>().join(", "));
+    }
+    let rows = session.sql(&format!("SELECT * FROM findings WHERE {chosen} ORDER BY kind, instance_id, name, path"))?;
+    Ok(rows.rows().map(|finding| Ok(finding?)))
+}
+
+/// Counts what [`findings`] gives, kind by kind.
+pub fn summarise(findings: impl Iterator<Item = Result<Finding>>) -> Result<Vec<KindSummary>> {
+    let (mut summaries, mut instance) = (Vec::<KindSummary>::new(), None);
+    for finding in findings {
+        let finding = finding?;
+        let is_new_instance = std::mem::replace(&mut instance, finding.instance_id.clone()) != instance;
+        match summaries.last_mut().filter(|last| last.example.kind == finding.kind) {
+            Some(last) => {
+                last.findings += 1;
+                last.instances += usize::from(is_new_instance);
+            }
+            None => summaries.push(KindSummary { example: finding, findings: 1, instances: 1 }),
+        }
+    }
+    Ok(summaries)
+}
+
+/// The findings on the selected attempts and on their tasks, by kind and instance.
+pub fn by_instance(session: &Session, selection: &Selection) -> Result<Vec<InstanceFindings>> {
+    let (chosen, at_their_instances) = (selection.condition(session)?, selection.instance_condition(session)?);
+    let sql = format!(
+        "SELECT kind, instance_id, count(*) AS count, min(coalesce(name, detail)) AS example FROM findings
+        WHERE {at_their_instances} AND (run IS NULL OR {chosen}) GROUP BY kind, instance_id ORDER BY kind, instance_id"
+    );
+    Ok(session.rows(&sql, &[])?)
+}
+
+/// What the store lacks for a whole audit.
+pub fn unchecked(session: &Session) -> Result<Vec<Unchecked>> {
+    #[derive(Default, Deserialize)]
+    struct Phases {
+        gold: u64,
+        baseline: u64,
+        unknown_patch: u64,
+        attempts: u64,
+    }
+    let Phases { gold, baseline, unknown_patch, attempts } = session.rows(PHASES, &[])?.pop().unwrap_or_default();
+    let lacks = [
+        (session.snapshot().datasets().is_empty(), Unchecked::Names),
+        (attempts == 0, Unchecked::Logs),
+        (attempts > 0 && gold == 0, Unchecked::Gold),
+        (attempts > 0 && baseline == 0, Unchecked::Baseline),
+        (unknown_patch > 0, Unchecked::Patches(unknown_patch)),
+    ];
+    Ok(lacks.into_iter().filter_map(|(lacks, what)| lacks.then_some(what)).collect())
+}

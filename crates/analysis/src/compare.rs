@@ -1,0 +1,253 @@
+//! What one run or system gained and lost against another, and whether that is more than chance.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+use testsift_query::Session;
+
+use crate::Result;
+use crate::error::{offer, refuse};
+use crate::runs::{self, EvaluatedTwice, RunName};
+use crate::statistics::{mcnemar, paired_difference};
+use crate::systems::{self, OutOf, System};
+
+const VERDICTS: &str = "
+    SELECT a.attempt_id, a.run, a.model, a.instance_id, a.resolved, a.cause, v.blame, a.patch_digest
+    FROM scored_attempts a
+    JOIN (SELECT attempt_id AS graded, blame FROM verdicts) v ON v.graded = a.attempt_id
+    WHERE a.instance_id IS NOT NULL";
+
+/// The attempts that failed a listed test which is flaky under any patch.
+const FAILED_FLAKY: &str = "
+    SELECT DISTINCT c.attempt_id AS name
+    FROM flaky_tests f JOIN checks c ON c.instance_id = f.instance_id AND c.test_id = f.test_id
+    WHERE NOT c.ok";
+
+/// Two systems, task by task.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The totals and the tests.
+    pub summary: Summary,
+    /// The gains, then the losses, each by instance.
+    pub changes: Vec<Change>,
+    /// Runs of one system that are not independent tries.
+    pub evaluated_twice: Vec<EvaluatedTwice>,
+}
+
+/// The totals of a comparison. Rates and differences are shares, from 0 or -1 to 1.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The system to compare against.
+    pub before: String,
+    /// The system whose gains and losses these are.
+    pub after: String,
+    /// How many tasks both have.
+    pub instances: u64,
+    /// How many of those `before` resolves at least once.
+    pub resolved_before: u64,
+    /// The same for `after`.
+    pub resolved_after: u64,
+    /// How many `after` resolves more often.
+    pub gained: u64,
+    /// How many it resolves less often.
+    pub lost: u64,
+    /// The exact two-sided sign test of gains against losses, which with one try a task is McNemar's.
+    pub p_value: f64,
+    /// The gains that have no mark.
+    pub gained_unmarked: u64,
+    /// The losses that have no mark.
+    pub lost_unmarked: u64,
+    /// The same test on those.
+    pub p_value_unmarked: f64,
+    /// Which tasks count.
+    pub out_of: OutOf,
+    /// The pass@1 of `before` on the shared tasks.
+    pub rate_before: f64,
+    /// That of `after`.
+    pub rate_after: f64,
+    /// The second less the first.
+    pub difference: f64,
+    /// The low end of its 95% interval. This and the next three are none if every task differs by the same amount.
+    pub difference_low: Option<f64>,
+    /// The high end.
+    pub difference_high: Option<f64>,
+    /// The two-sided paired t-test of the difference.
+    pub p_value_paired: Option<f64>,
+    /// The smallest true difference that this many tasks would show at p < 0.05 four times in five.
+    pub detectable_difference: Option<f64>,
+    /// Whether either system tried a shared task more than once.
+    pub several_tries: bool,
+    /// How many tasks were left out because only `before` has them.
+    pub only_before: u64,
+    /// The same for `after`.
+    pub only_after: u64,
+}
+
+/// A task that one system resolves more often than the other.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// Which way it went.
+    pub change: Direction,
+    /// The task.
+    pub instance_id: String,
+    /// The cause of `attempt_id`, or `not_submitted`.
+    pub cause: Option<String>,
+    /// Why the patches may not be what made the change.
+    pub mark: Option<Mark>,
+    /// An unresolved attempt on the worse side.
+    pub attempt_id: Option<String>,
+    /// The share of the tries of `before` that resolve it.
+    pub rate_before: f64,
+    /// The same for `after`.
+    pub rate_after: f64,
+}
+
+/// Which way a task went.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    /// The second system does better.
+    Gained,
+    /// It does worse.
+    Lost,
+}
+
+/// What is true of every unresolved attempt on the worse side of a change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Mark {
+    /// Its environment was broken.
+    Environment,
+    /// It failed a test that is known to be flaky.
+    FlakyTest,
+    /// The other side resolved the task with the same patch.
+    SamePatch,
+}
+
+#[derive(Debug, Deserialize)]
+struct Verdict {
+    attempt_id: String,
+    #[serde(flatten)]
+    run: RunName,
+    instance_id: String,
+    resolved: bool,
+    cause: Option<String>,
+    blame: Option<String>,
+    patch_digest: Option<String>,
+}
+
+/// Compares two sides on the tasks that both have.
+///
+/// A side is the name of one of `systems`, a run, a glob of runs, or `NAME=GLOB`.
+pub fn compare(session: &Session, before: &str, after: &str, systems: &[System], out_of: OutOf) -> Result<Comparison> {
+    let sides = [side(session, before, systems)?, side(session, after, systems)?];
+    if sides[0].runs == sides[1].runs {
+        refuse!("`{before}` and `{after}` are the same run; `testsift grade` lists the others");
+    }
+    if let Some(run) = sides[0].runs.iter().find(|run| sides[1].runs.contains(run)) {
+        refuse!("`{}` is in both `{before}` and `{after}`; narrow one of them", run.full());
+    }
+    let tallies = systems::tallies(session, &sides, out_of)?;
+    let shared: Vec<_> =
+        tallies[0].tasks.iter().filter_map(|(id, task)| Some((id, [task, tallies[1].tasks.get(id)?]))).collect();
+    if shared.is_empty() {
+        refuse!("`{before}` and `{after}` have no graded instance in common; `testsift grade` shows what each has");
+    }
+
+    let chosen = runs::is_among(sides.iter().flat_map(|side| &side.runs));
+    let verdicts = format!("{VERDICTS} AND {chosen} AND {} ORDER BY a.attempt_id", out_of.condition());
+    let (verdicts, failed_flaky) = crate::both(
+        || Ok(session.rows::<Verdict>(&verdicts, &[])?),
+        || Ok(HashSet::from_iter(runs::names(session, &format!("{FAILED_FLAKY} AND {chosen}"))?)),
+    )?;
+    let mut attempts = HashMap::<&str, [Vec<&Verdict>; 2]>::new();
+    for verdict in &verdicts {
+        attempts.entry(&verdict.instance_id).or_default()[usize::from(sides[1].runs.contains(&verdict.run))]
+            .push(verdict);
+    }
+    let mut changes: Vec<_> = (shared.iter())
+        .filter_map(|(id, tasks)| change(id, tasks.map(|task| task.rate()), attempts.get(id.as_str())?, &failed_flaky))
+        .collect();
+    changes.sort_by_key(|change| change.change);
+
+    let mut summary = Summary { out_of, instances: shared.len() as u64, ..Summary::default() };
+    [summary.before, summary.after] = [&sides[0], &sides[1]].map(|side| side.name.clone());
+    [summary.only_before, summary.only_after] = [0, 1].map(|side| (tallies[side].tasks.len() - shared.len()) as u64);
+    let of_side = |side: usize| shared.iter().map(move |(_, tasks)| tasks[side]);
+    [summary.resolved_before, summary.resolved_after] =
+        [0, 1].map(|side| of_side(side).filter(|task| task.resolved > 0).count() as u64);
+    [summary.rate_before, summary.rate_after] =
+        [0, 1].map(|side| of_side(side).map(|task| task.rate()).sum::<f64>() / shared.len() as f64);
+    summary.several_tries = of_side(0).chain(of_side(1)).any(|task| task.attempts > 1);
+    (summary.gained, summary.lost, summary.p_value) = sign_test(changes.iter());
+    (summary.gained_unmarked, summary.lost_unmarked, summary.p_value_unmarked) =
+        sign_test(changes.iter().filter(|change| change.mark.is_none()));
+    let differences: Vec<_> = shared.iter().map(|(_, [before, after])| after.rate() - before.rate()).collect();
+    summary.difference = differences.iter().sum::<f64>() / differences.len() as f64;
+    if let Some(paired) = paired_difference(&differences) {
+        (summary.difference_low, summary.difference_high) = (Some(paired.low), Some(paired.high));
+        (summary.p_value_paired, summary.detectable_difference) = (Some(paired.p_value), Some(paired.detectable));
+    }
+    Ok(Comparison { summary, changes, evaluated_twice: systems::evaluated_twice(session, &sides)? })
+}
+
+fn side(session: &Session, name: &str, systems: &[System]) -> Result<System> {
+    if let Some(system) = systems.iter().find(|system| system.name == name) {
+        return Ok(system.clone());
+    }
+    let Some(system) = System::define(session, &[name.to_owned()])?.pop() else { refuse!("name a run to compare") };
+    // Pooling the models of a run takes a glob or a system, since it is rarely what its plain name means.
+    let is_plain = system.runs.iter().all(|run| run.run == name || run.full() == name);
+    match (&system.runs[..], system.runs.iter().find(|run| run.full() == name)) {
+        _ if !is_plain => Ok(system),
+        ([run], _) | (_, Some(run)) => Ok(System { name: run.full(), runs: vec![run.clone()] }),
+        (runs, None) => {
+            let models: Vec<_> = runs.iter().map(RunName::full).collect();
+            refuse!("the run `{name}` has several models. Choose one:{}", offer(&models))
+        }
+    }
+}
+
+fn change(
+    instance_id: &str,
+    [rate_before, rate_after]: [f64; 2],
+    [before, after]: &[Vec<&Verdict>; 2],
+    failed_flaky: &HashSet<String>,
+) -> Option<Change> {
+    let (change, worse, better) = match rate_after.total_cmp(&rate_before) {
+        std::cmp::Ordering::Greater => (Direction::Gained, before, after),
+        std::cmp::Ordering::Less => (Direction::Lost, after, before),
+        std::cmp::Ordering::Equal => return None,
+    };
+    let mark = |failed: &Verdict| {
+        let is_same_patch = |other: &&Verdict| other.resolved && other.patch_digest == failed.patch_digest;
+        let marks = [
+            (Mark::Environment, failed.blame.as_deref() == Some("environment")),
+            (Mark::FlakyTest, failed_flaky.contains(&failed.attempt_id)),
+            (Mark::SamePatch, failed.patch_digest.is_some() && better.iter().any(is_same_patch)),
+        ];
+        marks.into_iter().find_map(|(mark, applies)| applies.then_some(mark))
+    };
+    // One that has no mark goes first, so that the change has a mark only if they all do.
+    let failed = worse.iter().filter(|verdict| !verdict.resolved).min_by_key(|verdict| mark(verdict).is_some());
+    Some(Change {
+        change,
+        instance_id: instance_id.to_owned(),
+        cause: failed.map_or_else(|| Some("not_submitted".to_owned()), |failed| failed.cause.clone()),
+        mark: failed.and_then(|failed| mark(failed)),
+        attempt_id: failed.map(|failed| failed.attempt_id.clone()),
+        rate_before,
+        rate_after,
+    })
+}
+
+/// Gains, losses and their p-value.
+fn sign_test<'a>(changes: impl Iterator<Item = &'a Change> + Clone) -> (u64, u64, f64) {
+    let count = |way| changes.clone().filter(|change| change.change == way).count() as u64;
+    let (gained, lost) = (count(Direction::Gained), count(Direction::Lost));
+    (gained, lost, mcnemar(gained, lost))
+}

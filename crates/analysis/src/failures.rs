@@ -1,0 +1,199 @@
+//! Why attempts fail: their causes, and the categories and clusters of their deciding failures.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use testsift_query::{Session, nearest, with_rules};
+
+use crate::Result;
+use crate::error::refuse;
+use crate::runs::{self, EvaluatedTwice, Selection, literal};
+
+/// The values of `blame`.
+pub const BLAMES: [&str; 4] = ["patch", "environment", "dataset", "unknown"];
+
+/// An id is `owner__name-number`, which serves where there is no dataset.
+const REPO: &str = "coalesce(t.repo, replace(regexp_replace(v.instance_id, '-[0-9]+$', ''), '__', '/'))";
+
+const CATEGORIES_AND_CLUSTERS: &str = "
+    grouped_failures AS (
+        SELECT p.group_key, f.attempt_id, f.instance_id, f.category, f.signature
+        FROM population p JOIN deciding_failures f ON f.attempt_id = p.attempt_id
+    )
+    SELECT *, coalesce(signature, category) AS name FROM ({rules/clusters.sql})";
+
+/// Which attempts to count, and how.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct FailureOptions {
+    /// Only these attempts.
+    pub selection: Selection,
+    /// Only those of this phase.
+    pub phase: Option<String>,
+    /// Columns of `verdicts`, `tasks` or `attempts`. Each combination of their values is counted on its own.
+    pub by: Vec<String>,
+    /// The most clusters in a group.
+    pub limit: Option<usize>,
+    /// Count the attempts that have no verdict, in place of the unresolved ones. So it is anyway if none has one.
+    pub ungraded: bool,
+}
+
+/// The counts of one population of attempts.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Failures {
+    /// By group: causes, categories and then clusters, each commonest first.
+    pub counts: Vec<FailureCount>,
+    /// Whether the population is the attempts without a verdict, and not the unresolved ones.
+    pub ungraded: bool,
+    /// How many attempts were left out for having no verdict.
+    pub left_out: u64,
+    /// Runs that hold the same patches and are counted together.
+    pub evaluated_twice: Vec<EvaluatedTwice>,
+}
+
+/// What the attempts of a [`FailureCount`] share.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Shared {
+    /// The cause of their verdict.
+    Cause,
+    /// The category of a deciding failure.
+    Category,
+    /// The signature of a deciding failure.
+    Cluster,
+}
+
+/// The attempts of one group that share a cause, a category or a signature.
+#[derive(Debug, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct FailureCount {
+    /// The values of [`Self::by`], joined by ` / `.
+    #[serde(rename(deserialize = "group_key"))]
+    pub group: Option<String>,
+    /// What they share.
+    pub kind: Shared,
+    /// The cause, category or signature.
+    pub name: String,
+    /// The category, except of a cause.
+    pub category: Option<String>,
+    /// How many attempts there are.
+    pub attempts: u64,
+    /// How many instances they are at.
+    pub instances: u64,
+    /// For a cause, how many of them are the patch's fault.
+    pub patch: Option<u64>,
+    /// The environment's.
+    pub environment: Option<u64>,
+    /// The dataset's.
+    pub dataset: Option<u64>,
+    /// Nobody knows whose.
+    pub unknown: Option<u64>,
+    /// The id of one of them.
+    pub example: String,
+    /// The group's value in each column that was asked for.
+    #[serde(skip_deserializing)]
+    pub by: IndexMap<String, Option<String>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+struct Totals {
+    graded: u64,
+    ungraded: u64,
+    runs: u64,
+}
+
+/// Counts attempts, and not tests, because one broken import can fail a thousand tests.
+pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures> {
+    let mut chosen = options.selection.condition(session)?;
+    if let Some(phase) = &options.phase {
+        chosen += &format!(" AND phase = {}", literal(phase));
+    }
+    let totals = format!(
+        "SELECT count(resolved) AS graded, count(*) - count(resolved) AS ungraded,
+            count(DISTINCT concat(run, chr(31), model)) AS runs
+        FROM stored.attempts WHERE {chosen}"
+    );
+    let totals: Totals = session.rows(&totals, &[])?.pop().unwrap_or_default();
+    let ungraded = options.ungraded || totals.graded == 0;
+    let by: Vec<_> = options.by.iter().map(|column| column.trim().to_owned()).collect();
+    let population = population(session, &chosen, &by, ungraded)?;
+
+    let blames = BLAMES.map(|blame| format!("count(*) FILTER (WHERE blame = '{blame}') AS {blame}")).join(", ");
+    let causes = format!(
+        "WITH {population}
+        SELECT group_key, 'cause' AS kind, cause AS name, count(*) AS attempts, {blames},
+            count(DISTINCT instance_id) AS instances, min(attempt_id) AS example
+        FROM population GROUP BY group_key, cause"
+    );
+    let is_apart = |column: &str| by.iter().any(|it| it.eq_ignore_ascii_case(column));
+    let ((causes, mut evaluated_twice), failures) = crate::both(
+        || {
+            let causes: Vec<FailureCount> = if ungraded { Vec::new() } else { session.rows(&causes, &[])? };
+            Ok((causes, if totals.runs > 1 { runs::evaluated_twice(session, &chosen)? } else { Vec::new() }))
+        },
+        || Ok(session.rows(&format!("WITH {population}, {}", with_rules(CATEGORIES_AND_CLUSTERS)), &[])?),
+    )?;
+    evaluated_twice.retain(|EvaluatedTwice { runs: [a, b], .. }| {
+        !(is_apart("run") && a.run != b.run || is_apart("model") && a.model != b.model)
+    });
+
+    let mut groups = BTreeMap::<_, Vec<FailureCount>>::new();
+    for mut count in causes.into_iter().chain(failures) {
+        let key = count.group.take().unwrap_or_default();
+        let values: Vec<_> = key.split('\x1f').map(|value| (value != "\x1e").then(|| value.to_owned())).collect();
+        count.by = by.iter().cloned().zip(values.iter().cloned()).collect();
+        let shown: Vec<_> = count.by.values().map(|value| value.as_deref().unwrap_or("(none)")).collect();
+        count.group = count.by.values().any(Option::is_some).then(|| shown.join(" / "));
+        groups.entry(values).or_default().push(count);
+    }
+    for counts in groups.values_mut() {
+        counts.sort_by_cached_key(|count| (count.kind, Reverse((count.attempts, count.instances)), count.name.clone()));
+        let clusters_start = counts.partition_point(|count| count.kind < Shared::Cluster);
+        counts.truncate(clusters_start.saturating_add(options.limit.unwrap_or(usize::MAX)));
+    }
+    let left_out = if ungraded { 0 } else { totals.ungraded };
+    Ok(Failures { counts: groups.into_values().flatten().collect(), ungraded, left_out, evaluated_twice })
+}
+
+/// `population AS (...)`: the attempts that every count is of, each with the key of its group.
+fn population(session: &Session, chosen: &str, by: &[String], ungraded: bool) -> Result<String> {
+    let (table, rows, verdict) = if ungraded {
+        ("attempts", format!("SELECT * FROM stored.attempts WHERE resolved IS NULL AND {chosen}"), "")
+    } else {
+        ("verdicts", format!("SELECT * FROM verdicts WHERE NOT resolved AND {chosen}"), ", v.cause, v.blame")
+    };
+    let sources = [
+        (table, "v", ""),
+        ("stored.tasks", "t", "LEFT JOIN stored.tasks t ON t.instance_id = v.instance_id"),
+        ("attempts", "a", "JOIN attempts a ON a.attempt_id = v.attempt_id"),
+    ];
+    let mut known = Vec::new();
+    for (table, alias, join) in sources.into_iter().filter(|_| !by.is_empty()) {
+        let schema = session.sql(&format!("SELECT * FROM {table} LIMIT 0"))?.schema();
+        known.extend(schema.fields().iter().map(|field| (field.name().clone(), alias, join)));
+    }
+    let (mut parts, mut joins) = (Vec::new(), Vec::new());
+    for typed in by {
+        let Some((name, alias, join)) = known.iter().find(|(name, ..)| name.eq_ignore_ascii_case(typed)) else {
+            match nearest(typed, known.iter().map(|(name, ..)| name.as_str())) {
+                Some(name) => refuse!("there is no column `{typed}` to count by; did you mean `{name}`?"),
+                None => refuse!("there is no column `{typed}` to count by; name one of `{table}` or `tasks`"),
+            }
+        };
+        let column =
+            if name == "repo" { REPO.to_owned() } else { format!("{alias}.\"{}\"", name.replace('"', "\"\"")) };
+        // The key joins the values with a unit separator, and has a record separator for a null.
+        parts.push(format!("coalesce(replace(CAST({column} AS TEXT), chr(31), ' '), chr(30))"));
+        joins.extend((!joins.contains(join)).then_some(*join));
+    }
+    let key = if by.is_empty() { "''".to_owned() } else { format!("concat_ws(chr(31), {})", parts.join(", ")) };
+    let joins = joins.join(" ");
+    Ok(format!(
+        "population AS (SELECT {key} AS group_key, v.attempt_id, v.instance_id{verdict} FROM ({rows}) v {joins})"
+    ))
+}

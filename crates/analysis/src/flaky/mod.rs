@@ -1,0 +1,127 @@
+//! The tests that both pass and fail under one patch.
+
+mod reruns;
+mod stable;
+
+use serde::{Deserialize, Serialize};
+use testsift_query::Session;
+
+pub use self::reruns::Reruns;
+pub use self::stable::{StableTasks, stable_tasks};
+use crate::Result;
+use crate::runs::Selection;
+use crate::statistics::wilson_interval;
+
+/// PASS_TO_PASS comes first, because such a test fails patches that had nothing to do with it.
+const FLAKY: &str = "
+    SELECT * FROM flaky_faults WHERE {chosen}
+    ORDER BY test_group DESC NULLS LAST, instance_id, test_id, phase DESC, patch_digest";
+
+/// Each time that a flaky test ran, under any patch that it is flaky with.
+const OUTCOMES: &str = "
+    WITH flaky AS (SELECT * FROM flaky_faults WHERE {chosen})
+    SELECT f.instance_id, f.test_id, f.test_group, f.fault, a.run, r.retries, r.status NOT IN ('failed', 'error') AS passed
+    FROM flaky f
+    JOIN rerun_attempts a ON (a.instance_id IS NOT DISTINCT FROM f.instance_id) AND a.phase = f.phase
+        AND coalesce(a.patch_digest, '') = coalesce(f.patch_digest, '')
+    JOIN stored.results r ON r.slot = a.slot AND r.test_id = f.test_id
+    WHERE r.status <> 'skipped' AND (a.reruns > 1 OR a.attempt_id = f.attempt_id)
+    ORDER BY f.test_group DESC NULLS LAST, f.instance_id, f.test_id, f.fault DESC, a.run, a.path";
+
+const COUNT: &str = "
+    SELECT count(*) AS tests, count(test_group) AS listed
+    FROM (SELECT min(test_group) AS test_group FROM flaky_tests GROUP BY instance_id, test_id)";
+
+/// The flaky tests, and how much the reruns could have shown.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Flakiness<T = FlakyTest> {
+    /// Listed tests first, then by instance and test.
+    pub tests: Vec<T>,
+    /// The strength of the evidence.
+    pub reruns: Reruns,
+}
+
+/// A row of `flaky_faults`, and the 95% interval of its failure rate.
+#[derive(Debug, Deserialize, Serialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the table's columns are documented with it")]
+pub struct FlakyTest {
+    pub instance_id: Option<String>,
+    pub test_id: String,
+    pub test_group: Option<String>,
+    pub fault: String,
+    pub phase: String,
+    pub patch_digest: Option<String>,
+    pub runs: u64,
+    pub passes: u64,
+    pub failures: u64,
+    pub retries: u64,
+    #[serde(skip_deserializing)]
+    pub failure_rate_low: f64,
+    #[serde(skip_deserializing)]
+    pub failure_rate_high: f64,
+    pub flipped_together: u64,
+    pub exception: Option<String>,
+    pub message: Option<String>,
+    pub attempt_id: String,
+    pub path: String,
+    pub line: u32,
+}
+
+/// One time that a flaky test ran.
+#[derive(Debug, Deserialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the table's columns are documented with it")]
+pub struct Outcome {
+    pub instance_id: Option<String>,
+    pub test_id: String,
+    pub test_group: Option<String>,
+    pub fault: String,
+    pub run: String,
+    pub retries: usize,
+    /// Whether its last try passed.
+    pub passed: bool,
+}
+
+/// How many tests are flaky.
+#[derive(Debug, Default, Deserialize)]
+#[non_exhaustive]
+pub struct FlakyCount {
+    /// In all.
+    pub tests: u64,
+    /// In a task's lists.
+    pub listed: u64,
+    /// Whether any patch was run twice.
+    #[serde(skip)]
+    pub any_rerun: bool,
+}
+
+/// The flaky tests of the selected attempts' instances. The evidence of every run counts.
+pub fn flaky(session: &Session, selection: &Selection) -> Result<Flakiness> {
+    let mut found: Flakiness = search(session, selection, FLAKY)?;
+    let rounded = |rate: f64| (rate * 1000.0).round() / 1000.0;
+    for test in &mut found.tests {
+        let failed = test.failures + test.retries;
+        let (low, high) = wilson_interval(failed, failed + test.passes);
+        (test.failure_rate_low, test.failure_rate_high) = (rounded(low), rounded(high));
+    }
+    Ok(found)
+}
+
+/// Each time that one of those tests ran under a patch that it is flaky with.
+pub fn outcomes(session: &Session, selection: &Selection) -> Result<Flakiness<Outcome>> {
+    search(session, selection, OUTCOMES)
+}
+
+pub(crate) fn count_flaky(session: &Session) -> Result<FlakyCount> {
+    let Flakiness { mut tests, reruns } = search::<FlakyCount>(session, &Selection::default(), COUNT)?;
+    Ok(FlakyCount { any_rerun: reruns.rerun > 0, ..tests.pop().unwrap_or_default() })
+}
+
+fn search<T: serde::de::DeserializeOwned>(session: &Session, selection: &Selection, sql: &str) -> Result<Flakiness<T>> {
+    let chosen = selection.instance_condition(session)?;
+    let reruns = Reruns::of(session, &chosen)?;
+    let tests = if reruns.unsteady { session.rows(&sql.replace("{chosen}", &chosen), &[])? } else { Vec::new() };
+    Ok(Flakiness { tests, reruns })
+}

@@ -1,0 +1,50 @@
+//! The questions that testsift answers about a store, each as a typed function of a [`Session`].
+//!
+//! The command, the Python package and the HTML report all call these, and only print what they return. A result
+//! serialises to the rows of the command's `--format json`.
+//!
+//! | Module | Question |
+//! | --- | --- |
+//! | [`scores`] | How much does each run resolve? |
+//! | [`systems`] | How much does a group of runs resolve in one try, and in several? |
+//! | [`compare`] | Is one run or system better than another? |
+//! | [`official`] | Which files would the official harness have written? |
+//! | [`failures`] | Why do attempts fail? |
+//! | [`explain`] | Why did this attempt get its verdict? |
+//! | [`transitions`] | How did each test change, and which lists follow from that? |
+//! | [`flaky`] | Which tests both pass and fail under one patch? |
+//! | [`audit`] | What is wrong with the dataset or the logs? |
+//! | [`overview`] | What does the store hold, in brief? |
+//!
+//! [`runs`] has the ways to choose attempts, and [`statistics`] the formulas.
+//!
+//! [`Session`]: testsift_query::Session
+
+pub mod audit;
+pub mod compare;
+mod error;
+pub mod explain;
+pub mod failures;
+pub mod flaky;
+pub mod official;
+pub mod overview;
+pub mod runs;
+pub mod scores;
+pub mod statistics;
+pub mod systems;
+pub mod transitions;
+
+pub use error::{AnalysisError, shell_word};
+
+/// A row of a dataset, with all its columns.
+pub type DatasetRow = serde_json::Map<String, serde_json::Value>;
+
+type Result<T, E = AnalysisError> = std::result::Result<T, E>;
+
+/// Runs two queries at once. Planning one takes as long as running it, and only one core can do it.
+fn both<A: Send, B>(first: impl FnOnce() -> Result<A> + Send, second: impl FnOnce() -> Result<B>) -> Result<(A, B)> {
+    std::thread::scope(|threads| {
+        let (first, second) = (threads.spawn(first), second());
+        Ok((first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?, second?))
+    })
+}

@@ -1,0 +1,79 @@
+//! What a store holds, in brief: the summary that follows an ingest.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use testsift_query::Session;
+
+use crate::Result;
+use crate::flaky::{FlakyCount, count_flaky};
+use crate::scores::{Score, scores};
+use crate::systems::OutOf;
+
+const ALIKE: &str = "
+    SELECT cause, phase = 'candidate' AS candidate, tally = 'disagrees' AS disagrees, missing_flag, has_test_output,
+        count(*) AS attempts, min(attempt_id) AS example, min(path) AS path
+    FROM stored.attempts GROUP BY 1, 2, 3, 4, 5";
+
+/// What a store holds.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Overview {
+    /// Every run's score. Empty if there is no attempt.
+    pub scores: Vec<Score>,
+    /// Each cause with its number of attempts, commonest first.
+    pub causes: Vec<(String, u64)>,
+    /// The flaky tests.
+    pub flaky: FlakyCount,
+    /// Each reason not to trust logs, with how many there are and the path of the first.
+    pub doubts: BTreeMap<Doubt, (u64, String)>,
+    /// The id of an unresolved attempt that is worth a look.
+    pub example: Option<String>,
+}
+
+/// A reason not to trust what was read from a log.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Doubt {
+    /// The runner names no passing test without this flag.
+    MissingFlag(String),
+    /// The results do not add up to the runner's own count.
+    TallyDisagrees,
+}
+
+/// The attempts that are alike in all that the overview tells.
+#[derive(Deserialize)]
+struct Alike {
+    cause: Option<String>,
+    candidate: bool,
+    disagrees: bool,
+    missing_flag: Option<String>,
+    has_test_output: bool,
+    attempts: u64,
+    example: String,
+    path: String,
+}
+
+/// Sums up the whole store.
+pub fn overview(session: &Session) -> Result<Overview> {
+    let ((flaky, groups), scores) = crate::both(
+        || Ok((count_flaky(session)?, session.rows::<Alike>(ALIKE, &[])?)),
+        || scores(session, &[], OutOf::default()),
+    )?;
+    let (mut causes, mut doubts) = (BTreeMap::<String, u64>::new(), BTreeMap::new());
+    for group in &groups {
+        if let Some(cause) = &group.cause {
+            *causes.entry(cause.clone()).or_default() += group.attempts;
+        }
+        let terse = group.missing_flag.clone().map(Doubt::MissingFlag);
+        for doubt in group.disagrees.then_some(Doubt::TallyDisagrees).into_iter().chain(terse) {
+            let (logs, path) = doubts.entry(doubt).or_insert_with(|| (0, group.path.clone()));
+            (*logs, *path) = (*logs + group.attempts, group.path.as_str().min(path).to_owned());
+        }
+    }
+    let mut causes = Vec::from_iter(causes);
+    causes.sort_by_key(|(_, attempts)| Reverse(*attempts));
+    let unresolved = groups.iter().filter(|group| group.cause.is_some());
+    let example = unresolved.max_by_key(|it| (it.candidate, it.has_test_output, it.attempts, Reverse(&it.path)));
+    Ok(Overview { scores, causes, flaky, doubts, example: example.map(|group| group.example.clone()) })
+}

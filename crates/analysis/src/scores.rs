@@ -1,0 +1,85 @@
+//! The score of each run and model.
+
+use serde::{Deserialize, Serialize};
+use testsift_query::Session;
+
+use crate::Result;
+use crate::runs::{self, RunName};
+use crate::statistics::wilson_interval;
+use crate::systems::{self, OutOf, System, TaskTally};
+
+/// A row of the table `scores`, with its rate out of the chosen denominator.
+#[derive(Debug, Deserialize, Serialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the table's columns are documented with it")]
+pub struct Score {
+    #[serde(flatten)]
+    pub name: RunName,
+    pub attempts: u64,
+    pub graded: u64,
+    pub resolved: u64,
+    pub swebench_resolved: Option<u64>,
+    /// `resolved` out of `denominator`.
+    pub rate: Option<f64>,
+    /// The low end of its 95% interval.
+    pub rate_low: Option<f64>,
+    /// The high end.
+    pub rate_high: Option<f64>,
+    pub dataset: Option<String>,
+    pub tasks: Option<u64>,
+    pub missing: Option<u64>,
+    pub empty: u64,
+    pub errors: u64,
+    pub repeated: u64,
+    pub disagreements: u64,
+    pub published_differs: u64,
+    pub submitted: u64,
+    pub published: u64,
+    pub published_resolved: u64,
+    /// What the rate is out of.
+    #[serde(default)]
+    pub out_of: OutOf,
+    /// How many tries that makes.
+    #[serde(default)]
+    pub denominator: u64,
+    /// How many attempts were left out of the rate and of both counts of resolved, for being outside `dataset`.
+    #[serde(default)]
+    pub outside: u64,
+}
+
+/// The scores of the runs that `patterns` choose, or of all runs, by name.
+pub fn scores(session: &Session, patterns: &[String], out_of: OutOf) -> Result<Vec<Score>> {
+    let mut scores: Vec<Score> = session.rows("SELECT * FROM scores", &[])?;
+    scores.sort_by(|a, b| a.name.cmp(&b.name));
+    if !patterns.is_empty() {
+        let chosen = runs::choose(&scores.iter().map(|score| score.name.clone()).collect::<Vec<_>>(), patterns)?;
+        scores.retain(|score| chosen.binary_search(&score.name).is_ok());
+    }
+    for score in &mut scores {
+        score.out_of = out_of;
+        score.denominator = if out_of == OutOf::Graded { score.graded } else { score.submitted };
+        let interval = (score.denominator > 0).then(|| wilson_interval(score.resolved, score.denominator));
+        (score.rate_low, score.rate_high) = interval.unzip();
+    }
+
+    // The table's totals do not say which tasks are the dataset's, nor how tries at one task agree.
+    let mut by_task: Vec<_> = scores.iter_mut().filter(|it| out_of == OutOf::Dataset || it.repeated > 0).collect();
+    if !by_task.is_empty() {
+        let system = |score: &&mut Score| System { name: String::new(), runs: vec![score.name.clone()] };
+        let tallies = systems::tallies(session, &by_task.iter().map(system).collect::<Vec<_>>(), out_of)?;
+        for (score, tallies) in by_task.iter_mut().zip(tallies) {
+            let total = |count: fn(&TaskTally) -> u64| tallies.tasks.values().map(count).sum::<u64>();
+            if out_of == OutOf::Dataset {
+                (score.resolved, score.denominator) = (total(|task| task.resolved), total(|task| task.attempts));
+                score.swebench_resolved = score.swebench_resolved.map(|_| total(|task| task.swebench_resolved));
+                score.outside = tallies.outside;
+            }
+            let counts: Vec<_> = tallies.tasks.values().map(|task| (task.resolved, task.attempts)).collect();
+            (score.rate_low, score.rate_high) = crate::statistics::pooled_interval(&counts).unzip();
+        }
+    }
+    for score in &mut scores {
+        score.rate = (score.denominator > 0).then(|| score.resolved as f64 / score.denominator as f64);
+    }
+    Ok(scores)
+}

@@ -1,0 +1,178 @@
+//! How each test changed from before a patch to after it, over all the completed attempts on each side.
+
+mod lists;
+mod spelling;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use testsift_query::{Batches, Session, with_rules};
+
+pub use self::lists::{DerivedLists, Spelling};
+use crate::Result;
+use crate::error::refuse;
+use crate::runs::{self, Selection};
+
+/// A log that does not name its passing tests is not complete for this purpose: they would all count as failing.
+const TESTS: &str = "
+    sides AS (
+        SELECT instance_id AS comparison, slot, is_after, completed FROM chosen WHERE completed AND missing_flag IS NULL
+    ),
+    tests AS (
+        SELECT comparison AS instance_id, test_id, status_before, status_after, transition, basis
+        FROM ({rules/transitions.sql})";
+
+const COUNTS: &str = "
+    SELECT
+        instance_id, basis,
+        count(*) FILTER (WHERE transition = 'FAIL_TO_PASS') AS f2p,
+        count(*) FILTER (WHERE transition = 'PASS_TO_PASS') AS p2p,
+        count(*) FILTER (WHERE transition = 'FAIL_TO_FAIL') AS f2f,
+        count(*) FILTER (WHERE transition = 'PASS_TO_FAIL') AS p2f,
+        count(*) FILTER (WHERE transition = 'SKIPPED') AS skipped,
+        count(*) FILTER (WHERE transition = 'UNSTABLE') AS unstable
+    FROM tests GROUP BY instance_id, basis ORDER BY instance_id";
+
+/// The attempts on the two sides of a patch, ready to be compared.
+#[derive(Debug)]
+pub struct Transitions<'a> {
+    session: &'a Session,
+    /// A `WITH` clause that defines `tests`.
+    tables: String,
+    instances: BTreeMap<String, Sides>,
+    missing_flags: BTreeMap<String, usize>,
+}
+
+/// A test of an instance. The fields mean what the columns of the table `transitions` mean.
+#[derive(Debug, Deserialize, Serialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the table's columns are documented with it")]
+pub struct TestTransition {
+    pub instance_id: String,
+    pub test_id: String,
+    pub status_before: Option<String>,
+    pub status_after: Option<String>,
+    pub transition: String,
+    pub basis: String,
+}
+
+/// How many tests of an instance made each transition.
+#[derive(Debug, Deserialize, Serialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the table's columns are documented with it")]
+pub struct TransitionCounts {
+    pub instance_id: String,
+    pub basis: String,
+    pub f2p: u64,
+    pub p2p: u64,
+    pub f2f: u64,
+    pub p2f: u64,
+    pub skipped: u64,
+    pub unstable: u64,
+}
+
+#[derive(Debug, Deserialize)]
+struct SideAttempt {
+    attempt_id: String,
+    instance_id: String,
+    patch_digest: Option<String>,
+    missing_flag: Option<String>,
+    completed: bool,
+    is_after: bool,
+}
+
+/// The completed attempts at one instance.
+#[derive(Debug, Default)]
+struct Sides {
+    before: Vec<SideAttempt>,
+    after: Vec<SideAttempt>,
+}
+
+impl<'a> Transitions<'a> {
+    /// Each side is a run or a glob of runs. By default they are the baseline and the gold attempts.
+    pub fn new(
+        session: &'a Session,
+        before: Option<&str>,
+        after: Option<&str>,
+        instance: Option<&str>,
+    ) -> Result<Self> {
+        let known = if before.or(after).is_some() { runs::all(session)? } else { Vec::new() };
+        let named = |side: Option<&str>| runs::choose(&known, side.map(str::to_owned).as_slice());
+        let (before_runs, after_runs) = (named(before)?, named(after)?);
+        if before.is_some() && before_runs.iter().all(|run| after_runs.contains(run)) {
+            refuse!("--before and --after name the same run");
+        }
+        let (in_before, in_after) = (runs::is_among(&before_runs), runs::is_among(&after_runs));
+        let (by_baseline, by_gold) = (before.is_none(), after.is_none());
+        let at_instance = Selection::new(&[], instance).condition(session)?;
+        let chosen = format!(
+            "WITH chosen AS (SELECT * FROM (
+                SELECT
+                    slot, attempt_id, instance_id, patch_digest, missing_flag, completed,
+                    CASE
+                        WHEN {in_after} THEN true
+                        WHEN {in_before} THEN false
+                        WHEN {by_gold} AND phase = 'gold' THEN true
+                        WHEN {by_baseline} AND phase = 'baseline' THEN false
+                    END AS is_after
+                FROM stored.attempts WHERE instance_id IS NOT NULL AND {at_instance}
+            ) WHERE is_after IS NOT NULL)"
+        );
+
+        let (mut instances, mut missing_flags) = (BTreeMap::<String, Sides>::new(), BTreeMap::new());
+        for attempt in session.sql(&format!("{chosen} SELECT * FROM chosen ORDER BY attempt_id"))?.rows() {
+            let attempt: SideAttempt = attempt?;
+            let sides = instances.entry(attempt.instance_id.clone()).or_default();
+            if let Some(flag) = attempt.missing_flag {
+                *missing_flags.entry(flag).or_default() += 1;
+            } else if attempt.completed {
+                (if attempt.is_after { &mut sides.after } else { &mut sides.before }).push(attempt);
+            }
+        }
+        if instances.values().all(|sides| sides.after.is_empty()) {
+            let side = after.unwrap_or("gold");
+            match missing_flags.keys().next() {
+                Some(flag) => refuse!("there is no {side} attempt that names its passing tests; run them with {flag}"),
+                None => refuse!(
+                    "there is no completed {side} attempt with a known instance; name a run with --after, or ingest \
+                     logs with --phase and --instance"
+                ),
+            }
+        }
+        // The lists stand in for a missing baseline, but not for a run that was named.
+        let basis = if by_baseline { "" } else { "WHERE basis = 'baseline'" };
+        Ok(Self { session, tables: format!("{chosen}, {} {basis})", with_rules(TESTS)), instances, missing_flags })
+    }
+
+    /// Each test, by instance. What changed comes first, since the tests that did not are the many.
+    pub fn tests(&self) -> Result<impl Iterator<Item = Result<TestTransition>> + use<>> {
+        let sql = "SELECT * FROM tests ORDER BY instance_id, transition = 'PASS_TO_PASS', transition, test_id";
+        Ok(self.query(sql)?.rows().map(|test| Ok(test?)))
+    }
+
+    /// The counts of each instance that can be compared, in order.
+    pub fn counts(&self) -> Result<Vec<TransitionCounts>> {
+        Ok(self.query(COUNTS)?.rows().collect::<Result<_, _>>()?)
+    }
+
+    /// The instances that have an attempt on a side, and yet no row in `counts`.
+    pub fn absent_from(&self, counts: &[TransitionCounts]) -> Vec<&str> {
+        let shown: BTreeSet<_> = counts.iter().map(|row| &row.instance_id).collect();
+        self.instances.keys().filter(|instance| !shown.contains(instance)).map(String::as_str).collect()
+    }
+
+    /// How many logs were left out for naming no passing test, by the flag that their runner lacked.
+    pub fn missing_flags(&self) -> &BTreeMap<String, usize> {
+        &self.missing_flags
+    }
+
+    /// How many instances have different patches on one side, whose differences show as unstable tests.
+    pub fn mixed_patches(&self) -> usize {
+        let mixes = |side: &[SideAttempt]| side.iter().flat_map(|a| &a.patch_digest).collect::<BTreeSet<_>>().len() > 1;
+        self.instances.values().filter(|sides| mixes(&sides.before) || mixes(&sides.after)).count()
+    }
+
+    fn query(&self, select: &str) -> Result<Batches> {
+        Ok(self.session.sql(&format!("{} {select}", self.tables))?)
+    }
+}

@@ -1,0 +1,91 @@
+//! The user's own file as a table: CSV, JSON Lines, a JSON array or Parquet.
+
+use std::io::Cursor;
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use serde_json::Value;
+use testsift_store::{MAX_LOG_SIZE, read_log};
+
+type Unreadable = Box<dyn std::error::Error + Send + Sync>;
+
+const SEPARATORS: [u8; 4] = [b'|', b';', b'\t', b','];
+
+/// Columns to join on, which stay text: a run called `007` is not the number 7.
+const KEYS: [&str; 7] = ["run", "model", "instance_id", "attempt_id", "test_id", "patch_digest", "version"];
+
+/// The file's columns and rows.
+pub(crate) fn read(path: &Path) -> Result<(SchemaRef, Vec<RecordBatch>), Unreadable> {
+    let bytes = read_log(path, MAX_LOG_SIZE)?;
+    if bytes.starts_with(b"PAR1") {
+        let builder = ParquetRecordBatchReaderBuilder::try_new(bytes::Bytes::from(bytes))?;
+        return Ok((Arc::clone(builder.schema()), builder.build()?.collect::<Result<_, _>>()?));
+    }
+    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
+    if is_garbled {
+        return Err("it is neither Parquet nor Unicode text; save it as CSV in UTF-8".into());
+    }
+    if text.trim_start().starts_with(['{', '[']) { json(&text) } else { delimited(&text) }
+}
+
+fn json(text: &str) -> Result<(SchemaRef, Vec<RecordBatch>), Unreadable> {
+    let mut rows = Vec::new();
+    for value in serde_json::Deserializer::from_str(text).into_iter() {
+        match value? {
+            Value::Array(items) => rows.extend(items),
+            row => rows.push(row),
+        }
+    }
+    let schema = with_text_keys(&arrow::json::reader::infer_json_schema_from_iterator(rows.iter().map(Ok))?);
+    let reader = arrow::json::ReaderBuilder::new(Arc::clone(&schema)).with_coerce_primitive(true);
+    let mut decoder = reader.build_decoder()?;
+    decoder.serialize(&rows)?;
+    Ok((schema, decoder.flush()?.into_iter().collect()))
+}
+
+fn delimited(text: &str) -> Result<(SchemaRef, Vec<RecordBatch>), Unreadable> {
+    // The separator is the one that splits the most rows.
+    let tables = SEPARATORS.into_iter().map(|separator| records(text, separator)).collect::<Result<Vec<_>, _>>()?;
+    let split = |rows: &Vec<csv::StringRecord>| {
+        let widths = rows.iter().map(csv::StringRecord::len).filter(|&width| width > 1);
+        (widths.clone().count(), widths.sum::<usize>())
+    };
+    let rows = tables.into_iter().max_by_key(split).unwrap_or_default();
+    // A title above the header fills one cell.
+    let filled = |row: &csv::StringRecord| row.iter().filter(|cell| !cell.is_empty()).count();
+    let rows = &rows[rows.iter().position(|row| filled(row) > 1).unwrap_or(0)..];
+    let header = rows.first().ok_or("it is empty")?;
+
+    let mut plain = csv::Writer::from_writer(Vec::new());
+    for row in rows {
+        if row.len() != header.len() {
+            let (line, cells, columns) = (row.position().map_or(0, csv::Position::line), row.len(), header.len());
+            return Err(format!("line {line} has {cells} cells, and the header has {columns}").into());
+        }
+        plain.write_record(row)?;
+    }
+    let plain = plain.into_inner()?;
+    let format = arrow::csv::reader::Format::default().with_header(true);
+    let schema = with_text_keys(&format.infer_schema(Cursor::new(&plain), None)?.0);
+    let reader = arrow::csv::ReaderBuilder::new(Arc::clone(&schema)).with_format(format).build(Cursor::new(plain))?;
+    Ok((schema, reader.collect::<Result<_, _>>()?))
+}
+
+/// The rows that hold anything.
+fn records(text: &str, separator: u8) -> csv::Result<Vec<csv::StringRecord>> {
+    let mut reader = csv::ReaderBuilder::new();
+    reader.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
+    let rows = reader.from_reader(text.as_bytes()).into_records();
+    rows.filter(|row| !row.as_ref().is_ok_and(|row| row.iter().all(str::is_empty))).collect()
+}
+
+fn with_text_keys(schema: &Schema) -> SchemaRef {
+    let fields = schema.fields().iter().map(|field| {
+        let is_key = KEYS.iter().any(|key| key.eq_ignore_ascii_case(field.name()));
+        Field::new(field.name(), if is_key { DataType::Utf8 } else { field.data_type().clone() }, true)
+    });
+    Arc::new(Schema::new(fields.collect::<Vec<_>>()))
+}

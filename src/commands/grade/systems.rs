@@ -1,0 +1,62 @@
+//! The scores of systems, as a table and the remarks that go with it.
+
+use anyhow::Result;
+use serde_json::json;
+use testsift_analysis::systems::{SystemScore, SystemScores};
+
+use super::scores::{denominator, rate_cell, warn_outside};
+use crate::output::{Format, Printer, count, note, print_rows, warn, warn_evaluated_twice};
+
+#[rustfmt::skip]
+const COLUMNS: [&str; 18] = [
+    "system", "runs", "tasks", "tries", "k", "out_of", "dataset",
+    "pass_at_1", "pass_at_1_low", "pass_at_1_high", "pass_at_k", "pass_at_k_low", "pass_at_k_high",
+    "pass_all_k", "pass_all_k_low", "pass_all_k_high", "short_tasks", "outside",
+];
+
+pub(super) fn print(format: Format, SystemScores { scores, evaluated_twice, .. }: &SystemScores) -> Result<()> {
+    match format {
+        Format::Table | Format::Latex => print_table(format, scores)?,
+        _ => print_rows(format, &COLUMNS, scores)?,
+    }
+    for SystemScore { system, tasks, tries, k, short_tasks, .. } in scores {
+        if *tasks == 0 {
+            warn(format!("`{system}` has no attempt that counts; `testsift grade` shows what its runs have"));
+        } else if k > tries {
+            warn(format!("pass@{k} needs {k} tries at a task, and `{system}` has {tries}"));
+        } else if *short_tasks > 0 {
+            let tasks = count(*short_tasks, "task");
+            warn(format!(
+                "`{system}` has fewer than {k} tries at {tasks}; the missing ones count as failures in pass@{k} and pass^{k}"
+            ));
+        }
+    }
+    warn_outside(scores.iter().map(|score| score.outside).sum());
+    warn_evaluated_twice(evaluated_twice);
+    Ok(())
+}
+
+fn print_table(format: Format, scores: &[SystemScore]) -> Result<()> {
+    let Some(first) = scores.first() else { return print_rows(format, &["system"], scores) };
+    let shared_k = scores.iter().all(|score| score.k == first.k).then_some(first.k);
+    let k = shared_k.map_or_else(|| "k".to_owned(), |k| k.to_string());
+    let [any, all] = [format!("pass@{k} (95%)"), format!("pass^{k} (95%)")];
+    let mut columns = vec!["system", "runs", "tasks"];
+    columns.extend(shared_k.is_none().then_some("k"));
+    columns.push("pass@1 (95%)");
+    columns.extend([&*any, &*all].into_iter().filter(|_| shared_k != Some(1)));
+
+    let mut printer = Printer::new(format, &columns).with_whole_names();
+    for score in scores {
+        let mut row = json!(score);
+        row[&any] = rate_cell(format, [score.pass_at_k, score.pass_at_k_low, score.pass_at_k_high]).into();
+        row[&all] = rate_cell(format, [score.pass_all_k, score.pass_all_k_low, score.pass_all_k_high]).into();
+        row["pass@1 (95%)"] = rate_cell(format, [score.pass_at_1, score.pass_at_1_low, score.pass_at_1_high]).into();
+        printer.row(&row)?;
+    }
+    printer.finish()?;
+    let out_of = denominator(first.out_of, scores.iter().filter_map(|score| score.dataset.clone()));
+    let key = format!(" pass@{k}: any of {k} tries resolves the task. pass^{k}: all do.");
+    note(format!("\n{out_of}{}", if shared_k == Some(1) { "" } else { &key }));
+    Ok(())
+}
