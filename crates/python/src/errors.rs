@@ -1,7 +1,8 @@
 //! Rust's errors as the package's exceptions.
 
 use pyo3::PyErr;
-use pyo3::exceptions::{PyFileNotFoundError, PyKeyboardInterrupt};
+use pyo3::exceptions::{PyFileNotFoundError, PyKeyboardInterrupt, PyOSError};
+use testsift_analysis::AnalysisError;
 use testsift_query::QueryError as Query;
 use testsift_store::StoreError as Store;
 
@@ -30,6 +31,14 @@ pub(crate) fn from_store(error: Store) -> PyErr {
         Store::Dataset(_) | Store::Conflict { .. } => DatasetError::new_err(message),
         Store::Cancelled => PyKeyboardInterrupt::new_err(message),
         _ => StoreError::new_err(message),
+    }
+}
+
+pub(crate) fn from_analysis(error: AnalysisError) -> PyErr {
+    match error {
+        AnalysisError::Query(error) => from_query(error),
+        AnalysisError::Write { .. } => PyOSError::new_err(message(&error)),
+        error => QueryError::new_err(message(&error)),
     }
 }
 

@@ -1,9 +1,10 @@
 //! `testsift._native`: what the Python package in `python/testsift` cannot do itself.
 //!
-//! Nothing here is public. Functions take plain values and give tuples, `_native.pyi` has their types,
+//! Nothing here is public. Functions take plain values and give tuples or JSON, `_native.pyi` has their types,
 //! and the Python side holds the signatures, classes and docstrings that users see. No work is done
 //! with the GIL held.
 
+mod analysis;
 mod errors;
 mod grade;
 mod ingest;
@@ -20,6 +21,8 @@ mod _native {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::analysis::{ask, latex_table};
     #[pymodule_export]
     use crate::grade::{grade, official_statuses};
     #[pymodule_export]

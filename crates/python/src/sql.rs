@@ -1,5 +1,6 @@
 //! Queries, and their rows.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -76,14 +77,20 @@ pub(crate) fn sql(
     location: String,
     query: String,
     params: Vec<(String, Bound<'_, PyAny>)>,
+    frames: Vec<(String, PyTable)>,
+    files: Vec<(String, PathBuf)>,
     memory_limit: Option<usize>,
 ) -> PyResult<Rows> {
     let params: Vec<_> = params.into_iter().map(|(name, value)| Ok((name, param(&value)?))).collect::<PyResult<_>>()?;
     let stopped = Arc::new(AtomicBool::new(false));
     let told = Arc::clone(&stopped);
     let work = move || {
-        let memory_limit = memory_limit.unwrap_or(Session::DEFAULT_MEMORY_LIMIT);
-        let session = Session::with_memory_limit(&Store::open(&location)?, memory_limit)?;
+        let session = session(&location, memory_limit)?;
+        for (name, frame) in frames {
+            let (batches, schema) = frame.into_inner();
+            session.add_table(&name, &schema, batches)?;
+        }
+        files.iter().try_for_each(|(name, file)| session.add_file(name, file))?;
         let params: Vec<_> = params.iter().map(|(name, value)| (name.as_str(), value.clone())).collect();
         let batches = session.sql_with(&query, &params)?.interrupt_when(move || told.load(Relaxed));
         let (schema, stale) = (batches.schema(), session.snapshot().stale());
@@ -94,6 +101,10 @@ pub(crate) fn sql(
         Stopping::Leave
     };
     interruptible(py, work, stop)?.map_err(from_query)
+}
+
+pub(crate) fn session(location: &str, memory_limit: Option<usize>) -> Result<Session, QueryError> {
+    Session::with_memory_limit(&Store::open(location)?, memory_limit.unwrap_or(Session::DEFAULT_MEMORY_LIMIT))
 }
 
 fn param(value: &Bound<'_, PyAny>) -> PyResult<Param> {

@@ -1,9 +1,9 @@
-"""What users may pass for a path, for several paths, and for a log."""
+"""What users may pass for a path, for several paths, for a log and for a table."""
 
 import os
 import re
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from testsift import _native
 from testsift._errors import LogError
@@ -14,6 +14,13 @@ Log: TypeAlias = bytes | Path
 
 _LONGEST_PATH = 4096
 _LOG_NAME = re.compile(r"\S+\.(?:txt|log|out|xml|gz|zst|xz|bz2)")
+
+
+@runtime_checkable
+class Frame(Protocol):
+    """A table of pyarrow, pandas, Polars or DuckDB, or anything else with the Arrow PyCapsule interface."""
+
+    def __arrow_c_stream__(self, requested_schema: object | None = None) -> object: ...
 
 
 def is_url(text: str) -> bool:

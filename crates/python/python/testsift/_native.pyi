@@ -1,15 +1,18 @@
 from collections.abc import Iterable
-from typing import Any, Protocol, TypeAlias, final
+from typing import Any, TypeAlias, final
 
+from testsift._arguments import Frame
 from testsift._job import Job
 
 __all__ = [
     "VERSION",
     "Content",
     "Rows",
+    "ask",
     "check_store",
     "grade",
     "ingest",
+    "latex_table",
     "official_statuses",
     "parse",
     "read_log",
@@ -27,9 +30,6 @@ _Ingested: TypeAlias = tuple[int, int, int, int, list[tuple[str, str]], list[str
 
 VERSION: str
 
-class _ArrowStream(Protocol):
-    def __arrow_c_stream__(self, requested_schema: object | None = None) -> object: ...
-
 @final
 class Content: ...
 
@@ -39,7 +39,7 @@ class Rows:
     def stale(self) -> int: ...
     def __len__(self) -> int: ...
     def columns(self) -> list[str]: ...
-    def arrow(self) -> _ArrowStream: ...
+    def arrow(self) -> Frame: ...
     def values(self, start: int, count: int) -> list[list[Any]]: ...
 
 def read_log(path: str) -> Content: ...
@@ -51,6 +51,13 @@ def official_statuses(parser: str, log: str) -> dict[str, str]: ...
 def ingest(job: Job) -> _Ingested: ...
 def check_store(location: str) -> None: ...
 def sql(
-    location: str, query: str, params: list[tuple[str, str | float | bool | None]], memory_limit: int | None
+    location: str,
+    query: str,
+    params: list[tuple[str, str | float | bool | None]],
+    frames: list[tuple[str, Frame]],
+    files: list[tuple[str, str]],
+    memory_limit: int | None,
 ) -> Rows: ...
+def ask(location: str, question: str, memory_limit: int | None) -> tuple[str, int]: ...
+def latex_table(columns: list[str], rows: list[list[str]], numeric: list[int]) -> str: ...
 def run(args: list[str]) -> int: ...

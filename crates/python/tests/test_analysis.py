@@ -1,0 +1,156 @@
+"""The questions that a store answers, against the command and the demo's known answers."""
+
+import json
+import pathlib
+import typing
+
+import demo
+import pandas
+import polars
+import pyarrow
+import pytest
+
+import testsift
+from testsift import answers
+
+
+def printed(store, *args):
+    ran = demo.command(*args, "--store", store.location, "--format", "json")
+    assert ran.returncode == 0, ran.stderr
+    return json.loads(ran.stdout)
+
+
+def assert_typed(value, hint):
+    arguments = typing.get_args(hint)
+    if typing.is_typeddict(hint):
+        hints = typing.get_type_hints(hint)
+        assert value.keys() == hints.keys()
+        for key, item in value.items():
+            assert_typed(item, hints[key])
+    elif typing.get_origin(hint) is list:
+        for item in value:
+            assert_typed(item, arguments[0])
+    elif typing.get_origin(hint) is typing.Literal:
+        assert value in arguments
+    else:
+        assert isinstance(value, dict if typing.get_origin(hint) is dict else hint), (value, hint)
+
+
+@pytest.mark.parametrize(
+    ("method", "args"),
+    [
+        ("scores", ()),
+        ("system_scores", ({"gold": "gold-*"},)),
+        ("compare", ("candidate-a", "candidate-b")),
+        ("failures", ()),
+        ("explain", ("demo__cart-2",)),
+        ("transitions", ()),
+        ("derive_lists", ()),
+        ("flaky", ()),
+        ("stable_tasks", ()),
+        ("audit", ()),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*same patches")
+def test_an_answer_has_its_declared_type(store, method, args):
+    answer = getattr(store, method)(*args)
+
+    assert answer
+    assert_typed(answer, typing.get_type_hints(getattr(store, method))["return"])
+
+
+def test_answers_are_the_commands_rows(store):
+    assert store.scores("candidate-*", out_of="dataset") == printed(
+        store, "grade", "--run", "candidate-*", "--out-of", "dataset"
+    )
+    assert store.system_scores({"both": ["candidate-a", "candidate-b"]}, k=2) == printed(
+        store, "grade", "--system", "both=candidate-?", "--k", "2"
+    )
+    comparison = store.compare("candidate-a", "candidate-b")
+    assert comparison["changes"] == printed(store, "compare", "candidate-a", "candidate-b")
+    assert [comparison["summary"]] == printed(store, "compare", "candidate-a", "candidate-b", "--summary")
+    assert store.transitions() == printed(store, "transitions", "--tests")
+    assert store.flaky()["tests"] == printed(store, "flaky")
+    assert store.audit(kind="docstring_name") == printed(store, "audit", "--kind", "docstring_name")
+
+
+def test_two_candidates_together_resolve_every_task(store):
+    (score,) = store.system_scores({"both": "candidate-*"})
+
+    assert [score["k"], score["pass_at_1"], score["pass_at_k"], score["pass_all_k"]] == pytest.approx(
+        [2, 7 / 12, 1, 1 / 6]
+    )
+
+
+def test_an_explanation_has_the_failure_and_its_line(store):
+    (explanation,) = store.explain("demo__library-1", run="candidate-a")
+
+    assert (explanation["cause"], explanation["headline"]) == ("p2p_failed", "AssertionError: -60 != 0")
+    assert [name["test_id"] for name in explanation["unmet"]] == ["tests.test_loans.LoanTests.test_early_return"]
+    excerpt = explanation["excerpts"][0]
+    assert excerpt["lines"][excerpt["marks"][0]["line"] - excerpt["first"]] == "AssertionError: -60 != 0"
+
+
+def test_failures_are_counted_by_several_columns(store):
+    counts = store.failures("candidate-a", by=["model", "blame"])["counts"]
+
+    assert {count["group"] for count in counts} == {"model-a / patch"}
+    assert sum(count["attempts"] for count in counts if count["kind"] == "cause") == 4
+
+
+def test_derived_and_stable_lists_leave_out_the_flaky_test(store):
+    flaky = "tests/test_checkout.py::test_receipt_lists_items"
+
+    assert flaky in demo.TASKS["demo__cart-2"]["PASS_TO_PASS"]
+    for tasks in (store.derive_lists()["tasks"], store.stable_tasks()["tasks"]):
+        assert len(tasks) == 6 and all(flaky not in task["PASS_TO_PASS"] for task in tasks)
+
+
+def test_the_official_files_are_written(store, tmp_path):
+    written = store.write_official(tmp_path, run="candidate-b")
+
+    assert_typed(written, answers.Written)
+    assert json.loads(pathlib.Path(written["summaries"][0]).read_text())["resolved_instances"] == 4
+
+
+def test_mistakes_raise_with_the_way_out(store):
+    with pytest.raises(testsift.QueryError, match="did you mean `baseline`"):
+        store.scores("baselin")
+    with pytest.raises(ValueError, match="expected one of `submitted`, `dataset`, `graded`$"):
+        store.scores(out_of="all")
+    with pytest.warns(UserWarning, match="pass@3 needs 3 tries"):
+        assert store.system_scores({"a": "candidate-a"}, k=3)[0]["pass_at_k"] is None
+
+
+@pytest.mark.parametrize("frame", [pandas.DataFrame, polars.DataFrame, pyarrow.table])
+def test_a_frame_joins_without_an_export(store, frame):
+    cost = frame({"run": ["candidate-a", "candidate-b"], "Dollars": [3, 10]})
+
+    rows = store.sql(
+        "SELECT dollars / resolved AS each FROM scores JOIN cost USING (run) WHERE cost.run = $r",
+        cost=cost,
+        r="candidate-b",
+    )
+
+    assert list(rows) == [{"each": 2}]
+
+
+def test_a_file_or_an_earlier_answer_joins_too(store, tmp_path):
+    (tmp_path / "cost.csv").write_text("run,dollars\ncandidate-b,10\n")
+    solved = store.sql("SELECT run, resolved FROM scores")
+
+    rows = store.sql(
+        "SELECT dollars * resolved AS n FROM solved JOIN cost USING (run)", solved=solved, cost=tmp_path / "cost.csv"
+    )
+
+    assert list(rows) == [{"n": 50}]
+
+
+def test_latex_is_the_commands(store):
+    query = "SELECT 'a_b & 5%' AS name, 7 AS n"
+
+    assert (
+        testsift.to_latex(store.sql(query))
+        == demo.command("sql", query, "--store", store.location, "--format", "latex").stdout
+    )
+    assert "candidate-a & 0.33 \\\\" in testsift.to_latex(store.scores("candidate-a"), ["run", "rate"], digits=2)
