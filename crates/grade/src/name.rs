@@ -19,7 +19,8 @@ impl NameStyle {
         match parser {
             Parser::Django => Self::Unittest,
             Parser::Sympy => Self::Sympy,
-            _ => Self::Pytest,
+            _ if parser.is_python() => Self::Pytest,
+            _ => Self::AnyText,
         }
     }
 

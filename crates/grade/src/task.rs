@@ -24,6 +24,7 @@ pub struct Task {
     instance_id: String,
     log_parser: Option<String>,
     eval_type: Option<String>,
+    version: Option<String>,
     names: Vec<Listed>,
     parser: Option<Parser>,
     style: NameStyle,
@@ -37,7 +38,8 @@ impl Task {
         let names = fail_to_pass.chain(pass_to_pass.into_iter().map(listed(Group::PassToPass))).collect();
         // `AnyText` is the style in which every form is `Id`, as they are so far.
         let style = NameStyle::AnyText;
-        Self { instance_id, log_parser: None, eval_type: None, names, parser: None, style }.with_log_parser(None)
+        Self { instance_id, log_parser: None, eval_type: None, version: None, names, parser: None, style }
+            .with_log_parser(None)
     }
 
     /// Sets the name of the task's parser in the official registry, such as `parse_log_django`.
@@ -46,8 +48,9 @@ impl Task {
     #[must_use]
     pub fn with_log_parser(mut self, log_parser: Option<String>) -> Self {
         self.log_parser = log_parser.filter(|name| !name.is_empty());
-        self.parser = self.log_parser().or_else(|| parser_for(&self.instance_id)).and_then(Parser::named);
-        let style = match self.parser {
+        let named = self.log_parser().or_else(|| parser_for(&self.instance_id)).and_then(Parser::named);
+        self.parser = named.and_then(|parser| parser.for_task(&self.instance_id, self.version.as_deref()));
+        let style = match named {
             Some(parser) => NameStyle::of(parser),
             None if self.log_parser.is_some() => NameStyle::AnyText,
             None => NameStyle::guess(self.names.iter().map(|listed| listed.name.as_str())),
@@ -60,7 +63,17 @@ impl Task {
         self
     }
 
-    /// Sets the official way of counting: `pass_and_fail`, which is the default, or `fail_only`.
+    /// Sets the dataset's `version`. `parse_log_next` and `parse_log_lighthouse` are not reproduced without it.
+    #[must_use]
+    pub fn with_version(mut self, version: Option<String>) -> Self {
+        self.version = version;
+        let log_parser = self.log_parser.take();
+        self.with_log_parser(log_parser)
+    }
+
+    /// Sets the official way of counting: `pass_and_fail` or `fail_only`.
+    ///
+    /// The default is `pass_and_fail`, unless the task's parser reads only failures.
     #[must_use]
     pub fn with_eval_type(mut self, eval_type: Option<String>) -> Self {
         self.eval_type = eval_type.filter(|name| !name.is_empty());

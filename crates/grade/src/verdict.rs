@@ -175,7 +175,7 @@ fn official<'t>(
     let log = log.filter(|_| !reading.harness.is_own_log).ok_or(Rejection::NoTestOutput)?;
     let text = log.as_utf8().or_else(|| past_invalid_bytes(log.as_bytes(), arena)).ok_or(Rejection::NotUtf8)?;
     let results = OfficialResults::of_log(parser, text, arena, reading.tests.len() + reading.failures.len())?;
-    Ok((results, EvalType::named(task.eval_type())?))
+    Ok((results, EvalType::of(task)?))
 }
 
 #[derive(Clone, Copy)]

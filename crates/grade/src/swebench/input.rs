@@ -33,6 +33,8 @@ pub(super) struct ParserInput<'t> {
     raw: &'t str,
     /// How many bytes at the start of `text` are not in the file.
     added: usize,
+    /// Whether a `\r\n` became `\n`.
+    translated: bool,
     /// The file's line at the start, and the offset in `text` of each newline that the file has too.
     newlines: OnceCell<(usize, Vec<usize>)>,
 }
@@ -40,27 +42,27 @@ pub(super) struct ParserInput<'t> {
 impl<'t> ParserInput<'t> {
     /// Text that is already in memory, which Python does not translate.
     pub(super) fn verbatim(text: &'t str) -> Self {
-        Self { text, before: "", raw: text, added: 0, newlines: OnceCell::new() }
+        Self { text, before: "", raw: text, added: 0, translated: false, newlines: OnceCell::new() }
     }
 
-    /// The part `raw` of a file, with `lead` put in front of it.
-    pub(super) fn of_file(before: &'t str, lead: &str, raw: &'t str, arena: &'t Bump) -> Self {
-        let text = match universal_newlines(raw) {
-            Cow::Borrowed(text) if lead.is_empty() => text,
-            text if lead.is_empty() => arena.alloc_str(&text),
-            text => arena.alloc_str(&format!("{lead}{text}")),
+    /// The part `raw` of a file, with `lead` put in front of it and `trail` after it.
+    pub(super) fn of_file(before: &'t str, raw: &'t str, [lead, trail]: [&str; 2], arena: &'t Bump) -> Self {
+        let whole =
+            if lead.is_empty() && trail.is_empty() { raw } else { arena.alloc_str(&[lead, raw, trail].concat()) };
+        let text = match universal_newlines(whole) {
+            Cow::Borrowed(text) => text,
+            Cow::Owned(text) => arena.alloc_str(&text),
         };
-        Self { text, before, raw, added: lead.len(), newlines: OnceCell::new() }
+        Self { text, before, raw, added: lead.len(), translated: text.len() < whole.len(), newlines: OnceCell::new() }
     }
 
     /// The line of the file, from 1, that holds `offset` of the text.
     pub(super) fn line(&self, offset: usize) -> u32 {
         let (first, newlines) = self.newlines.get_or_init(|| {
             let raw = self.raw.as_bytes();
-            let translated = self.text.len() - self.added < raw.len();
             let mut dropped = 0;
             let newlines = memchr_iter(b'\n', raw).map(|at| {
-                dropped += usize::from(translated && raw[..at].ends_with(b"\r"));
+                dropped += usize::from(self.translated && raw[..at].ends_with(b"\r"));
                 self.added + at - dropped
             });
             (1 + memchr_iter(b'\n', self.before.as_bytes()).count(), newlines.collect())

@@ -10,7 +10,7 @@ use super::Rejection;
 use super::python::{after_digits, digit, is_space};
 
 pub(super) const START: &str = ">>>>> Start Test Output";
-const END: &str = ">>>>> End Test Output";
+pub(super) const END: &str = ">>>>> End Test Output";
 const APPLIED: &str = ">>>>> Applied Patch";
 const EXIT_CODE: &str = ">>>>> Test Exit Code:";
 const FATAL: [&str; 4] =

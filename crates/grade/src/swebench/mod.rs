@@ -6,23 +6,35 @@
 //! `markers` picks the text, `input` reads it as Python would, a parser fills `statuses`, and
 //! `results` puts each listed name in the report's `success` or `failure` list.
 
+mod c;
+mod cargo;
 mod django;
+mod doctest;
+mod edited;
+mod go;
 mod input;
+mod java;
+mod javascript;
 mod markers;
+mod phpunit;
 mod pytest;
 mod python;
 mod registry;
 mod results;
+mod ruby;
 mod spelling;
 mod statuses;
 mod suite_ran;
 mod sympy;
+mod times;
 
 use std::borrow::Cow;
 
 use bumpalo::Bump;
+use strum::VariantArray;
 
 use self::input::{ParserInput, universal_newlines};
+use self::javascript::{jest, karma, mocha, mocha_json, p5js, quarto};
 use self::markers::Markers;
 pub(crate) use self::markers::past_invalid_bytes;
 pub use self::registry::parser_for;
@@ -33,8 +45,8 @@ pub use self::statuses::StatusMap;
 use self::statuses::Statuses;
 use crate::Task;
 
-/// One of the seven distinct Python parsers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+/// An official parser. Four of them only choose another: see [`Parser::for_task`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, VariantArray)]
 #[non_exhaustive]
 pub enum Parser {
     /// Reads a status and the next word.
@@ -51,6 +63,88 @@ pub enum Parser {
     Django,
     /// Reads `test_name ok`.
     Sympy,
+    /// Reads `[ok]: name`.
+    Redis,
+    /// Reads Automake's `PASS: name`.
+    Jq,
+    /// Reads the subcases in the XML of C++'s doctest.
+    Doctest,
+    /// Reads `pass  name`.
+    Micropython,
+    /// Reads `[ OK ] name (0 ms)`.
+    Googletest,
+    /// Reads `--- PASS: name (0.00s)`.
+    Gotest,
+    /// Reads `test name ... ok`.
+    Cargo,
+    /// Gives the name after each `-Dtest=` the result of the next build.
+    Maven,
+    /// Reads `[junit] [PASS] name`.
+    Ant,
+    /// Reads `Class > method PASSED`.
+    Gradle,
+    /// Reads `--testdox`.
+    Phpunit,
+    /// Reads `name. = 0.01 s = .`.
+    Minitest,
+    /// Reads `name ....F`.
+    Cucumber,
+    /// Reads test-unit's `name: .`.
+    RubyUnit,
+    /// Reads `name - passed`.
+    Rspec,
+    /// Reads `✓ title`.
+    Jest,
+    /// Reads `[PASSED] name`.
+    JestJson,
+    /// Reads `✓ file > suite > title`.
+    Vitest,
+    /// Reads Karma's `mocha` reporter.
+    Karma,
+    /// Reads `ok 1 name`.
+    Tap,
+    /// Reads Jest's tests, with their suites.
+    Calypso,
+    /// Reads Jest's `PASS file`.
+    Carbon,
+    /// As `Carbon`.
+    ReactPdf,
+    /// Reads Jest's `PASS file`, and lets a pass win.
+    Grommet,
+    /// Reads Karma's failures in Chrome.
+    ChartJs,
+    /// Reads Karma's failures in headless browsers.
+    BpmnJs,
+    /// Reads the failures of Karma, of Mocha and of rendering.
+    Openlayers,
+    /// Reads Jasmine's failures.
+    Marked,
+    /// Reads Mocha's failures, and joins their suites with spaces.
+    Eslint,
+    /// Reads Mocha's failures, and joins their suites with colons.
+    P5js,
+    /// Reads Mocha's tests as `suite.title`.
+    Highlightjs,
+    /// Reads Mocha's JSON.
+    Prismjs,
+    /// Reads `deno test` in colour.
+    Quarto,
+    /// Chooses `Minitest` or `Cucumber` by the instance.
+    Jekyll,
+    /// Chooses `Jest` or `JestJson` by the instance.
+    ImmutableJs,
+    /// Chooses `NextKarma` or `NextCypress` by the version.
+    Next,
+    /// Chooses `LighthouseJson`, `Carbon` or `LighthouseMocha` by the version.
+    Lighthouse,
+    /// Reads Karma's `spec` reporter.
+    NextKarma,
+    /// Reads Cypress's tests as `suite: title`.
+    NextCypress,
+    /// Reads the titles in Mocha's JSON.
+    LighthouseJson,
+    /// Reads Mocha's tests, with their suites.
+    LighthouseMocha,
 }
 
 /// The official parser raises an exception.
@@ -74,10 +168,13 @@ pub(crate) enum Rejection {
 impl Parser {
     /// What the parser makes of `text`, taken as it is. Empty where the parser would raise.
     pub fn parse(self, text: &str) -> StatusMap {
+        self.try_parse(text).unwrap_or_default()
+    }
+
+    /// What the parser makes of `text`, taken as it is, or none where the parser would raise.
+    pub fn try_parse(self, text: &str) -> Option<StatusMap> {
         let arena = Bump::new();
-        OfficialResults::parse(self, ParserInput::verbatim(text), &arena, 0)
-            .map(|results| results.to_map())
-            .unwrap_or_default()
+        OfficialResults::parse(self, ParserInput::verbatim(text), &arena, 0).ok().map(|results| results.to_map())
     }
 
     fn fill<'t>(self, text: &'t str, map: &mut Statuses<'t>) -> Result<(), Raises> {
@@ -89,6 +186,43 @@ impl Parser {
             Self::Seaborn => pytest::seaborn(text, map),
             Self::Django => django::parse(text, map)?,
             Self::Sympy => sympy::parse(text, map),
+            Self::Redis => c::redis(text, map),
+            Self::Jq => c::jq(text, map),
+            Self::Doctest => doctest::parse(text, map)?,
+            Self::Micropython => c::micropython(text, map),
+            Self::Googletest => c::googletest(text, map),
+            Self::Gotest => go::parse(text, map),
+            Self::Cargo => cargo::parse(text, map),
+            Self::Maven => java::maven(text, map),
+            Self::Ant => java::ant(text, map),
+            Self::Gradle => java::gradle(text, map),
+            Self::Phpunit => phpunit::parse(text, map)?,
+            Self::Minitest => ruby::minitest(text, map),
+            Self::Cucumber => ruby::cucumber(text, map),
+            Self::RubyUnit => ruby::test_unit(text, map),
+            Self::Rspec => ruby::rspec(text, map),
+            Self::Jest => jest::verbose(text, map),
+            Self::JestJson => jest::through_jq(text, map),
+            Self::Vitest => javascript::vitest(text, map),
+            Self::Karma => karma::tree(text, map)?,
+            Self::Tap => javascript::tap(text, map),
+            Self::Calypso => jest::calypso(text, map)?,
+            Self::Carbon | Self::ReactPdf => jest::files(text, map),
+            Self::Grommet => jest::grommet(text, map),
+            Self::ChartJs => karma::chart_js(text, map),
+            Self::BpmnJs => karma::bpmn_js(text, map),
+            Self::Openlayers => karma::openlayers(text, map),
+            Self::Marked => javascript::marked(text, map),
+            Self::Eslint => mocha::eslint(text, map),
+            Self::P5js => p5js::parse(text, map)?,
+            Self::Highlightjs => mocha::highlightjs(text, map)?,
+            Self::Prismjs => mocha_json::prismjs(text, map)?,
+            Self::Quarto => quarto::parse(text, map),
+            Self::NextKarma => karma::next(text, map)?,
+            Self::NextCypress => mocha::cypress(text, map)?,
+            Self::LighthouseJson => mocha_json::lighthouse(text, map),
+            Self::LighthouseMocha => mocha::lighthouse(text, map)?,
+            Self::Jekyll | Self::ImmutableJs | Self::Next | Self::Lighthouse => return Err(Raises),
         }
         Ok(())
     }
@@ -110,9 +244,20 @@ pub fn status_map(parser: Parser, text: &str) -> StatusMap {
 
 /// Whether the official grader resolves `task`, given these names and statuses. It rejects an empty map.
 pub fn resolves(task: &Task, statuses: &[(&str, &str)]) -> bool {
+    !statuses.is_empty() && OfficialResults::of_pairs(statuses, &Bump::new()).resolve(task)
+}
+
+/// Whether the official grader resolves `task` on the whole log `text`, with `parser`.
+pub fn resolves_log(task: &Task, parser: Parser, text: &str) -> bool {
+    OfficialResults::of_log(parser, text, &Bump::new(), 0).is_ok_and(|results| results.resolve(task))
+}
+
+/// Whether the official grader resolves `task` on the whole log `text`, if some parser reads these statuses from it.
+///
+/// Unlike [`resolves`], it heeds the markers and the exit code, and accepts an empty map if the log shows that tests ran.
+pub fn resolves_log_as(task: &Task, text: &str, statuses: &[(&str, &str)]) -> bool {
     let arena = Bump::new();
     let results = OfficialResults::of_pairs(statuses, &arena);
-    let passes =
-        |eval_type| task.names().iter().all(|listed| results.list_of(listed, eval_type) != ReportList::Failure);
-    !statuses.is_empty() && EvalType::named(task.eval_type()).is_ok_and(passes)
+    let accept = |markers: Markers| results.accept(&universal_newlines(&text[markers.content..]), markers.exit_code);
+    Markers::find(text).and_then(accept).is_ok() && results.resolve(task)
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bumpalo::Bump;
 use memchr::memmem;
 
-use super::python::{after_digits, first_word, is_digit, is_space, lines, lstrip, rstrip, two_words, visible_len};
+use super::python::{after_digits, first_word, is_digit, is_space, lines, lstrip, rstrip, two_words};
 use super::statuses::{ERROR, FAILED, PASSED, SKIPPED, Statuses, XFAIL};
 
 const STATUSES: [&str; 5] = [FAILED, PASSED, SKIPPED, ERROR, XFAIL];
@@ -123,7 +123,7 @@ pub(super) fn v2<'t>(text: &'t str, map: &mut Statuses<'t>) {
         }
         let line = if changed { &*map.arena.alloc_str(&scratch) } else { line };
         if let Some((status, name)) = if status_first { status_then_words(line) } else { words_then_status(line) } {
-            map.set(keep(join_words(name), map.arena), status, offset);
+            map.set_words(name, status, offset);
         }
     }
 }
@@ -194,13 +194,4 @@ fn status_then_words(line: &str) -> Option<(&str, &str)> {
 fn words_then_status(line: &str) -> Option<(&str, &str)> {
     let (name, status) = lstrip(line).rsplit_once(is_space)?;
     Some((status, rstrip(name)))
-}
-
-/// `" ".join(text.split())`, for a `text` that is already stripped.
-pub(super) fn join_words(text: &str) -> Cow<'_, str> {
-    let rest = &text[visible_len(text)..];
-    if !rest.contains("  ") && !rest.contains(|c| c != ' ' && is_space(c)) {
-        return text.into();
-    }
-    text.split(is_space).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").into()
 }

@@ -1,4 +1,9 @@
-//! Python's rules for whitespace and digits, which differ from Rust's.
+//! Python's rules for whitespace, digits, words and patterns, which differ from Rust's.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::{Regex, RegexBuilder};
 
 /// The zero of each run of ten decimal digits in Unicode 14, the version of Python 3.11.
 const ZEROS: &[u32] = &[
@@ -30,6 +35,59 @@ pub(super) fn is_digit(c: char) -> bool {
 /// The text after `\d+`, if it starts with that.
 pub(super) fn after_digits(text: &str) -> Option<&str> {
     Some(text.trim_start_matches(is_digit)).filter(|rest| rest.len() < text.len())
+}
+
+/// The text before `\d+`, if it ends with that.
+pub(super) fn before_digits(text: &str) -> Option<&str> {
+    Some(text.trim_end_matches(is_digit)).filter(|rest| rest.len() < text.len())
+}
+
+/// The text after one `\s`, if it starts with that.
+pub(super) fn after_space(text: &str) -> Option<&str> {
+    text.strip_prefix(is_space)
+}
+
+/// The text after `\s+`, if it starts with that.
+pub(super) fn after_spaces(text: &str) -> Option<&str> {
+    after_space(text).map(lstrip)
+}
+
+/// The text before one `\s`, if it ends with that.
+pub(super) fn before_space(text: &str) -> Option<&str> {
+    text.strip_suffix(is_space)
+}
+
+/// How many characters of whitespace `line` starts with.
+pub(super) fn indent(line: &str) -> usize {
+    line.chars().take_while(|&c| is_space(c)).count()
+}
+
+/// `\w`, which has numbers of every kind and no combining marks.
+pub(super) fn is_word(c: char) -> bool {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"\w"));
+    c == '_' || c.is_ascii_alphanumeric() || !c.is_ascii() && WORD.is_match(c.encode_utf8(&mut [0; 4]))
+}
+
+/// Compiles a pattern in which `\s`, `\d` and `\w` mean what they do in Python, and `^` and `$` are those of a line.
+///
+/// It prefers the same match as Python's backtracking would, and finds it in linear time.
+pub(super) fn pattern(source: &str) -> Regex {
+    let source = source
+        .replace(r"\s", r"[\s\x1c-\x1f]")
+        .replace(r"\d", r"[\d&&\p{Age=14.0}]")
+        .replace(r"\w", r"[\pL\pN_&&\p{Age=14.0}]");
+    RegexBuilder::new(&source).multi_line(true).build().expect("the patterns are fixed, and each is tested")
+}
+
+/// `re.findall`, for the group called `name`.
+pub(super) fn names<'t>(pattern: &Regex, text: &'t str) -> impl Iterator<Item = &'t str> {
+    pattern.captures_iter(text).filter_map(|found| Some(found.name("name")?.as_str()))
+}
+
+/// `str.strip()`.
+#[inline]
+pub(super) fn strip(text: &str) -> &str {
+    rstrip(lstrip(text))
 }
 
 /// `str.lstrip()`.
@@ -85,6 +143,20 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
         let start = std::mem::replace(&mut next, end + 1);
         (start, &text[start..end])
     })
+}
+
+/// Each line, stripped, with its offset.
+pub(super) fn stripped_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    lines(text).map(|(offset, line)| (offset, strip(line)))
+}
+
+/// `" ".join(text.split())`, for a `text` that is already stripped.
+pub(super) fn join_words(text: &str) -> Cow<'_, str> {
+    let rest = &text[visible_len(text)..];
+    if !rest.contains("  ") && !rest.contains(|c| c != ' ' && is_space(c)) {
+        return text.into();
+    }
+    text.split(is_space).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").into()
 }
 
 #[cfg(test)]

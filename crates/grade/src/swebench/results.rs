@@ -5,11 +5,11 @@ use std::cell::{Cell, OnceCell};
 use bumpalo::Bump;
 
 use super::input::ParserInput;
-use super::markers::{ExitCode, Markers, START};
+use super::markers::{END, ExitCode, Markers, START};
 use super::statuses::{ERROR, FAILED, PASSED, SKIPPED, StatusAt, Statuses, XFAIL};
 use super::suite_ran::suite_ran;
 use super::{Parser, Rejection, StatusMap};
-use crate::{Group, Listed};
+use crate::{Group, Listed, Task};
 
 /// The official ways of counting.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,8 +20,10 @@ pub(crate) enum EvalType {
 }
 
 impl EvalType {
-    pub(crate) fn named(name: Option<&str>) -> Result<Self, Rejection> {
-        match name {
+    /// The task's own way, or else the only one under which its parser can resolve anything.
+    pub(crate) fn of(task: &Task) -> Result<Self, Rejection> {
+        match task.eval_type() {
+            None if task.parser().is_some_and(Parser::reads_only_failures) => Ok(Self::FailOnly),
             None | Some("pass_and_fail") => Ok(Self::PassAndFail),
             Some("fail_only") => Ok(Self::FailOnly),
             Some(_) => Err(Rejection::UnknownEvalType),
@@ -76,28 +78,39 @@ impl<'t> OfficialResults<'t> {
     /// Reads a whole log, which is thought to hold about `expected` results.
     pub(crate) fn of_log(parser: Parser, text: &'t str, arena: &'t Bump, expected: usize) -> Result<Self, Rejection> {
         let Markers { section, content, marked, exit_code } = Markers::find(text)?;
-        // A log without markers is read as if it had them. Only a pattern of the Django parser can
-        // tell, by reaching back from `... ` into the line before, so only then is the text copied.
-        let reaches_back = !marked && text[content..].starts_with("...");
-        let read = |from: usize, to: usize, lead: &str| {
-            let input =
-                ParserInput::of_file(&text[..from], if reaches_back { lead } else { "" }, &text[from..to], arena);
-            Self::parse(parser, input, arena, expected)
+        // A log without markers is read as if it had them. Of the Python parsers only Django's can tell, by
+        // reaching back from `... ` into the line before, so for them the text is mostly not copied.
+        let adds_markers = !marked && (!parser.is_python() || text[content..].starts_with("..."));
+        let read = |from: usize, to: usize, lead: &str, trail: &str| {
+            let added = if adds_markers { [lead, if to == text.len() { trail } else { "" }] } else { ["", ""] };
+            Self::parse(parser, ParserInput::of_file(&text[..from], &text[from..to], added, arena), arena, expected)
         };
-        let mut results = read(section.start, section.end, "\n")?;
-        if results.statuses.entries.is_empty() && section != (content..text.len()) {
-            results = read(content, text.len(), &format!("{START}\n"))?;
+        let mut results = read(section.start, section.end, "\n", "\n")?;
+        if results.statuses.entries.is_empty() && (adds_markers || section != (content..text.len())) {
+            results = read(content, text.len(), &format!("{START}\n"), &format!("\n{END}\n"))?;
         }
-        let entries = &results.statuses.entries;
-        if entries.is_empty() && !suite_ran(results.input.text) {
+        results.accept(results.input.text, exit_code)?;
+        Ok(results)
+    }
+
+    /// The last checks of `get_logs_eval`. `log` is needed only if there are no statuses.
+    pub(super) fn accept(&self, log: &str, exit_code: Option<ExitCode>) -> Result<(), Rejection> {
+        let entries = &self.statuses.entries;
+        if entries.is_empty() && !suite_ran(log) {
             return Err(Rejection::NoResults);
         }
         let shows_failure = || entries.values().any(|entry| matches!(entry.status, FAILED | ERROR));
         match exit_code {
             Some(ExitCode::TooLong) => Err(Rejection::ParserRaises),
             Some(ExitCode::NotZero) if !entries.is_empty() && !shows_failure() => Err(Rejection::UnexplainedExit),
-            _ => Ok(results),
+            _ => Ok(()),
         }
+    }
+
+    pub(super) fn resolve(&self, task: &Task) -> bool {
+        let passes =
+            |eval_type| task.names().iter().all(|listed| self.list_of(listed, eval_type) != ReportList::Failure);
+        EvalType::of(task).is_ok_and(passes)
     }
 
     /// The entry under exactly this name.

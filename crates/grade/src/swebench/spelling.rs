@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use testsift_parse::Test;
 
 use super::Parser;
-use super::pytest::{join_words, number_buttons, shorten_option, uncolour};
-use super::python::{first_word, lstrip, rstrip};
+use super::pytest::{number_buttons, shorten_option, uncolour};
+use super::python::{first_word, join_words, lstrip, rstrip};
 
 /// How `parser` would spell `test` if it passed.
 ///
@@ -44,6 +44,6 @@ pub(crate) fn respell(parser: Parser, id: &str) -> Cow<'_, str> {
             }
         }
         Parser::Sympy => id.rsplit_once("::").map_or(id, |(_, name)| name).into(),
-        Parser::Django => id.into(),
+        _ => id.into(),
     }
 }

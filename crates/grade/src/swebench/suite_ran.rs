@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use super::python::{after_digits, is_digit, is_space};
+use super::python::{after_digits, after_spaces, is_digit, is_word};
 
 /// A phrase, and what the text before and after it must look like.
 type Phrase = (&'static str, fn(&str, &str) -> bool);
@@ -45,13 +45,8 @@ fn ends_with_count(text: &str) -> bool {
     text.chars().rev().take_while(|&c| is_digit(c)).any(|c| matches!(c, '1'..='9'))
 }
 
-fn after_spaces(text: &str) -> Option<&str> {
-    Some(text.strip_prefix(is_space)?.trim_start_matches(is_space))
-}
-
 /// Reads `1 failed, 2 passed, 3 total`.
 fn counts_suites(mut text: &str) -> bool {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
     while !after_count(text).is_some_and(|rest| rest.starts_with(" total")) {
         let word = after_digits(text).and_then(|rest| rest.strip_prefix(' ')?.strip_prefix(is_word));
         let Some(rest) = word.and_then(|word| word.trim_start_matches(is_word).strip_prefix(", ")) else {

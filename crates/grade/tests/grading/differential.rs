@@ -1,11 +1,12 @@
 //! The frozen module beside the real swebench 5.0.2, on mutated logs.
 //!
 //! It runs under `--ignored`, where `TESTSIFT_ORACLE_PYTHON` must name an interpreter that has that package.
-//! `TESTSIFT_ORACLE_TRIALS` sets the number of logs.
+//! `TESTSIFT_ORACLE_TRIALS` sets the number of logs for each parser, and `TESTSIFT_ORACLE_LOGS` names a folder of
+//! more logs to start from.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::{env, fs};
 
 use serde_json::{Value, json};
@@ -15,8 +16,9 @@ use testsift_parse::{DecodeError, Log, Reader, Reading};
 
 use crate::cases;
 use crate::mutation::Random;
+use crate::samples::{command, sample};
 
-const TRIALS: usize = 5000;
+const TRIALS: usize = 700;
 /// The official SymPy and Django patterns are slow, so a long log gives only a excerpt of its lines.
 const MAX_LINES: usize = 150;
 
@@ -73,53 +75,101 @@ fn our_answer(task: &Task, bytes: &[u8]) -> Value {
     })
 }
 
+/// The real package, in a process of its own.
+struct Oracle {
+    process: Child,
+    answers: Lines<BufReader<ChildStdout>>,
+}
+
+impl Oracle {
+    fn start() -> Self {
+        let mut command =
+            Command::new(env::var_os("TESTSIFT_ORACLE_PYTHON").expect("TESTSIFT_ORACLE_PYTHON is not set"));
+        command.args(["-X", "utf8", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/grading/oracle.py")]);
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Self { answers: BufReader::new(process.stdout.take().unwrap()).lines(), process }
+    }
+
+    fn answer(&mut self, task: &Value, log: &[u8]) -> Value {
+        let trial = json!({"log": log.iter().copied().map(char::from).collect::<String>(), "task": task});
+        self.process.stdin.as_mut().unwrap().write_all(format!("{trial}\n").as_bytes()).unwrap();
+        serde_json::from_str(&self.answers.next().expect("the oracle stopped").unwrap()).unwrap()
+    }
+
+    /// Damages `original`, makes up lists, and returns the answer on which both graders agree.
+    fn compare(&mut self, parser: Parser, original: &str, random: &mut Random) -> Value {
+        let bytes = random.mutate(original);
+        // The one limit, which docs/grading.md states.
+        if matches!(Log::decode(&bytes), Err(DecodeError::Binary)) {
+            return Value::Null;
+        }
+        let maps = [parser.parse(original), parser.parse(&String::from_utf8_lossy(&bytes))];
+        let found = maps.iter().flat_map(|map| map.iter()).map(|(name, ..)| name);
+        let known: Vec<_> = found.chain(["t.py::a["]).map(str::to_owned).collect();
+        let (fail_to_pass, pass_to_pass) = (some_names(&known, random), some_names(&known, random));
+        let eval_type = if random.below(8) == 0 { "fail_only" } else { "pass_and_fail" };
+        let (log_parser, instance_id, version) = *random.pick(&ways_to(parser));
+        let row = json!({
+            "instance_id": instance_id, "version": version, "log_parser": log_parser, "eval_type": eval_type,
+            "FAIL_TO_PASS": fail_to_pass, "PASS_TO_PASS": pass_to_pass,
+        });
+        let task = Task::new(instance_id.to_owned(), fail_to_pass, pass_to_pass).with_version(Some(version.to_owned()));
+        let task = task.with_log_parser(Some(log_parser.to_owned())).with_eval_type(Some(eval_type.to_owned()));
+        assert_eq!(task.parser(), Some(parser));
+
+        let theirs = self.answer(&row, &bytes);
+
+        assert_eq!(our_answer(&task, &bytes), theirs, "{row}\n{:?}", String::from_utf8_lossy(&bytes));
+        theirs
+    }
+}
+
+/// Each `log_parser`, instance and version that leads to `parser`.
+fn ways_to(parser: Parser) -> Vec<(&'static str, &'static str, &'static str)> {
+    let ids = ["j-9141", "j-8047", "j-8167-a", "j-8761", "j-8771", "i-j-2005", "i-j-2006", "j-1"];
+    let versions = ["1.27", "1.2", "2.9", "3", "9.5", "10.0", "10.1", "10.2", "v3"];
+    let choosing = [Parser::Jekyll, Parser::ImmutableJs, Parser::Next, Parser::Lighthouse];
+    let all = choosing.into_iter().chain([Parser::named(parser.name()).unwrap()]);
+    let all = all.flat_map(|named| ids.into_iter().flat_map(move |id| versions.map(|version| (named, id, version))));
+    let leading = all.filter(|(named, id, version)| named.for_task(id, Some(version)) == Some(parser));
+    leading.map(|(named, id, version)| (named.name(), id, version)).collect()
+}
+
 #[test]
 #[ignore = "needs TESTSIFT_ORACLE_PYTHON, an interpreter with swebench 5.0.2"]
 fn mutated_logs_are_graded_as_the_real_package_grades_them() {
-    let python = env::var_os("TESTSIFT_ORACLE_PYTHON").expect("TESTSIFT_ORACLE_PYTHON names an interpreter");
     let trials = env::var("TESTSIFT_ORACLE_TRIALS").map_or(TRIALS, |count| count.parse().unwrap());
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let (mut marked, mut corpora) = (Vec::new(), Vec::new());
-    cases::folders().iter().for_each(|folder| collect_logs(folder, &mut marked));
-    collect_logs(&root.join("../../corpora"), &mut corpora);
-    let mut command = Command::new(python);
-    command.args(["-X", "utf8"]).arg(root.join("tests/grading/oracle.py"));
-    let mut oracle = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let mut answers = BufReader::new(oracle.stdout.take().unwrap()).lines();
+    let mut logs = Vec::new();
+    cases::folders().iter().for_each(|folder| collect_logs(folder, &mut logs));
+    collect_logs(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../corpora")), &mut logs);
+    env::var_os("TESTSIFT_ORACLE_LOGS").inspect(|folder| collect_logs(Path::new(folder), &mut logs));
+    let mut oracle = Oracle::start();
 
-    let (mut random, mut resolved, mut rejected) = (Random::new(), 0, 0);
-    for _ in 0..trials {
-        let original = match random.below(4) {
-            0 => random.pick(&marked).clone(),
-            1 if !corpora.is_empty() => excerpt(random.pick(&corpora).as_str(), &mut random),
-            _ => random.noise(),
-        };
-        let bytes = random.mutate(&original);
-        // The one limit, which docs/grading.md states.
-        if matches!(Log::decode(&bytes), Err(DecodeError::Binary)) {
-            continue;
+    // `Next` always chooses another.
+    for parser in Parser::all().filter(|parser| *parser != Parser::Next) {
+        let (mut random, sample) = (Random::new(), sample(parser));
+        sample.iter().for_each(|sample| random.take_fragments_from(sample));
+        let reads = |log: &&String| !parser.parse(&[command(parser), log].concat()).is_empty();
+        let real: Vec<_> = logs.iter().filter(reads).collect();
+        let (mut read, mut resolved, mut rejected) = (0, 0, 0);
+        for _ in 0..trials {
+            let original = match (random.below(4), &sample) {
+                (0 | 1, Some(sample)) => sample.clone(),
+                (1 | 2, _) if !real.is_empty() => {
+                    [command(parser), &excerpt(random.pick(&real).as_str(), &mut random)].concat()
+                }
+                _ => [command(parser), &random.noise()].concat(),
+            };
+            let answer = oracle.compare(parser, &original, &mut random);
+            read += usize::from(answer["statuses"].as_array().is_some_and(|statuses| !statuses.is_empty()));
+            resolved += usize::from(answer["resolved"] == true);
+            rejected += usize::from(answer["applied"] == false);
         }
-        let parser = *random.pick(&Parser::ALL);
-        let maps = [parser.parse(&original), parser.parse(&String::from_utf8_lossy(&bytes))];
-        let found = maps.iter().flat_map(|map| map.iter()).map(|(name, ..)| name);
-        let known: Vec<_> = found.chain(["t.py::a["]).map(str::to_owned).collect();
-        let (fail_to_pass, pass_to_pass) = (some_names(&known, &mut random), some_names(&known, &mut random));
-        let eval_type = if random.below(8) == 0 { "fail_only" } else { "pass_and_fail" };
-        let trial = json!({
-            "log": bytes.iter().copied().map(char::from).collect::<String>(),
-            "task": {"log_parser": parser.name(), "eval_type": eval_type, "FAIL_TO_PASS": fail_to_pass, "PASS_TO_PASS": pass_to_pass},
-        });
-        oracle.stdin.as_mut().unwrap().write_all(format!("{trial}\n").as_bytes()).unwrap();
-        let task = Task::new("task".to_owned(), fail_to_pass, pass_to_pass);
-        let task = task.with_log_parser(Some(parser.name().to_owned())).with_eval_type(Some(eval_type.to_owned()));
-
-        let ours = our_answer(&task, &bytes);
-
-        let theirs: Value = serde_json::from_str(&answers.next().expect("the oracle stopped").unwrap()).unwrap();
-        assert_eq!(ours, theirs, "{}\n{:?}", trial["task"], String::from_utf8_lossy(&bytes));
-        resolved += usize::from(theirs["resolved"] == true);
-        rejected += usize::from(theirs["applied"] == false);
+        let figures =
+            format!("{parser:?}: {} real logs, {read} read, {resolved} resolved, {rejected} rejected", real.len());
+        println!("{figures}");
+        let always_raises = parser.try_parse("").is_none();
+        assert!(always_raises || read > trials / 10 && resolved > trials / 100 && rejected > trials / 50, "{figures}");
     }
-    assert!(oracle.wait().unwrap().success());
-    assert!(resolved > trials / 20 && rejected > trials / 20, "{resolved} resolved and {rejected} rejected is too few");
+    assert!(oracle.process.wait().unwrap().success());
 }

@@ -6,6 +6,7 @@ mod differential;
 mod mutation;
 mod names;
 mod official;
+mod samples;
 mod titles;
 mod without_inputs;
 

@@ -28,15 +28,38 @@ const MARKERS: &[&str] = &[
     "Test Suites: 1 failed, 2 total", "Test Suites: 0 total", "# tests 4", "1 spec, 0 failures", "0 specs, 0 failures", "': ok",
 ];
 
-pub(crate) struct Random(TestRng);
+/// What the parsers of other languages are sensitive to, besides the pieces of their own samples.
+#[rustfmt::skip]
+const PUNCTUATION: &[&str] = &[
+    " ", "  ", "    ", "\t", "\n", "\n", "\n\n", "\r", "\x0c", "\x1c", "\u{85}", "\u{a0}", "\u{2028}", "é", "\u{301}", "²", "٣", "1", "_",
+    "(", ")", " (", " ()", " (1ms)", "(٣ms)", " (1 s)", " 5", "m", "s", "[", "]", "{", "}", "<", ">", "<a>", "</a>", "&", "\"", ":", ": ", ".", ". ",
+    "=", " - ", " > ", " in ", "F", "E", "\x1b[0m", "\x1b", "\x1bM", "  1) ", "Error",
+];
+
+pub(crate) struct Random {
+    source: TestRng,
+    fragments: Vec<String>,
+}
 
 impl Random {
     pub(crate) fn new() -> Self {
-        Self(TestRng::deterministic_rng(RngAlgorithm::XorShift))
+        let fragments = FRAGMENTS.iter().map(|&fragment| fragment.to_owned()).collect();
+        Self { source: TestRng::deterministic_rng(RngAlgorithm::XorShift), fragments }
+    }
+
+    /// Takes the fragments from `sample` from now on: its lines, its words, and their starts and ends.
+    pub(crate) fn take_fragments_from(&mut self, sample: &str) {
+        self.fragments = PUNCTUATION.iter().map(|&fragment| fragment.to_owned()).collect();
+        for line in sample.lines() {
+            let halves = line.match_indices(' ').flat_map(|(at, _)| [&line[..=at], &line[at..]]);
+            self.fragments.extend(halves.chain(line.split(' ')).chain([line]).map(str::to_owned));
+        }
+        let punctuation = PUNCTUATION.iter().cycle().take(self.fragments.len());
+        self.fragments.extend(punctuation.map(|&fragment| fragment.to_owned()));
     }
 
     pub(crate) fn below(&mut self, bound: usize) -> usize {
-        self.0.next_u32() as usize % bound
+        self.source.next_u32() as usize % bound
     }
 
     pub(crate) fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
@@ -44,7 +67,8 @@ impl Random {
     }
 
     fn fragments(&mut self, most: usize) -> String {
-        (0..=self.below(most)).map(|_| *self.pick(FRAGMENTS)).collect()
+        let places: Vec<_> = (0..=self.below(most)).map(|_| self.below(self.fragments.len())).collect();
+        places.into_iter().map(|place| self.fragments[place].as_str()).collect()
     }
 
     /// A log made of fragments alone.
@@ -57,7 +81,9 @@ impl Random {
 
     pub(crate) fn mutate(&mut self, log: &str) -> Vec<u8> {
         let mut lines: Vec<String> = log.split('\n').map(str::to_owned).collect();
-        for _ in 0..self.below(12) {
+        // A report in JSON or XML survives only a little damage.
+        let most = *self.pick(&[2, 3, 12, 12]);
+        for _ in 0..self.below(most) {
             let (at, other) = (self.below(lines.len()), self.below(lines.len()));
             let column = lines[at].floor_char_boundary(self.below(lines[at].len() + 1));
             match self.below(12) {

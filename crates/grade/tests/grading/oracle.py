@@ -1,5 +1,7 @@
 """Grades each trial on standard input with the real swebench, for differential.rs."""
 
+import contextlib
+import io
 import json
 import sys
 import tempfile
@@ -25,11 +27,13 @@ def marked(log: bytes) -> bytes:
 
 def answer(trial: dict[str, Any], path: Path) -> dict[str, Any]:
     path.write_bytes(marked(bytes(trial["log"], "latin-1")))
-    spec = SimpleNamespace(instance_id="task", **trial["task"])
+    spec = SimpleNamespace(**trial["task"])
     try:
-        statuses = get_logs_eval(spec, path)[0]
-        report = get_eval_report(spec, {"instance_id": "task", "model_patch": ""}, path, True)["task"]
-    except (IndexError, ValueError):
+        # Some parsers print warnings.
+        with contextlib.redirect_stdout(io.StringIO()):
+            statuses = get_logs_eval(spec, path)[0]
+            report = get_eval_report(spec, {"instance_id": "task", "model_patch": ""}, path, True)["task"]
+    except (AttributeError, LookupError, SyntaxError, TypeError, ValueError):
         statuses, report = {}, {}
     lists = report.get("tests_status", {})
     return {

@@ -38,7 +38,6 @@ fn listed_names_find_their_tests() {
         let parser = format!("parse_log_{parser}");
         let verdict = |name| graded(&task(&parser, &[name], &[]), saved(case));
         assert!(verdict(passes).resolved, "{case}: {passes}");
-        assert_eq!(verdict(passes).swebench_resolved, None, "{case}");
         let failed = verdict(fails);
         assert!(!failed.resolved && failed.checks[0].test_id.is_some(), "{case}: {fails}");
         assert_eq!(verdict("never ran").checks[0].test_id, None, "{case}");
