@@ -241,7 +241,12 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
     /// No listed test failed outright, so the fault is in what the names match.
     fn names(&self) -> Explanation {
         let absent = || self.with(NameState::Absent);
-        if let Some((_, check)) = self.with(NameState::Ambiguous).next().filter(|_| absent().next().is_none()) {
+        if let Some((_, check)) = self
+            .with(NameState::Ambiguous)
+            .chain(self.with(NameState::Shared))
+            .next()
+            .filter(|_| absent().next().is_none())
+        {
             return found(Cause::AmbiguousName, Blame::Unknown, check.line);
         }
         let blame = if absent().any(|(listed, _)| listed.form == Form::Junk) {

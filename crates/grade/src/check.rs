@@ -5,7 +5,9 @@ use std::cell::OnceCell;
 use foldhash::{HashMap, HashSet};
 use testsift_parse::{Reading, Status, Tally, Test};
 
+use crate::matcher::{Fit, is_python};
 use crate::swebench::OfficialResults;
+use crate::titles::id::parts;
 use crate::{CheckStatus, Form, Group, Listed, Matcher, Task};
 
 /// What became of one listed name.
@@ -40,6 +42,8 @@ pub(crate) enum NameState {
     Skipped,
     /// Some of its tests passed and some failed.
     Ambiguous,
+    /// Its tests passed, but they fit more listed names than there are tests, so one of those did not run.
+    Shared,
     Absent,
 }
 
@@ -71,13 +75,16 @@ pub(crate) fn check_names<'a>(
     let matcher = Matcher::new(reading);
     let (by_line, nested) = (OnceCell::new(), OnceCell::new());
     let mut found = Vec::new();
+    let mut has_partial_fit = false;
     let check = |listed: &Listed| {
         found.clear();
-        matcher.find(&listed.name, listed.spelled_id.as_deref(), &mut found);
+        let fit = matcher.find(&listed.name, listed.spelled_id.as_deref(), &mut found);
+        has_partial_fit |= fit == Fit::Partial;
         if found.is_empty() {
             found.extend(official.and_then(|official| linked_test(listed, official, reading, &by_line)));
         }
         let (test, state) = match deciding_test(found.iter().map(|&index| &reading.tests[index])) {
+            Some((test, NameState::Ambiguous)) if fit == Fit::Group => (Some(test), NameState::Failed),
             Some((test, state)) => (Some(test), state),
             None if listed.group == Group::PassToPass
                 && (listed.form == Form::Junk
@@ -98,7 +105,33 @@ pub(crate) fn check_names<'a>(
             state,
         }
     };
-    task.names().iter().map(check).collect()
+    let mut checks: Vec<_> = task.names().iter().map(check).collect();
+    if has_partial_fit {
+        discard_shared_passes(task, &matcher, &mut checks);
+    }
+    checks
+}
+
+/// Keeps one test from passing for two names that differ only in what the log does not show.
+///
+/// `a.js | adds` and `b.js | adds` both fit Mocha's `✔ adds`, and so they need two such lines.
+fn discard_shared_passes(task: &Task, matcher: &Matcher<'_, '_>, checks: &mut [Check<'_>]) {
+    let mut matches = HashMap::default();
+    let mut names_of = HashMap::<usize, usize>::default();
+    for listed in task.names() {
+        matches.entry(listed.name.trim()).or_insert_with(|| {
+            let mut found = Vec::new();
+            let fit = matcher.find(&listed.name, listed.spelled_id.as_deref(), &mut found);
+            found.iter().filter(|_| fit != Fit::Group).for_each(|&place| *names_of.entry(place).or_default() += 1);
+            (found, fit)
+        });
+    }
+    for (listed, check) in task.names().iter().zip(checks).filter(|(_, check)| check.state == NameState::Passed) {
+        let (found, fit) = &matches[listed.name.trim()];
+        if *fit == Fit::Partial && found.iter().all(|place| names_of[place] > found.len()) {
+            (check.ok, check.state) = (false, NameState::Shared);
+        }
+    }
 }
 
 /// Takes back the passes of a log that cannot all be the runner's, since nothing tells which of them are.
@@ -125,8 +158,7 @@ fn left_without_closing(text: &str, reading: &Reading<'_>) -> bool {
 
 /// Whether more listed tests pass than the runner says it ran. Other runners count in units of their own.
 fn passes_outnumber_tests(checks: &[Check<'_>], reading: &Reading<'_>) -> bool {
-    let is_python = matches!(reading.framework, Some("pytest" | "django" | "unittest" | "sympy"));
-    reading.counts.filter(|_| is_python && reading.tally == Tally::Disagrees).is_some_and(|counts| {
+    reading.counts.filter(|_| is_python(reading) && reading.tally == Tally::Disagrees).is_some_and(|counts| {
         let passed: HashSet<_> = checks.iter().filter(|check| check.ok).filter_map(|check| check.test_id).collect();
         passed.len() > counts.reported as usize
     })
@@ -175,7 +207,16 @@ fn linked_test(
         named.chain(tests().map(|(index, test)| (test.line, index))).collect()
     });
     let index = *by_line.get(&line)?;
-    (listed.form == Form::Docstring || mentions_function(&listed.name, reading.tests[index].id)).then_some(index)
+    let mentions = if is_python(reading) { mentions_function } else { mentions_title };
+    (listed.form == Form::Docstring || mentions(&listed.name, reading.tests[index].id)).then_some(index)
+}
+
+/// Whether `name` holds the title, or as much of it as its first line shows: `cart - adds (retry x1)`.
+fn mentions_title(name: &str, id: &str) -> bool {
+    let title = parts(id).last().and_then(|title| title.lines().next()).unwrap_or_default().trim();
+    let is_word = |c: char| c == '_' || c.is_alphanumeric();
+    let around = name.rsplit_once(title).filter(|_| !title.is_empty());
+    around.is_some_and(|(before, after)| !before.ends_with(is_word) && !after.starts_with(is_word))
 }
 
 fn mentions_function(name: &str, id: &str) -> bool {

@@ -104,6 +104,11 @@ fn why_swebench_passes(
                 check.matches
             )
         }
+        (NameState::Shared, _) => {
+            format!(
+                "swebench lets one test speak for several: `{name}` {what_happened}, but so would another listed name"
+            )
+        }
         (NameState::Skipped, CheckStatus::Xfailed) => {
             format!("swebench counts an xfail that never ran: `{name}` {what_happened}")
         }

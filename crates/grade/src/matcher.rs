@@ -9,6 +9,7 @@ use testsift_parse::{Reading, Test};
 use crate::name::{spelled_id, without_remark};
 use crate::swebench::{Parser, respell};
 use crate::titles::Titles;
+use crate::titles::id::without_ordinal;
 
 /// An index of a reading's tests under every spelling that the lists use.
 ///
@@ -22,7 +23,24 @@ pub struct Matcher<'r, 'a> {
     short_names: OnceCell<ShortNames<'a>>,
     /// Sorted: the pytest ids that hold a space, and what the official parsers turn ids into.
     rewrites: OnceCell<Vec<(Cow<'a, str>, usize)>>,
-    titles: OnceCell<Option<Titles<'a>>>,
+    titles: OnceCell<Option<Titles<'r, 'a>>>,
+    /// pytest's ids as JUnit XML spells them.
+    dotted: OnceCell<HashMap<String, Vec<usize>>>,
+}
+
+/// How a name fits the tests that it stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fit {
+    /// The ids bear out all of the name.
+    Whole,
+    /// A part of the name could not be checked, such as a file that the log does not give.
+    Partial,
+    /// The name is a file's or a class's.
+    Group,
+}
+
+pub(crate) fn is_python(reading: &Reading<'_>) -> bool {
+    matches!(reading.framework, Some("pytest" | "django" | "unittest" | "sympy"))
 }
 
 /// Docstrings and bare function names, which several tests may share.
@@ -43,6 +61,7 @@ impl<'r, 'a> Matcher<'r, 'a> {
             short_names: OnceCell::new(),
             rewrites: OnceCell::new(),
             titles: OnceCell::new(),
+            dotted: OnceCell::new(),
         }
     }
 
@@ -56,13 +75,18 @@ impl<'r, 'a> Matcher<'r, 'a> {
     }
 
     /// Fills the empty `found` with the places of the tests that `name`, which may spell an id, stands for.
-    pub(crate) fn find(&self, name: &str, spelled_id: Option<&str>, found: &mut Vec<usize>) {
-        if self.reading.tests.is_empty() {
-            return;
+    pub(crate) fn find(&self, name: &str, spelled_id: Option<&str>, found: &mut Vec<usize>) -> Fit {
+        let titles = self.titles.get_or_init(|| Titles::new(self.reading));
+        if let Some(fit) = titles.as_ref().map(|titles| titles.find(name, found)).filter(|_| !found.is_empty()) {
+            return fit;
         }
-        if let Some(titles) = self.titles.get_or_init(|| Titles::new(self.reading)) {
-            found.extend(titles.find(name));
+        if !self.reading.tests.is_empty() {
+            self.find_in_python(name, spelled_id, found);
         }
+        Fit::Whole
+    }
+
+    fn find_in_python(&self, name: &str, spelled_id: Option<&str>, found: &mut Vec<usize>) {
         // SymPy's lists hold only bare names, which no id equals.
         if self.reading.framework == Some("sympy") {
             found.extend(self.with_short_name(name));
@@ -83,6 +107,21 @@ impl<'r, 'a> Matcher<'r, 'a> {
         if found.is_empty() && !name.contains("::") && self.reading.framework == Some("pytest") {
             self.find_rewritten(name, found);
         }
+        if found.is_empty() && name.split('[').next().is_some_and(|path| path.contains('.') && !path.contains("::")) {
+            found.extend(self.dotted.get_or_init(|| self.dotted()).get(name).into_iter().flatten());
+        }
+    }
+
+    /// `tests.test_cart.TestCart.test_adds[a/b]` for `tests/test_cart.py::TestCart::test_adds[a/b]`.
+    fn dotted(&self) -> HashMap<String, Vec<usize>> {
+        let mut dotted = HashMap::<_, Vec<_>>::new();
+        for (index, test) in self.reading.tests.iter().enumerate() {
+            let Some((module, rest)) = without_ordinal(test.id).split_once(".py::") else { continue };
+            let (function, parameters) = rest.split_at(rest.find('[').unwrap_or(rest.len()));
+            let name = format!("{}.{}{parameters}", module.replace('/', "."), function.replace("::", "."));
+            dotted.entry(name).or_default().push(index);
+        }
+        dotted
     }
 
     fn with_id(&self, id: &str) -> Option<usize> {

@@ -144,7 +144,7 @@ pub enum Cause {
     P2pFailed,
     /// Listed tests are not in the log.
     TestsMissing,
-    /// A name stands for several tests, of which some passed and some failed.
+    /// A name stands for several tests, of which some passed and some failed, or several names fit one test.
     AmbiguousName,
     /// The submitted patch is empty, so the harness ran nothing.
     EmptyPatch,

@@ -77,12 +77,21 @@ pub(crate) fn grade<'py>(
     Ok(graded.into_pyobject(py)?.into_any())
 }
 
-/// What the official parser of this name returns for `log`.
+/// What the official parser of this name returns for `log`. Four of them choose another by the task's id or version.
 #[pyfunction]
-pub(crate) fn official_statuses<'py>(parser: &str, log: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyDict>> {
-    let parser = Parser::named(parser).ok_or_else(|| PyValueError::new_err(format!("no parser is `{parser}`")))?;
+#[pyo3(signature = (parser, log, instance_id = "", version = ""))]
+pub(crate) fn official_statuses<'py>(
+    parser: &str,
+    log: &Bound<'py, PyString>,
+    instance_id: &str,
+    version: &str,
+) -> PyResult<Bound<'py, PyDict>> {
+    let chosen = Parser::named(parser).and_then(|named| named.for_task(instance_id, Some(version)));
+    let chosen = chosen.ok_or_else(|| PyValueError::new_err(format!("no parser is `{parser}`")))?;
     let (py, text) = (log.py(), log.to_string_lossy());
-    let (map, statuses) = (py.detach(|| parser.parse(&text)), PyDict::new(py));
+    let map = py.detach(|| if chosen.is_python() { Some(chosen.parse(&text)) } else { chosen.try_parse(&text) });
+    let map = map.ok_or_else(|| PyValueError::new_err(format!("swebench's `{parser}` raises on this log or task")))?;
+    let statuses = PyDict::new(py);
     map.iter().try_for_each(|(name, status, _)| statuses.set_item(name, status))?;
     Ok(statuses)
 }

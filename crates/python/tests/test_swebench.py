@@ -1,6 +1,7 @@
 """The drop-in parsers, beside the real ones."""
 
 import inspect
+import itertools
 import json
 from importlib.metadata import version
 from types import SimpleNamespace
@@ -9,40 +10,51 @@ import demo
 import pytest
 from swebench.harness import log_parsers
 from swebench.harness.grading import get_eval_report
-from swebench.harness.log_parsers import python as official
 
 import testsift
 
-NAMES = sorted(name for name in vars(official) if name.startswith("parse_log_"))
+OFFICIAL = dict(log_parsers.PARSER_REGISTRY)
 FILES = [
     *(demo.ROOT / "corpora").rglob("*.log"),
     *demo.LOGS.rglob("*.txt"),
     *(c / "test_output.txt" for c in demo.CASES),
 ]
-TEXTS = {path: path.read_bytes().decode(errors="replace") for path in FILES}
+SAMPLES = sorted((demo.ROOT / "crates/grade/tests/fixtures").iterdir())
+TEXTS = {path: path.read_bytes().decode(errors="replace") for path in [*FILES, *SAMPLES]}
+# The tasks that lead each parser that chooses to each of its choices.
+SPECS = {
+    "parse_log_jekyll": [SimpleNamespace(instance_id=f"jekyll__jekyll-{number}") for number in (9141, 8761, 1)],
+    "parse_log_immutable_js": [SimpleNamespace(instance_id=f"immutable-js-{number}") for number in (2005, 2006, 1)],
+    "parse_log_next": [SimpleNamespace(version=version) for version in ("1.27", "1.20", None)],
+    "parse_log_lighthouse": [SimpleNamespace(version=version) for version in ("2.9", "5.0", "10.0", None)],
+}
 
 
-def test_every_python_parser_of_the_version_we_follow_has_a_replacement():
+def test_every_parser_of_the_version_we_follow_has_a_replacement():
     assert version("swebench") == "5.0.2"
-    assert sorted(testsift.swebench.PARSER_REGISTRY) == NAMES
-    for name in NAMES:
+    assert sorted(testsift.swebench.PARSER_REGISTRY) == sorted(OFFICIAL)
+    for name, official in OFFICIAL.items():
         ours = getattr(testsift.swebench, name)
-        assert list(inspect.signature(ours).parameters) == list(inspect.signature(getattr(official, name)).parameters)
-        assert ours.__name__ == getattr(official, name).__name__
+        assert list(inspect.signature(ours).parameters) == list(inspect.signature(official).parameters)
+        assert ours.__name__ == official.__name__
 
 
-@pytest.mark.parametrize("name", sorted({getattr(official, name).__name__ for name in NAMES}))
+@pytest.mark.parametrize("name", sorted({official.__name__ for official in OFFICIAL.values()}))
 def test_a_replacement_gives_the_same_dict_in_the_same_order(name):
-    statuses = 0
-    for path, text in TEXTS.items():
+    ours, statuses = getattr(testsift.swebench, name), 0
+    for (path, text), spec in itertools.product(TEXTS.items(), SPECS.get(name, [None])):
         try:
-            expected = getattr(official, name)(text, None)
-        except IndexError:
+            expected = OFFICIAL[name](text, spec)
+        except (AttributeError, LookupError, SyntaxError, TypeError, ValueError):
+            if name != "parse_log_django":
+                with pytest.raises(ValueError, match="raises on this log or task"):
+                    ours(text, spec)
+                continue
             expected = {}
 
-        assert list(getattr(testsift.swebench, name)(text, None).items()) == list(expected.items()), path
+        assert list(ours(text, spec).items()) == list(expected.items()), path
         statuses += len(expected)
-    assert statuses > 50
+    assert statuses > (50 if OFFICIAL[name].__module__.endswith(".python") else 1)
 
 
 def test_the_official_grader_reports_the_same_through_the_replacements(monkeypatch):

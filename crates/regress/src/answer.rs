@@ -24,7 +24,7 @@ impl<'a> Case<'a> {
 
     /// That parser, if it is one that we reproduce.
     pub(crate) fn official(&self) -> Option<swebench::Parser> {
-        swebench::Parser::named(self.log_parser()?)
+        swebench::Parser::named(self.log_parser()?)?.for_task(self.instance_id.unwrap_or_default(), self.version)
     }
 
     /// What swebench 5.0.2 reads. Empty where we do not reproduce it.

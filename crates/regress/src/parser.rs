@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use testsift_grade::{grade, swebench};
-use testsift_parse::{Grammar, Log, Reader};
+use testsift_parse::{Grammar, Log, Reader, Test};
 
 use crate::answer::{Answer, Case, Fault, Meaning, Reply, Statuses, word};
 use crate::python::{Python, PythonOptions};
@@ -102,11 +102,17 @@ fn exact(reader: &Reader, case: Case<'_>) -> Answer {
         return Answer { resolved: case.task.map(|_| false), ..Answer::default() };
     };
     let reading = reader.read(&log);
-    let (official, lines) = (case.official(), log.text().split('\n').collect::<Vec<_>>());
+    let lines: Vec<_> = log.text().split('\n').collect();
+    let line = |test: &Test<'_>| lines.get((test.first_line as usize).wrapping_sub(1)).copied().unwrap_or_default();
+    let names: Vec<_> = match case.official() {
+        None => reading.tests.iter().map(|test| test.id.to_owned()).collect(),
+        Some(parser) if parser.is_python() => {
+            reading.tests.iter().map(|test| swebench::spelling_in(parser, test, line(test))).collect()
+        }
+        Some(parser) => swebench::spellings(parser, &reading, log.as_utf8().unwrap_or(log.text())),
+    };
     let mut statuses = Statuses::new();
-    for test in &reading.tests {
-        let line = lines.get((test.first_line as usize).wrapping_sub(1)).copied().unwrap_or_default();
-        let name = official.map_or_else(|| test.id.to_owned(), |parser| swebench::spelling_in(parser, test, line));
+    for (test, name) in reading.tests.iter().zip(names) {
         let status = statuses.entry(name).or_default();
         if Meaning::of(word(test)) > Meaning::of(status) {
             word(test).clone_into(status);
@@ -116,9 +122,8 @@ fn exact(reader: &Reader, case: Case<'_>) -> Answer {
 }
 
 fn official(case: Case<'_>) -> Result<Answer, Fault> {
-    case.official().ok_or(Fault::NoParser)?;
-    let read = case.official_statuses();
-    let pairs: Vec<_> = read.iter().map(|(name, status, _)| (name, status)).collect();
-    let resolved = case.task.map(|task| swebench::resolves(task, &pairs));
-    Ok(Answer { statuses: pairs.into_iter().map(|(name, status)| (name.into(), status.into())).collect(), resolved })
+    let parser = case.official().ok_or(Fault::NoParser)?;
+    let statuses = case.official_statuses().iter().map(|(name, status, _)| (name.into(), status.into())).collect();
+    let resolves = |task| std::str::from_utf8(case.bytes).is_ok_and(|text| swebench::resolves_log(task, parser, text));
+    Ok(Answer { statuses, resolved: case.task.map(resolves) })
 }

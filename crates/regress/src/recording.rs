@@ -160,6 +160,10 @@ impl fmt::Display for Recording {
 }
 
 fn reference(case: Case<'_>) -> Statuses {
+    // Snapshots of other languages have always held every name, and must stay readable.
+    if !case.official().is_some_and(testsift_grade::swebench::Parser::is_python) {
+        return Statuses::new();
+    }
     case.official_statuses().iter().map(|(name, status, _)| (name.to_owned(), status.to_owned())).collect()
 }
 

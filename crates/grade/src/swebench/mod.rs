@@ -34,13 +34,14 @@ use bumpalo::Bump;
 use strum::VariantArray;
 
 use self::input::{ParserInput, universal_newlines};
+pub(crate) use self::javascript::without_last_number;
 use self::javascript::{jest, karma, mocha, mocha_json, p5js, quarto};
 use self::markers::Markers;
 pub(crate) use self::markers::past_invalid_bytes;
 pub use self::registry::parser_for;
 pub(crate) use self::results::{EvalType, OfficialResults, ReportList, has_open_bracket};
 pub(crate) use self::spelling::respell;
-pub use self::spelling::{spelling, spelling_in};
+pub use self::spelling::{spelling, spelling_in, spellings};
 pub use self::statuses::StatusMap;
 use self::statuses::Statuses;
 use crate::Task;

@@ -1,7 +1,10 @@
 //! Names as SWE-bench Multilingual lists them, against the real runners' output in `corpora/runners`.
 
-use testsift_grade::{Cause, Form};
+use testsift_grade::swebench::{Parser, spellings, status_map};
+use testsift_grade::{Cause, Form, Matcher};
+use testsift_parse::{Log, Reader, Status};
 
+use crate::samples::command;
 use crate::{graded, task, traced};
 
 fn saved(case: &str) -> String {
@@ -69,4 +72,137 @@ fn titles_are_neither_docstrings_nor_junk() {
     let names = ["works with a coupon", "11304", "[1, 2]", "test_add (shop.Cart)", "a::b[c"];
     let task = task("parse_log_jest", &[], &names);
     assert!(task.names().iter().all(|listed| listed.form == Form::Id));
+}
+
+/// A whole run of `jest --verbose` over these files and their listings.
+fn jest(files: &[(&str, &str)]) -> String {
+    let count = |mark| files.iter().map(|(_, tests)| tests.matches(mark).count()).sum::<usize>();
+    let listing: String = files.iter().map(|(file, tests)| format!("PASS {file}\n{tests}\n")).collect();
+    let (passed, failed) = (count('✓'), count('✕'));
+    format!("{listing}Test Suites: 2 total\nTests:       {failed} failed, {passed} passed, {} total\n", passed + failed)
+}
+
+/// The id of the test that decides `name`, and how many it stands for.
+fn matched(log: &str, name: &str) -> Option<(&'static str, u32)> {
+    let check = graded(&task("parse_log_other", &[name], &[]), log).checks[0];
+    Some((check.test_id?, check.matches))
+}
+
+#[test]
+fn the_parts_of_an_id_may_be_joined_in_any_usual_way() {
+    let log = jest(&[("unit/cart.test.js", "  cart\n    with a coupon\n      ✓ applies a.b\n")]);
+    for name in [
+        "cart with a coupon applies a.b",
+        "with a coupon.applies a.b",
+        "cart - with a coupon - applies a.b",
+        "cart:with a coupon:applies a.b",
+        "unit/cart.test.js | applies a.b",
+        "unit/cart.test.js | with a coupon | applies a.b",
+        "shop/unit/cart.test.js | cart with a coupon applies a.b",
+        "unit/cart.test.js: cart > with a coupon > applies a.b",
+        "./unit/cart.test.js",
+    ] {
+        assert_eq!(matched(&log, name), Some(("unit/cart.test.js > cart > with a coupon > applies a.b", 1)), "{name}");
+    }
+    for name in [
+        "applies a b",
+        "cart applies a.b",
+        "coupon.applies a.b",
+        "unit/art.test.js | applies a.b",
+        "e2e/cart.test.js | applies a.b",
+        "e2e/cart.test.js",
+    ] {
+        assert_eq!(matched(&log, name), None, "{name}");
+    }
+}
+
+#[test]
+fn a_class_or_package_may_stand_before_a_dot() {
+    for (case, name, id) in [
+        ("go-verbose", "example.com/shop/cart.TestAdds", "example.com/shop/cart > TestAdds"),
+        ("junit-surefire", "shop.CartTest.expires", "shop.CartTest#expires"),
+        ("junit-pytest", "tests.test_cart.TestCart.test_saves", "tests/test_cart.py::TestCart::test_saves"),
+        ("junit-pytest", "tests.test_cart.test_fits[a.b]", "tests/test_cart.py::test_fits[a.b]"),
+    ] {
+        assert_eq!(matched(&saved(case), name), Some((id, 1)), "{name}");
+    }
+}
+
+#[test]
+fn a_file_tells_namesakes_apart_and_fails_with_any_of_its_tests() {
+    let log = jest(&[("a.test.js", "  ✓ adds\n"), ("b.test.js", "  ✕ adds\n  ✓ sums\n")]);
+    let cause = |name| graded(&task("parse_log_other", &[name], &[]), log.as_str()).cause;
+    assert_eq!(["a.test.js | adds", "a.test.js"].map(cause), [None; 2]);
+    assert_eq!(["b.test.js | adds", "b.test.js"].map(cause), [Some(Cause::F2pFailed); 2]);
+    assert_eq!(cause("adds"), Some(Cause::AmbiguousName));
+}
+
+#[test]
+fn a_name_that_reads_two_ways_stands_for_both_tests() {
+    let log = jest(&[("a.test.js", "  ✓ cart adds\n  cart\n    ✕ adds\n")]);
+    assert_eq!(matched(&log, "cart adds"), Some(("a.test.js > cart > adds", 2)));
+}
+
+#[test]
+fn one_test_does_not_pass_for_two_files() {
+    let task = task("parse_log_other", &["a.js | cart adds"], &["b.js | cart adds"]);
+    let once = graded(&task, "\n  cart\n    ✔ adds\n\n\n  1 passing (3ms)\n");
+    assert_eq!((once.resolved, once.cause), (false, Some(Cause::AmbiguousName)));
+    assert!(graded(&task, "\n  cart\n    ✔ adds\n\n  cart\n    ✔ adds\n\n\n  2 passing (3ms)\n").resolved);
+}
+
+/// Each official parser, and the logs in `corpora/runners` of the kind that it was written for.
+const PARSERS: &[(Parser, &[&str])] = &[
+    (Parser::Gotest, &["go-verbose"]),
+    (Parser::Cargo, &["cargo-default"]),
+    (Parser::Jest, &["jest-verbose"]),
+    (Parser::Calypso, &["jest-verbose"]),
+    (Parser::JestJson, &["jest-jq"]),
+    (Parser::Vitest, &["vitest-verbose"]),
+    (Parser::Karma, &["karma-mocha"]),
+    (Parser::Tap, &["tap-mocha", "tap-qunit", "tap-node", "tap-tape"]),
+    (Parser::Highlightjs, &["mocha-spec"]),
+    (Parser::LighthouseMocha, &["mocha-spec"]),
+    (Parser::Maven, &["surefire-selected"]),
+    (Parser::Gradle, &["gradle-named"]),
+    (Parser::Googletest, &["gtest-default", "gtest-in-ctest"]),
+    (Parser::Jq, &["automake-check"]),
+    (Parser::Phpunit, &["phpunit-testdox"]),
+    (Parser::Rspec, &["rspec-jq"]),
+    (Parser::Minitest, &["minitest-verbose"]),
+    (Parser::RubyUnit, &["test-unit-verbose"]),
+];
+
+/// Lists are made of the names that a parser reads as passed.
+#[test]
+fn each_name_that_an_official_parser_passes_finds_a_test() {
+    let mut unmatched = String::new();
+    for (parser, case) in PARSERS.iter().flat_map(|(parser, cases)| cases.iter().map(|case| (*parser, case))) {
+        let log = saved(case).replacen("+ make test\n", &format!("+ make test\n{}", command(parser)), 1);
+        let statuses = status_map(parser, &log);
+        let names: Vec<_> =
+            statuses.iter().filter(|(_, status, _)| *status == "PASSED").map(|(name, ..)| name).collect();
+        assert!(!names.is_empty(), "{parser:?} {case}");
+
+        let verdict = graded(&task(parser.name(), &names, &[]).with_version(Some("10.0".to_owned())), log.as_str());
+
+        for (name, _) in names.iter().zip(&verdict.checks).filter(|(_, check)| check.test_id.is_none()) {
+            unmatched += &format!("{parser:?} {case}: {name}\n");
+        }
+    }
+    // A test printed that line.
+    assert_eq!(unmatched, "Cargo cargo-default: invented\n");
+}
+
+#[test]
+fn each_test_has_a_spelling_that_leads_back_to_it() {
+    let text = saved("jest-verbose");
+    let (reader, log) = (Reader::new(), Log::decode(text.as_bytes()).unwrap());
+    let reading = reader.read(&log);
+    for parser in [Parser::Jest, Parser::Calypso, Parser::Carbon, Parser::Grommet, Parser::P5js, Parser::ChartJs] {
+        for (test, name) in reading.tests.iter().zip(spellings(parser, &reading, &text)) {
+            let found = Matcher::new(&reading).tests_named(&name);
+            assert!(found.contains(&test) || test.status == Status::Skipped, "{parser:?}: {name} for {}", test.id);
+        }
+    }
 }

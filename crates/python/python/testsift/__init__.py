@@ -2,7 +2,7 @@
 
 `parse` and `grade` take one log. `ingest` puts many in a store, which `open` makes ready for SQL and for the
 questions that the commands answer; `testsift.answers` has the shapes of those answers.
-`testsift.swebench` has drop-in replacements for the official Python parsers.
+`testsift.swebench` has drop-in replacements for the official parsers.
 """
 
 from testsift import answers, swebench

@@ -1,4 +1,6 @@
-"""The Python log parsers of swebench 5.0.2, with the same signatures and results, faults included.
+"""The log parsers of swebench 5.0.2, with the same signatures and results, faults included.
+
+Where an official parser of another language than Python raises any exception, its replacement raises `ValueError`.
 
 To read a log correctly, use `testsift.parse`. To make the official harness use these:
 
@@ -6,8 +8,16 @@ To read a log correctly, use `testsift.parse`. To make the official harness use 
 """
 
 from collections.abc import Callable
+from typing import Any, Protocol
 
 from testsift._native import official_statuses as _statuses
+
+
+class _TestSpec(Protocol):
+    """What the parsers read of swebench's `TestSpec`."""
+
+    instance_id: str
+    version: str
 
 
 def parse_log_pytest(log: str, test_spec: object = None) -> dict[str, str]:
@@ -45,6 +55,191 @@ def parse_log_sympy(log: str, test_spec: object = None) -> dict[str, str]:
     return _statuses("parse_log_sympy", log)
 
 
+def parse_log_redis(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `[ok]: name`."""
+    return _statuses("parse_log_redis", log)
+
+
+def parse_log_jq(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads Automake's `PASS: name`."""
+    return _statuses("parse_log_jq", log)
+
+
+def parse_log_doctest(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads the subcases in the XML of C++'s doctest."""
+    return _statuses("parse_log_doctest", log)
+
+
+def parse_log_micropython_test(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `pass  name`."""
+    return _statuses("parse_log_micropython_test", log)
+
+
+def parse_log_googletest(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `[ OK ] name (0 ms)`."""
+    return _statuses("parse_log_googletest", log)
+
+
+def parse_log_gotest(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `--- PASS: name (0.00s)`."""
+    return _statuses("parse_log_gotest", log)
+
+
+def parse_log_cargo(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `test name ... ok`."""
+    return _statuses("parse_log_cargo", log)
+
+
+def parse_log_maven(log: str, test_spec: object = None) -> dict[str, str]:
+    """Gives the name after each `-Dtest=` the result of the next build."""
+    return _statuses("parse_log_maven", log)
+
+
+def parse_log_ant(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `[junit] [PASS] name`."""
+    return _statuses("parse_log_ant", log)
+
+
+def parse_log_gradle_custom(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `Class > method PASSED`."""
+    return _statuses("parse_log_gradle_custom", log)
+
+
+def parse_log_phpunit(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `--testdox`."""
+    return _statuses("parse_log_phpunit", log)
+
+
+def parse_log_minitest(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `name. = 0.01 s = .`."""
+    return _statuses("parse_log_minitest", log)
+
+
+def parse_log_cucumber(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `name ....F`."""
+    return _statuses("parse_log_cucumber", log)
+
+
+def parse_log_ruby_unit(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads test-unit's `name: .`."""
+    return _statuses("parse_log_ruby_unit", log)
+
+
+def parse_log_rspec_transformed_json(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `name - passed`."""
+    return _statuses("parse_log_rspec_transformed_json", log)
+
+
+def parse_log_jest(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `✓ title`."""
+    return _statuses("parse_log_jest", log)
+
+
+def parse_log_jest_json(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `[PASSED] name`."""
+    return _statuses("parse_log_jest_json", log)
+
+
+def parse_log_vitest(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `✓ file > suite > title`."""
+    return _statuses("parse_log_vitest", log)
+
+
+def parse_log_karma(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads Karma's `mocha` reporter."""
+    return _statuses("parse_log_karma", log)
+
+
+def parse_log_tap(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `ok 1 name`."""
+    return _statuses("parse_log_tap", log)
+
+
+def parse_log_calypso(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads Jest's tests, with their suites."""
+    return _statuses("parse_log_calypso", log)
+
+
+def parse_log_carbon(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads Jest's `PASS file`."""
+    return _statuses("parse_log_carbon", log)
+
+
+def parse_log_react_pdf(log: str, test_spec: object = None) -> dict[str, str]:
+    """As `parse_log_carbon`."""
+    return _statuses("parse_log_react_pdf", log)
+
+
+def parse_log_grommet(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads Jest's `PASS file`, and lets a pass win."""
+    return _statuses("parse_log_grommet", log)
+
+
+def parse_log_chart_js(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads Karma's failures in Chrome."""
+    return _statuses("parse_log_chart_js", log)
+
+
+def parse_log_bpmn_js(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads Karma's failures in headless browsers."""
+    return _statuses("parse_log_bpmn_js", log)
+
+
+def parse_log_openlayers(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads the failures of Karma, of Mocha and of rendering."""
+    return _statuses("parse_log_openlayers", log)
+
+
+def parse_log_marked(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads Jasmine's failures."""
+    return _statuses("parse_log_marked", log)
+
+
+def parse_log_eslint(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads Mocha's failures, and joins their suites with spaces."""
+    return _statuses("parse_log_eslint", log)
+
+
+def parse_log_p5js(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads Mocha's failures, and joins their suites with colons."""
+    return _statuses("parse_log_p5js", log)
+
+
+def parse_log_highlightjs(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads Mocha's tests as `suite.title`."""
+    return _statuses("parse_log_highlightjs", log)
+
+
+def parse_log_prismjs(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads Mocha's JSON."""
+    return _statuses("parse_log_prismjs", log)
+
+
+def parse_log_quarto_cli(log: str, test_spec: object = None) -> dict[str, str]:
+    """Reads `deno test` in colour."""
+    return _statuses("parse_log_quarto_cli", log)
+
+
+def parse_log_jekyll(log: str, test_spec: _TestSpec) -> dict[str, str]:
+    """Reads Minitest or Cucumber, by the instance."""
+    return _statuses("parse_log_jekyll", log, instance_id=test_spec.instance_id)
+
+
+def parse_log_immutable_js(log: str, test_spec: _TestSpec) -> dict[str, str]:
+    """Reads Jest's own output or its JSON, by the instance."""
+    return _statuses("parse_log_immutable_js", log, instance_id=test_spec.instance_id)
+
+
+def parse_log_next(log: str, test_spec: _TestSpec) -> dict[str, str]:
+    """Reads Karma or Cypress, by the version."""
+    return _statuses("parse_log_next", log, version=str(test_spec.version))
+
+
+def parse_log_lighthouse(log: str, test_spec: _TestSpec) -> dict[str, str]:
+    """Reads Mocha's JSON, Jest or Mocha, by the version."""
+    return _statuses("parse_log_lighthouse", log, version=str(test_spec.version))
+
+
 parse_log_astroid = parse_log_pytest
 parse_log_flask = parse_log_pytest
 parse_log_marshmallow = parse_log_pytest
@@ -59,7 +254,7 @@ parse_log_astropy = parse_log_pytest_v2
 parse_log_scikit = parse_log_pytest_v2
 parse_log_sphinx = parse_log_pytest_v2
 
-PARSER_REGISTRY: dict[str, Callable[[str, object], dict[str, str]]] = {
+PARSER_REGISTRY: dict[str, Callable[[str, Any], dict[str, str]]] = {
     name: parser for name, parser in globals().items() if name.startswith("parse_log_")
 }
 """Each parser, under the name that a dataset's `log_parser` column gives it."""

@@ -97,11 +97,11 @@ impl Python {
             }
         }
         if let Ok(Answer { statuses, resolved }) = &mut reply.answer {
+            let pairs: Vec<_> = statuses.iter().map(|(name, status)| (name.as_str(), status.as_str())).collect();
+            *resolved = case.task.map(|task| swebench::resolves_log_as(task, text, &pairs));
             if exited_with_failure(text) && !statuses.values().any(|word| Meaning::of(word) == Some(Meaning::Fails)) {
                 statuses.clear();
             }
-            let pairs: Vec<_> = statuses.iter().map(|(name, status)| (name.as_str(), status.as_str())).collect();
-            *resolved = case.task.map(|task| swebench::resolves(task, &pairs));
         }
         reply
     }

@@ -21,7 +21,7 @@ pub(super) fn vitest<'t>(text: &'t str, map: &mut Statuses<'t>) {
 }
 
 /// `adds` from `adds 2ms`, `adds 2` or `adds [skipped]`.
-pub(super) fn without_last_number(name: &str) -> &str {
+pub(crate) fn without_last_number(name: &str) -> &str {
     let number = name.strip_suffix('s').unwrap_or(name);
     let number = number.strip_suffix('m').unwrap_or(number);
     let title = name.strip_suffix("[skipped]").or_else(|| before_digits(rstrip(number))).and_then(before_space);

@@ -1,0 +1,37 @@
+//! The parts of a test's id, under a runner that is not Python's.
+
+pub(crate) const SEPARATOR: &str = " > ";
+/// No real suite is nested deeper. The bound keeps an id of nothing but separators linear.
+const MAX_SCOPES: usize = 40;
+
+/// The file or package, the suites and the title of `unit/cart.test.js > cart > adds` or `shop.CartTest#adds`.
+pub(crate) fn parts(id: &str) -> Vec<&str> {
+    let id = without_ordinal(id);
+    let class = id.split_once('#').filter(|(class, _)| !class.is_empty() && !class.contains(' '));
+    let mut parts: Vec<_> = class.map_or(id, |(_, rest)| rest).rsplitn(MAX_SCOPES, SEPARATOR).collect();
+    parts.extend(class.map(|(class, _)| class));
+    parts.reverse();
+    parts
+}
+
+/// What follows each separator, the longest first.
+pub(super) fn tails(id: &str) -> impl Iterator<Item = &str> {
+    let starts: Vec<_> = id.rmatch_indices(SEPARATOR).take(MAX_SCOPES).collect();
+    starts.into_iter().rev().map(|(at, _)| &id[at + SEPARATOR.len()..])
+}
+
+/// Whether this part is a file of tests. A suite may well be called `socket.io`, so only known endings count.
+pub(crate) fn is_file(part: &str) -> bool {
+    let endings = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "coffee", "vue", "svelte", "rb", "php"];
+    part.rsplit_once('.').is_some_and(|(_, ending)| endings.contains(&ending))
+}
+
+/// `adds` from `adds (#2)`, the id of the second test of that name.
+pub(crate) fn without_ordinal(id: &str) -> &str {
+    let split = id.strip_suffix(')').and_then(|id| id.rsplit_once(" (#"));
+    split.filter(|(_, ordinal)| is_number(ordinal)).map_or(id, |(id, _)| id)
+}
+
+pub(super) fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
