@@ -271,3 +271,22 @@ fn a_mistake_in_the_arguments_is_refused_with_the_way_out() {
     }
     assert_eq!(sandbox.read("parsers.py"), PARSERS);
 }
+
+#[test]
+fn the_official_parser_of_another_language_is_compared_under_its_own_names() {
+    let sandbox = Sandbox::new();
+    let log = "running 2 tests\ntest adds ... ok\ntest overflows - should panic ... ok\n\n\
+               test result: ok. 2 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s\n";
+    sandbox.write(
+        "logs/run/model/shop-1/test_output.txt",
+        format!("     Running unittests (target/debug/deps/cart-0a1b)\n\n{log}"),
+    );
+    let task =
+        json!({"instance_id": "shop-1", "log_parser": "parse_log_cargo", "FAIL_TO_PASS": ["adds"], "PASS_TO_PASS": []});
+    sandbox.write("tasks.json", json!([task]).to_string());
+    sandbox.ok(&["ingest", "logs", "--dataset", "tasks.json"]);
+
+    let changed = changes(&sandbox, "swebench", "exact", &["name", "old", "new", "ruling"]);
+
+    assert_eq!(changed, json!([["overflows", null, "PASSED", "fix"]]));
+}

@@ -4,7 +4,7 @@
 
 use testsift_parse::{Failure, FailureKind, Raised, Reading};
 
-use crate::check::NameState;
+use crate::check::{NameState, doubt_about_tests};
 use crate::{Blame, Cause, Check, Form, Group, Listed, Task, evidence};
 
 /// The exit codes of a process ended by SIGKILL, as a shell and as Python give them.
@@ -56,6 +56,9 @@ pub(crate) fn explain_without_lists(text: Option<&str>, reading: &Reading<'_>) -
         .or_else(not_loaded)
         .or_else(|| run.runner())
         .or_else(|| run.first_failure().map(|(blame, line)| found(Cause::F2pFailed, blame, line)))
+        .or_else(|| {
+            doubt_about_tests(reading).map(|doubt| found(Cause::DoubtfulPass, Blame::Unknown, Some(doubt.line)))
+        })
         .unwrap_or_else(|| found(Cause::NoTestsRan, Blame::Unknown, reading.closing_line))
 }
 
@@ -146,7 +149,7 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
         }
         if reading.completed {
             let counted_none = reading.missing_flag.is_none()
-                && reading.counted_failures == 0
+                && (reading.counted_passes, reading.counted_failures) == (0, 0)
                 && reading.counts.is_none_or(|counts| counts.reported == 0);
             let ran_nothing = reading.tests.is_empty() && counted_none && self.collection_failures().next().is_none();
             return ran_nothing.then(|| found(Cause::NoTestsRan, Blame::Unknown, reading.closing_line));
@@ -248,6 +251,11 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
             .filter(|_| absent().next().is_none())
         {
             return found(Cause::AmbiguousName, Blame::Unknown, check.line);
+        }
+        if let Some(doubt) =
+            self.checks.iter().find_map(|check| check.doubt(self.reading)).filter(|_| absent().next().is_none())
+        {
+            return found(Cause::DoubtfulPass, Blame::Unknown, Some(doubt.line));
         }
         let blame = if absent().any(|(listed, _)| listed.form == Form::Junk) {
             Blame::Dataset

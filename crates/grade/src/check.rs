@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
-use testsift_parse::{Reading, Status, Tally, Test};
+use testsift_parse::{Doubt, Reading, Status, Tally, Test};
 
 use crate::matcher::{Fit, is_python};
 use crate::swebench::OfficialResults;
@@ -44,6 +44,8 @@ pub(crate) enum NameState {
     Ambiguous,
     /// Its tests passed, but they fit more listed names than there are tests, so one of those did not run.
     Shared,
+    /// Its test passed in one reading of the log, and this one of [`Reading::doubts`] allows another.
+    Doubtful(usize),
     Absent,
 }
 
@@ -58,7 +60,17 @@ impl NameState {
     }
 }
 
+/// The first doubt on which any test's row depends.
+pub(crate) fn doubt_about_tests<'r, 'a>(reading: &'r Reading<'a>) -> Option<&'r Doubt<'a>> {
+    reading.doubts.iter().find(|doubt| !doubt.tests.is_empty())
+}
+
 impl Check<'_> {
+    /// The doubt that keeps this name from passing. `reading` is the one that was graded.
+    pub fn doubt<'r, 'a>(&self, reading: &'r Reading<'a>) -> Option<&'r Doubt<'a>> {
+        if let NameState::Doubtful(place) = self.state { reading.doubts.get(place) } else { None }
+    }
+
     /// The check of a name in an attempt that ran nothing.
     pub(crate) fn not_run(swebench_ok: Option<bool>) -> Self {
         let (status, state) = (CheckStatus::NotRun, NameState::Absent);
@@ -76,6 +88,7 @@ pub(crate) fn check_names<'a>(
     let (by_line, nested) = (OnceCell::new(), OnceCell::new());
     let mut found = Vec::new();
     let mut has_partial_fit = false;
+    let doubted = doubted_tests(reading);
     let check = |listed: &Listed| {
         found.clear();
         let fit = matcher.find(&listed.name, listed.spelled_id.as_deref(), &mut found);
@@ -83,7 +96,12 @@ pub(crate) fn check_names<'a>(
         if found.is_empty() {
             found.extend(official.and_then(|official| linked_test(listed, official, reading, &by_line)));
         }
-        let (test, state) = match deciding_test(found.iter().map(|&index| &reading.tests[index])) {
+        let tests = || found.iter().map(|&index| &reading.tests[index]);
+        let in_doubt = || tests().find_map(|test| Some((test, *doubted.get(test.id)?)));
+        let (test, state) = match deciding_test(tests()) {
+            Some((_, NameState::Passed)) if let Some((test, doubt)) = in_doubt() => {
+                (Some(test), NameState::Doubtful(doubt))
+            }
             Some((test, NameState::Ambiguous)) if fit == Fit::Group => (Some(test), NameState::Failed),
             Some((test, state)) => (Some(test), state),
             None if listed.group == Group::PassToPass
@@ -110,6 +128,12 @@ pub(crate) fn check_names<'a>(
         discard_shared_passes(task, &matcher, &mut checks);
     }
     checks
+}
+
+/// Each test whose row may be wrong, with the place of the first doubt about it.
+fn doubted_tests<'a>(reading: &Reading<'a>) -> HashMap<&'a str, usize> {
+    let doubts = reading.doubts.iter().enumerate().rev();
+    doubts.flat_map(|(place, doubt)| doubt.tests.iter().map(move |&id| (id, place))).collect()
 }
 
 /// Keeps one test from passing for two names that differ only in what the log does not show.

@@ -2,6 +2,8 @@
 //!
 //! A reason is a fixed phrase, a colon and the particulars, so that reasons can be counted by phrase.
 
+use testsift_parse::{Doubt, Reading};
+
 use crate::check::NameState;
 use crate::swebench::{EvalType, OfficialResults, Rejection};
 use crate::verdict::OfficialReading;
@@ -10,6 +12,7 @@ use crate::{Check, CheckStatus, Listed, Task};
 pub(crate) fn disagreement(
     task: &Task,
     official: &OfficialReading<'_>,
+    reading: &Reading<'_>,
     checks: &[Check<'_>],
     resolved: bool,
 ) -> String {
@@ -22,10 +25,16 @@ pub(crate) fn disagreement(
     let Some((listed, check)) = differing.next() else {
         return "swebench needs no test to run: the lists name none, and none ran".to_owned();
     };
-    let reason = if resolved {
-        why_swebench_fails(listed, check, results)
-    } else {
-        why_swebench_passes(listed, check, results, *eval_type)
+    let reason = match check.doubt(reading) {
+        _ if resolved => why_swebench_fails(listed, check, results),
+        Some(Doubt { line, reason, .. }) => {
+            format!(
+                "swebench trusts a doubtful pass: `{}` {}, but on line {line} {reason}",
+                listed.name,
+                what_happened(check)
+            )
+        }
+        None => why_swebench_passes(listed, check, results, *eval_type),
     };
     match differing.count() {
         0 => reason,

@@ -150,6 +150,8 @@ pub enum Cause {
     EmptyPatch,
     /// A patch was submitted, and the harness left no log of it.
     NoLog,
+    /// No listed test failed, but the log can also be read so that one did not pass.
+    DoubtfulPass,
 }
 
 impl Cause {

@@ -4,7 +4,7 @@ use bumpalo::Bump;
 use testsift_parse::{FailureKind, Log, Reading};
 
 use crate::cause::{Explanation, explain, explain_without_lists};
-use crate::check::{NameState, check_names, discard_forged_passes};
+use crate::check::{NameState, check_names, discard_forged_passes, doubt_about_tests};
 use crate::disagreement::disagreement;
 use crate::evidence::{line_text, stopped_at_failure};
 use crate::swebench::{EvalType, OfficialResults, Parser, Rejection, ReportList, past_invalid_bytes};
@@ -77,7 +77,7 @@ pub fn grade<'a>(task: &Task, log: Option<&'a Log<'_>>, reading: &Reading<'a>) -
         resolved,
         swebench_resolved,
         swebench_applied,
-        disagreement: differing.map(|official| disagreement(task, official, &checks, resolved)),
+        disagreement: differing.map(|official| disagreement(task, official, reading, &checks, resolved)),
         outcome: if resolved { Outcome::Resolved } else { outcome(&checks, f2p, p2p) },
         cause: explanation.map(|Explanation { cause, .. }| cause),
         blame: explanation.map(|Explanation { blame, .. }| blame),
@@ -122,7 +122,14 @@ pub fn grade_without_lists<'a>(log: Option<&'a Log<'_>>, reading: &Reading<'a>) 
     let loaded = reading.failures.iter().all(|failure| failure.kind != FailureKind::Collection);
     let harness = &reading.harness;
     let undisturbed = harness.patch_failed.or(harness.test_patch_failed).or(harness.timed_out).is_none();
-    if text.is_some() && reading.completed && passed && !failed && loaded && undisturbed {
+    if text.is_some()
+        && reading.completed
+        && passed
+        && !failed
+        && loaded
+        && undisturbed
+        && doubt_about_tests(reading).is_none()
+    {
         return Verdict::bare(Outcome::Resolved);
     }
     let Explanation { cause, blame, line } = explain_without_lists(text, reading);

@@ -3,6 +3,7 @@
 mod cases;
 mod causes;
 mod differential;
+mod doubts;
 mod mutation;
 mod names;
 mod official;
