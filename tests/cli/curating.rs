@@ -52,6 +52,33 @@ fn any_two_runs_make_lists_with_no_dataset_in_either_spelling() {
 }
 
 #[test]
+fn lists_of_another_language_are_spelled_as_its_official_parser_does() {
+    let sandbox = Sandbox::new();
+    let log = |test: &str, package: &str| {
+        format!("=== RUN   TestAdds\n--- {test}: TestAdds (0.00s)\n{test}\n{package}\tshop/cart\t0.1s\n")
+    };
+    sandbox.attempt("monday", "shop-1", "one", &log("FAIL", "FAIL"));
+    sandbox.attempt("tuesday", "shop-1", "two", &log("PASS", "ok  "));
+    sandbox.ingest_with(&[]);
+
+    sandbox.ok(&[
+        "transitions",
+        "--before",
+        "monday",
+        "--after",
+        "tuesday",
+        "--emit",
+        "out.jsonl",
+        "--names",
+        "swebench",
+    ]);
+
+    assert_eq!(emitted(&sandbox)[0]["FAIL_TO_PASS"], json!(["TestAdds"]));
+    sandbox.ok(&["ingest", "--dataset", "out.jsonl"]);
+    assert_eq!(sandbox.csv("SELECT run FROM verdicts WHERE resolved AND swebench_resolved"), ["tuesday"]);
+}
+
+#[test]
 fn a_baseline_that_names_no_passing_test_does_not_make_them_all_fail_to_pass() {
     let sandbox = Sandbox::new();
     let dots =

@@ -17,7 +17,7 @@
 -- * cause: Null if resolved, else the earliest of `empty_patch` and `no_log` (submitted, but never run),
 --   `unreadable_log`, `environment_error`, `patch_apply_failed`, `test_patch_apply_failed`,
 --   `timeout`, `out_of_memory`, `collection_error`, `setup_crash`, `runner_crash`,
---   `no_tests_ran`, `f2p_failed`, `p2p_failed`, `tests_missing` and `ambiguous_name`.
+--   `no_tests_ran`, `f2p_failed`, `p2p_failed`, `tests_missing`, `ambiguous_name` and `doubtful_pass`.
 -- * blame: Null if resolved, else `patch`, `environment`, `dataset` or `unknown`.
 -- * line: The line of the log that shows the cause, from 1.
 -- * evidence: The text of that line.
@@ -49,7 +49,7 @@ SELECT
     CASE
         WHEN a.resolved OR gold.resolved IS NULL OR a.blame IN ('environment', 'dataset')
             OR a.cause IN ('empty_patch', 'no_log', 'unreadable_log', 'patch_apply_failed') THEN a.blame
-        WHEN a.cause IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name') THEN CASE
+        WHEN a.cause IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name', 'doubtful_pass') THEN CASE
             -- One gold patch with two verdicts: a flaky test, or two machines.
             WHEN gold.resolved AND a.phase = 'gold' THEN 'unknown'
             WHEN gold.resolved THEN 'patch'

@@ -126,7 +126,8 @@ fn meaning(cause: &str) -> &'static str {
         "f2p_failed" => "a test that the patch should fix does not pass",
         "p2p_failed" => "a test that passed before the patch does not now",
         "tests_missing" => "listed tests are not in the log",
-        "ambiguous_name" => "a listed name stands for tests that pass and fail",
+        "ambiguous_name" => "a listed name stands for tests that pass and fail, or shares its test with another",
+        "doubtful_pass" => "a listed test passed in only one of two readings of the log",
         _ => "see the lines below",
     }
 }

@@ -15,23 +15,16 @@ pub(super) fn respell(lists: &mut Lists, task: &mut Map<String, Value>, reader: 
     let log = Log::decode(log).ok()?;
     let reading = reader.read(&log);
     let parser_name = parser_name(task, reading.framework)?;
-    let parser = Parser::named(&parser_name)?;
+    let column = |name| task.get(name).and_then(Value::as_str);
+    let parser = Parser::named(&parser_name)?.for_task(column("instance_id").unwrap_or_default(), column("version"))?;
     task.insert("log_parser".to_owned(), parser_name.into());
 
     let text = log.as_utf8().unwrap_or(log.text());
     let statuses = swebench::status_map(parser, text);
     let passing = statuses.iter().filter(|(_, status, _)| matches!(*status, "PASSED" | "XFAIL"));
-    let by_line: HashMap<_, _> = statuses.iter().map(|(name, _, line)| (line, name)).collect();
     let mut usable: HashSet<_> = passing.map(|(name, ..)| name).collect();
-    // The line is the surer link, but only the last of the tests that share a name has it.
-    let names: HashMap<_, _> = reading
-        .tests
-        .iter()
-        .map(|test| match by_line.get(&test.line) {
-            Some(&name) => (test.id, name.to_owned()),
-            None => (test.id, swebench::spelling_in(parser, test, text)),
-        })
-        .collect();
+    let ids = reading.tests.iter().map(|test| test.id);
+    let names: HashMap<_, _> = ids.zip(swebench::spellings(parser, &reading, text)).collect();
     for name in lists.unfit.iter().filter_map(|id| names.get(id.as_str())) {
         usable.remove(name.as_str());
     }
@@ -49,12 +42,7 @@ pub(super) fn respell(lists: &mut Lists, task: &mut Map<String, Value>, reader: 
 /// The task's own parser, else its repository's, else the usual one for its runner.
 fn parser_name(task: &Map<String, Value>, framework: Option<&str>) -> Option<String> {
     let column = |name| task.get(name).and_then(Value::as_str);
-    let usual = match framework {
-        Some("pytest") => Some("parse_log_pytest"),
-        Some("django" | "unittest") => Some("parse_log_django"),
-        Some("sympy") => Some("parse_log_sympy"),
-        _ => None,
-    };
+    let usual = framework.and_then(Parser::for_framework).map(Parser::name);
     let known = column("log_parser").or_else(|| swebench::parser_for(column("instance_id")?));
     known.or(usual).map(str::to_owned)
 }

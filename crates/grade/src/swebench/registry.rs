@@ -136,6 +136,28 @@ impl Parser {
         })
     }
 
+    /// The usual parser for the logs of a runner, by the name that a reading gives it.
+    pub fn for_framework(framework: &str) -> Option<Self> {
+        Some(match framework {
+            "pytest" => Self::Pytest,
+            "django" | "unittest" => Self::Django,
+            "sympy" => Self::Sympy,
+            "go" => Self::Gotest,
+            "cargo" => Self::Cargo,
+            "jest" => Self::Jest,
+            "vitest" => Self::Vitest,
+            "tap" => Self::Tap,
+            "karma" => Self::Karma,
+            "gradle" => Self::Gradle,
+            "gtest" => Self::Googletest,
+            "automake" => Self::Jq,
+            "phpunit" => Self::Phpunit,
+            "rspec-jq" => Self::Rspec,
+            "test-unit" => Self::RubyUnit,
+            _ => return None,
+        })
+    }
+
     /// The parser with this name or alias in the official registry.
     pub fn named(name: &str) -> Option<Self> {
         let aliased = || PYTHON_REPOSITORIES.iter().find(|(_, alias, _)| *alias == name).map(|&(_, _, parser)| parser);
