@@ -115,10 +115,10 @@ fn the_same_bytes_change_nothing_and_new_bytes_replace() {
 }
 
 #[test]
-fn equal_logs_in_runs_of_one_name_stay_two_attempts() {
+fn two_machines_runs_of_one_name_both_count_with_a_warning() {
     let sandbox = Sandbox::new();
-    for machine in ["one", "two"] {
-        sandbox.write(&format!("{machine}/gold/gold/{SHOP}/test_output.txt"), pytest("a"));
+    for (machine, tests) in [("one", "a"), ("two", "a!")] {
+        sandbox.write(&format!("{machine}/gold/gold/{SHOP}/test_output.txt"), pytest(tests));
     }
     let ran = sandbox.run(&["ingest", "one", "two"]);
 

@@ -6,6 +6,7 @@ mod curating;
 mod evaluation;
 mod explaining;
 mod ingest;
+mod keeping;
 mod manual;
 mod official;
 mod parse;

@@ -14,7 +14,7 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn segment_files(sandbox: &Sandbox, table: &str) -> Vec<PathBuf> {
-    let mut files = files(&sandbox.path(".testsift/segments"));
+    let mut files = files(&sandbox.path(".testsift"));
     files.retain(|file| file.to_string_lossy().ends_with(&format!(".{table}.parquet")));
     files
 }
@@ -28,7 +28,7 @@ fn one_attempt() -> Sandbox {
 
 /// Never write this fixture again: it stands for the stores that users already have. Its README says what it holds.
 #[test]
-fn a_store_of_format_1_opens_whole_and_regrades() {
+fn a_store_of_format_1_opens_whole_as_it_lies_and_after_its_migration() {
     let (sandbox, fixture) = (Sandbox::new(), PathBuf::from(checkout("tests/fixtures/store-format-1")));
     for file in files(&fixture) {
         sandbox
@@ -45,8 +45,10 @@ fn a_store_of_format_1_opens_whole_and_regrades() {
 
     let before = assert_whole();
     assert!(before.iter().all(|count| count != &["0"]));
-    sandbox.write("rules.toml", "");
-    assert!(sandbox.ok(&["ingest", "--rules", "rules.toml"]).contains("24 regraded"));
+    assert_eq!(files(&sandbox.path(".testsift")).len(), files(&fixture).len(), "a query writes nothing");
+    assert!(sandbox.ok(&["ingest"]).contains("24 regraded"));
+    assert_eq!(sandbox.read(".testsift/format.json"), r#"{"format":2}"#);
+    ["segments", "catalog"].iter().for_each(|old| fs::remove_dir_all(sandbox.path(".testsift").join(old)).unwrap());
     assert_eq!(assert_whole(), before);
 }
 
@@ -79,12 +81,57 @@ fn a_damaged_table_is_named_and_rebuilt_from_the_stored_log() {
 #[test]
 fn a_segment_whose_logs_are_damaged_is_set_aside_and_ingested_again() {
     let sandbox = one_attempt();
-    fs::write(segment_files(&sandbox, "texts").remove(0), "not Parquet").unwrap();
+    fs::write(segment_files(&sandbox, "parts").remove(0), "not Parquet").unwrap();
     let ran = sandbox.run(&["ingest", "logs", "--repair"]);
 
-    assert!(ran.stderr.contains("damaged"), "{ran:?}");
-    assert_eq!(files(&sandbox.path(".testsift/damaged")).len(), 5);
+    assert!(ran.stderr.contains("the logs of 1 attempt of `night`"), "{ran:?}");
+    assert_eq!(files(&sandbox.path(".testsift/damaged")).len(), 1);
     assert_eq!(sandbox.csv("SELECT count(*) FROM results"), ["2"]);
+}
+
+#[test]
+fn whichever_file_is_spoilt_a_query_is_right_or_refused_and_repair_tells_of_it() {
+    let sandbox = one_attempt();
+    let query = [
+        "sql",
+        "SELECT * FROM verdicts JOIN results USING (attempt_id), expected ORDER BY test_id, name",
+    ];
+    let (right, mut sound) = (sandbox.ok(&query), files(&sandbox.path(".testsift")));
+    sound.sort();
+    let sound: Vec<_> = sound.into_iter().map(|file| (fs::read(&file).unwrap(), file)).collect();
+    let last_commit = sound.iter().map(|(_, file)| file).rfind(|file| file.parent().unwrap().ends_with("commits"));
+
+    let counts = |file: &PathBuf| file.extension().unwrap() == "parquet" || Some(file) == last_commit;
+    for (number, (bytes, file)) in sound.iter().filter(|(_, file)| counts(file)).enumerate() {
+        fs::remove_dir_all(sandbox.path(".testsift")).unwrap();
+        sound.iter().for_each(|(bytes, file)| sandbox.write(file.to_str().unwrap(), bytes));
+        let mut flipped = bytes.clone();
+        flipped[bytes.len() / 3] ^= 1;
+        if number % 2 == 0 { fs::write(file, flipped) } else { fs::remove_file(file) }.unwrap();
+
+        let ran = sandbox.run(&query);
+        assert!(ran.stdout == right || ran.code == Some(2) && ran.stderr.contains("--repair"), "{file:?}: {ran:?}");
+        let ran = sandbox.run(&["ingest", "logs", "--dataset", "tasks.jsonl", "--repair", "--quiet"]);
+        assert!(ran.code == Some(0) && ran.stderr.contains("damaged"), "{file:?}: {ran:?}");
+        assert_eq!(sandbox.ok(&query), right, "{file:?}");
+    }
+}
+
+#[test]
+fn logs_outlast_the_loss_of_every_other_file() {
+    let sandbox = one_attempt();
+    let attempts = "SELECT attempt_id, run, patch_digest, tests_read FROM attempts";
+    let before = sandbox.csv(attempts);
+    fs::remove_dir_all(sandbox.path("logs")).unwrap();
+    for file in files(&sandbox.path(".testsift")) {
+        if !file.ends_with("format.json") && !file.to_string_lossy().ends_with(".parts.parquet") {
+            fs::remove_file(file).unwrap();
+        }
+    }
+
+    assert!(sandbox.refused(&["grade"]).contains("--repair"));
+    assert!(sandbox.run(&["ingest", "--repair"]).stderr.contains("took back 1 attempt"));
+    assert_eq!(sandbox.csv(attempts), before);
 }
 
 #[test]
@@ -105,7 +152,7 @@ fn a_removed_run_leaves_every_table_and_can_come_back() {
 #[test]
 fn a_half_written_file_is_deleted_once_no_writer_can_have_it() {
     let sandbox = one_attempt();
-    let [old, new] = ["old", "new"].map(|name| sandbox.path(&format!(".testsift/segments/{name}.texts.parquet#1")));
+    let [old, new] = ["old", "new"].map(|name| sandbox.path(&format!(".testsift/inputs/{name}.parts.parquet#1")));
     fs::File::create(&old).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     fs::File::create(&new).unwrap();
     sandbox.ok(&["ingest"]);

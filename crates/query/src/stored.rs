@@ -1,6 +1,6 @@
 //! The files of a snapshot as the tables `stored.attempts`, `stored.results` and so on, which views read.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::{Int64Array, RecordBatch};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
@@ -13,7 +13,7 @@ use datafusion::datasource::object_store::ObjectStoreUrl;
 use datafusion::datasource::physical_plan::{FileGroup, FileScanConfigBuilder, ParquetSource};
 use datafusion::datasource::source::DataSourceExec;
 use datafusion::datasource::{MemTable, TableType, ViewTable, provider_as_source};
-use datafusion::error::Result;
+use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::context::SessionContext;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
 use datafusion::physical_plan::ExecutionPlan;
@@ -24,31 +24,38 @@ use testsift_store::{Snapshot, Stored};
 /// The name under which the engine knows the store, wherever that is.
 const STORE_URL: &str = "testsift://store";
 
-pub(crate) const KINDS: [Stored; 6] =
-    [Stored::Attempts, Stored::Results, Stored::Failures, Stored::Checks, Stored::Tasks, Stored::Expected];
+/// A table's files are checked against their digests before the first scan, if they are on this machine and no
+/// larger than this together. Past it, the check would cost more than a query that reads few of their rows.
+const MOST_CHECKED_BYTES: u64 = 64 << 20;
 
 pub(crate) fn register(context: &SessionContext, schema: &dyn SchemaProvider, snapshot: &Snapshot) -> Result<()> {
     context.register_object_store(ObjectStoreUrl::parse(STORE_URL)?.as_ref(), snapshot.object_store());
     let attempts = estimated_rows(Stored::Attempts, &snapshot.files(Stored::Attempts));
-    for kind in KINDS {
-        let files = snapshot.files(kind);
-        let columns = with_string_views(&snapshot.schema(kind));
-        let mut table: Arc<dyn TableProvider> = Arc::new(Files { kind, columns, files, attempts });
-        if kind == Stored::Attempts && !snapshot.superseded().is_empty() {
-            table = without_slots(table, snapshot.superseded())?;
-        }
-        schema.register_table(kind.name().to_owned(), table)?;
+    for &kind in Stored::ALL {
+        let (files, columns) = (snapshot.files(kind), with_string_views(&snapshot.schema(kind)));
+        let is_small = snapshot.is_local() && files.iter().map(|file| file.size).sum::<u64>() <= MOST_CHECKED_BYTES;
+        let unchecked = Mutex::new(is_small.then(|| snapshot.clone()));
+        let table: Arc<dyn TableProvider> = Arc::new(Files { kind, columns, files, attempts, unchecked });
+        let dead = match kind {
+            Stored::Attempts => snapshot.superseded().to_vec(),
+            Stored::Expected => snapshot.duplicate_tasks(),
+            _ => Vec::new(),
+        };
+        schema.register_table(
+            kind.name().to_owned(),
+            if dead.is_empty() { table } else { without_slots(table, dead)? },
+        )?;
     }
     Ok(())
 }
 
 /// A join, because the planner would walk a long `NOT IN` list at every step.
-fn without_slots(attempts: Arc<dyn TableProvider>, slots: &[i64]) -> Result<Arc<dyn TableProvider>> {
+fn without_slots(table: Arc<dyn TableProvider>, slots: Vec<i64>) -> Result<Arc<dyn TableProvider>> {
     let schema = Arc::new(Schema::new(vec![Field::new("dead_slot", DataType::Int64, false)]));
-    let batch = RecordBatch::try_new(Arc::clone(&schema), vec![Arc::new(Int64Array::from(slots.to_vec()))])?;
+    let batch = RecordBatch::try_new(Arc::clone(&schema), vec![Arc::new(Int64Array::from(slots))])?;
     let dead = Arc::new(MemTable::try_new(schema, vec![vec![batch]])?);
     let dead = LogicalPlanBuilder::scan("superseded", provider_as_source(dead), None)?.build()?;
-    let live = LogicalPlanBuilder::scan("versions", provider_as_source(attempts), None)?
+    let live = LogicalPlanBuilder::scan("versions", provider_as_source(table), None)?
         .join(dead, JoinType::LeftAnti, (vec!["slot"], vec!["dead_slot"]), None)?
         .build()?;
     Ok(Arc::new(ViewTable::new(live, None)))
@@ -82,9 +89,20 @@ struct Files {
     columns: SchemaRef,
     files: Vec<ObjectMeta>,
     attempts: usize,
+    /// The snapshot, until it has vouched for the files.
+    unchecked: Mutex<Option<Snapshot>>,
 }
 
 impl Files {
+    fn check(&self) -> Result<()> {
+        let mut unchecked = self.unchecked.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(snapshot) = &*unchecked {
+            snapshot.verify(self.kind).map_err(|error| DataFusionError::External(error.into()))?;
+        }
+        *unchecked = None;
+        Ok(())
+    }
+
     fn estimates(&self) -> Statistics {
         let rows = estimated_rows(self.kind, &self.files);
         let mut statistics = Statistics::new_unknown(&self.columns).with_num_rows(Precision::Inexact(rows));
@@ -114,6 +132,7 @@ impl TableProvider for Files {
         _filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
+        self.check()?;
         if self.files.is_empty() {
             let columns = projection.map(|indices| self.columns.project(indices)).transpose()?;
             return Ok(Arc::new(EmptyExec::new(columns.map_or_else(|| self.schema(), Arc::new))));

@@ -1,93 +1,131 @@
-//! From an attempt's texts to its reading and verdict.
+//! From an attempt's inputs to its reading and verdict.
 
 use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
-use testsift_grade::{EMPTY_PATCH, Rules, Task, Verdict, grade, patch_digest};
-use testsift_parse::{Log, Reader, Reading};
+use testsift_grade::{EMPTY_PATCH, Rules, Task, Verdict, grade, grade_without_lists, grade_without_log, patch_digest};
+use testsift_parse::{Log, Reader, Reading, decode_text};
+use testsift_source::{Lists, Objects, Parts, Phase};
 
-use crate::Tasks;
-use crate::attempt::{Attempt, Phase};
-use crate::source::published;
+use crate::catalog::TaskReader;
+use crate::error::Result;
+use crate::inputs::Input;
+use crate::manifest::{Basis, Manifest};
+use crate::phase::{PatchKind, RunPhases};
 
-/// Everything besides an attempt's own files that its rows depend on.
+/// Everything besides an attempt's own inputs that its rows depend on.
 pub(crate) struct Derivation {
-    pub(crate) generation: i64,
-    pub(crate) tasks: Tasks,
+    pub(crate) basis: Basis,
+    pub(crate) tasks: TaskReader,
     pub(crate) rules: Rules,
-    pub(crate) reader: Reader,
+    reader: Reader,
+    phases: RunPhases,
 }
 
-/// What follows from an attempt's files.
+/// What follows from an attempt's inputs.
 pub(crate) struct Derived<'a> {
     pub(crate) problem: Option<String>,
+    pub(crate) task_digest: Option<i64>,
     pub(crate) phase: Phase,
     pub(crate) patch: Option<Cow<'a, str>>,
     pub(crate) patch_digest: Option<String>,
+    pub(crate) patch_kind: PatchKind,
     pub(crate) reading: Reading<'a>,
     pub(crate) graded: Option<Graded<'a>>,
 }
 
 pub(crate) struct Graded<'a> {
-    pub(crate) task: Cow<'a, Task>,
+    /// None where there are no lists.
+    pub(crate) task: Option<Arc<Task>>,
     pub(crate) lists_from: &'static str,
     pub(crate) verdict: Verdict<'a>,
 }
 
+impl<'a> Derived<'a> {
+    pub(crate) fn verdict(&self) -> Option<&Verdict<'a>> {
+        self.graded.as_ref().map(|graded| &graded.verdict)
+    }
+}
+
 impl Derivation {
+    /// `wanted` says which instances it will be asked about.
+    pub(crate) fn new(objects: &Objects, manifest: &Manifest, wanted: impl Fn(&str) -> bool) -> Result<Self> {
+        let catalog = &manifest.catalog;
+        Ok(Self {
+            basis: catalog.basis(),
+            tasks: TaskReader::open(objects, catalog, wanted)?,
+            rules: catalog.rules()?,
+            reader: catalog.reader()?,
+            phases: manifest.phases.clone(),
+        })
+    }
+
     /// Reads and grades an attempt, and lends the result to `keep`.
-    pub(crate) fn derive<T>(&self, attempt: &Attempt, keep: impl FnOnce(&Derived<'_>) -> T) -> T {
-        let (log, mut problem) = match attempt.texts.log.as_deref().map(Log::decode) {
+    pub(crate) fn derive<T>(&self, input: &Input, keep: impl FnOnce(&Derived<'_>) -> Result<T>) -> Result<T> {
+        let (attempt, labels) = (&input.attempt, &input.attempt.labels);
+        let instance_id = labels.instance_id.as_deref();
+        let entry = instance_id.and_then(|id| self.tasks.entry(id));
+        let task = instance_id.map(|id| self.tasks.get(id)).transpose()?.flatten();
+
+        let patch = attempt.parts.get(Parts::PATCH).map(|patch| decode_text(patch).0);
+        let (digest, gold) = (patch.as_deref().map(patch_digest), entry.and_then(|entry| entry.gold.as_deref()));
+        let patch_kind = PatchKind::of(digest.as_deref(), gold);
+        let patch_digest = digest.or_else(|| match labels.phase {
+            Some(Phase::Baseline) => Some(EMPTY_PATCH.to_owned()),
+            Some(Phase::Gold) => gold.map(str::to_owned),
+            _ => None,
+        });
+
+        let (log, mut problem) = match attempt.parts.get(Parts::LOG).map(Log::decode) {
             Some(Ok(log)) => (Some(log), None),
             Some(Err(error)) => (None, Some(error.to_string())),
             None => (None, attempt.problem.clone()),
         };
-        let read = catch_unwind(AssertUnwindSafe(|| self.read_and_grade(attempt, log.as_ref())));
+        let read_and_grade = |log| self.read_and_grade(input, task.clone(), log, patch_kind);
         // Even a bug of ours must cost one log, and not the batch.
-        let (reading, graded) = read.unwrap_or_else(|_| {
+        let (reading, graded) = catch_unwind(AssertUnwindSafe(|| read_and_grade(log.as_ref()))).unwrap_or_else(|_| {
             problem = Some("testsift failed on it, which is a bug; please report it with this log".to_owned());
-            self.read_and_grade(attempt, None)
+            read_and_grade(None)
         });
-        let patch = attempt.texts.patch.as_deref().map(String::from_utf8_lossy);
-        let (phase, patch_digest) = self.phase(attempt, patch.as_deref());
-        keep(&Derived { problem, phase, patch, patch_digest, reading, graded })
+        let phase = labels.phase.unwrap_or_else(|| self.phases.of(&labels.run, labels.model.as_deref()));
+        let task_digest = entry.map(|entry| entry.digest);
+        keep(&Derived { problem, task_digest, phase, patch, patch_digest, patch_kind, reading, graded })
     }
 
-    fn read_and_grade<'a>(&'a self, attempt: &Attempt, log: Option<&'a Log<'_>>) -> (Reading<'a>, Option<Graded<'a>>) {
-        let reading = log.map(|log| self.reader.read(log)).unwrap_or_default();
-        let graded = self.task(attempt).and_then(|(task, lists_from)| {
-            let verdict = grade(&task, log, &reading);
-            // Without lists an attempt can be known to have failed, and never to have succeeded.
-            (lists_from != "none" || !verdict.resolved).then_some(Graded { task, lists_from, verdict })
-        });
-        (reading, graded)
-    }
-
-    fn task(&self, attempt: &Attempt) -> Option<(Cow<'_, Task>, &'static str)> {
-        let instance_id = attempt.labels.instance_id.as_deref()?;
-        if !self.tasks.is_empty() {
-            return Some((Cow::Borrowed(self.tasks.get(instance_id)?), "dataset"));
-        }
-        let task = published::task(instance_id, attempt.texts.report.as_deref()?);
-        let lists_from = if task.names().is_empty() { "none" } else { "report.json" };
-        Some((Cow::Owned(task), lists_from))
-    }
-
-    /// The phase, and the digest of the patch.
-    fn phase(&self, attempt: &Attempt, patch: Option<&str>) -> (Phase, Option<String>) {
-        let labels = &attempt.labels;
-        let gold = labels.instance_id.as_deref().and_then(|instance_id| self.tasks.gold_digest(instance_id));
-        let digest = match (patch, labels.phase) {
-            (Some(patch), _) => Some(patch_digest(patch)),
-            (None, Some(Phase::Baseline)) => Some(EMPTY_PATCH.to_owned()),
-            (None, Some(Phase::Gold)) => gold.map(str::to_owned),
-            (None, _) => None,
+    fn read_and_grade<'a>(
+        &'a self,
+        input: &Input,
+        defined: Option<Arc<Task>>,
+        log: Option<&'a Log<'_>>,
+        patch_kind: PatchKind,
+    ) -> (Reading<'a>, Option<Graded<'a>>) {
+        let read = |log| match input.repeat {
+            Some(run) => self.reader.read_run(log, run),
+            None => self.reader.read(log),
         };
-        let phase = labels.phase.unwrap_or(match digest.as_deref() {
-            Some(EMPTY_PATCH) => Phase::Baseline,
-            digest if labels.model.as_deref() == Some("gold") || digest.is_some() && digest == gold => Phase::Gold,
-            _ => Phase::Candidate,
-        });
-        (phase, digest)
+        let (attempt, reading) = (&input.attempt, log.map(read).unwrap_or_default());
+        let left_no_log = attempt.parts.get(Parts::LOG).is_none() && attempt.problem.is_none();
+        let against = |task: &Task| match left_no_log {
+            true => grade_without_log(task, patch_kind.is_empty == Some(true)),
+            false => grade(task, log, &reading),
+        };
+        let by_lists = |task: Arc<Task>, lists_from| Graded { verdict: against(&task), task: Some(task), lists_from };
+        let listless = |verdict| Graded { task: None, lists_from: "none", verdict };
+        let graded = match defined {
+            Some(task) => Some(by_lists(task, "dataset")),
+            None => match attempt.lists() {
+                Lists::Reported(task) => Some(by_lists(Arc::new(task), "report.json")),
+                Lists::NotUsed if !left_no_log => Some(listless(grade_without_lists(log, &reading))),
+                // Without its lists an attempt can be known to have failed, and never to have succeeded.
+                Lists::NotUsed | Lists::Lost => {
+                    let instance_id = attempt.labels.instance_id.as_deref().unwrap_or_default();
+                    let verdict = against(&Task::new(instance_id.to_owned(), Vec::new(), Vec::new()));
+                    (!verdict.resolved).then(|| listless(verdict))
+                }
+                Lists::Unknown => None,
+            },
+        };
+        (reading, graded)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use crate::DatasetError;
+use testsift_source::{DatasetError, Objects, SourceError};
 
 type Cause = Box<dyn Error + Send + Sync>;
 
@@ -69,8 +69,43 @@ impl StoreError {
         Self::Internal(source.into())
     }
 
+    /// `path` is below the store's folder.
+    pub(crate) fn damaged(objects: &Objects, path: &str, reason: impl std::fmt::Display) -> Self {
+        Self::Damaged { file: objects.locate(&objects.path(path)), reason: reason.to_string() }
+    }
+
+    /// Whether it shows that a file is spoilt. Any other failure, such as the network's, says nothing about the file.
+    pub(crate) fn is_damage(&self) -> bool {
+        matches!(self, Self::Damaged { .. } | Self::Missing { .. })
+    }
+
+    /// What is wrong with a file, without the advice to repair it.
+    pub(crate) fn damage(&self) -> String {
+        match self {
+            Self::Damaged { file, reason } => format!("`{file}` is damaged ({reason})"),
+            Self::Missing { file } => format!("`{file}` is missing"),
+            other => other.to_string(),
+        }
+    }
+
     pub(crate) fn read(file: impl Into<String>, source: impl Into<Cause>) -> Self {
         Self::Read { file: file.into(), source: source.into() }
+    }
+}
+
+impl From<SourceError> for StoreError {
+    fn from(error: SourceError) -> Self {
+        match error {
+            SourceError::Missing { file } => Self::Missing { file },
+            SourceError::Read { file, source } => Self::Read { file, source },
+            SourceError::Write { file, source } => Self::Write { file, source },
+            SourceError::Url { url, reason } => Self::Url { url, reason },
+            SourceError::NoSuchPath { path } => Self::NoSuchPath { path },
+            SourceError::NoLogs { path } => Self::NoLogs { path },
+            SourceError::Unusable { file, reason } => Self::Setting { file, reason },
+            SourceError::SeveralInstances { instance, found } => Self::SeveralInstances { instance, found },
+            SourceError::Dataset(error) => Self::Dataset(error),
+        }
     }
 }
 

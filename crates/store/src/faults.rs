@@ -17,10 +17,11 @@ use object_store::{
     PutMultipartOptions, PutOptions, PutPayload, PutResult,
 };
 use tempfile::TempDir;
+use testsift_source::{Budget, Objects};
 
-use crate::objects::Objects;
+use crate::manifest::Manifest;
 use crate::table_reader::TableReader;
-use crate::{Ingest, Progress, Snapshot, Store, StoreError, Stored, upkeep};
+use crate::{Ingest, Progress, Snapshot, Store, StoreError, Stored, commit, compact, sweep};
 
 /// Takes `left` writes and fails all that follow, as a full disk or a kill does.
 #[derive(Debug, Clone)]
@@ -95,32 +96,32 @@ impl ObjectStore for Failing {
 }
 
 fn store_over(objects: Arc<dyn ObjectStore>) -> Store {
-    Store { objects: Objects::over(objects, "memory".to_owned()) }
+    Store::over(Objects::over(objects, "memory".to_owned()))
 }
 
 /// Each live attempt's log, and how many rows it has in `attempts`, `results`, `failures` and `checks`.
 type Content = BTreeMap<String, (Vec<u8>, [usize; 4])>;
 
 fn content(snapshot: &Snapshot) -> Content {
-    let mut rows = BTreeMap::<i64, [usize; 4]>::new();
+    let (mut rows, mut ids) = (BTreeMap::<i64, [usize; 4]>::new(), BTreeMap::new());
     for (index, table) in [Stored::Attempts, Stored::Results, Stored::Failures, Stored::Checks].into_iter().enumerate()
     {
-        for file in snapshot.files(table) {
+        for file in snapshot.manifest.layers().map(|layer| &layer.files[table.name()]) {
             let count = |batch: &crate::table_reader::Batch<'_>| {
-                let slots = batch.column::<Int64Array>("slot")?.values().iter();
-                slots
-                    .filter(|slot| !snapshot.superseded().contains(slot))
-                    .for_each(|&slot| rows.entry(slot).or_default()[index] += 1);
+                let slots = batch.column::<Int64Array>("slot")?.values().iter().enumerate();
+                for (at, &slot) in slots.filter(|(_, slot)| !snapshot.superseded().contains(slot)) {
+                    rows.entry(slot).or_default()[index] += 1;
+                    if let Ok(id) = batch.text("attempt_id") {
+                        assert_eq!(ids.insert(id(at).unwrap().to_owned(), slot), None, "an attempt is there twice");
+                    }
+                }
                 Ok(())
             };
-            TableReader::open(&snapshot.objects, &file).unwrap().scan(&["slot"], None, count).unwrap();
+            TableReader::open(&snapshot.objects, file).unwrap().scan(&["slot", "attempt_id"], count).unwrap();
         }
     }
-    let live = snapshot.newest.values().filter(|(version, _)| !version.removed);
-    let content = live.map(|(version, _)| {
-        let id = version.id.to_string();
-        (id.clone(), (snapshot.log(&id).unwrap(), rows.remove(&version.slot).unwrap()))
-    });
+    let content =
+        ids.into_iter().map(|(id, slot)| (id.clone(), (snapshot.log(&id).unwrap(), rows.remove(&slot).unwrap())));
     let content = content.collect();
     assert!(rows.is_empty(), "rows of no live attempt are visible: {rows:?}");
     content
@@ -203,9 +204,13 @@ fn survives_every_fault(start: &InMemory, change: impl Fn(&Store) -> Result<(), 
             assert_eq!((content(&healed), healed.stale()), (after.clone(), 0), "after write {faults}");
             faults += 1;
         }
-        assert!(faults >= 5, "a segment alone takes five writes");
+        assert!(faults >= 2, "a commit alone takes two writes");
     }
     clean.snapshot().unwrap()
+}
+
+fn files_in(snapshot: &Snapshot, folder: &str) -> usize {
+    snapshot.objects.list(&snapshot.objects.path(folder)).unwrap().len()
 }
 
 fn row_counts(snapshot: &Snapshot) -> Vec<[usize; 4]> {
@@ -242,7 +247,7 @@ fn removing_and_purging_survive_a_fault_at_every_write() {
     let evaluation = Evaluation::new();
     let after = survives_every_fault(&evaluation.stored(&["a", "b"]), |store| store.remove("a", true).map(drop));
     assert_eq!(row_counts(&after), [[1, 2, 0, 1]; 3]);
-    assert_eq!(after.segments.len(), 2, "the removed run's segment is deleted");
+    assert_eq!(files_in(&after, "inputs"), 2, "the removed run's segment is deleted");
 }
 
 fn many_small_ingests(evaluation: &Evaluation) -> Arc<InMemory> {
@@ -271,22 +276,22 @@ fn a_query_begun_before_a_compaction_still_reads_its_files() {
     let compacted = store.snapshot().unwrap();
     assert_eq!((query.files(Stored::Results).len(), compacted.files(Stored::Results).len()), (16, 1));
     assert_eq!(content(&query), content(&compacted));
-    upkeep::sweep(&compacted, Duration::ZERO).unwrap();
+    sweep::sweep(&store, Duration::ZERO).unwrap();
     let swept = store.snapshot().unwrap();
-    assert_eq!((swept.segments.len(), content(&swept)), (1, content(&compacted)));
+    assert_eq!((files_in(&swept, "inputs"), content(&swept)), (2, content(&compacted)));
 }
 
 #[test]
 fn a_compaction_that_began_earlier_does_not_undo_a_removal_or_a_new_log() {
     let evaluation = Evaluation::new();
     let store = store_over(many_small_ingests(&evaluation));
-    let slow = store.snapshot().unwrap();
+    let slow = store.manifest().unwrap();
     store.remove("run-0", false).unwrap();
     evaluation.write_run("run-1", "FAIL");
     evaluation.ingest(&store, &["run-1"], "one.jsonl").unwrap();
     let wanted = content(&store.snapshot().unwrap());
 
-    upkeep::upkeep(&slow, Some(&slow), &crate::source::Budget::new(1 << 20), &Progress::default()).unwrap();
+    compact::compact_in(&store, &slow, &slow, &Budget::new(1 << 20), &Progress::default()).unwrap();
 
     assert_eq!(wanted.len(), 45);
     assert_eq!(content(&store.snapshot().unwrap()), wanted);
@@ -296,13 +301,52 @@ fn a_compaction_that_began_earlier_does_not_undo_a_removal_or_a_new_log() {
 fn ingests_that_race_each_other_and_a_reader_double_nothing() {
     let evaluation = Evaluation::new();
     evaluation.write_run("a", "ok");
-    let store = store_over(Arc::new(InMemory::new()));
+    let memory = Arc::new(InMemory::new());
+    let store = store_over(memory.clone());
     std::thread::scope(|scope| {
-        let racers = [(); 4].map(|()| scope.spawn(|| evaluation.ingest(&store, &["a"], "one.jsonl").unwrap()));
+        let racers = [(); 4]
+            .map(|()| scope.spawn(|| evaluation.ingest(&store_over(memory.clone()), &["a"], "one.jsonl").unwrap()));
         while !racers.iter().all(std::thread::ScopedJoinHandle::is_finished) {
             assert!(row_counts(&store.snapshot().unwrap()).iter().all(|counts| *counts == [1, 2, 0, 1]));
         }
     });
     let snapshot = store.snapshot().unwrap();
-    assert_eq!((row_counts(&snapshot), snapshot.catalog.generation), (vec![[1, 2, 0, 1]; 3], 1));
+    assert_eq!((row_counts(&snapshot), snapshot.datasets().len()), (vec![[1, 2, 0, 1]; 3], 1));
+}
+
+#[test]
+fn moving_logs_survives_a_fault_at_every_write() {
+    let evaluation = Evaluation::new();
+    let start = evaluation.stored(&["here/a"]);
+    std::fs::rename(evaluation.0.path().join("here"), evaluation.0.path().join("there")).unwrap();
+    let after = survives_every_fault(&start, |store| evaluation.ingest(store, &["there"], "one.jsonl"));
+    assert_eq!(row_counts(&after), [[1, 2, 0, 1]; 3]);
+}
+
+#[test]
+fn migrating_from_format_1_survives_a_fault_at_every_write() {
+    let (start, fixture) = (Arc::new(InMemory::new()), FilePath::new("../../tests/fixtures/store-format-1"));
+    let (old, copy) = (Objects::local(fixture).unwrap(), store_over(start.clone()).objects);
+    for file in old.list(old.prefix()).unwrap() {
+        copy.create(&file.location, old.get(&file.location).unwrap()).unwrap();
+    }
+    let before = content(&store_over(start.clone()).snapshot().unwrap());
+
+    let after = survives_every_fault(&start, |store| {
+        Ingest::default().run_on(Some(store.clone()), || unreachable!(), &Progress::default())?;
+        sweep::sweep(store, Duration::ZERO)
+    });
+
+    assert_eq!((before.len(), content(&after)), (24, before));
+    assert_eq!(["segments", "catalog"].map(|folder| files_in(&after, folder)), [0, 0]);
+}
+
+#[test]
+fn a_writer_that_stalled_past_the_commits_that_are_kept_does_not_think_that_it_won() {
+    let store = store_over(many_small_ingests(&Evaluation::new()));
+    let stalled = Manifest { number: 2, ..Manifest::default() };
+
+    assert!(!commit::numbers(&store.objects).unwrap().contains(&stalled.number));
+    assert!(!commit::write(&store.objects, &stalled).unwrap());
+    assert_eq!(content(&store.snapshot().unwrap()).len(), 48);
 }

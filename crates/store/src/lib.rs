@@ -1,44 +1,48 @@
-//! Finds evaluation logs, loads datasets, and keeps both as Parquet.
+//! Keeps attempts and datasets as Parquet: what the user gave apart from what is derived from it.
 //!
-//! An [`Ingest`] finds attempts (`source`), reads and grades each (`derivation`), and commits them
-//! as immutable segments (`segment`) to a [`Store`]. [`Dataset`]s, rules and grammars are merged
-//! into the store's `catalog`. A [`Snapshot`] is the store at one moment: it names the [`Stored`]
-//! files for a query engine to scan, and gives back the logs. Nothing is ever changed in place, so
-//! regrading, compaction and removal (`upkeep`) write segments that supersede older ones.
+//! An [`Ingest`] takes the attempts that `testsift-source` finds, tells which are new (`identity`), and writes each
+//! as `inputs` and, through a `derivation`, as `derived` rows. Both go into a `segment`, which counts once a
+//! `commit` adds it to the [`Store`]'s `manifest`. The manifest's `catalog` holds the datasets, rules and grammars.
+//!
+//! A [`Snapshot`] is the store at one commit: it names the [`Stored`] files for a query engine to scan, and gives
+//! back logs and tasks. No file is ever changed, so `regrade` adds a layer of derived rows, and `compact` writes a
+//! segment that takes others' place. `sweep` deletes what is long dead, and `repair` mends what is damaged.
 
-mod attempt;
 mod catalog;
-mod dataset;
+mod commit;
+mod compact;
 mod derivation;
+mod derived;
 mod error;
 #[cfg(test)]
 mod faults;
+mod format1;
+mod id;
+mod identity;
 mod ingest;
-mod objects;
+mod inputs;
+mod manifest;
+mod phase;
+mod regrade;
+mod remove;
 mod repair;
 mod runs;
-mod s3;
 mod schema;
 mod segment;
 mod snapshot;
-mod source;
 mod store;
+mod sweep;
 mod table;
 mod table_reader;
-mod tasks;
-mod upkeep;
+mod workers;
 
-pub use attempt::Phase;
-pub use catalog::DatasetInfo;
-pub use dataset::{Dataset, DatasetError, TaskRow};
+pub use catalog::{DatasetInfo, TaskReader, Tasks};
 pub use error::StoreError;
-pub use ingest::{Ingest, Ingested, Progress, Shard, Unreadable};
+pub use ingest::{Ingest, Ingested, Progress, Shard};
 pub use runs::RunPattern;
 pub use schema::Stored;
 pub use snapshot::{Snapshot, StoredLog};
-pub use source::{MAX_LOG_SIZE, ReadError, read_log};
 pub use store::Store;
-pub use tasks::Tasks;
-
-/// The release that derives rows. Rows of any other are derived again by the next ingest.
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub use testsift_source::{
+    Dataset, DatasetError, MAX_LOG_SIZE, Parts, Phase, ReadError, TaskRow, Unreadable, read_log,
+};

@@ -1,99 +1,147 @@
-//! Segments: the immutable units in which attempts are committed.
-//!
-//! A segment is the files `segments/<id>.<table>.parquet`. Its `attempts` file is written last and
-//! is the commit, so writers need no lock, and a crash leaves only files that no reader sees.
-
-mod reader;
-mod texts;
-mod writer;
+//! Builds a segment in memory, with its inputs and a first layer of derived rows, and commits it.
 
 use std::collections::BTreeMap;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::sync::{Mutex, PoisonError};
 
-use object_store::ObjectMeta;
-use object_store::path::Path;
+use foldhash::{HashMap, HashSet};
 
-pub(crate) use self::reader::Version;
-pub(crate) use self::writer::{Sealed, SegmentWriter};
-use crate::error::{Result, StoreError};
-use crate::objects::Objects;
+use crate::Store;
+use crate::derivation::{Derivation, Derived};
+use crate::derived::{LayerWriter, NewLayer};
+use crate::error::Result;
+use crate::id::{AttemptId, FileId};
+use crate::inputs::{Input, InputWriter};
+use crate::manifest::{Manifest, NewFile, Segment, rows_of};
 
-pub(crate) const TEXTS: &str = "texts";
-pub(crate) const ATTEMPTS: &str = "attempts";
-/// The files that are written before the commit.
-pub(crate) const CHILDREN: [&str; 4] = [TEXTS, "results", "failures", "checks"];
+/// A segment ends at this many attempts or compressed bytes, which bounds a worker's memory.
+const MOST_ATTEMPTS: u32 = 4096;
+const MOST_BYTES: usize = 16 << 20;
 
-/// Microseconds since 1970, but later than `after` even if this machine's clock is behind.
-pub(crate) fn time_after(after: i64) -> i64 {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    i64::try_from(now.as_micros()).unwrap_or(i64::MAX).max(after.saturating_add(1))
+/// Where an attempt is stored.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Place {
+    pub(crate) segment: FileId,
+    pub(crate) row: u32,
+    pub(crate) id: AttemptId,
 }
 
-/// Orders segments by when they were begun.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct SegmentId {
-    pub(crate) time: i64,
-    /// Random. The segment's slots count up from it.
-    first_slot: i64,
+/// Why an attempt is written.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Origin<'a> {
+    /// It was read from the user's files, and takes the place of these.
+    Read { replaces: &'a [Place] },
+    /// It is moved out of another segment, and counts only if it is still live there.
+    Moved(Place),
 }
 
-impl SegmentId {
-    pub(crate) fn after(time: i64) -> Result<Self> {
-        let random = getrandom::u64().map_err(StoreError::internal)?;
-        Ok(Self { time: time_after(time), first_slot: (random >> 2).cast_signed() })
+pub(crate) struct SegmentWriter {
+    inputs: InputWriter,
+    layer: LayerWriter,
+    changes: Changes,
+}
+
+/// What a segment's commit does to the others.
+#[derive(Default)]
+struct Changes {
+    replaced: Vec<Place>,
+    /// The attempts that were read, and those that they replace.
+    ids: HashSet<AttemptId>,
+    /// Each with its new row.
+    moved: Vec<(Place, u32)>,
+}
+
+impl SegmentWriter {
+    pub(crate) fn new() -> Result<Self> {
+        Ok(Self { inputs: InputWriter::new()?, layer: LayerWriter::new()?, changes: Changes::default() })
     }
 
-    fn path(self, objects: &Objects, table: &str) -> Path {
-        objects.path(&format!("segments/{self}.{table}.parquet"))
+    pub(crate) fn is_full(&self) -> bool {
+        self.inputs.rows >= MOST_ATTEMPTS || self.inputs.bytes_written() + self.layer.bytes_written() >= MOST_BYTES
     }
 
-    /// The id and the table of a segment's file.
-    fn parse(name: &str) -> Option<(Self, &str)> {
-        let (id, table) = name.strip_suffix(".parquet")?.split_once('.')?;
-        let (time, slot) = id.split_once('-')?;
-        Some((
-            Self { time: i64::from_str_radix(time, 16).ok()?, first_slot: i64::from_str_radix(slot, 16).ok()? },
-            table,
-        ))
+    pub(crate) fn add(
+        &mut self,
+        input: &Input,
+        origin: Origin<'_>,
+        derived: &Derived<'_>,
+        derivation: &Derivation,
+    ) -> Result<()> {
+        let row = self.inputs.add(input)?;
+        match origin {
+            Origin::Read { replaces } => {
+                self.changes.replaced.extend(replaces);
+                self.changes.ids.extend(replaces.iter().map(|place| place.id).chain([input.id]));
+            }
+            Origin::Moved(place) => self.changes.moved.push((place, row)),
+        }
+        self.layer.add(row, input, derived, derivation)
+    }
+
+    pub(crate) fn finish(self, derivation: &Derivation) -> Result<NewSegment> {
+        let ((segment, files), mut layer) = (self.inputs.finish()?, self.layer.finish(&derivation.basis)?);
+        layer.files.extend(files);
+        Ok(NewSegment { segment, layer, changes: self.changes })
     }
 }
 
-impl std::fmt::Display for SegmentId {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{:014x}-{:016x}", self.time, self.first_slot)
+/// The attempts in segments that a writer did not look at when it decided what is new, because others have
+/// committed them since. The rest of the segments are here with no attempts.
+pub(crate) struct Rivals(Mutex<HashMap<FileId, Vec<(AttemptId, u32)>>>);
+
+impl Rivals {
+    pub(crate) fn since(manifest: &Manifest) -> Self {
+        Self(Mutex::new(manifest.segments.iter().map(|segment| (segment.id, Vec::new())).collect()))
     }
 }
 
-/// The files of one segment, committed or not.
-#[derive(Debug, Clone)]
-pub(crate) struct Segment {
-    pub(crate) id: SegmentId,
-    pub(crate) files: BTreeMap<String, ObjectMeta>,
+/// A segment that is ready to be written.
+pub(crate) struct NewSegment {
+    segment: Segment,
+    layer: NewLayer,
+    changes: Changes,
 }
 
-impl Segment {
-    /// Every segment that has a file, oldest first.
-    pub(crate) fn list(objects: &Objects) -> Result<Vec<Self>> {
-        let mut segments = BTreeMap::<_, BTreeMap<_, _>>::new();
-        for file in objects.list(&objects.path("segments"))? {
-            if let Some((id, table)) = file.location.filename().and_then(SegmentId::parse) {
-                segments.entry(id).or_default().insert(table.to_owned(), file.clone());
+impl NewSegment {
+    pub(crate) fn commit(self, store: &Store, rivals: &Rivals) -> Result<()> {
+        NewFile::write_all(&store.objects, &self.layer.files)?;
+        store.commit(|manifest| self.add_to(manifest, store, rivals)).map(drop)
+    }
+
+    fn add_to(&self, manifest: &mut Manifest, store: &Store, rivals: &Rivals) -> Result<()> {
+        let mut rivals = rivals.0.lock().unwrap_or_else(PoisonError::into_inner);
+        rivals.insert(self.segment.id, Vec::new());
+        if manifest.knows(self.segment.id) {
+            return Ok(());
+        }
+        let (mut new, mut dead) = (self.segment.clone(), BTreeMap::<FileId, Vec<u32>>::new());
+        new.cover(self.layer.layer.clone());
+        self.changes.replaced.iter().for_each(|place| dead.entry(place.segment).or_default().push(place.row));
+        for (place, row) in &self.changes.moved {
+            match manifest.segment_mut(place.segment).is_some_and(|old| old.live.contains(&place.row)) {
+                true => dead.entry(place.segment).or_default().push(place.row),
+                false => new.kill(&rows_of([*row])),
             }
         }
-        Ok(segments.into_iter().map(|(id, files)| Self { id, files }).collect())
+        for old in &mut manifest.segments {
+            let mut rows = dead.remove(&old.id).unwrap_or_default();
+            if !self.changes.ids.is_empty() {
+                if !rivals.contains_key(&old.id) {
+                    rivals.insert(old.id, old.ids(&store.objects)?);
+                }
+                rows.extend(rivals[&old.id].iter().filter(|(id, _)| self.changes.ids.contains(id)).map(|(_, row)| row));
+            }
+            if !rows.is_empty() {
+                old.kill(&rows_of(rows));
+            }
+        }
+        manifest.segments.push(new);
+        self.layer.doubt_runs(manifest);
+        Ok(())
     }
+}
 
-    pub(crate) fn is_committed(&self) -> bool {
-        self.files.contains_key(ATTEMPTS)
-    }
-
-    pub(crate) fn file(&self, objects: &Objects, table: &str) -> Result<&ObjectMeta> {
-        self.files.get(table).ok_or_else(|| StoreError::Missing { file: objects.locate(&self.id.path(objects, table)) })
-    }
-
-    /// The files, the commit first: the order in which to take a segment away.
-    pub(crate) fn commit_first(&self) -> impl Iterator<Item = &ObjectMeta> {
-        let children = self.files.iter().filter(|(table, _)| *table != ATTEMPTS);
-        self.files.get(ATTEMPTS).into_iter().chain(children.map(|(_, file)| file))
+impl NewLayer {
+    pub(crate) fn doubt_runs(&self, manifest: &mut Manifest) {
+        manifest.phases.in_doubt.extend(self.doubted_runs.iter().map(|run| (run.clone(), self.layer.id)));
     }
 }

@@ -1,44 +1,31 @@
-//! The store at one moment: which files to read, and which rows in them are dead.
+//! The store at one commit, for readers: which files to scan, and which rows in them are dead.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use arrow::datatypes::SchemaRef;
-use foldhash::HashMap;
+use arrow::datatypes::{Schema, SchemaRef};
 use object_store::{ObjectMeta, ObjectStore};
 use rayon::prelude::*;
 use serde_json::{Map, Value};
 use testsift_parse::Reader;
+use testsift_source::{Budget, MAX_LOG_SIZE, Objects, Parts};
 
-use crate::attempt::{Archived, Attempt, AttemptId};
-use crate::catalog::Catalog;
 use crate::error::{Result, StoreError};
-use crate::objects::Objects;
-use crate::segment::{CHILDREN, Segment, Version};
-use crate::source::Budget;
+use crate::id::AttemptId;
+use crate::manifest::{Manifest, StoredFile, each_row, without};
+use crate::schema::is_hidden;
 use crate::table_reader::TableReader;
-use crate::{DatasetInfo, MAX_LOG_SIZE, Store, Stored, Tasks};
+use crate::{DatasetInfo, Stored, TaskReader, Tasks};
 
-/// A committed segment, and how much of it is the newest version of its attempt.
-#[derive(Debug)]
-pub(crate) struct Committed {
-    pub(crate) segment: Segment,
-    pub(crate) rows: usize,
-    pub(crate) newest: usize,
-    /// Among the newest, those derived under an older catalog or another release.
-    pub(crate) stale: usize,
-}
-
-/// The store at one moment.
-#[derive(Debug)]
+/// The store at one commit. It is cheap to clone.
+#[derive(Debug, Clone)]
 pub struct Snapshot {
     pub(crate) objects: Objects,
-    pub(crate) catalog: Catalog,
-    pub(crate) segments: Vec<Committed>,
-    /// The newest version of each attempt, with its place in `segments`.
-    pub(crate) newest: HashMap<AttemptId, (Version, usize)>,
-    superseded: Vec<i64>,
+    pub(crate) manifest: Arc<Manifest>,
+    datasets: Arc<[DatasetInfo]>,
+    superseded: Arc<[i64]>,
     tasks_schema: SchemaRef,
+    /// Each segment's attempts with their rows, once one has been looked for there.
+    ids: Arc<[OnceLock<Vec<(AttemptId, u32)>>]>,
 }
 
 /// A stored log, with where it came from.
@@ -47,7 +34,7 @@ pub struct Snapshot {
 pub struct StoredLog<'a> {
     /// The `attempt_id` column.
     pub attempt_id: &'a str,
-    /// The log's absolute path when it was ingested.
+    /// The log's absolute path when it was last ingested.
     pub path: &'a str,
     /// Its run.
     pub run: &'a str,
@@ -62,95 +49,63 @@ pub struct StoredLog<'a> {
 }
 
 impl Snapshot {
-    pub(crate) fn take(store: &Store) -> Result<Self> {
-        let snapshot = Self::of(&store.objects, Segment::list(&store.objects)?)?;
-        for committed in snapshot.live_segments() {
-            CHILDREN.iter().try_for_each(|table| committed.segment.file(&store.objects, table).map(drop))?;
-        }
-        Ok(snapshot)
-    }
-
-    /// The store as these segments make it, whether or not their child files are whole.
-    pub(crate) fn of(objects: &Objects, mut listed: Vec<Segment>) -> Result<Self> {
-        listed.retain(Segment::is_committed);
-        let catalog = Catalog::latest(objects)?;
-        let versions: Vec<_> = listed.par_iter().map(|segment| segment.versions(objects)).collect::<Result<_>>()?;
-
-        // Segments come oldest first, so on a tie the later one wins: that is how a rewrite replaces its source.
-        let mut newest = HashMap::<AttemptId, (Version, usize)>::default();
-        newest.reserve(versions.iter().map(Vec::len).sum());
-        for (index, version) in
-            versions.iter().enumerate().flat_map(|(index, all)| all.iter().map(move |one| (index, one)))
-        {
-            let best = newest.entry(version.id).or_insert((*version, index));
-            if (version.read_at, version.generation) >= (best.0.read_at, best.0.generation) {
-                *best = (*version, index);
+    pub(crate) fn new(objects: &Objects, manifest: Manifest) -> Result<Self> {
+        let tasks_schema = match &manifest.catalog.tasks {
+            Some(file) => {
+                let schema = TableReader::open(objects, file)?.schema();
+                let shown = schema.fields().iter().filter(|field| !is_hidden(field.name()));
+                Arc::new(Schema::new(shown.cloned().collect::<Vec<_>>()))
             }
-        }
-
-        let (mut segments, mut superseded) = (Vec::new(), Vec::new());
-        for (segment, versions) in listed.into_iter().zip(versions) {
-            let mut committed = Committed { segment, rows: versions.len(), newest: 0, stale: 0 };
-            let mut dead = Vec::new();
-            for version in versions {
-                let is_newest = newest.get(&version.id).is_some_and(|(best, _)| best.slot == version.slot);
-                committed.newest += usize::from(is_newest);
-                if !is_newest || version.removed {
-                    dead.push(version.slot);
-                } else if version.generation < catalog.generation || !version.by_this_release {
-                    committed.stale += 1;
-                }
-            }
-            if committed.newest > 0 {
-                superseded.append(&mut dead);
-            }
-            segments.push(committed);
-        }
-        let tasks_schema = match catalog.file(objects, Stored::Tasks.name()) {
-            Some(file) => TableReader::open(objects, &file)?.schema(),
             None => Stored::Tasks.schema(),
         };
-        Ok(Self { objects: objects.clone(), catalog, segments, newest, superseded, tasks_schema })
+        let superseded = manifest.layers().flat_map(|layer| {
+            each_row(&without(&layer.written, &layer.live)).map(|row| layer.id.slot(row)).collect::<Vec<_>>()
+        });
+        Ok(Self {
+            objects: objects.clone(),
+            datasets: manifest.catalog.datasets.iter().map(|dataset| dataset.info.clone()).collect(),
+            superseded: superseded.collect(),
+            tasks_schema,
+            ids: manifest.segments.iter().map(|_| OnceLock::new()).collect(),
+            manifest: Arc::new(manifest),
+        })
     }
 
-    pub(crate) fn live_segments(&self) -> impl Iterator<Item = &Committed> {
-        self.segments.iter().filter(|committed| committed.newest > 0)
-    }
-
-    /// The latest time that the store records, which a new write must come after.
-    pub(crate) fn latest_time(&self) -> i64 {
-        let read = self.newest.values().map(|(version, _)| version.read_at);
-        read.chain(self.segments.iter().map(|committed| committed.segment.id.time)).max().unwrap_or(0)
-    }
-
-    /// How many attempts each archive holds, by its key, for the archives that are stored whole.
-    pub(crate) fn whole_archives(&self) -> HashMap<i64, u32> {
-        let mut stored = HashMap::<Archived, u32>::default();
-        for (version, _) in self.newest.values().filter(|(version, _)| !version.removed) {
-            *stored.entry(version.archived).or_default() += 1;
-        }
-        let whole = stored.into_iter().filter(|(archive, stored)| archive.attempts == *stored);
-        whole.map(|(archive, stored)| (archive.key, stored)).collect()
-    }
-
-    /// The attempts whose newest version is in `segment`, by slot and without their texts.
-    pub(crate) fn newest_in(&self, segment: &Segment) -> Result<BTreeMap<i64, Attempt>> {
-        let mut attempts = segment.attempts(&self.objects)?;
-        attempts.retain(|slot, attempt| self.newest.get(&attempt.id).is_some_and(|(best, _)| best.slot == *slot));
-        Ok(attempts)
+    /// The number of the commit. It grows with every change to the store.
+    pub fn commit(&self) -> u64 {
+        self.manifest.number
     }
 
     /// Where [`Self::files`] are.
     pub fn object_store(&self) -> Arc<dyn ObjectStore> {
-        Arc::clone(&self.objects.store)
+        self.objects.store()
+    }
+
+    fn stored_files(&self, stored: Stored) -> Vec<&StoredFile> {
+        let catalog = &self.manifest.catalog;
+        let mut files: Vec<_> = match stored {
+            Stored::Tasks => catalog.tasks.iter().collect(),
+            Stored::Expected => catalog.datasets.iter().map(|dataset| &dataset.lists).collect(),
+            _ => self.manifest.layers().filter_map(|layer| layer.files.get(stored.name())).collect(),
+        };
+        // The datasets of format 1 share one.
+        files.dedup();
+        files
     }
 
     /// The files of one kind that hold live rows.
     pub fn files(&self, stored: Stored) -> Vec<ObjectMeta> {
-        match stored {
-            Stored::Tasks | Stored::Expected => self.catalog.file(&self.objects, stored.name()).into_iter().collect(),
-            _ => self.live_segments().filter_map(|live| live.segment.files.get(stored.name()).cloned()).collect(),
-        }
+        self.stored_files(stored).into_iter().map(|file| file.meta(&self.objects)).collect()
+    }
+
+    /// Reads those files whole, and fails on the first that is not as it was written.
+    pub fn verify(&self, stored: Stored) -> Result<()> {
+        self.stored_files(stored).into_par_iter().try_for_each(|file| file.read(&self.objects).map(drop))
+    }
+
+    /// Whether the files are on this machine, and not in a bucket.
+    pub fn is_local(&self) -> bool {
+        self.objects.is_local()
     }
 
     /// The columns of those files.
@@ -158,9 +113,15 @@ impl Snapshot {
         if stored == Stored::Tasks { Arc::clone(&self.tasks_schema) } else { stored.schema() }
     }
 
-    /// The slots in those files that were replaced or removed.
+    /// The slots in the attempts' files that were replaced, derived again or removed.
     pub fn superseded(&self) -> &[i64] {
         &self.superseded
+    }
+
+    /// The slots in the [`Stored::Expected`] files whose instance an earlier dataset defines.
+    pub fn duplicate_tasks(&self) -> Vec<i64> {
+        let datasets = self.manifest.catalog.datasets.iter().filter_map(|dataset| Some((dataset, dataset.lists.id()?)));
+        datasets.flat_map(|(dataset, id)| each_row(&dataset.duplicates).map(move |row| id.slot(row))).collect()
     }
 
     /// A file's name as a user would write it.
@@ -170,37 +131,60 @@ impl Snapshot {
 
     /// How many attempts were derived under an older dataset, rule or release. An ingest brings them up to date.
     pub fn stale(&self) -> usize {
-        self.segments.iter().map(|committed| committed.stale).sum()
+        self.manifest.stale()
     }
 
     /// The datasets that attempts are graded against.
     pub fn datasets(&self) -> &[DatasetInfo] {
-        &self.catalog.datasets
+        &self.datasets
     }
 
     /// Each instance's dataset row, whole. Of several, it is the one that was added first.
     pub fn dataset_rows(&self) -> Result<Vec<Map<String, Value>>> {
-        let mut seen = foldhash::HashSet::default();
-        let rows = self.catalog.rows(&self.objects)?.into_iter().flatten();
-        Ok(rows.filter(|row| seen.insert(row.task.instance_id().to_owned())).map(|row| row.row).collect())
+        let (mut seen, mut rows) = (foldhash::HashSet::default(), Vec::new());
+        for dataset in &self.manifest.catalog.datasets {
+            dataset.for_each_row(&self.objects, |row| {
+                rows.extend(seen.insert(row.task.instance_id().to_owned()).then_some(row.row));
+                Ok(())
+            })?;
+        }
+        Ok(rows)
     }
 
-    /// The tasks of those datasets.
+    /// All the tasks of those datasets, in memory.
     pub fn tasks(&self) -> Result<Tasks> {
-        Tasks::load(&self.objects, &self.catalog)
+        Tasks::load(&self.objects, &self.manifest.catalog)
+    }
+
+    /// Reads the tasks of those datasets one at a time.
+    pub fn task_reader(&self) -> Result<TaskReader> {
+        TaskReader::open(&self.objects, &self.manifest.catalog, |_| true)
     }
 
     /// The reader that derives this store's rows, with the grammars that were given to it.
     pub fn reader(&self) -> Result<Reader> {
-        self.catalog.reader()
+        self.manifest.catalog.reader()
     }
 
-    /// An attempt's log, decompressed. It is empty if the file could not be read.
+    /// An attempt's log, decompressed. It is empty if there is none, or the file could not be read.
     pub fn log(&self, attempt_id: &str) -> Result<Vec<u8>> {
-        let found = AttemptId::parse(attempt_id).and_then(|id| self.newest.get(&id));
-        let found = found.filter(|(version, _)| !version.removed);
-        let (version, index) = found.ok_or_else(|| StoreError::NoSuchAttempt { attempt_id: attempt_id.to_owned() })?;
-        Ok(self.segments[*index].segment.texts(&self.objects, version.slot)?.log.unwrap_or_default())
+        Ok(self.parts(attempt_id)?.remove(Parts::LOG).unwrap_or_default())
+    }
+
+    /// All of an attempt's stored files.
+    pub fn parts(&self, attempt_id: &str) -> Result<Parts> {
+        let unknown = || StoreError::NoSuchAttempt { attempt_id: attempt_id.to_owned() };
+        let id: AttemptId = attempt_id.parse().map_err(|_| unknown())?;
+        for (segment, ids) in self.manifest.segments.iter().zip(&*self.ids) {
+            let ids = match ids.get() {
+                Some(ids) => ids,
+                None => segment.ids(&self.objects).map(|read| ids.get_or_init(|| read))?,
+            };
+            if let Ok(at) = ids.binary_search_by_key(&id, |(id, _)| *id) {
+                return segment.parts(&self.objects, ids[at].1);
+            }
+        }
+        Err(unknown())
     }
 
     /// Hands each stored log to `visit`, one at a time and in no promised order, until it fails.
@@ -209,12 +193,14 @@ impl Snapshot {
         mut visit: impl FnMut(StoredLog<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut failure = None;
-        for Committed { segment, .. } in self.live_segments() {
-            let filled = segment.fill(&self.objects, self.newest_in(segment)?, &Budget::new(MAX_LOG_SIZE), |attempt| {
-                let Some(bytes) = &attempt.texts.log else { return Ok(()) };
-                let labels = &attempt.labels;
+        for segment in &self.manifest.segments {
+            let read = segment.for_each_input(&self.objects, &segment.live, &Budget::new(MAX_LOG_SIZE), |_, input| {
+                let (attempt, labels) = (&input.attempt, &input.attempt.labels);
+                // A log that holds several runs of the tests comes once.
+                let log = attempt.parts.get(Parts::LOG).filter(|_| input.repeat.is_none_or(|run| run == 0));
+                let Some(bytes) = log else { return Ok(()) };
                 failure = visit(StoredLog {
-                    attempt_id: &attempt.id.to_string(),
+                    attempt_id: &input.id.to_string(),
                     path: &attempt.path,
                     run: &labels.run,
                     model: labels.model.as_deref(),
@@ -225,7 +211,7 @@ impl Snapshot {
                 .err();
                 if failure.is_some() { Err(StoreError::Cancelled) } else { Ok(()) }
             });
-            filled.map_err(|error| failure.take().unwrap_or_else(|| error.into()))?;
+            read.map_err(|error| failure.take().unwrap_or_else(|| error.into()))?;
         }
         Ok(())
     }

@@ -1,14 +1,15 @@
 //! A store's place and format.
 
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
+use testsift_source::{Objects, SourceError, is_url};
 
 use crate::Snapshot;
 use crate::error::{Result, StoreError};
-use crate::objects::{Objects, is_url};
 
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 const FORMAT_FILE: &str = "format.json";
 
 #[derive(Serialize, Deserialize)]
@@ -16,10 +17,12 @@ struct FormatFile {
     format: u64,
 }
 
-/// A folder, or an S3 prefix, of immutable Parquet segments.
+/// A folder, or an S3 prefix, of files that are never changed.
 #[derive(Debug, Clone)]
 pub struct Store {
     pub(crate) objects: Objects,
+    /// Spares this process's threads a race that only one could win.
+    pub(crate) committing: Arc<Mutex<()>>,
 }
 
 impl Store {
@@ -30,14 +33,7 @@ impl Store {
 
     /// The store as it is now. Later changes to the store do not change a snapshot.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        // A listing is not atomic, so one taken during a commit or a sweep can look incomplete.
-        for _ in 0..2 {
-            match Snapshot::take(self) {
-                Err(StoreError::Missing { .. }) => continue,
-                taken => return taken,
-            }
-        }
-        Snapshot::take(self)
+        Snapshot::new(&self.objects, self.manifest()?)
     }
 
     /// The store at `location`, or none if one could be made there. Changes nothing.
@@ -56,17 +52,14 @@ impl Store {
             }
         }
         let store = Self::at(location)?;
-        if store.has_format()? {
+        if store.format()?.is_some() {
             return Ok(Some(store));
         }
         if !is_url(location) || !store.objects.holds_anything()? {
             return Ok(None);
         }
         // Another process may have made the store in between.
-        store
-            .has_format()?
-            .then_some(Some(store))
-            .ok_or_else(|| StoreError::NotAStore { location: location.to_owned() })
+        store.format()?.map(|_| Some(store)).ok_or_else(|| StoreError::NotAStore { location: location.to_owned() })
     }
 
     /// Makes a store, or opens the one that another process has just made.
@@ -76,27 +69,32 @@ impl Store {
                 .map_err(|error| StoreError::Write { file: location.to_owned(), source: error.into() })?;
         }
         let store = Self::at(location)?;
-        store.mark()?;
+        store.mark_format()?;
         Ok(store)
     }
 
-    pub(crate) fn mark(&self) -> Result<()> {
-        let content = serde_json::to_vec(&FormatFile { format: FORMAT }).map_err(StoreError::internal)?;
-        if !self.objects.create(&self.objects.path(FORMAT_FILE), content.into())? {
-            self.has_format()?;
+    /// Says that the store has this release's format, which keeps earlier releases from writing to it.
+    pub(crate) fn mark_format(&self) -> Result<()> {
+        if self.format()? == Some(FORMAT) {
+            return Ok(());
         }
-        Ok(())
+        let content = serde_json::to_vec(&FormatFile { format: FORMAT }).map_err(StoreError::internal)?;
+        Ok(self.objects.replace(&self.objects.path(FORMAT_FILE), content.into())?)
+    }
+
+    pub(crate) fn over(objects: Objects) -> Self {
+        Self { objects, committing: Arc::default() }
     }
 
     fn at(location: &str) -> Result<Self> {
         let objects = if is_url(location) { Objects::remote(location) } else { Objects::local(Path::new(location)) };
-        Ok(Self { objects: objects? })
+        Ok(Self::over(objects?))
     }
 
-    fn has_format(&self) -> Result<bool> {
+    fn format(&self) -> Result<Option<u64>> {
         let path = self.objects.path(FORMAT_FILE);
         let content = match self.objects.get(&path) {
-            Err(StoreError::Missing { .. }) => return Ok(false),
+            Err(SourceError::Missing { .. }) => return Ok(None),
             content => content?,
         };
         let found = serde_json::from_slice::<FormatFile>(&content).map_err(|error| StoreError::Setting {
@@ -104,9 +102,9 @@ impl Store {
             reason: format!("{error}; in a store of this version it holds {{\"format\":{FORMAT}}}"),
         })?;
         if found.format > FORMAT {
-            let location = self.objects.locate(&self.objects.prefix);
+            let location = self.objects.locate(self.objects.prefix());
             return Err(StoreError::NewerFormat { location, found: found.format, known: FORMAT });
         }
-        Ok(true)
+        Ok(Some(found.format))
     }
 }

@@ -1,45 +1,32 @@
 //! Rows in, one Parquet file out, through Arrow builders that are emptied by size.
 
 mod column;
+mod declare;
 mod dictionary;
 
 use std::slice::IterMut;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
-use arrow::datatypes::{Schema, SchemaRef};
+use arrow::datatypes::{DataType, Schema, SchemaRef};
 use bytes::Bytes;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
 use parquet::basic::{Compression, Encoding, ZstdLevel};
-use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterVersion};
 
-pub(crate) use self::column::Cell;
-use self::column::Column;
+pub(crate) use self::column::{Cell, Column};
+use self::declare::Holding;
+pub(crate) use self::declare::{ColumnType, Declared, Repeated, Unique, Word, table};
 use crate::error::{Result, StoreError};
 
 /// Small enough for a batch to be encoded while it is still in the processor's cache.
 const BATCH_BYTES: usize = 1 << 20;
-
-/// Adds a row to a [`TableWriter`], with its values in the order of the schema.
-macro_rules! push {
-    ($table:expr, $($value:expr),+ $(,)?) => {
-        $table.push(&[$($crate::table::Cell::from($value)),+])
-    };
-}
-pub(crate) use push;
-
-/// Adds many rows a column at a time, which is quicker than `push!` because each loop has one type.
-macro_rules! extend {
-    ($table:expr, for $row:pat in $rows:expr => [$($value:expr),+ $(,)?]) => {
-        $table.fill(|columns| {
-            #[allow(unused_variables, reason = "a column uses only a part of the row")]
-            Some(0 $(+ columns.next()?.extend($rows.map(|$row| $crate::table::Cell::from($value)))?)+)
-        })
-    };
-}
-pub(crate) use extend;
+/// How many rows to add at a time, since a batch can only end between them.
+pub(crate) const ROWS_AT_ONCE: usize = 1024;
+const ROW_GROUP_BYTES: usize = 16 << 20;
+/// Rows are found by these. Statistics on other text would cost time and prune nothing.
+const WITH_STATISTICS: [&str; 3] = ["slot", "run", "instance_id"];
 
 /// A Parquet file being built in memory.
 pub(crate) struct TableWriter {
@@ -48,48 +35,42 @@ pub(crate) struct TableWriter {
     writer: ArrowWriter<Vec<u8>>,
     batch_bytes: usize,
     group_bytes: usize,
-    group_limit: usize,
+    /// A row group ends after this many bytes, counted before compression.
+    pub(crate) group_limit: usize,
 }
 
 impl TableWriter {
-    /// A row group ends after `group_limit` bytes, counted before compression.
-    pub(crate) fn new(schema: SchemaRef, group_limit: usize) -> Result<Self> {
+    pub(crate) fn new(declared: &[Declared]) -> Result<Self> {
         let level = ZstdLevel::try_new(1).map_err(StoreError::internal)?;
         let mut properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(level))
             // Version 1 copies each page once more before it compresses it.
             .set_writer_version(WriterVersion::PARQUET_2_0)
             .set_encoding(Encoding::PLAIN)
-            // Rows are found by slot. Statistics on text would cost time and prune nothing.
             .set_statistics_enabled(EnabledStatistics::None)
-            .set_column_statistics_enabled("slot".into(), EnabledStatistics::Chunk)
-            .set_column_compression("frame".into(), Compression::UNCOMPRESSED)
             .set_offset_index_disabled(true);
-        for field in schema.fields() {
-            let column = || field.name().as_str().into();
-            if field.data_type().is_integer() {
-                properties = properties
-                    .set_column_dictionary_enabled(column(), false)
-                    .set_column_encoding(column(), Encoding::DELTA_BINARY_PACKED);
-            } else if matches!(field.name().as_str(), "frame" | "row" | "path" | "attempt_id") {
+        for Declared { name, data_type, holding, .. } in declared {
+            let column = || name.as_str().into();
+            if data_type.is_integer() {
+                properties = properties.set_column_encoding(column(), Encoding::DELTA_BINARY_PACKED);
+            }
+            if data_type.is_integer() || *holding == Holding::Unique {
                 properties = properties.set_column_dictionary_enabled(column(), false);
             }
+            // Bytes come compressed.
+            if *data_type == DataType::Binary {
+                properties = properties.set_column_compression(column(), Compression::UNCOMPRESSED);
+            }
+            if WITH_STATISTICS.contains(&name.as_str()) {
+                properties = properties.set_column_statistics_enabled(column(), EnabledStatistics::Chunk);
+            }
         }
+        let schema = Arc::new(Schema::new(declared.iter().map(column::field).collect::<Vec<_>>()));
         let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
         let writer = ArrowWriter::try_new_with_options(Vec::new(), Arc::clone(&schema), options);
         let columns = schema.fields().iter().map(|field| Column::new(field.data_type())).collect();
         let writer = writer.map_err(StoreError::internal)?;
-        Ok(Self { schema, columns, writer, batch_bytes: 0, group_bytes: 0, group_limit })
-    }
-
-    /// A table whose text mostly comes again. Its `status` and `test_group` take a [`Cell::Word`].
-    pub(crate) fn repetitive(schema: &Schema, group_limit: usize) -> Result<Self> {
-        let fields: Vec<_> = schema.fields().iter().map(|field| column::as_dictionary(field)).collect();
-        Self::new(Arc::new(Schema::new(fields)), group_limit)
-    }
-
-    pub(crate) fn push(&mut self, row: &[Cell<'_>]) -> Result<()> {
-        self.fill(|columns| columns.zip(row).map(|(column, cell)| column.push(*cell)).sum())
+        Ok(Self { schema, columns, writer, batch_bytes: 0, group_bytes: 0, group_limit: ROW_GROUP_BYTES })
     }
 
     /// Lets `add` give each column as many values, and count their bytes.
@@ -119,10 +100,6 @@ impl TableWriter {
     /// The size of the row groups that are complete.
     pub(crate) fn bytes_written(&self) -> usize {
         self.writer.bytes_written()
-    }
-
-    pub(crate) fn annotate(&mut self, key: &str, value: String) {
-        self.writer.append_key_value_metadata(KeyValue::new(key.to_owned(), value));
     }
 
     pub(crate) fn finish(mut self) -> Result<Bytes> {

@@ -1,23 +1,23 @@
 //! Reads the store's own Parquet files, a row group at a time, naming any that is damaged.
 
-use arrow::array::{Array, RecordBatch, StringArray};
+use arrow::array::{Array, BooleanArray, RecordBatch, StringArray};
 use bytes::{Buf, Bytes};
-use object_store::ObjectMeta;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{ParquetMetaDataReader, RowGroupMetaData};
+use parquet::file::metadata::ParquetMetaDataReader;
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::statistics::Statistics;
+use testsift_source::Objects;
 
 use crate::error::{Result, StoreError};
-use crate::objects::Objects;
+use crate::manifest::StoredFile;
 
 /// Enough for the footer, and for the whole of a small file in one request.
 const TAIL: u64 = 256 << 10;
 
-/// A stretch of a file, addressed as the file is.
-#[derive(Clone)]
+/// A part of a file, addressed as the file is.
+#[derive(Debug, Clone)]
 struct Window {
     start: u64,
     bytes: Bytes,
@@ -49,32 +49,65 @@ impl ChunkReader for Window {
     }
 }
 
-/// One stored Parquet file.
-pub(crate) struct TableReader<'a> {
-    objects: &'a Objects,
-    file: &'a ObjectMeta,
+/// One Parquet file of the store.
+#[derive(Debug)]
+pub(crate) struct TableReader {
+    /// As a user would write it.
+    name: String,
+    /// Where the rest is, if `tail` is not all of it.
+    rest: Option<(Objects, object_store::path::Path)>,
     tail: Window,
     metadata: ArrowReaderMetadata,
 }
 
-impl<'a> TableReader<'a> {
-    pub(crate) fn open(objects: &'a Objects, file: &'a ObjectMeta) -> Result<Self> {
-        let damaged = |error: ParquetError| damaged(objects, file, &error);
-        if file.size == 0 {
-            return Err(damaged(ParquetError::EOF("it is empty".into())));
+impl TableReader {
+    /// Fetches only what is asked for, so only a small file is checked against its digest.
+    pub(crate) fn open(objects: &Objects, file: &StoredFile) -> Result<Self> {
+        if file.size <= TAIL {
+            return Self::open_checked(objects, file);
         }
+        let path = objects.path(&file.path);
+        // Asking for bytes that a file no longer has is an error of its own, which would hide the cause.
+        let fetch = |start| {
+            objects.get_range(&path, start..file.size).or_else(|error| file.read(objects).and(Err(error.into())))
+        };
+        Self::new(objects.locate(&path), file.size, fetch, Some((objects.clone(), path.clone())))
+    }
+
+    /// Fetches the whole file, and checks it against its digest.
+    pub(crate) fn open_checked(objects: &Objects, file: &StoredFile) -> Result<Self> {
+        Self::of_bytes(objects.locate(&objects.path(&file.path)), file.read(objects)?)
+    }
+
+    pub(crate) fn of_bytes(name: String, bytes: Bytes) -> Result<Self> {
+        let mut reader = Self::new(name, bytes.len() as u64, |start| Ok(bytes.slice(start as usize..)), None)?;
+        reader.tail = Window { start: 0, bytes };
+        Ok(reader)
+    }
+
+    fn new(
+        name: String,
+        size: u64,
+        fetch_from: impl Fn(u64) -> Result<Bytes>,
+        rest: Option<(Objects, object_store::path::Path)>,
+    ) -> Result<Self> {
+        let damaged = |error: ParquetError| StoreError::Damaged { file: name.clone(), reason: error.to_string() };
         let (mut length, mut footer) = (TAIL, ParquetMetaDataReader::new());
         let tail = loop {
-            let start = file.size.saturating_sub(length);
-            let bytes = objects.get_range(&file.location, start..file.size)?;
-            match footer.try_parse_sized(&bytes, file.size) {
+            let start = size.saturating_sub(length);
+            let bytes = fetch_from(start)?;
+            match footer.try_parse_sized(&bytes, size) {
                 Ok(()) => break Window { start, bytes },
                 Err(ParquetError::NeedMoreData(needed)) if needed as u64 > length => length = needed as u64,
                 Err(error) => return Err(damaged(error)),
             }
         };
         let metadata = ArrowReaderMetadata::try_new(footer.finish().map_err(damaged)?.into(), Default::default());
-        Ok(Self { objects, file, tail, metadata: metadata.map_err(damaged)? })
+        Ok(Self { metadata: metadata.map_err(damaged)?, name, rest, tail })
+    }
+
+    pub(crate) fn damaged(&self, reason: impl std::fmt::Display) -> StoreError {
+        StoreError::Damaged { file: self.name.clone(), reason: reason.to_string() }
     }
 
     pub(crate) fn schema(&self) -> arrow::datatypes::SchemaRef {
@@ -86,61 +119,65 @@ impl<'a> TableReader<'a> {
         pairs.iter().find(|pair| pair.key == key)?.value.as_deref()
     }
 
-    /// Visits the named columns of every row, or with `slot` of the row groups that may hold it.
-    pub(crate) fn scan(
+    /// The row groups that may hold a wanted slot, going by the first and the last in each.
+    pub(crate) fn groups(&self, wanted: impl Fn(i64, i64) -> bool) -> impl Iterator<Item = usize> {
+        let groups = self.metadata.metadata().row_groups();
+        (0..groups.len()).filter(move |&index| {
+            let slots = groups[index].columns().iter().find(|chunk| chunk.column_descr().name() == "slot");
+            match slots.and_then(|chunk| chunk.statistics()) {
+                Some(Statistics::Int64(range)) => {
+                    range.min_opt().zip(range.max_opt()).is_none_or(|(&a, &b)| wanted(a, b))
+                }
+                _ => true,
+            }
+        })
+    }
+
+    /// Visits the named columns of every row.
+    pub(crate) fn scan(&self, columns: &[&str], mut visit: impl FnMut(&Batch<'_>) -> Result<()>) -> Result<()> {
+        self.groups(|_, _| true).try_for_each(|group| self.scan_group(group, columns, &mut visit))
+    }
+
+    pub(crate) fn scan_group(
         &self,
+        index: usize,
         columns: &[&str],
-        slot: Option<i64>,
         mut visit: impl FnMut(&Batch<'_>) -> Result<()>,
     ) -> Result<()> {
-        let damaged = |error: &dyn std::fmt::Display| damaged(self.objects, self.file, error);
         let mask = ProjectionMask::columns(self.metadata.parquet_schema(), columns.iter().copied());
-        for (index, group) in self.metadata.metadata().row_groups().iter().enumerate() {
-            if slot.is_some_and(|slot| !may_hold(group, slot)) {
-                continue;
+        let group = self.metadata.metadata().row_group(index);
+        let wanted = || group.columns().iter().enumerate().filter(|(leaf, _)| mask.leaf_included(*leaf));
+        let starts = wanted().map(|(_, chunk)| chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()));
+        let ends =
+            starts.clone().zip(wanted()).map(|(start, (_, chunk))| start.saturating_add(chunk.compressed_size()));
+        let range = starts.min().zip(ends.max());
+        let range = range.and_then(|(start, end)| Some(u64::try_from(start).ok()?..u64::try_from(end).ok()?));
+        let range = range.filter(|range| range.start < range.end && range.end <= self.tail.len());
+        let range = range.ok_or_else(|| self.damaged("a row group is out of place"))?;
+        let window = match &self.rest {
+            Some((objects, path)) if range.start < self.tail.start => {
+                Window { start: range.start, bytes: objects.get_range(path, range)? }
             }
-            let wanted = || group.columns().iter().enumerate().filter(|(leaf, _)| mask.leaf_included(*leaf));
-            let starts = wanted().map(|(_, chunk)| chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()));
-            let ends =
-                starts.clone().zip(wanted()).map(|(start, (_, chunk))| start.saturating_add(chunk.compressed_size()));
-            let range = starts
-                .min()
-                .zip(ends.max())
-                .and_then(|(start, end)| Some(u64::try_from(start).ok()?..u64::try_from(end).ok()?));
-            let range = range.filter(|range| range.start < range.end && range.end <= self.file.size);
-            let range = range.ok_or_else(|| damaged(&"a row group is out of place"))?;
-            let window = match range.start {
-                start if start >= self.tail.start => self.tail.clone(),
-                start => Window { start, bytes: self.objects.get_range(&self.file.location, range)? },
-            };
-            let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(window, self.metadata.clone())
-                .with_projection(mask.clone())
-                .with_row_groups(vec![index]);
-            for rows in reader.build().map_err(|error| damaged(&error))? {
-                visit(&Batch { rows: rows.map_err(|error| damaged(&error))?, reader: self })?;
-            }
+            _ => self.tail.clone(),
+        };
+        let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(window, self.metadata.clone())
+            .with_projection(mask)
+            .with_row_groups(vec![index]);
+        for rows in reader.build().map_err(|error| self.damaged(error))? {
+            visit(&self.batch(&rows.map_err(|error| self.damaged(error))?))?;
         }
         Ok(())
     }
-}
 
-fn may_hold(group: &RowGroupMetaData, slot: i64) -> bool {
-    match group.columns().first().and_then(|chunk| chunk.statistics()) {
-        Some(Statistics::Int64(range)) => {
-            range.min_opt().is_none_or(|&min| min <= slot) && range.max_opt().is_none_or(|&max| slot <= max)
-        }
-        _ => true,
+    pub(crate) fn batch<'a>(&'a self, rows: &'a RecordBatch) -> Batch<'a> {
+        Batch { rows, reader: self }
     }
-}
-
-pub(crate) fn damaged(objects: &Objects, file: &ObjectMeta, reason: &dyn std::fmt::Display) -> StoreError {
-    StoreError::Damaged { file: objects.locate(&file.location), reason: reason.to_string() }
 }
 
 /// Some rows of a stored file.
 pub(crate) struct Batch<'a> {
-    rows: RecordBatch,
-    reader: &'a TableReader<'a>,
+    pub(crate) rows: &'a RecordBatch,
+    reader: &'a TableReader,
 }
 
 impl Batch<'_> {
@@ -150,7 +187,7 @@ impl Batch<'_> {
 
     pub(crate) fn column<A: Array + 'static>(&self, name: &str) -> Result<&A> {
         let column = self.rows.column_by_name(name).and_then(|column| column.as_any().downcast_ref());
-        column.ok_or_else(|| self.damaged(&format_args!("it lacks the column {name}")))
+        column.ok_or_else(|| self.reader.damaged(format_args!("it lacks the column {name}")))
     }
 
     /// A column of text, as a function of the row.
@@ -159,7 +196,9 @@ impl Batch<'_> {
         Ok(move |row| column.is_valid(row).then(|| column.value(row)))
     }
 
-    pub(crate) fn damaged(&self, reason: &dyn std::fmt::Display) -> StoreError {
-        damaged(self.reader.objects, self.reader.file, reason)
+    /// A column of booleans, likewise.
+    pub(crate) fn flag<'b>(&'b self, name: &str) -> Result<impl Fn(usize) -> Option<bool> + use<'b>> {
+        let column: &BooleanArray = self.column(name)?;
+        Ok(move |row| column.is_valid(row).then(|| column.value(row)))
     }
 }

@@ -4,9 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use crate::attempt::digest64;
-use crate::source::Found;
-use crate::{MAX_LOG_SIZE, Phase};
+use testsift_source::{Found, MAX_LOG_SIZE, Phase, digest64};
 
 /// One ingest. Start from [`Ingest::default`], set what you need, and call [`Ingest::run`].
 #[derive(Debug, Clone)]
@@ -20,13 +18,13 @@ pub struct Ingest {
     pub split: Option<String>,
     /// Drop the stored datasets that are not among `datasets`.
     pub replace: bool,
-    /// Predictions files, for attempts that have no `patch.diff`.
+    /// Predictions files: the patches of attempts that have no `patch.diff`, and the tasks that left no log.
     pub predictions: Vec<PathBuf>,
     /// The run, in place of the one that the path gives.
     pub run: Option<String>,
     /// The instance, in place of the one that the path gives.
     pub instance: Option<String>,
-    /// The phase, in place of the one that the patch gives.
+    /// The phase, in place of the one that the run's name and patches give.
     pub phase: Option<Phase>,
     /// A TOML file of failure rules, tried before the built-in ones. The store keeps it.
     pub rules: Option<PathBuf>,
@@ -73,8 +71,8 @@ pub struct Shard {
 impl Shard {
     /// Goes by labels and not by path, so that machines agree wherever each has mounted the logs.
     pub(super) fn holds(self, found: &Found) -> bool {
-        let key = found.labels.instance_id.as_deref().map_or(found.name().as_encoded_bytes(), str::as_bytes);
-        digest64([key]).cast_unsigned() % self.count == self.index
+        let key = found.labels.instance_id.as_deref().map_or_else(|| found.name(), str::to_owned);
+        digest64([key.as_bytes()]).cast_unsigned() % self.count == self.index
     }
 }
 

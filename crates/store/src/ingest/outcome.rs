@@ -3,6 +3,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
+use testsift_source::Unreadable;
+
 use crate::Store;
 use crate::error::{Result, StoreError};
 
@@ -43,16 +45,6 @@ impl Progress {
     }
 }
 
-/// A log, a folder or an archive that could not be read.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Unreadable {
-    /// Where it is.
-    pub path: String,
-    /// Why, and the way out.
-    pub reason: String,
-}
-
 /// What an ingest did.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -61,7 +53,7 @@ pub struct Ingested {
     pub store: Store,
     /// Attempts that were new.
     pub added: usize,
-    /// Attempts that were read again, because one of their files had been touched.
+    /// Attempts that were read again, because one of their files had been touched or moved, or a label changed.
     pub replaced: usize,
     /// Attempts whose files had not been touched, and were not read.
     pub unchanged: usize,
@@ -73,16 +65,4 @@ pub struct Ingested {
     pub passed_over: Vec<String>,
     /// Anything else that the user should know.
     pub warnings: Vec<String>,
-}
-
-impl Ingested {
-    pub(super) fn new(
-        store: Store,
-        warnings: Vec<String>,
-        unreadable: Vec<Unreadable>,
-        mut passed_over: Vec<String>,
-    ) -> Self {
-        passed_over.sort();
-        Self { store, added: 0, replaced: 0, unchanged: 0, regraded: 0, unreadable, passed_over, warnings }
-    }
 }

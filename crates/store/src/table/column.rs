@@ -8,6 +8,7 @@ use arrow::array::{
 };
 use arrow::datatypes::{DataType, Field};
 
+use super::declare::{Declared, Holding};
 use super::dictionary::Dictionary;
 
 /// One value of a row.
@@ -19,42 +20,17 @@ pub(crate) enum Cell<'a> {
     Binary(&'a [u8]),
     Flag(Option<bool>),
     Int(Option<i32>),
-    Long(i64),
+    Long(Option<i64>),
     Float(Option<f64>),
 }
 
-macro_rules! cell_from {
-    ($($source:ty => |$value:ident| $cell:expr;)+) => {$(
-        impl<'a> From<$source> for Cell<'a> {
-            #[inline]
-            fn from($value: $source) -> Self {
-                $cell
-            }
-        }
-    )+};
-}
-
-cell_from! {
-    &'a str => |text| Cell::Text(Some(text));
-    Option<&'a str> => |text| Cell::Text(text);
-    &'a [u8] => |bytes| Cell::Binary(bytes);
-    bool => |flag| Cell::Flag(Some(flag));
-    Option<bool> => |flag| Cell::Flag(flag);
-    u32 => |count| Some(count).into();
-    Option<u32> => |count| Cell::Int(count.map(|count| i32::try_from(count).unwrap_or(i32::MAX)));
-    Option<i32> => |number| Cell::Int(number);
-    i64 => |number| Cell::Long(number);
-    Option<f64> => |number| Cell::Float(number);
-}
-
-/// A text field as a dictionary. The file is the same either way.
-pub(super) fn as_dictionary(field: &Field) -> Field {
-    let key = match (field.data_type(), field.name().as_str()) {
-        (DataType::Utf8, "status" | "test_group") => DataType::UInt8,
-        (DataType::Utf8, _) => DataType::UInt32,
-        _ => return field.clone(),
-    };
-    Field::new_dictionary(field.name(), key, DataType::Utf8, field.is_nullable())
+/// A column as it is held while it is written.
+pub(super) fn field(Declared { name, data_type, nullable, holding }: &Declared) -> Field {
+    match holding {
+        Holding::Word => Field::new_dictionary(name, DataType::UInt8, DataType::Utf8, *nullable),
+        Holding::Repeated => Field::new_dictionary(name, DataType::UInt32, DataType::Utf8, *nullable),
+        Holding::Plain | Holding::Unique => Field::new(name, data_type.clone(), *nullable),
+    }
 }
 
 pub(crate) enum Column {
@@ -85,7 +61,7 @@ impl Column {
 
     /// Adds a value, and gives about the bytes that it took. None if it is not of the column's type.
     #[inline(always)]
-    pub(super) fn push(&mut self, cell: Cell<'_>) -> Option<usize> {
+    pub(crate) fn push(&mut self, cell: Cell<'_>) -> Option<usize> {
         let mut bytes = size_of::<i32>();
         match (self, cell) {
             (Self::Text(builder), Cell::Text(text)) => {
@@ -109,16 +85,12 @@ impl Column {
             (Self::Flag(builder), Cell::Flag(None)) => builder.append_null(),
             (Self::Int(builder), Cell::Int(Some(number))) => builder.append_value(number),
             (Self::Int(builder), Cell::Int(None)) => builder.append_null(),
-            (Self::Long(builder), Cell::Long(number)) => builder.append_value(number),
+            (Self::Long(builder), Cell::Long(Some(number))) => builder.append_value(number),
+            (Self::Long(builder), Cell::Long(None)) => builder.append_null(),
             (Self::Float(builder), Cell::Float(number)) => builder.append_option(number),
             _ => return None,
         }
         Some(bytes)
-    }
-
-    #[inline]
-    pub(crate) fn extend<'a>(&mut self, mut cells: impl Iterator<Item = Cell<'a>>) -> Option<usize> {
-        cells.try_fold(0, |bytes, cell| Some(bytes + self.push(cell)?))
     }
 
     pub(super) fn finish(&mut self) -> ArrayRef {

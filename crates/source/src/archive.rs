@@ -1,0 +1,234 @@
+//! Reads zip and tar archives without unpacking them.
+//!
+//! A compressed tar can only be read from its start, and an attempt's files come in any order. So
+//! one pass copies the members that could matter, compressed, to a nameless temporary file. No
+//! member's name ever reaches the file system, which is what makes `..` and links harmless.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::compression::{Compression, plain_name};
+use crate::file::{File, Folder, Medium};
+use crate::folders::Tree;
+use crate::layout;
+use crate::unpack::ReadError;
+
+/// An archive in an archive in an archive is read; one deeper is refused.
+pub(crate) const DEEPEST: usize = 3;
+
+/// An archive's name without its ending, or none if it is not an archive's.
+pub(crate) fn stem(name: &str) -> Option<&str> {
+    let short = [".zip", ".tgz", ".txz", ".tbz2", ".tzst"].iter().find_map(|ending| name.strip_suffix(ending));
+    short.or_else(|| plain_name(name).strip_suffix(".tar"))
+}
+
+/// The members of one archive that could matter.
+#[derive(Debug)]
+pub(crate) struct Spool {
+    file: Mutex<std::fs::File>,
+    members: Vec<Result<Range<u64>, ReadError>>,
+}
+
+impl Spool {
+    pub(crate) fn open(&self, member: usize) -> Result<Box<dyn Read + '_>, ReadError> {
+        let range = self.members.get(member).ok_or(io::Error::from(io::ErrorKind::NotFound))?.clone()?;
+        Ok(Box::new(zstd::Decoder::new(SpooledMember { spool: self, range })?))
+    }
+}
+
+struct SpooledMember<'a> {
+    spool: &'a Spool,
+    range: Range<u64>,
+}
+
+impl Read for SpooledMember<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut file = self.spool.file.lock().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(self.range.start))?;
+        let read = (&*file).take(self.range.end - self.range.start).read(buffer)?;
+        self.range.start += read as u64;
+        Ok(read)
+    }
+}
+
+/// A temporary file whose faults are told from the archive's own, so that a full disk is not taken for damage.
+struct Temporary(std::fs::File);
+
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+struct TemporaryFault(io::Error);
+
+impl TemporaryFault {
+    fn wrap(error: io::Error) -> io::Error {
+        io::Error::other(Self(error))
+    }
+
+    fn is_behind(error: &io::Error) -> bool {
+        error.get_ref().is_some_and(|cause| cause.is::<Self>())
+    }
+}
+
+impl Write for Temporary {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).map_err(TemporaryFault::wrap)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The folders of an archive, and why the reading stopped if it did so before the end.
+pub(crate) fn list(archive: &File, limit: u64) -> Result<(Tree, Option<io::Error>), ReadError> {
+    list_into(tempfile::tempfile().map_err(|error| ReadError::NoRoom(error.to_string()))?, archive, limit)
+}
+
+fn list_into(spool: std::fs::File, archive: &File, limit: u64) -> Result<(Tree, Option<io::Error>), ReadError> {
+    let mut copier = Copier { file: Temporary(spool), members: Vec::new(), names: BTreeMap::new(), limit };
+    let mut source = BufReader::new(archive.open()?);
+    let head = source.fill_buf()?;
+    let copied = match Compression::of(head) {
+        Some(compression) => copier.tar(compression.decoder(source)?),
+        None if infer::archive::is_zip(head) => seekable(archive, source).and_then(|file| copier.zip(file)),
+        None => copier.tar(source),
+    };
+    if let Some(error) = copied.as_ref().err().filter(|error| TemporaryFault::is_behind(error)) {
+        return Err(ReadError::NoRoom(error.to_string()));
+    }
+
+    let spool = Arc::new(Spool { file: Mutex::new(copier.file.0), members: copier.members });
+    let folder_at =
+        |path: &Path| Arc::new(Folder { path: path.to_owned(), medium: Medium::Archive(Arc::clone(&spool)) });
+    let files = copier.names.into_iter().flat_map(|(inner, members)| {
+        let folder = folder_at(archive.path().join(inner).components().as_path());
+        members.into_iter().map(move |(name, (member, size))| File {
+            folder: Arc::clone(&folder),
+            name: OsStr::new(&name).into(),
+            size,
+            stamp: archive.stamp,
+            member,
+        })
+    });
+    Ok((Tree::new(&archive.path(), files.collect(), folder_at), copied.err()))
+}
+
+/// A zip's table of contents is at its end.
+fn seekable(archive: &File, mut source: impl Read) -> io::Result<std::fs::File> {
+    if matches!(archive.folder.medium, Medium::Disk) {
+        return std::fs::File::open(archive.path());
+    }
+    let mut copy = Temporary(tempfile::tempfile().map_err(TemporaryFault::wrap)?);
+    io::copy(&mut source, &mut copy)?;
+    Ok(copy.0)
+}
+
+struct Copier {
+    file: Temporary,
+    members: Vec<Result<Range<u64>, ReadError>>,
+    /// Each member's number and size, by folder and name. Of two with one name the later counts, as with tar.
+    names: BTreeMap<PathBuf, BTreeMap<String, (usize, u64)>>,
+    limit: u64,
+}
+
+impl Copier {
+    fn tar(&mut self, source: impl Read) -> io::Result<()> {
+        let mut archive = tar::Archive::new(source);
+        for entry in archive.entries()? {
+            let entry = entry?;
+            let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+            if entry.header().entry_type().is_file() {
+                self.copy(&name, entry.size(), entry)?;
+            } else if let Some(target) = entry.link_name_bytes().filter(|_| entry.header().entry_type().is_hard_link())
+            {
+                let target = split(&String::from_utf8_lossy(&target));
+                let member = target.and_then(|(folder, name)| self.names.get(&folder)?.get(&name).copied());
+                if let Some(((folder, name), member)) = split(&name).zip(member) {
+                    self.names.entry(folder).or_default().insert(name, member);
+                }
+            }
+        }
+        // The checksum of a compressed tar comes after its last member.
+        io::copy(&mut archive.into_inner().take(1 << 20), &mut io::sink()).map(drop)
+    }
+
+    fn zip(&mut self, source: std::fs::File) -> io::Result<()> {
+        let mut archive = zip::ZipArchive::new(BufReader::new(source))?;
+        let names: Vec<String> = archive.file_names().map(|name| name.map(Into::into)).collect::<Result<_, _>>()?;
+        for (index, name) in names.iter().enumerate() {
+            // Unlike a tar's, a zip's members can be read past one that is damaged.
+            let copied = archive.by_index(index).map_err(io::Error::from).and_then(|member| match member.is_file() {
+                true => self.copy(name, member.size(), member),
+                false => Ok(()),
+            });
+            match copied {
+                Err(error) if TemporaryFault::is_behind(&error) => return Err(error),
+                Err(error) => self.add(name, 0, Err(ReadError::Corrupt("zip", error.to_string()))),
+                Ok(()) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn copy(&mut self, name: &str, size: u64, source: impl Read) -> io::Result<()> {
+        if split(name).is_none() {
+            return Ok(());
+        }
+        if size > self.limit {
+            self.add(name, size, Err(ReadError::TooLarge(self.limit)));
+            return Ok(());
+        }
+        let start = self.file.0.stream_position()?;
+        let mut encoder = zstd::Encoder::new(&mut self.file, -1)?;
+        // The size also keeps the encoder's tables small, and so quick to set up.
+        encoder.set_pledged_src_size(Some(size))?;
+        if io::copy(&mut source.take(size + 1), &mut encoder)? != size {
+            return Err(io::Error::new(io::ErrorKind::UnexpectedEof, format!("`{name}` ends early")));
+        }
+        let end = encoder.finish()?.0.stream_position()?;
+        self.add(name, size, Ok(start..end));
+        Ok(())
+    }
+
+    fn add(&mut self, name: &str, size: u64, member: Result<Range<u64>, ReadError>) {
+        if let Some((folder, name)) = split(name) {
+            self.names.entry(folder).or_default().insert(name, (self.members.len(), size));
+            self.members.push(member);
+        }
+    }
+}
+
+/// A member's folder and name, unless it cannot matter.
+fn split(member: &str) -> Option<(PathBuf, String)> {
+    let parts = member.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
+    let mut parts: Vec<_> = parts.map(|part| if part == ".." { "__" } else { part }).collect();
+    let name = parts.pop().filter(|name| layout::may_matter(name))?;
+    (!parts.iter().any(|part| layout::is_ignored_folder(part))).then(|| (parts.iter().collect(), name.to_owned()))
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_disk_is_not_taken_for_a_damaged_archive() {
+        let folder = tempfile::tempdir().unwrap();
+        let create = |name| std::fs::File::create(folder.path().join(name)).unwrap();
+        let mut header = tar::Header::new_gnu();
+        header.set_size(2);
+        tar::Builder::new(create("logs.tar")).append_data(&mut header, "a.log", &b"ok"[..]).unwrap();
+        let mut zip = zip::ZipWriter::new(create("logs.zip"));
+        zip.start_file("a.log", zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(b"ok").unwrap();
+        zip.finish().unwrap();
+
+        for name in ["logs.tar", "logs.zip"] {
+            let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+            let error = list_into(full, &File::at(&folder.path().join(name)).unwrap(), 100).unwrap_err().to_string();
+            assert!(error.contains("No space left") && error.contains("TMPDIR"), "{name}: {error}");
+        }
+    }
+}

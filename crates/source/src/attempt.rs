@@ -1,0 +1,157 @@
+//! An attempt as its harness left it: what is known before its log is parsed.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use testsift_grade::Task;
+
+use crate::layout;
+
+/// Which patch a run tried.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, strum::EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", parse_err_ty = String, parse_err_fn = unknown_phase)]
+#[non_exhaustive]
+pub enum Phase {
+    /// None.
+    Baseline,
+    /// The dataset's own.
+    Gold,
+    /// Any other.
+    Candidate,
+}
+
+fn unknown_phase(text: &str) -> String {
+    format!("`{text}` is not a phase; choose baseline, gold or candidate")
+}
+
+impl Phase {
+    /// The value as the `phase` column spells it.
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// Where an attempt belongs.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Labels {
+    /// The batch of attempts.
+    pub run: Arc<str>,
+    /// Who wrote the patch.
+    pub model: Option<Arc<str>>,
+    /// The task.
+    pub instance_id: Option<Arc<str>>,
+    /// What the layout or the user says. Otherwise the run's name and patches decide.
+    pub phase: Option<Phase>,
+}
+
+/// What the harness itself recorded of an attempt.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Published {
+    /// Its verdict.
+    pub resolved: Option<bool>,
+    /// Its reward.
+    pub reward: Option<f64>,
+    /// What the agent cost, in US dollars.
+    pub cost_usd: Option<f64>,
+    /// The tokens that the agent read.
+    pub input_tokens: Option<i64>,
+    /// The tokens that the agent wrote.
+    pub output_tokens: Option<i64>,
+}
+
+impl Published {
+    /// These figures, with `other`'s where they are unknown.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            resolved: self.resolved.or(other.resolved),
+            reward: self.reward.or(other.reward),
+            cost_usd: self.cost_usd.or(other.cost_usd),
+            input_tokens: self.input_tokens.or(other.input_tokens),
+            output_tokens: self.output_tokens.or(other.output_tokens),
+        }
+    }
+}
+
+/// An attempt's files by name, decompressed and otherwise as they were saved. A layout may add names of its own.
+#[derive(Debug, Clone, Default)]
+pub struct Parts(BTreeMap<Cow<'static, str>, Vec<u8>>);
+
+impl Parts {
+    /// What the tests printed or, if they never ran, the harness's own log.
+    pub const LOG: &str = "log";
+    /// The patch that was tried.
+    pub const PATCH: &str = "patch";
+    /// The harness's report on this attempt.
+    pub const REPORT: &str = "report";
+
+    /// The part of this name.
+    pub fn get(&self, name: &str) -> Option<&[u8]> {
+        self.0.get(name).map(Vec::as_slice)
+    }
+
+    /// The part of this name, which is made empty if there is none.
+    pub fn entry(&mut self, name: impl Into<Cow<'static, str>>) -> &mut Vec<u8> {
+        self.0.entry(name.into()).or_default()
+    }
+
+    /// Takes a part away.
+    pub fn remove(&mut self, name: &str) -> Option<Vec<u8>> {
+        self.0.remove(name)
+    }
+
+    /// Each part, in the order of their names.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.0.iter().map(|(name, bytes)| (&**name, &**bytes))
+    }
+}
+
+/// The lists that an attempt's own files give, for a task that no dataset defines.
+#[derive(Debug)]
+pub enum Lists {
+    /// Those that its harness graded it against.
+    Reported(Task),
+    /// Its harness grades by lists and gave up before it recorded them, so it can only be known to have failed.
+    Lost,
+    /// Its harness has none, and asks that every test pass.
+    NotUsed,
+    /// Nothing tells how to grade it.
+    Unknown,
+}
+
+/// One patch tried on one task, with its files. Stores keep this as JSON, so a new field needs a default.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Attempt {
+    /// Its log, or else the file that tells of it.
+    pub path: String,
+    /// The name of the layout that found it.
+    pub layout: Option<Cow<'static, str>>,
+    /// Where it belongs.
+    pub labels: Labels,
+    /// What its harness recorded.
+    pub published: Published,
+    /// False where the harness stopped before it ran the tests.
+    pub has_test_output: bool,
+    /// Why the log could not be read.
+    pub problem: Option<String>,
+    /// Its files.
+    #[serde(skip)]
+    pub parts: Parts,
+}
+
+impl Attempt {
+    /// The harness that wrote its files, where the layout tells.
+    pub fn harness(&self) -> Option<&'static str> {
+        layout::named(self.layout.as_deref()?)?.harness()
+    }
+
+    /// The lists that its own files give.
+    pub fn lists(&self) -> Lists {
+        self.layout.as_deref().and_then(layout::named).map_or(Lists::Unknown, |layout| layout.lists(self))
+    }
+}

@@ -1,0 +1,120 @@
+//! Loads a dataset of tasks, however it was saved.
+//!
+//! A source resolves to [`files`] ([`folder`], [`hub`]), a file to records ([`file`], by way of [`json`], [`delimited`]
+//! and [`columnar`]), and a record to a task ([`row`], with [`names`] for the two lists). A task repository
+//! ([`repository`]) yields records directly.
+
+mod columnar;
+mod content;
+mod delimited;
+mod error;
+mod file;
+mod files;
+mod folder;
+mod hub;
+mod json;
+mod names;
+mod repository;
+mod row;
+#[cfg(test)]
+mod tests;
+
+use serde_json::{Map, Value};
+use testsift_grade::Task;
+
+use self::content::{Content, Record};
+pub use self::error::DatasetError;
+use self::error::Place;
+pub use self::files::DatasetFiles;
+pub use self::row::ListDigests;
+
+/// The tasks of one source, each instance once.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Dataset {
+    /// A short name, such as `SWE-bench_Verified`.
+    pub name: String,
+    /// The absolute path, or the id on the Hugging Face Hub.
+    pub source: String,
+    /// The split that was read, where the source has splits.
+    pub split: Option<String>,
+    /// BLAKE3 of the content, in hex. For one file, it is what `b3sum` prints.
+    pub digest: String,
+    /// The tasks, in the source's order.
+    pub tasks: Vec<TaskRow>,
+    /// What the user should know, each a sentence that names the source.
+    pub warnings: Vec<String>,
+}
+
+/// A task, with the row that defines it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct TaskRow {
+    /// What grading needs.
+    pub task: Task,
+    /// The whole row. Known columns have SWE-bench's spelling, `FAIL_TO_PASS` and `PASS_TO_PASS` are arrays,
+    /// `version` is text, and `log_parser` is filled in where the repository implies it.
+    pub row: Map<String, Value>,
+    /// The row's number in its file, from 1.
+    pub number: usize,
+}
+
+impl Dataset {
+    /// Loads a file, a folder of shards, a saved `datasets` folder, a task repository, or a Hugging Face id or alias.
+    ///
+    /// Without `split`, a source with several splits gives `test`. Only an id or an alias uses the network, and only
+    /// when the local Hugging Face cache lacks it.
+    pub fn load(source: &str, split: Option<&str>) -> Result<Dataset, DatasetError> {
+        Self::of(DatasetFiles::open(source, split)?)
+    }
+
+    /// Reads the content of one file. `source` names it in messages.
+    pub fn from_bytes(source: &str, bytes: Vec<u8>) -> Result<Dataset, DatasetError> {
+        Self::of(DatasetFiles::from_bytes(source, bytes))
+    }
+
+    fn of(files: DatasetFiles) -> Result<Dataset, DatasetError> {
+        let (mut tasks, mut room) = (Vec::new(), Room::default());
+        let warnings = files.for_each_task(|task, _| {
+            room.take(&files.source, &task.row)?;
+            tasks.push(task);
+            Ok::<_, DatasetError>(())
+        })?;
+        let DatasetFiles { name, source, split, digest, .. } = files;
+        Ok(Dataset { name, source, split, digest, tasks, warnings })
+    }
+}
+
+/// The memory that rows which are all held at once may take: a few bytes of Parquet can repeat a huge cell.
+#[derive(Default)]
+struct Room(usize);
+
+impl Room {
+    fn take(&mut self, source: &str, row: &Map<String, Value>) -> Result<(), DatasetError> {
+        self.0 += size_of::<Record>() + row.iter().map(|(key, cell)| key.len() + file::size(cell)).sum::<usize>();
+        if self.0 > file::MAX_FILE_BYTES { Err(file::too_large(source)) } else { Ok(()) }
+    }
+}
+
+impl TaskRow {
+    /// Reads one row that is in no dataset, and so may lack an `instance_id`. Also gives what may not be meant in it.
+    pub fn read(cells: Map<String, Value>) -> Result<(TaskRow, Vec<&'static str>), DatasetError> {
+        let mut cells = row::respell(cells);
+        cells.entry(row::INSTANCE_ID).or_insert_with(|| "task".into());
+        let row = row::read(Place { file: "task", row: 1, line: None }, cells)?;
+        Ok((row.task, row.doubts))
+    }
+}
+
+/// The rows of a file in any form that a dataset may have, with known columns under their usual spelling.
+pub(crate) fn records(source: &str, bytes: Vec<u8>) -> Result<Vec<Map<String, Value>>, DatasetError> {
+    let (mut rows, mut room) = (Vec::new(), Room::default());
+    file::read(source, bytes.into(), |records| {
+        for (_, record) in records {
+            room.take(source, &record.cells)?;
+            rows.push(row::respell(record.cells));
+        }
+        Ok::<_, DatasetError>(())
+    })?;
+    Ok(rows)
+}

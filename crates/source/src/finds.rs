@@ -1,0 +1,204 @@
+//! What a search has turned up, and what can only be said once all of it is known.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use crate::attempt::{Labels, Parts, Phase};
+use crate::error::{Result, SourceError};
+use crate::file::File;
+use crate::found::{Found, Holds};
+use crate::predictions::Predictions;
+use crate::submission::Submission;
+
+/// A log, a folder or an archive that could not be read.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Unreadable {
+    /// Where it is.
+    pub path: String,
+    /// Why, and the way out.
+    pub reason: String,
+}
+
+impl Unreadable {
+    /// What is at `path` could not be read, for this reason.
+    pub fn new(path: String, reason: String) -> Self {
+        Self { path, reason }
+    }
+}
+
+/// An archive that was read to its end. Once its attempts are stored, it need not be opened again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Archive {
+    /// Changes when the archive does, or the options that it is searched with.
+    pub stamp: i64,
+    /// How many attempts it holds.
+    pub attempts: usize,
+}
+
+/// What a search has turned up.
+#[derive(Debug, Default)]
+pub struct Finds {
+    /// The attempts, in no order. Paths that overlap give one twice.
+    pub attempts: Vec<Found>,
+    /// Folders and archives that could not be read.
+    pub unreadable: Vec<Unreadable>,
+    /// Files with a log's ending that hold no runner's output.
+    pub passed_over: Vec<String>,
+    /// The archives that were opened, by path.
+    pub archives: Vec<(String, Archive)>,
+    /// How many attempts are in archives that were not opened, because they are stored already.
+    pub unchanged: usize,
+    /// Anything else that the user should know.
+    pub warnings: Vec<String>,
+    /// The folders that were searched whole.
+    pub(crate) roots: Vec<PathBuf>,
+    pub(crate) loose: Vec<File>,
+    pub(crate) links: Vec<PathBuf>,
+}
+
+/// The attempts of one run and model.
+struct Group<'a> {
+    example: &'a Found,
+    instances: HashSet<&'a str>,
+    submissions: Vec<&'a Arc<Submission>>,
+}
+
+impl Finds {
+    pub(crate) fn merge(mut self, mut other: Self) -> Self {
+        if self.attempts.len() < other.attempts.len() {
+            std::mem::swap(&mut self, &mut other);
+        }
+        self.attempts.append(&mut other.attempts);
+        self.unreadable.append(&mut other.unreadable);
+        self.passed_over.append(&mut other.passed_over);
+        self.archives.append(&mut other.archives);
+        self.unchanged += other.unchanged;
+        self.warnings.append(&mut other.warnings);
+        self.roots.append(&mut other.roots);
+        self.loose.append(&mut other.loose);
+        self.links.append(&mut other.links);
+        self
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.attempts.iter().all(Found::is_only_submitted) && self.unchanged == 0
+    }
+
+    pub(crate) fn unreadable(path: &Path, reason: String) -> Self {
+        Self { unreadable: vec![Unreadable::new(path.display().to_string(), reason)], ..Self::default() }
+    }
+
+    /// Drops the folders that hold a patch and no log, unless they lie beside a harness's: patches are kept anywhere.
+    pub(crate) fn drop_stray_patches(&mut self) {
+        if self.attempts.iter().any(Found::is_only_submitted) {
+            let parent = |found: &Found| found.file.folder.path.parent().map(Path::to_owned);
+            let logged = self.attempts.iter().filter(|found| !found.is_only_submitted() && found.layout.is_some());
+            let parents: HashSet<_> = logged.map(parent).collect();
+            self.attempts.retain(|found| !found.is_only_submitted() || parents.contains(&parent(found)));
+        }
+    }
+
+    /// Puts the user's word in place of the layouts'.
+    pub fn relabel(&mut self, run: Option<&str>, instance_id: Option<&str>, phase: Option<Phase>) -> Result<()> {
+        if let Some(instance) = instance_id {
+            let named: BTreeSet<_> =
+                self.attempts.iter().filter_map(|found| found.labels.instance_id.as_ref()).collect();
+            if named.len() > 1 {
+                return Err(SourceError::SeveralInstances { instance: instance.to_owned(), found: named.len() });
+            }
+        }
+        let (run, instance_id) = (run.map(Arc::from), instance_id.map(Arc::from));
+        for labels in self.attempts.iter_mut().map(|found| &mut found.labels) {
+            labels.run = run.clone().unwrap_or_else(|| labels.run.clone());
+            labels.instance_id = instance_id.clone().or(labels.instance_id.take());
+            labels.phase = phase.or(labels.phase);
+        }
+        Ok(())
+    }
+
+    /// Gives the attempts their patches from the user's predictions, of which a later file goes first.
+    ///
+    /// With `all_submitted`, also adds an attempt for each task that those, or a run's own predictions or summary,
+    /// say was submitted and that left no log: the harness makes no folder for an empty patch.
+    pub fn submit(&mut self, mut given: Vec<Predictions>, all_submitted: bool) {
+        let models: BTreeSet<_> = self.attempts.iter().map(|found| found.labels.model.clone()).collect();
+        given.iter_mut().for_each(|file| file.set_against(models.iter().flatten().map(|model| &**model)));
+        let given: Vec<_> = given.into_iter().rev().map(Arc::new).collect();
+        if all_submitted {
+            let (sure, unsure): (Vec<_>, Vec<_>) =
+                given.iter().partition(|file| models.len() == 1 || !file.is_for_any_model());
+            self.warnings.extend(unsure.iter().filter(|_| !models.is_empty()).map(|file| {
+                format!(
+                    "`{}` names none of the models whose logs were found, so its tasks that left no log are not \
+                     counted; ingest it with its own model's folder alone",
+                    file.file.display()
+                )
+            }));
+            let without_logs: Vec<_> = self.groups().flat_map(|group| self.without_logs(&group, &sure)).collect();
+            self.attempts.extend(without_logs);
+        }
+
+        let reported = self.attempts.iter().filter(|found| found.has(Parts::REPORT));
+        let with_reports: HashSet<_> = reported.map(|found| Arc::clone(&found.labels.run)).collect();
+        for found in &mut self.attempts {
+            let Labels { run, model, instance_id, .. } = &found.labels;
+            let has_it = |file: &&Arc<Predictions>| {
+                instance_id.as_ref().is_some_and(|id| file.patch(id, model.as_deref()).is_some())
+            };
+            found.given = given.iter().find(has_it).cloned();
+            found.run_has_reports = !found.has(Parts::REPORT) && with_reports.contains(run);
+        }
+    }
+
+    fn groups(&self) -> impl Iterator<Item = Group<'_>> {
+        let mut groups = BTreeMap::new();
+        for found in &self.attempts {
+            let Some(instance_id) = &found.labels.instance_id else { continue };
+            let empty = || Group { example: found, instances: HashSet::default(), submissions: Vec::new() };
+            let group = groups.entry((&found.labels.run, &found.labels.model)).or_insert_with(empty);
+            group.instances.insert(instance_id);
+            let is_new = |new: &&Arc<Submission>| !group.submissions.iter().any(|known| Arc::ptr_eq(known, new));
+            group.submissions.extend(found.submission.as_ref().filter(is_new));
+        }
+        groups.into_values()
+    }
+
+    fn without_logs(&self, group: &Group<'_>, given: &[&Arc<Predictions>]) -> Vec<Found> {
+        let Found { labels, own_labels, layout, .. } = group.example;
+        let model = labels.model.as_deref();
+        // Whoever ingests one instance's folder does not mean the rest of its run.
+        let is_searched = |run: &&Arc<Submission>| self.roots.iter().any(|root| run.folder.starts_with(root));
+        let mut submissions: Vec<_> = group.submissions.iter().copied().filter(is_searched).collect();
+        submissions.sort_by_key(|submission| &submission.folder);
+
+        let mut told = BTreeMap::new();
+        for &submission in &submissions {
+            if let Some(Ok(predictions)) = submission.predictions() {
+                told.extend(predictions.instances(model).map(|id| (id, (&predictions.file, Some(submission)))));
+            }
+            if let Some((summary, file)) = submission.summary().zip(submission.summary_file.as_ref()) {
+                summary.instances().for_each(|id| _ = told.entry(id).or_insert((file, Some(submission))));
+            }
+        }
+        for predictions in given {
+            predictions.instances(model).for_each(|id| _ = told.entry(id).or_insert((&predictions.file, None)));
+        }
+
+        let unseen = told.into_iter().filter(|(id, _)| !group.instances.contains(id));
+        let found = unseen.map(|(id, (file, submission))| {
+            let at_instance = |labels: &Labels| Labels { instance_id: Some(id.into()), ..labels.clone() };
+            Found {
+                own_labels: at_instance(own_labels),
+                holds: Holds::Submission,
+                known_as: Some(format!("{}#{}#{id}", file.plain_name(), model.unwrap_or_default()).into()),
+                submission: submission.cloned(),
+                ..Found::new(*layout, file, at_instance(labels))
+            }
+        });
+        found.collect()
+    }
+}

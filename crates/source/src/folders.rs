@@ -1,0 +1,182 @@
+//! Lists folders, whether they are on disk, in a bucket or in an archive.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::HashMap;
+
+use crate::error::Result;
+use crate::file::{File, Folder, Medium};
+use crate::layout;
+use crate::objects::Objects;
+use crate::submission::Submission;
+
+/// A folder with what is in it that could matter, sorted by name.
+#[derive(Debug)]
+pub(crate) struct Listing {
+    pub(crate) folder: Arc<Folder>,
+    pub(crate) files: Vec<File>,
+    pub(crate) folders: Vec<OsString>,
+    /// Its links to folders.
+    pub(crate) links: Vec<OsString>,
+}
+
+impl Listing {
+    pub(crate) fn empty(folder: Arc<Folder>) -> Self {
+        Self { folder, files: Vec::new(), folders: Vec::new(), links: Vec::new() }
+    }
+
+    /// The file of this name, compressed or not.
+    pub(crate) fn get(&self, name: &str) -> Option<&File> {
+        let first = self.files.partition_point(|file| *file.name < *OsStr::new(name));
+        self.files[first..].iter().take(8).find(|file| file.plain_name() == name)
+    }
+
+    pub(crate) fn on_disk(path: PathBuf) -> io::Result<Self> {
+        let mut listing = Self::empty(Arc::new(Folder { path, medium: Medium::Disk }));
+        for entry in std::fs::read_dir(&listing.folder.path)? {
+            let entry = entry?;
+            let (name, kind) = (entry.file_name(), entry.file_type()?);
+            let target = kind.is_symlink().then(|| std::fs::metadata(entry.path()));
+            if kind.is_dir() || target.iter().flatten().any(std::fs::Metadata::is_dir) {
+                if !layout::is_ignored_folder(&name.to_string_lossy()) {
+                    if kind.is_dir() { &mut listing.folders } else { &mut listing.links }.push(name);
+                }
+            } else if layout::may_matter(&name.to_string_lossy()) {
+                // A broken link stays, to be reported when it is read. A pipe or a device would never end.
+                let metadata = target.unwrap_or_else(|| entry.metadata()).ok();
+                if metadata.as_ref().is_none_or(std::fs::Metadata::is_file) {
+                    listing.files.push(File::on_disk(&listing.folder, &name, metadata.as_ref()));
+                }
+            }
+        }
+        Ok(listing.sorted())
+    }
+
+    fn sorted(mut self) -> Self {
+        self.files.sort_by(|a, b| a.name.cmp(&b.name));
+        self.folders.sort();
+        self
+    }
+}
+
+/// The folders of a bucket's prefix or of an archive, which are listed all at once.
+#[derive(Debug)]
+pub(crate) struct Tree(BTreeMap<PathBuf, Arc<Listing>>);
+
+impl Tree {
+    /// The tree of these files under `root`. `folder` makes the folder at a path.
+    pub(crate) fn new(root: &Path, files: Vec<File>, folder: impl Fn(&Path) -> Arc<Folder>) -> Self {
+        let mut listings = BTreeMap::from([(root.to_owned(), Listing::empty(folder(root)))]);
+        for file in files {
+            let missing = file.folder.path.ancestors().take_while(|path| !listings.contains_key(*path));
+            for path in missing.collect::<Vec<_>>().into_iter().rev() {
+                if let Some((parent, name)) = path.parent().and_then(|up| listings.get_mut(up)).zip(path.file_name()) {
+                    parent.folders.push(name.to_owned());
+                }
+                listings.insert(path.to_owned(), Listing::empty(folder(path)));
+            }
+            if let Some(listing) = listings.get_mut(&file.folder.path) {
+                listing.files.push(file);
+            }
+        }
+        Self(listings.into_iter().map(|(path, listing)| (path, Arc::new(listing.sorted()))).collect())
+    }
+
+    /// The objects under an `s3://` URL, and the path of their root.
+    pub(crate) fn of_bucket(url: &str) -> Result<(Self, PathBuf)> {
+        let objects = Arc::new(Objects::remote(url)?);
+        let root = PathBuf::from(objects.locate(objects.prefix()));
+        let (mut folders, mut files) = (HashMap::default(), Vec::new());
+        for object in objects.list(objects.prefix())? {
+            let key = object.location.parent().unwrap_or_default();
+            let mut below = key.parts().skip(objects.prefix().parts().count());
+            if !below.any(|part| layout::is_ignored_folder(part.as_ref()))
+                && object.location.filename().is_some_and(layout::may_matter)
+            {
+                let folder = folders.entry(key.clone()).or_insert_with(|| Folder::in_bucket(&objects, key.clone()));
+                files.push(File::in_bucket(folder, &object));
+            }
+        }
+        let folder = |path: &Path| {
+            let below = path.strip_prefix(&root).unwrap_or(path).to_string_lossy();
+            let key = object_store::path::Path::parse(format!("{}/{below}", objects.prefix()));
+            Folder::in_bucket(&objects, key.unwrap_or_default())
+        };
+        Ok((Self::new(&root, files, folder), root))
+    }
+
+    pub(crate) fn get(&self, path: &Path) -> Option<Arc<Listing>> {
+        self.0.get(path).cloned()
+    }
+}
+
+/// What many attempts ask for, kept for the length of a search.
+#[derive(Debug, Default)]
+pub(crate) struct Shared {
+    ancestors: Mutex<HashMap<PathBuf, Option<Arc<Listing>>>>,
+    submissions: Mutex<HashMap<PathBuf, Option<Arc<Submission>>>>,
+}
+
+/// Lets a layout look around the folder that it is given.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Folders<'a> {
+    /// None on disk, where a folder is listed when it is reached.
+    pub(crate) tree: Option<&'a Tree>,
+    pub(crate) shared: &'a Shared,
+}
+
+impl Folders<'_> {
+    pub(crate) fn open(&self, path: PathBuf) -> io::Result<Arc<Listing>> {
+        match self.tree {
+            Some(tree) => tree.get(&path).ok_or(io::ErrorKind::NotFound.into()),
+            None => Listing::on_disk(path).map(Arc::new),
+        }
+    }
+
+    /// The folder of this name in another.
+    pub(crate) fn below(&self, listing: &Listing, name: &str) -> Option<Arc<Listing>> {
+        listing.folders.iter().chain(&listing.links).find(|folder| *folder == name)?;
+        self.open(listing.folder.path.join(name)).ok()
+    }
+
+    /// The folder `up` levels above another, which may be outside the search.
+    pub(crate) fn above(&self, below: &Folder, up: usize) -> Option<Arc<Listing>> {
+        let path = below.path.ancestors().nth(up)?;
+        let list = || match &below.medium {
+            Medium::Disk => Listing::on_disk(path.to_owned()).ok(),
+            Medium::Bucket(objects, key) => {
+                let key = (0..up).try_fold(key.clone(), |key, _| key.parent())?;
+                let children = objects.list_children(&key).ok()?;
+                let folder = Folder::in_bucket(objects, key);
+                let files = children.iter().map(|object| File::in_bucket(&folder, object)).collect();
+                Some(Listing { files, ..Listing::empty(folder) }.sorted())
+            }
+            Medium::Archive(_) => None,
+        };
+        self.tree.and_then(|tree| tree.get(path)).or_else(|| {
+            let mut known = self.shared.ancestors.lock().unwrap_or_else(PoisonError::into_inner);
+            known.entry(path.to_owned()).or_insert_with(|| list().map(Arc::new)).clone()
+        })
+    }
+
+    /// The files that the attempts in `folder` share. Only the first to ask has to `look` for them.
+    pub(crate) fn submission(
+        &self,
+        folder: &Path,
+        look: impl FnOnce() -> Option<Submission>,
+    ) -> Option<Arc<Submission>> {
+        let mut known = self.shared.submissions.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(submission) = known.get(folder) {
+            return submission.clone();
+        }
+        let submission = look().map(|mut submission| {
+            submission.folder = folder.to_owned();
+            Arc::new(submission)
+        });
+        known.entry(folder.to_owned()).or_insert(submission).clone()
+    }
+}

@@ -1,0 +1,179 @@
+//! An attempt that has been found, and the reading of its files.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::attempt::{Attempt, Labels, Parts, Published};
+use crate::digest64;
+use crate::file::File;
+use crate::layout::Layout;
+use crate::predictions::Predictions;
+use crate::submission::Submission;
+use crate::unpack::Claim;
+
+/// What the file that tells of an attempt holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Holds {
+    /// What the tests printed.
+    TestOutput,
+    /// The harness's own log, since the tests never ran.
+    HarnessLog,
+    /// Only word that the task was submitted. Any attempt of the run and model at that instance takes its place.
+    Submission,
+}
+
+/// An attempt whose files have not been read.
+#[derive(Debug)]
+pub struct Found {
+    /// Where it belongs, by its layout and then the user's word.
+    pub labels: Labels,
+    /// Where it belongs by its layout alone.
+    pub own_labels: Labels,
+    /// Whether each whole run of the tests in its log is an attempt of its own.
+    pub may_repeat: bool,
+    pub(crate) layout: Option<&'static dyn Layout>,
+    /// Its log, or else the file that tells of it.
+    pub(crate) file: File,
+    pub(crate) holds: Holds,
+    /// What it goes by in its folder, if not that file's name.
+    pub(crate) known_as: Option<Cow<'static, str>>,
+    /// How many folders above that file tell it from another attempt with the same labels.
+    pub(crate) depth: u8,
+    /// Its other files, each with the name of its part.
+    pub(crate) parts: Vec<(Cow<'static, str>, File)>,
+    pub(crate) submission: Option<Arc<Submission>>,
+    /// The user's predictions that have its patch.
+    pub(crate) given: Option<Arc<Predictions>>,
+    /// Others in its run have a report, so its lack of one means that the harness gave up on it.
+    pub(crate) run_has_reports: bool,
+}
+
+impl Found {
+    pub(crate) fn new(layout: Option<&'static dyn Layout>, log: &File, labels: Labels) -> Self {
+        Self {
+            own_labels: labels.clone(),
+            labels,
+            may_repeat: false,
+            layout,
+            file: log.clone(),
+            holds: Holds::TestOutput,
+            known_as: None,
+            depth: 0,
+            parts: Vec::new(),
+            submission: None,
+            given: None,
+            run_has_reports: false,
+        }
+    }
+
+    /// Adds a part, if there is such a file.
+    pub(crate) fn with(mut self, part: impl Into<Cow<'static, str>>, file: Option<&File>) -> Self {
+        if let Some(file) = file {
+            self.parts.reserve_exact(1);
+            self.parts.push((part.into(), file.clone()));
+        }
+        self
+    }
+
+    pub(crate) fn has(&self, part: &str) -> bool {
+        self.parts.iter().any(|(name, _)| name == part)
+    }
+
+    /// Where it is. This stays the same when its log is compressed, or when test output joins a harness's log.
+    pub fn location(&self) -> PathBuf {
+        match (&self.known_as, self.file.name.to_str()) {
+            (Some(name), _) => self.file.folder.path.join(&**name),
+            (None, Some(_)) => self.file.folder.path.join(&*self.file.plain_name()),
+            (None, None) => self.file.path(),
+        }
+    }
+
+    /// The end of its location that, with its labels, stays the same when its run's folder is moved.
+    pub fn name(&self) -> String {
+        let location = self.location();
+        let above = location.ancestors().nth(usize::from(self.depth) + 1).unwrap_or(Path::new(""));
+        location.strip_prefix(above).unwrap_or(&location).to_string_lossy().into_owned()
+    }
+
+    /// Its folder and file, by which to sort attempts that are otherwise alike.
+    pub fn order(&self) -> impl Ord + '_ {
+        (self.file.folder.path.as_os_str(), &self.file.name)
+    }
+
+    /// Whether all that is known is that the task was submitted.
+    pub fn is_only_submitted(&self) -> bool {
+        self.holds == Holds::Submission
+    }
+
+    /// Changes when one of its files does.
+    pub fn fingerprint(&self) -> i64 {
+        let shared = self.submission.iter().flat_map(|submission| submission.files());
+        let files = [&self.file].into_iter().chain(self.parts.iter().map(|(_, file)| file)).chain(shared);
+        let stamps: Vec<_> = files.flat_map(|file| [file.size.to_le_bytes(), file.stamp.to_le_bytes()]).collect();
+        digest64([stamps.as_flattened(), &[u8::from(self.run_has_reports)]])
+    }
+
+    /// The patch in the user's predictions, unless it has one of its own.
+    pub fn given_patch(&self) -> Option<&str> {
+        let predictions = self.given.as_ref().filter(|_| !self.has(Parts::PATCH))?;
+        predictions.patch(self.labels.instance_id.as_deref()?, self.labels.model.as_deref())
+    }
+
+    /// Whether its patch is a file of its own, which no predictions override.
+    pub fn has_patch_file(&self) -> bool {
+        self.has(Parts::PATCH)
+    }
+
+    /// Reads the files, and says whether all of them could be.
+    ///
+    /// A log that cannot be read becomes the attempt's `problem`, and any other file a warning.
+    pub fn read(&self, claim: &mut Claim<'_>, warn: &dyn Fn(String)) -> (Attempt, bool) {
+        let mut attempt = Attempt {
+            path: self.file.display(),
+            layout: self.layout.map(|layout| layout.name().into()),
+            labels: self.labels.clone(),
+            published: Published::default(),
+            has_test_output: self.holds == Holds::TestOutput,
+            problem: None,
+            parts: Parts::default(),
+        };
+        if matches!(self.holds, Holds::TestOutput | Holds::HarnessLog) {
+            match self.file.read(claim) {
+                Ok(log) => *attempt.parts.entry(Parts::LOG) = log,
+                Err(error) => attempt.problem = Some(error.to_string()),
+            }
+        }
+        let mut whole = attempt.problem.is_none();
+        for (part, file) in &self.parts {
+            match file.read(claim) {
+                Ok(bytes) => *attempt.parts.entry(part.clone()) = bytes,
+                Err(error) => {
+                    whole = false;
+                    warn(format!("cannot read `{}`: {error}", file.display()));
+                }
+            }
+        }
+        if attempt.parts.get(Parts::PATCH).is_none()
+            && let Some(patch) = self.given_patch().or_else(|| self.submitted_patch(warn))
+        {
+            *attempt.parts.entry(Parts::PATCH) = patch.into();
+        }
+        if self.run_has_reports {
+            attempt.parts.entry(Parts::REPORT);
+        }
+        let summary = self.submission.as_ref().and_then(|submission| submission.summary());
+        attempt.published.resolved =
+            summary.zip(self.labels.instance_id.as_deref()).map(|(summary, id)| summary.resolved.contains(id));
+        self.layout.inspect(|layout| layout.describe(&mut attempt));
+        (attempt, whole)
+    }
+
+    /// The patch that its run's own files give.
+    fn submitted_patch(&self, warn: &dyn Fn(String)) -> Option<&str> {
+        let (submission, instance_id) = (self.submission.as_ref()?, self.labels.instance_id.as_deref()?);
+        let predictions = submission.predictions().and_then(|read| read.inspect_err(|why| warn((*why).into())).ok());
+        let predicted = predictions.and_then(|file| file.patch(instance_id, self.labels.model.as_deref()));
+        predicted.or_else(|| submission.summary()?.empty.contains(instance_id).then_some(""))
+    }
+}

@@ -1,0 +1,44 @@
+//! Runs and instances, from the names of folders and files.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::archive;
+
+/// The name of the folder `up` levels above this one.
+pub(super) fn folder_name(folder: &Path, up: usize) -> Option<Cow<'_, str>> {
+    let name = folder.ancestors().nth(up)?.file_name()?.to_string_lossy();
+    Some(archive::stem(&name).map(str::to_owned).map_or(name, Cow::Owned))
+}
+
+/// The run that the folder `up` levels above this one stands for.
+pub(super) fn run_name(folder: &Path, up: usize) -> Arc<str> {
+    match (folder_name(folder, up).as_deref(), folder_name(folder, up + 1)) {
+        (Some("logs"), Some(parent)) => parent.into(),
+        (Some("eval_logs"), Some(parent)) => format!("{parent}/eval_logs").into(),
+        (own, _) => own.unwrap_or("logs").into(),
+    }
+}
+
+/// The `owner__repo-123` at the start of a name. A repository's name may hold dots, as a model's may.
+pub(super) fn leading_instance(name: &str) -> Option<&str> {
+    let mut starts = name.match_indices('.').map(|(dot, _)| &name[..dot]).chain([name]);
+    starts.find(|start| {
+        let (repo, number) = start.rsplit_once('-').unwrap_or_default();
+        repo.contains("__") && !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_called_logs_takes_its_parents_name() {
+        assert_eq!(&*run_name(Path::new("/data/agent/logs"), 0), "agent");
+        assert_eq!(&*run_name(Path::new("/data/agent/eval_logs"), 0), "agent/eval_logs");
+        assert_eq!(&*run_name(Path::new("/data/agent.tar.gz/logs"), 0), "agent");
+        assert_eq!(&*run_name(Path::new("/data/nightly"), 0), "nightly");
+    }
+}

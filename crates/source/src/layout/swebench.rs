@@ -1,0 +1,95 @@
+//! SWE-bench's Docker harness, and the leaderboard's copies of its folders.
+//!
+//! ```text
+//! <model>.<run>.json
+//! logs/run_evaluation/<run>/<model>/<instance>/{test_output.txt,run_instance.log,patch.diff,report.json}
+//!
+//! <submission>/all_preds.jsonl
+//! <submission>/results/results.json
+//! <submission>/logs/<instance>/{test_output.txt,patch.diff,report.json}
+//! ```
+
+use std::sync::Arc;
+
+use super::names::{folder_name, run_name};
+use super::{Extent, Layout, Taken, may_be_log};
+use crate::attempt::{Attempt, Labels, Lists, Parts};
+use crate::folders::{Folders, Listing};
+use crate::found::{Found, Holds};
+use crate::report;
+use crate::submission::Submission;
+
+pub(super) const TEST_OUTPUT: &str = "test_output.txt";
+pub(super) const REPORT: &str = "report.json";
+const HARNESS_LOG: &str = "run_instance.log";
+const PATCH: &str = "patch.diff";
+const RESULTS: &str = "results.json";
+
+#[derive(Debug)]
+pub(super) struct InstanceFolder;
+
+impl Layout for InstanceFolder {
+    fn name(&self) -> &'static str {
+        "swebench"
+    }
+
+    fn reads(&self, plain_name: &str) -> bool {
+        // `<model>.<run>.json`, but not the far larger `<instance>.traj.json` of an agent.
+        let may_be_summary =
+            plain_name.strip_suffix(".json").is_some_and(|stem| stem.contains('.') && !stem.ends_with(".traj"));
+        [PATCH, REPORT, RESULTS].contains(&plain_name) || Submission::reads(plain_name) || may_be_summary
+    }
+
+    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
+        let has_logs = || listing.files.iter().any(|file| may_be_log(&file.plain_name()));
+        let (file, holds) = (listing.get(TEST_OUTPUT).map(|log| (log, Holds::TestOutput)))
+            .or_else(|| Some((listing.get(HARNESS_LOG)?, Holds::HarnessLog)))
+            .or_else(|| Some((listing.get(PATCH).filter(|_| !has_logs())?, Holds::Submission)))?;
+
+        let folder = &listing.folder.path;
+        let holds_runs =
+            |up| matches!(folder_name(folder, up).as_deref(), None | Some("run_evaluation" | "run_validation"));
+        let leaderboard = matches!(folder_name(folder, 1).as_deref(), Some("logs" | "eval_logs"));
+        let (run, model) = match leaderboard || holds_runs(1) || holds_runs(2) {
+            true => (run_name(folder, 1), None),
+            false => (run_name(folder, 2), folder_name(folder, 1).map(Arc::from)),
+        };
+        let submission = folders.submission(folder.parent().unwrap_or(folder), || match &model {
+            Some(model) => summary_above(listing, folders, &format!("{model}.{run}.json")),
+            None if leaderboard => leaderboard_submission(listing, folders),
+            None => None,
+        });
+        let labels = Labels { run, model, instance_id: folder_name(folder, 0).map(Arc::from), phase: None };
+        let found = Found {
+            holds,
+            // So that it stays the same attempt when its test output arrives.
+            known_as: Some(TEST_OUTPUT.into()),
+            submission,
+            ..Found::new(Some(&Self), file, labels)
+        };
+        let found = found.with(Parts::PATCH, listing.get(PATCH)).with(Parts::REPORT, listing.get(REPORT));
+        // The harness links each instance's folder to the logs of its image's build.
+        let extent = if holds == Holds::Submission { Extent::Logs } else { Extent::Files };
+        Some(Taken { attempts: vec![found], extent })
+    }
+
+    fn describe(&self, attempt: &mut Attempt) {
+        report::describe(attempt);
+    }
+
+    fn lists(&self, attempt: &Attempt) -> Lists {
+        report::lists(attempt)
+    }
+}
+
+/// The harness writes its summary where it was started, five folders above an instance's. People move it closer.
+fn summary_above(instance: &Listing, folders: &Folders<'_>, name: &str) -> Option<Submission> {
+    let summary = (1..=5).find_map(|up| folders.above(&instance.folder, up)?.get(name).cloned())?;
+    Submission::new(None, Some(summary))
+}
+
+fn leaderboard_submission(instance: &Listing, folders: &Folders<'_>) -> Option<Submission> {
+    let top = folders.above(&instance.folder, 2)?;
+    let results = || folders.below(&top, "results")?.get(RESULTS).cloned();
+    Submission::new(Submission::predictions_in(&top), top.get(REPORT).cloned().or_else(results))
+}

@@ -1,0 +1,41 @@
+//! Finds the attempts in an evaluation's files, and loads datasets of tasks. It knows nothing of the store.
+//!
+//! A [`Search`] walks folders, archives and buckets alike, and asks each `Layout` in the registry which attempts a
+//! folder holds. What it [`Finds`] is a list of [`Found`]s, whose files are not yet read. Reading one gives an
+//! [`Attempt`]: its [`Labels`], what its harness [`Published`], and its files as named [`Parts`].
+//!
+//! [`DatasetFiles`] gives a dataset's tasks one at a time, and [`Dataset`] holds them all.
+
+mod archive;
+mod attempt;
+mod compression;
+mod dataset;
+mod error;
+mod file;
+mod finds;
+mod folders;
+mod found;
+mod layout;
+mod objects;
+mod predictions;
+mod report;
+mod s3;
+mod search;
+mod submission;
+mod unpack;
+
+pub use attempt::{Attempt, Labels, Lists, Parts, Phase, Published};
+pub use dataset::{Dataset, DatasetError, DatasetFiles, ListDigests, TaskRow};
+pub use error::SourceError;
+pub use file::read_file;
+pub use finds::{Archive, Finds, Unreadable};
+pub use found::Found;
+pub use objects::{Objects, is_url};
+pub use predictions::Predictions;
+pub use search::Search;
+pub use unpack::{Budget, Claim, MAX_LOG_SIZE, ReadError, read_log};
+
+/// A digest of some fields. It is stored, so it must not vary between builds.
+pub fn digest64<'a>(fields: impl IntoIterator<Item = &'a [u8]>) -> i64 {
+    fields.into_iter().fold(0, |digest, field| xxhash_rust::xxh3::xxh3_64_with_seed(field, digest)).cast_signed()
+}

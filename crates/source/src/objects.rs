@@ -1,0 +1,200 @@
+//! Blocking calls on a folder or an S3 prefix.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures::TryStreamExt;
+use futures::future::ready;
+use object_store::local::LocalFileSystem;
+use object_store::path::Path;
+use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, PutMode};
+use tokio::runtime::Runtime;
+
+use crate::error::{Result, SourceError};
+use crate::s3;
+
+/// How often a write that was cut off is sent again.
+const RESENDS: usize = 3;
+
+/// Whether `location` is an S3 URL rather than a path.
+pub fn is_url(location: &str) -> bool {
+    location.starts_with("s3://")
+}
+
+/// The objects under one prefix.
+#[derive(Debug, Clone)]
+pub struct Objects {
+    store: Arc<dyn ObjectStore>,
+    prefix: Path,
+    /// What comes before an object's path when it is shown to a user.
+    origin: String,
+    /// Network I/O needs a runtime. Local I/O is quicker without one, on the calling thread.
+    runtime: Option<Arc<Runtime>>,
+}
+
+impl Objects {
+    /// The files of a folder that exists.
+    pub fn local(folder: &std::path::Path) -> Result<Self> {
+        let origin = folder.display().to_string();
+        let store = LocalFileSystem::new_with_prefix(folder).map_err(|error| SourceError::read(&origin, error))?;
+        Ok(Self::over(Arc::new(store.with_fsync(true)), origin))
+    }
+
+    /// All the objects of a store, which users know as `origin`.
+    pub fn over(store: Arc<dyn ObjectStore>, origin: String) -> Self {
+        Self { store, prefix: Path::default(), origin, runtime: None }
+    }
+
+    /// The objects at `s3://bucket/prefix`.
+    pub fn remote(url: &str) -> Result<Self> {
+        let refuse = |reason: String| SourceError::Url { url: url.to_owned(), reason };
+        let rest = url.strip_prefix("s3://").unwrap_or(url);
+        let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
+        let prefix = Path::parse(prefix).map_err(|error| refuse(error.to_string()))?;
+        let store = s3::bucket(bucket).map_err(refuse)?;
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
+        let runtime = Some(Arc::new(runtime.map_err(|error| refuse(error.to_string()))?));
+        Ok(Self { store, prefix, origin: format!("s3://{bucket}"), runtime })
+    }
+
+    /// The store that holds the objects.
+    pub fn store(&self) -> Arc<dyn ObjectStore> {
+        Arc::clone(&self.store)
+    }
+
+    /// What the objects' paths start with.
+    pub fn prefix(&self) -> &Path {
+        &self.prefix
+    }
+
+    /// Whether the objects are files on this machine.
+    pub fn is_local(&self) -> bool {
+        self.runtime.is_none()
+    }
+
+    fn wait<T>(&self, future: impl Future<Output = T>) -> T {
+        match &self.runtime {
+            Some(runtime) => runtime.block_on(future),
+            None => futures::executor::block_on(future),
+        }
+    }
+
+    /// The object at `relative`, whose parts are divided by slashes.
+    pub fn path(&self, relative: &str) -> Path {
+        self.prefix.parts().chain(relative.split('/').map(Into::into)).collect()
+    }
+
+    /// An object's name as a user would write it.
+    pub fn locate(&self, path: &Path) -> String {
+        format!("{}/{path}", self.origin).trim_end_matches('/').to_owned()
+    }
+
+    fn unread(&self, path: &Path, error: object_store::Error) -> SourceError {
+        match error {
+            object_store::Error::NotFound { .. } => SourceError::Missing { file: self.locate(path) },
+            error => SourceError::read(self.locate(path), self.cause(error)),
+        }
+    }
+
+    fn unwritten(&self, path: &Path, error: object_store::Error) -> SourceError {
+        SourceError::Write { file: self.locate(path), source: self.cause(error) }
+    }
+
+    fn cause(&self, error: object_store::Error) -> Box<dyn std::error::Error + Send + Sync> {
+        if is_url(&self.origin) { s3::explain(&error).into() } else { error.into() }
+    }
+
+    /// Whether there is an object under the prefix, other than hidden ones and the empty ones that stand for folders.
+    pub fn holds_anything(&self) -> Result<bool> {
+        let counts = |object: &ObjectMeta| {
+            ready(object.size > 0 && object.location.filename().is_some_and(|name| !name.starts_with('.')))
+        };
+        let first = self.wait(self.store.list(Some(&self.prefix)).try_filter(counts).try_next());
+        Ok(first.map_err(|error| self.unread(&self.prefix, error))?.is_some())
+    }
+
+    /// Everything under `folder`, at any depth.
+    pub fn list(&self, folder: &Path) -> Result<Vec<ObjectMeta>> {
+        self.wait(self.store.list(Some(folder)).try_collect()).map_err(|error| self.unread(folder, error))
+    }
+
+    /// The objects directly in `folder`.
+    pub(crate) fn list_children(&self, folder: &Path) -> Result<Vec<ObjectMeta>> {
+        let listing = self.wait(self.store.list_with_delimiter(Some(folder)));
+        Ok(listing.map_err(|error| self.unread(folder, error))?.objects)
+    }
+
+    pub(crate) fn head(&self, path: &Path) -> Result<ObjectMeta> {
+        self.wait(self.store.head(path)).map_err(|error| self.unread(path, error))
+    }
+
+    /// An object's bytes.
+    pub fn get(&self, path: &Path) -> Result<Bytes> {
+        self.wait(async { self.store.get(path).await?.bytes().await }).map_err(|error| self.unread(path, error))
+    }
+
+    /// Some of an object's bytes.
+    pub fn get_range(&self, path: &Path, range: Range<u64>) -> Result<Bytes> {
+        self.wait(self.store.get_range(path, range)).map_err(|error| self.unread(path, error))
+    }
+
+    /// Writes a new object, whole or not at all. Returns false if another writer, or an earlier try, was first.
+    pub fn create(&self, path: &Path, bytes: Bytes) -> Result<bool> {
+        let put = || self.wait(self.store.put_opts(path, bytes.clone().into(), PutMode::Create.into()));
+        let mut tries = std::iter::repeat_with(put).take(RESENDS);
+        match tries.find(|tried| !tried.as_ref().is_err_and(s3::was_cut_off)).unwrap_or_else(put) {
+            Ok(_) => Ok(true),
+            Err(object_store::Error::AlreadyExists { .. }) => Ok(false),
+            Err(error) => Err(self.unwritten(path, error)),
+        }
+    }
+
+    /// Writes an object under a name that no other writer should have chosen.
+    pub fn create_unique(&self, path: &Path, bytes: Bytes) -> Result<()> {
+        // A request that succeeded and was then retried finds its own object.
+        if self.create(path, bytes.clone())? || self.get(path)? == bytes {
+            return Ok(());
+        }
+        Err(SourceError::Write { file: self.locate(path), source: "another writer chose the same name".into() })
+    }
+
+    /// Does [`Self::create_unique`] for several objects at once, since each mostly waits on the disk or the network.
+    pub fn create_all(&self, objects: impl IntoIterator<Item = (Path, Bytes)>) -> Result<()> {
+        std::thread::scope(|scope| {
+            let write = |(path, bytes)| scope.spawn(move || self.create_unique(&path, bytes));
+            let writes: Vec<_> = objects.into_iter().map(write).collect();
+            writes.into_iter().try_for_each(|write| {
+                write
+                    .join()
+                    .map_err(|_| SourceError::Write { file: self.origin.clone(), source: "a write panicked".into() })?
+            })
+        })
+    }
+
+    /// Writes an object, whole or not at all, in place of any that is there.
+    pub fn replace(&self, path: &Path, bytes: Bytes) -> Result<()> {
+        self.wait(self.store.put(path, bytes.into())).map(drop).map_err(|error| self.unwritten(path, error))
+    }
+
+    /// Deletes an object, if it is there.
+    pub fn delete(&self, path: &Path) -> Result<()> {
+        match self.wait(self.store.delete(path)) {
+            Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
+            Err(error) => Err(self.unwritten(path, error)),
+        }
+    }
+
+    /// Deletes what killed writers left of files in a local `folder`, as `name#1`. No listing shows those.
+    pub fn delete_partial(&self, folder: &str, older_than: Duration) {
+        let local = self.is_local().then(|| std::path::Path::new(&self.origin).join(folder));
+        for entry in local.iter().flat_map(std::fs::read_dir).flatten().flatten() {
+            let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+            if entry.file_name().to_string_lossy().contains('#') && age().is_some_and(|age| age >= older_than) {
+                // It only takes space, and the next sweep tries again.
+                let _ = std::fs::remove_file(entry.path());
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Moves live attempts into new segments: to merge small ones, to free dead rows, and to migrate from format 1.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use testsift_source::Budget;
+
+use crate::derivation::Derivation;
+use crate::error::Result;
+use crate::manifest::{Manifest, Segment, count};
+use crate::segment::{Origin, Place, Rivals};
+use crate::workers::Workers;
+use crate::{Progress, Store};
+
+/// A segment is small below both of these.
+const SMALL_ATTEMPTS: usize = 1024;
+const SMALL_BYTES: u64 = 2 << 20;
+/// So many small segments of like size are merged. Each merge makes one this many times larger, so in a loop of
+/// small ingests an attempt is moved at most three times.
+const TOO_MANY: usize = 16;
+
+/// Writes again the segments of an earlier format, or that a repair left. Returns how many attempts they had.
+pub(crate) fn upgrade(
+    store: &Store,
+    manifest: Manifest,
+    budget: &Budget,
+    progress: &Progress,
+) -> Result<(Manifest, usize)> {
+    let due: Vec<_> = manifest.segments.iter().filter(|segment| segment.needs_rewriting()).collect();
+    match rewrite(store, &manifest, &due, budget, progress)? {
+        0 => Ok((manifest, 0)),
+        attempts => Ok((store.manifest()?, attempts)),
+    }
+}
+
+/// Merges small segments, and frees those that are mostly dead, among the ones that were there `before`.
+pub(crate) fn compact(store: &Store, before: &Manifest, budget: &Budget, progress: &Progress) -> Result<()> {
+    if before.segments.is_empty() {
+        return Ok(());
+    }
+    compact_in(store, &store.manifest()?, before, budget, progress)
+}
+
+pub(crate) fn compact_in(
+    store: &Store,
+    manifest: &Manifest,
+    before: &Manifest,
+    budget: &Budget,
+    progress: &Progress,
+) -> Result<()> {
+    let old: BTreeSet<_> = before.segments.iter().map(|segment| segment.id).collect();
+    let (mut due, mut small) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for segment in manifest.segments.iter().filter(|segment| old.contains(&segment.id)) {
+        let live = count(&segment.live);
+        if live * 2 < segment.rows as usize {
+            due.push(segment);
+        } else if live < SMALL_ATTEMPTS && segment.inputs.size < SMALL_BYTES {
+            small.entry(live.checked_ilog(TOO_MANY)).or_default().push(segment);
+        }
+    }
+    due.extend(small.into_values().filter(|alike| alike.len() >= TOO_MANY).flatten());
+    rewrite(store, manifest, &due, budget, progress).map(drop)
+}
+
+/// Returns how many attempts it moved.
+pub(crate) fn rewrite(
+    store: &Store,
+    manifest: &Manifest,
+    due: &[&Segment],
+    budget: &Budget,
+    progress: &Progress,
+) -> Result<usize> {
+    let attempts = due.iter().map(|segment| count(&segment.live)).sum();
+    if attempts == 0 {
+        return Ok(0);
+    }
+    let is_due = |instance: &str| due.iter().any(|old| old.needs_rewriting() || old.bounds.instances.holds(instance));
+    let derivation = Derivation::new(&store.objects, manifest, is_due)?;
+    progress.expect(attempts);
+    let workers = Workers { store, derivation: &derivation, progress, rivals: Rivals::since(manifest) };
+    // Each worker leaves a last, partial segment, so many workers would undo a merge.
+    workers.run(due, attempts.div_ceil(SMALL_ATTEMPTS), |segment, sink| {
+        segment.for_each_input(&store.objects, &segment.live, budget, |row, input| {
+            let place = Place { segment: segment.id, row, id: input.id };
+            sink.add(input, Origin::Moved(place), false).map(|_| progress.advance())
+        })
+    })?;
+    Ok(attempts)
+}

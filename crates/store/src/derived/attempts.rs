@@ -1,0 +1,83 @@
+//! The derived row of an attempt: its labels, its patch, its reading and its verdict.
+
+use testsift_grade::patched_files;
+use testsift_parse::{Reading, Status};
+use testsift_source::{Attempt, Parts, Phase};
+
+use super::excerpt;
+use crate::derivation::Derived;
+use crate::table::table;
+
+// A column that format 1 lacks must allow nulls, since such a store answers queries as it lies.
+table! {
+    pub(crate) AttemptsTable, |(slot, id, attempt, derived, reading): (i64, &str, &Attempt, &Derived<'_>, &Reading<'_>)| {
+        slot: i64 = slot,
+        attempt_id: Unique = id,
+        path: Unique = &attempt.path,
+        run: &str = &attempt.labels.run,
+        model: Option<&str> = attempt.labels.model.as_deref(),
+        instance_id: Option<&str> = attempt.labels.instance_id.as_deref(),
+        declared_phase: Option<&str> = attempt.labels.phase.map(Phase::as_str),
+        has_test_output: bool = attempt.has_test_output,
+        problem: Option<&str> = derived.problem.as_deref(),
+        log_bytes: i64 = attempt.parts.get(Parts::LOG).map_or(0, |log| log.len() as i64),
+        // Of the dataset's task. The attempt is derived again when that changes.
+        task_digest: Option<i64> = derived.task_digest,
+
+        harness: Option<&str> = attempt.harness(),
+        published_resolved: Option<bool> = attempt.published.resolved,
+        reward: Option<f64> = attempt.published.reward,
+        cost_usd: Option<f64> = attempt.published.cost_usd,
+        input_tokens: Option<i64> = attempt.published.input_tokens,
+        output_tokens: Option<i64> = attempt.published.output_tokens,
+
+        phase: &str = derived.phase.as_str(),
+        patch_digest: Option<&str> = derived.patch_digest.as_deref(),
+        // One path per line.
+        patched_files: Option<&str> = derived.patch.as_deref().map(|patch| patched_files(patch).join("\n")).as_deref(),
+        empty_patch: Option<bool> = derived.patch_kind.is_empty,
+        matches_gold: Option<bool> = derived.patch_kind.matches_gold,
+
+        framework: Option<&str> = reading.framework,
+        completed: bool = reading.completed,
+        tally: &str = reading.tally.as_str(),
+        tests_reported: Option<u32> = reading.counts.map(|counts| counts.reported),
+        tests_read: Option<u32> = reading.counts.map(|counts| counts.read),
+        closing_line: Option<u32> = reading.closing_line,
+        missing_flag: Option<&str> = reading.missing_flag,
+        exit_code: Option<i32> = reading.harness.exit_code,
+        python_version: Option<&str> = reading.python_version,
+        runner_version: Option<&str> = reading.runner_version,
+        forged_line: Option<u32> = forged_line(reading),
+        failing_digest: i64 = failing_digest(reading),
+        retried_tests: u32 = reading.tests.iter().filter(|test| test.retries > 0).count() as u32,
+
+        // `dataset`, `report.json` or `none`, and null if it is not graded.
+        lists_from: Option<&str> = derived.graded.as_ref().map(|graded| graded.lists_from),
+        resolved: Option<bool> = derived.verdict().map(|verdict| verdict.resolved),
+        swebench_resolved: Option<bool> = derived.verdict().and_then(|verdict| verdict.swebench_resolved),
+        swebench_applied: Option<bool> = derived.verdict().and_then(|verdict| verdict.swebench_applied),
+        disagreement: Option<&str> = derived.verdict().and_then(|verdict| verdict.disagreement.as_deref()),
+        outcome: Option<&str> = derived.verdict().map(|verdict| verdict.outcome.as_str()),
+        cause: Option<&str> = derived.verdict().and_then(|verdict| verdict.cause).map(|cause| cause.as_str()),
+        blame: Option<&str> = derived.verdict().and_then(|verdict| verdict.blame).map(|blame| blame.as_str()),
+        line: Option<u32> = derived.verdict().and_then(|verdict| verdict.line),
+        evidence: Option<&str> = derived.verdict().and_then(|verdict| verdict.evidence).map(excerpt),
+        f2p_passed: Option<u32> = derived.verdict().map(|verdict| verdict.f2p_passed),
+        f2p_total: Option<u32> = derived.verdict().map(|verdict| verdict.f2p_total),
+        p2p_passed: Option<u32> = derived.verdict().map(|verdict| verdict.p2p_passed),
+        p2p_total: Option<u32> = derived.verdict().map(|verdict| verdict.p2p_total),
+    }
+}
+
+/// The first marker or loose result line that the code under test printed.
+fn forged_line(reading: &Reading<'_>) -> Option<u32> {
+    let loose = reading.echoes.iter().filter(|echo| !echo.nested).map(|echo| echo.line);
+    loose.chain(reading.harness.forged_markers.iter().copied()).min()
+}
+
+/// A digest of which tests failed, in any order. Reruns that agree on it have no test that flipped.
+fn failing_digest(reading: &Reading<'_>) -> i64 {
+    let failing = reading.tests.iter().filter(|test| matches!(test.status, Status::Failed | Status::Error));
+    failing.fold(0, |sum, test| sum.wrapping_add(testsift_source::digest64([test.id.as_bytes()])))
+}

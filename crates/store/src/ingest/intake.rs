@@ -1,0 +1,143 @@
+//! Reads the found attempts that the store lacks, and stores them.
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use foldhash::HashSet;
+use testsift_source::{Budget, Found, Unreadable};
+
+use super::{Ingest, Ingested, Progress};
+use crate::derivation::Derivation;
+use crate::error::Result;
+use crate::id::now;
+use crate::identity::{Identity, Relatives, Unread, have_same_bytes, sort_out};
+use crate::inputs::Input;
+use crate::manifest::Manifest;
+use crate::segment::{Origin, Rivals};
+use crate::workers::{Sink, Workers};
+
+/// About how many attempts a worker takes at a time.
+const TURN: usize = 64;
+
+/// What the workers have to tell.
+#[derive(Default)]
+struct Account {
+    added: usize,
+    replaced: usize,
+    kept: usize,
+    copies: BTreeSet<String>,
+    warnings: BTreeSet<String>,
+    unreadable: Vec<Unreadable>,
+}
+
+struct Intake<'a> {
+    relatives: Relatives<'a>,
+    budget: &'a Budget,
+    progress: &'a Progress,
+    account: Mutex<Account>,
+}
+
+pub(super) fn store_new(
+    options: &Ingest,
+    manifest: &Manifest,
+    found: &[Found],
+    budget: &Budget,
+    progress: &Progress,
+    ingested: &mut Ingested,
+) -> Result<()> {
+    let store = &ingested.store;
+    let (unread, unchanged, relatives) = sort_out(&store.objects, manifest, options, found)?;
+    ingested.unchanged += unchanged;
+    if unread.is_empty() {
+        return Ok(());
+    }
+    let instances = unread.iter().filter_map(|one| one.found.labels.instance_id.as_deref());
+    let instances: HashSet<_> = instances.chain(relatives.instances()).collect();
+    let derivation = Derivation::new(&store.objects, manifest, |instance| instances.contains(instance))?;
+    drop(instances);
+    progress.expect(unread.len());
+
+    let intake = Intake { relatives, budget, progress, account: Mutex::default() };
+    let workers = Workers { store, derivation: &derivation, progress, rivals: Rivals::since(manifest) };
+    workers.run(&turns(&unread), usize::MAX, |turn, sink| {
+        turn.chunk_by(|a, b| a.kind() == b.kind()).try_for_each(|alike| intake.take(alike, sink))
+    })?;
+
+    let mut account = intake.account.into_inner().unwrap_or_else(PoisonError::into_inner);
+    (ingested.added, ingested.replaced) = (account.added, account.replaced);
+    ingested.unchanged += account.kept;
+    ingested.warnings.extend(account.warnings);
+    ingested.warnings.extend(account.copies.first().map(|first| {
+        let others = account.copies.len() - 1;
+        let others = if others > 0 { format!(" (and {others} more)") } else { String::new() };
+        format!(
+            "`{first}`{others} is a copy of another log with the same run, model and instance, and counts once; \
+             to count it too, ingest it with another --run"
+        )
+    }));
+    ingested.unreadable.append(&mut account.unreadable);
+    ingested.unreadable.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(())
+}
+
+/// Attempts that may be copies of each other stay together, so that whoever ingests them keeps the same one.
+fn turns<'a, 'b>(mut unread: &'a [Unread<'b>]) -> Vec<&'a [Unread<'b>]> {
+    let mut turns = Vec::new();
+    while !unread.is_empty() {
+        let end = (TURN..unread.len()).find(|&at| unread[at].kind() != unread[at - 1].kind());
+        turns.extend(unread.split_off(..end.unwrap_or(unread.len())));
+    }
+    turns
+}
+
+impl Intake<'_> {
+    fn account(&self) -> MutexGuard<'_, Account> {
+        self.account.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Stores attempts that have the same labels and name.
+    fn take(&self, alike: &[Unread<'_>], sink: &mut Sink<'_>) -> Result<()> {
+        let mut taken = Vec::<Input>::new();
+        for unread in alike {
+            let (found, mut claim) = (unread.found, self.budget.claim());
+            let (attempt, is_whole) = found.read(&mut claim, &|warning| _ = self.account().warnings.insert(warning));
+            let mut input = Input {
+                attempt,
+                own_labels: found.own_labels.clone(),
+                location: unread.location,
+                name: unread.name.clone(),
+                fingerprint: is_whole.then(|| found.fingerprint()),
+                patch_is_given: found.given_patch().is_some(),
+                is_only_submitted: found.is_only_submitted(),
+                read_at: now(),
+                ..Input::default()
+            };
+            input.digest_parts();
+            let (path, mut problem) = (input.attempt.path.clone(), input.attempt.problem.clone());
+
+            let is_original = |first: &Input| first.own_labels == input.own_labels && have_same_bytes(first, &input);
+            let is_copy = is_whole && !unread.is_in_place && taken.iter().any(is_original);
+            let identity = if is_copy { Identity::Copy } else { self.relatives.identify(unread, &mut input)? };
+            if alike.len() > 1 && is_whole {
+                let (own_labels, digests) = (input.own_labels.clone(), input.digests.clone());
+                taken.push(Input { own_labels, digests, ..Input::default() });
+            }
+            match identity {
+                Identity::Store { replaces, is_new } => {
+                    let added = sink.add(input, Origin::Read { replaces: &replaces }, found.may_repeat)?;
+                    let account = &mut *self.account();
+                    *(if is_new { &mut account.added } else { &mut account.replaced }) += added.attempts;
+                    problem = added.problem;
+                }
+                Identity::Keep => self.account().kept += 1,
+                Identity::Copy if !found.is_only_submitted() => _ = self.account().copies.insert(path.clone()),
+                Identity::Copy | Identity::Needless => {}
+            }
+            if let Some(reason) = problem {
+                self.account().unreadable.push(Unreadable::new(path, reason));
+            }
+            self.progress.advance();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,46 @@
+//! Deletes the files that no query can still be reading, and that no writer will commit.
+
+use std::time::Duration;
+
+use foldhash::HashSet;
+
+use crate::error::Result;
+use crate::id::{FileId, now};
+use crate::{Store, catalog, commit, derived, format1, inputs};
+
+/// How long a retired file stays, for the queries that are still reading it.
+pub(crate) const GRACE: Duration = Duration::from_secs(3600);
+const FOLDERS: [&str; 5] = [inputs::FOLDER, derived::FOLDER, catalog::FOLDER, format1::SEGMENTS, format1::CATALOG];
+
+pub(crate) fn sweep(store: &Store, grace: Duration) -> Result<()> {
+    let objects = &store.objects;
+    FOLDERS.iter().chain([&commit::FOLDER]).for_each(|folder| objects.delete_partial(folder, grace));
+    let (manifest, time) = (store.manifest()?, now());
+    let cutoff = time.saturating_sub(i64::try_from(grace.as_micros()).unwrap_or(i64::MAX));
+    // Listing every file would make each small ingest slower than the last.
+    if manifest.swept_at > time - (time - cutoff) / 4 {
+        return Ok(());
+    }
+    let counting: HashSet<_> = manifest.file_ids().collect();
+    for folder in FOLDERS {
+        for file in objects.list(&objects.path(folder))? {
+            let is_due = match FileId::of(file.location.as_ref()) {
+                Some((id, _)) if counting.contains(&id) => false,
+                Some((id, _)) if manifest.retired.contains_key(&id) => manifest.retired[&id] <= cutoff,
+                // Logs that no commit names may be those of a commit that was lost. `--repair` takes them back.
+                Some((_, inputs::PARTS | format1::TEXTS)) => false,
+                Some(_) => file.last_modified.timestamp_micros() <= cutoff,
+                None => folder == format1::CATALOG,
+            };
+            if is_due {
+                objects.delete(&file.location)?;
+            }
+        }
+    }
+    let forget = |latest: &mut crate::manifest::Manifest| {
+        latest.retired.retain(|id, _| manifest.retired.get(id).is_none_or(|&since| since > cutoff));
+        latest.swept_at = time;
+        Ok(())
+    };
+    store.commit(forget).map(drop)
+}
