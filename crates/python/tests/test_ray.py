@@ -67,7 +67,7 @@ def sender(request):
 
 
 def commits_a_segment(request):
-    return request.command == "PUT" and "/segments/" in request.path and request.path.endswith("attempts.parquet")
+    return request.command == "PUT" and "/commits/" in request.path and not request.path.endswith(".copy.json")
 
 
 def test_a_shared_folder_equals_a_single_machines_store(cluster, store, tmp_path, monkeypatch):

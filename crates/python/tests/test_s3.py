@@ -77,9 +77,9 @@ def test_the_commands_work_on_a_store_in_a_bucket(s3, seaweed, tmp_path, monkeyp
     output("ingest", "--dataset", DATASET)
     assert "collection_error" in output("explain", "demo__library-2", "--run", "candidate-a")
     output("report", "--out", tmp_path / "report.html")
-    before = set(seaweed.keys("private", "stores/command/segments"))
+    before = set(seaweed.keys("private", "stores/command/inputs"))
     output("remove", "baseline", "--purge")
-    assert not before & set(seaweed.keys("private", "stores/command/segments"))
+    assert not before & set(seaweed.keys("private", "stores/command/inputs"))
     output("ingest", "--repair")
     assert output("sql", "SELECT count(*) AS n FROM verdicts", "--format=csv").split() == ["n", "36"]
 
@@ -214,7 +214,7 @@ def test_writers_that_race_for_the_catalog_both_keep_their_dataset(s3, tmp_path)
     both = threading.Barrier(2, timeout=120)
 
     def answer(request):
-        if request.command == "PUT" and request.path.endswith("/catalog/00000001.json"):
+        if request.command == "PUT" and request.path.endswith("/commits/0000000001.json"):
             both.wait()
         return request.forward()
 
