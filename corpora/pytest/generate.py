@@ -25,6 +25,7 @@ RELEASES = {
     "8.3.5": ("3.12", "pytest-xdist==3.6.1 pytest-rerunfailures==15.0 pytest-subtests==0.14.1"),
     "9.0.2": ("3.13", "pytest-xdist==3.8.0 pytest-rerunfailures==16.1"),
     "9.2.0": ("3.13", "pytest-xdist==3.8.0 pytest-rerunfailures==16.1"),
+    "9.2.0+plugins": ("3.13", "pytest-sugar==1.1.1 pytest-instafail==0.5.0 pytest-rerunfailures==16.7"),
 }
 # Releases, then words: an option, a file of tests/ by its last word, or a variable. `;` starts another session.
 CASES = {
@@ -53,6 +54,15 @@ CASES = {
     "9.0.2-long": "-rA outcomes more",
     "9.0.2-ids": "-rA --tb=no ids",
     "9.2.0-wrapped-reasons": "-vv -rA --tb=short outcomes ids",
+    "9.2.0-quoted-counts": "-q -rA --tb=no reasons",
+    "9.2.0-unfolded-skips": "-rA --tb=no --no-fold-skipped reasons",
+    "9.2.0-outside-rootdir": "-rA --tb=short -c ci/pytest.ini reasons",
+    "9.2.0-outside-rootdir-verbose": "-v --tb=short -c ci/pytest.ini reasons",
+    "9.2.0-quiet-subtests": "-q -rA --tb=short subtests",
+    "9.2.0-setup-show": "-v --setup-show --tb=short outcomes",
+    "9.2.0+plugins-sugar": "--force-sugar -rA --tb=short outcomes",
+    "9.2.0+plugins-sugar-verbose": "--force-sugar -v --tb=short reasons reruns",
+    "9.2.0+plugins-instafail": "--instafail -rA --tb=short outcomes",
 }
 ASKS_FOR = {"passed": "pA", "failed": "faA", "error": "EaA", "xfailed": "xaA", "xpassed": "XaA", "skipped": ""}
 
@@ -75,6 +85,8 @@ def mixes(count: int) -> Iterator[tuple[str, str]]:
             *pick.sample(extras, pick.randint(0, 2)),
             *pick.sample(files, 3),
         ]
+        words += pick.choice([[], [], [], ["DEATH=kill", "death"], ["reasons"]])
+        words += ["--force-sugar"] * ("sugar" in plugins)
         yield f"{release}-mix{seed}", " ".join(words)
 
 
@@ -103,6 +115,8 @@ def mark_hidden(row: Row, words: list[str], release: str, log: str) -> Row:
     """Flag what these options keep out of the log."""
     asked = next((word[2:] for word in words if word.startswith("-r")), "fE" if release >= "5.4" else "")
     verbose = "-v" in words or "-vv" in words or "log_cli=true" in words and "-q" not in words and "-n2" not in words
+    # These name a skipped test that has no line of its own.
+    verbose |= row["status"] == "skipped" and "A" in asked and bool({"--no-fold-skipped", "--force-sugar"} & set(words))
     if "kind" not in row and not verbose and not set(asked) & set(ASKS_FOR[row["status"]]):
         row["visible"] = False
     elif row.get("exception") and {"--tb=no", "--tb=line", "DEATH=kill"} & set(words):
@@ -114,16 +128,21 @@ def mark_hidden(row: Row, words: list[str], release: str, log: str) -> Row:
 def session(release: str, words: list[str], cache: Path) -> capture.Case:
     series, plugins = RELEASES[release]
     python = capture.interpreter(series)
-    packages = capture.install(python, [f"pytest=={release}", *plugins.split()], cache / release)
+    packages = capture.install(python, [f"pytest=={release.partition('+')[0]}", *plugins.split()], cache / release)
     with tempfile.TemporaryDirectory() as scratch:
         root, truth = Path(scratch, "testbed"), Path(scratch, "truth")
         shutil.copytree(HERE / "suite", root)
         files = {re.split("[_.-]", path.name)[1]: str(path.relative_to(root)) for path in root.glob("tests/**/*.py")}
+        (root / "ci").mkdir()
+        (root / "ci" / "pytest.ini").write_text("[pytest]\naddopts = --confcutdir=.\n")
         variables = dict(word.split("=") for word in words if word[0].isupper())
         variables |= {"PYTHONPATH": str(packages), "TRUTH": str(truth)}
         arguments = ["-m", "pytest", *(files.get(word, word) for word in words if not word[0].isupper())]
         log = capture.run(python, arguments, root, variables, packages)
         rows = outcomes(capture.read_records(truth))
+    if "ci/pytest.ini" in words:
+        # The hooks see `::test_a`, and pytest prints that relative to where it was started.
+        rows = {test_id: row | {"test_id": "ci" + test_id} for test_id, row in rows.items()}
     return log, [mark_hidden(row, words, release, log.decode(errors="replace")) for row in rows.values()]
 
 

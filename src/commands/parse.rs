@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 use serde::Serialize;
-use testsift_parse::{Grammar, Log, Reader, Row};
+use testsift_parse::{Grammar, Log, Reader};
 use testsift_store::read_log;
 
 use crate::args::LogLimit;
@@ -18,6 +18,7 @@ const EXAMPLES: &str = "\
 Examples:
   testsift parse test_output.txt
   pytest -rA | testsift parse - --format jsonl
+  testsift parse test_output.txt --trace
   testsift parse run.log.gz --format junit > junit.xml";
 
 /// Print the results of logs, with no store
@@ -33,6 +34,9 @@ pub(crate) struct Args {
     /// A TOML line grammar for another runner; may be repeated
     #[arg(long = "grammar", value_name = "FILE")]
     grammars: Vec<PathBuf>,
+    /// Print each line with what it was taken for and why, in place of the results
+    #[arg(long)]
+    trace: bool,
     /// How to print rows
     #[arg(long, value_enum, default_value_t = ParseFormat::Rows(Format::Table))]
     format: ParseFormat,
@@ -69,9 +73,9 @@ impl ValueEnum for ParseFormat {
 }
 
 #[derive(Serialize)]
-struct LogRow<'a> {
+struct LogRow<'a, R> {
     #[serde(flatten)]
-    row: Row<'a>,
+    row: R,
     framework: Option<&'a str>,
     path: &'a str,
 }
@@ -82,26 +86,36 @@ enum Sink {
 }
 
 impl Sink {
-    fn new(args: &Args) -> Self {
+    fn new(args: &Args) -> Result<Self> {
         #[rustfmt::skip]
-        let all = [
-            "test_id", "status", "exception", "line", "kind", "message", "location", "retries", "duration",
-            "framework", "path",
-        ];
-        match args.format {
+        let all: &[&str] = if args.trace {
+            &["line", "taken_for", "why", "text", "test_id", "path"]
+        } else {
+            &[
+                "test_id", "status", "exception", "line", "kind", "message", "location", "retries", "duration",
+                "framework", "path", "doubt",
+            ]
+        };
+        Ok(match args.format {
+            ParseFormat::Junit if args.trace => {
+                anyhow::bail!("JUnit XML cannot hold a trace; leave out `--trace` or `--format junit`")
+            }
             ParseFormat::Junit => Self::Junit(quick_junit::Report::new("testsift")),
             ParseFormat::Rows(format @ (Format::Table | Format::Markdown | Format::Latex)) => {
                 let path = (args.logs.len() > 1).then_some("path");
-                Self::Rows(Printer::new(format, &path.into_iter().chain(all.into_iter().take(4)).collect::<Vec<_>>()))
+                Self::Rows(Printer::new(
+                    format,
+                    &path.into_iter().chain(all.iter().copied().take(4)).collect::<Vec<_>>(),
+                ))
             }
-            ParseFormat::Rows(format) => Self::Rows(Printer::new(format, &all)),
-        }
+            ParseFormat::Rows(format) => Self::Rows(Printer::new(format, all)),
+        })
     }
 }
 
 pub(crate) fn run(args: &Args) -> Result<Exit> {
     let reader = reader(args)?;
-    let (mut sink, mut warnings, mut unread) = (Sink::new(args), Vec::new(), 0);
+    let (mut sink, mut warnings, mut unread) = (Sink::new(args)?, Vec::new(), 0);
     for path in &args.logs {
         let name = if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() };
         let bytes = read_log(path, args.limit.bytes).map_err(|error| error.to_string());
@@ -120,8 +134,16 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
         };
         let reading = reader.read(&log);
         warnings.extend(reading.doubts().into_iter().map(|doubt| format!("`{name}`: {doubt}")));
+        if reading.runs > 1 {
+            warnings
+                .push(format!("`{name}`: it runs the same tests {} times; each has its worst status", reading.runs));
+        }
         match &mut sink {
             Sink::Junit(report) => _ = report.add_test_suite(junit::suite(&name, &reading)),
+            Sink::Rows(printer) if args.trace => {
+                let mut lines = reader.trace(&log).into_iter();
+                lines.try_for_each(|row| printer.row(&LogRow { row, framework: reading.framework, path: &name }))?;
+            }
             Sink::Rows(printer) => {
                 let mut rows = reading.rows().into_iter();
                 rows.try_for_each(|row| printer.row(&LogRow { row, framework: reading.framework, path: &name }))?;

@@ -74,3 +74,19 @@ fn an_unknown_framework_lists_the_known_ones() {
 
     assert!(error.contains("`nose`") && error.contains("pytest"), "{error}");
 }
+
+#[test]
+fn a_trace_says_what_each_line_was_taken_for() {
+    let (sandbox, log) = (Sandbox::new(), pytest("a b!"));
+    sandbox.write("run.log", &log);
+    let lines = json_lines(&sandbox.ok(&["parse", "run.log", "--trace", "--format", "jsonl"]));
+
+    assert_eq!(lines.len(), log.lines().count());
+    assert_eq!(
+        json!([lines[10]["line"], lines[10]["taken_for"], lines[10]["test_id"]]),
+        json!([11, "result", "t.py::a"])
+    );
+    let count = lines.iter().find(|line| line["taken_for"] == "count").unwrap();
+    assert_eq!(count["why"], "closes the run; it counts 2, and the rows agree");
+    assert!(sandbox.refused(&["parse", "run.log", "--trace", "--format", "junit"]).contains("`--trace`"));
+}

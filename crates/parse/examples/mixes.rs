@@ -41,7 +41,8 @@ impl Score {
     fn add(&mut self, path: &Path) -> Result<(), Box<dyn Error>> {
         let (bytes, truth) = (fs::read(path)?, fs::read_to_string(path.with_extension("truth.jsonl"))?);
         let truth = truth.lines().map(serde_json::from_str).collect::<Result<Vec<Value>, _>>()?;
-        let (reader, log) = (Reader::new(), Log::decode(&bytes)?);
+        // A run that is killed early may have printed nothing.
+        let (reader, Ok(log)) = (Reader::new(), Log::decode(&bytes)) else { return Ok(()) };
         let reading = reader.read(&log);
         let misreads = misreads(&reading, &truth);
         for (what, is_stated) in &misreads {

@@ -1,7 +1,7 @@
 //! Bytes to text.
 //!
-//! Each step undoes one thing that happens to a log between the runner and the disk. None adds or
-//! removes a newline, so a line's number is always its number in the file as saved.
+//! Each step undoes one thing that happens to a log between the runner and the disk. None knows
+//! a runner. None adds or removes a newline, so a line's number is always its number in the file as saved.
 
 mod encoding;
 mod padding;
@@ -34,6 +34,8 @@ pub struct Log<'a> {
     text: Cow<'a, str>,
     bytes: &'a [u8],
     utf8: Option<&'a str>,
+    /// What each redrawn line began with, by its number.
+    pub(crate) overdrawn: Vec<(u32, String)>,
     pub(crate) arena: Bump,
 }
 
@@ -52,12 +54,17 @@ impl<'a> Log<'a> {
         let text = if has_controls { terminal::without_escapes(text) } else { text };
         let text = if prefix::is_present(text.as_bytes()) { edited(text, prefix::strip) } else { text };
         let is_redrawn = has_controls && memchr(b'\r', text.as_bytes()).is_some();
-        let text = if is_redrawn { edited(text, terminal::apply_carriage_returns) } else { text };
+        let mut overdrawn = Vec::new();
+        let text = if is_redrawn {
+            edited(text, |bytes| terminal::apply_carriage_returns(bytes, &mut overdrawn))
+        } else {
+            text
+        };
         if text.trim_ascii_start().is_empty() {
             return Err(DecodeError::Empty);
         }
         let text = if padding::is_present(text.as_bytes()) { edited(text, padding::strip) } else { text };
-        Ok(Self { text, bytes, utf8, arena: Bump::new() })
+        Ok(Self { text, bytes, utf8, overdrawn, arena: Bump::new() })
     }
 
     /// The text without colour, prefixes or carriage returns. It has the lines of the file as saved.

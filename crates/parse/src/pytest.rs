@@ -2,7 +2,7 @@
 //!
 //! [`layout`] finds the sessions by their rules alone. In each, [`progress`] reads what was printed
 //! as the tests ran, [`summary`] the list at the end, and [`report`] the tracebacks between them.
-//! [`frame`] and [`outcome`] hold the parsers of single lines.
+//! [`frame`] and [`outcome`] hold the parsers of single lines, and [`sugar`] what pytest-sugar changes.
 
 mod crash;
 mod echoes;
@@ -16,6 +16,7 @@ mod report;
 mod rows;
 mod separators;
 mod session;
+mod sugar;
 mod summary;
 
 use crate::run::Run;
@@ -66,6 +67,7 @@ fn is_sign(line: &str) -> bool {
                 || outcome::test_line(line).is_some_and(|named| named.verdict.is_some())
         }
         [b'0'..=b'9' | b'n', .., b's' | b')'] => frame::closing(line).is_ok(),
+        [b'T', .., b')'] => sugar::sugar_start(line).is_ok(),
         _ => line.starts_with(crash::BROKEN_CONFTEST),
     }
 }

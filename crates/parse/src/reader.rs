@@ -86,6 +86,7 @@ impl Reader {
             only,
             command,
             width: width::widest(log.text()),
+            overdrawn: &log.overdrawn,
             arena: &log.arena,
             is_traced,
         }

@@ -5,6 +5,7 @@ pub(crate) mod find;
 pub(crate) mod flag;
 pub(crate) mod gather;
 pub(crate) mod monorepo;
+mod overdrawn;
 pub(crate) mod repeats;
 
 use std::collections::hash_map::Entry;
@@ -155,9 +156,14 @@ impl<'a> Run<'a> {
     }
 
     /// States that a line can be read in more than one way, and which tests' results depend on it.
-    #[allow(dead_code)]
     pub(crate) fn doubt(&mut self, line: u32, reason: &'a str, tests: impl IntoIterator<Item = &'a str>) {
         self.doubts.push(Doubt { line, reason, tests: tests.into_iter().collect() });
+    }
+
+    /// States a doubt that concerns every test so far, if there is one.
+    pub(crate) fn doubt_every_row(&mut self, line: u32, reason: &'a str) {
+        let tests: Vec<_> = self.rows.iter().map(|row| row.test.id).collect();
+        self.doubts.extend((!tests.is_empty()).then_some(Doubt { line, reason, tests }));
     }
 
     /// Says for `parse --trace` why these lines were read as they were. Without it, this does nothing.

@@ -84,11 +84,13 @@ struct SympyRun<'a> {
     /// The files that did not import, and the lines that say so.
     unloaded: Vec<(&'a str, u32)>,
     interrupted: bool,
+    /// The first outcome that output parted from its test's name, or name that a test printed.
+    first_output: Option<u32>,
 }
 
 impl<'a> SympyRun<'a> {
     fn new(arena: &'a Bump) -> Self {
-        Self { arena, tests: Vec::new(), unnamed: 0, unloaded: Vec::new(), interrupted: false }
+        Self { arena, tests: Vec::new(), unnamed: 0, unloaded: Vec::new(), interrupted: false, first_output: None }
     }
 
     fn read(mut self, mut lines: Lines<'a>, run: &mut Run<'a>) {
@@ -108,6 +110,14 @@ impl<'a> SympyRun<'a> {
         }
         run.reserve(self.tests.len());
         self.tests.into_iter().for_each(|test| run.report(test));
+        if closing.is_none()
+            && let Some(line) = self.first_output
+        {
+            run.doubt_every_row(
+                line,
+                "tests printed among the results, and the run has no count to check them against",
+            );
+        }
     }
 
     /// Reads up to the report, and gives the text from the last outcome on.
@@ -150,6 +160,9 @@ impl<'a> SympyRun<'a> {
         let (path, arena) = (file.path, self.arena);
         let results = file.finish();
         self.unnamed = self.unnamed.saturating_add(results.unnamed);
+        let parted =
+            results.tests.iter().filter_map(|test| test.outcome.map(|(_, line)| line).filter(|&line| line > test.line));
+        self.first_output = self.first_output.or(parted.chain(results.echoes.iter().map(|echo| echo.line)).next());
         let id = |name| join_two(arena, path, "::", name);
         self.tests.extend(results.tests.iter().filter_map(|start| {
             let (status, line) = start.outcome?;

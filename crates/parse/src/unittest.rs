@@ -3,8 +3,9 @@
 //! A run is its [`progress`], then a [`report`] of failures, then a closing count. [`syntax`] reads
 //! single lines, and [`splitter`] tells runs from the runs that their tests start. [`run`] then weighs the
 //! three parts against one another: it drops what tests [`printed`], picks each [`outcome`] and
-//! checks the [`tally`].
+//! checks the [`tally`]. What that leaves open, it states as [`doubts`].
 
+mod doubts;
 mod outcome;
 mod printed;
 mod progress;

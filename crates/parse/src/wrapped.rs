@@ -71,9 +71,11 @@ fn rejoin(bytes: &mut [u8], breaks: &[usize]) {
 
 /// Whether `next` is the rest of `line`, which fills the width.
 fn continues(line: &str, next: &str) -> bool {
-    let is_rule = |text: &str| ["==", "--", "__", "!!", "_ _"].iter().any(|start| text.starts_with(start));
+    let is_rule = |text: &str| ["==", "--", "__", "!!", "_ _", "――"].iter().any(|start| text.starts_with(start));
     let is_finished = is_rule(line)
         || ["%]", " ok", "[OK]", "[FAIL]"].iter().any(|end| line.ends_with(end))
+        // pytest-sugar ends a line with a bar: `33% ███▍`.
+        || line.starts_with(' ') && line.trim_end_matches(|c| matches!(c, ' ' | '█'..='▏')).ends_with('%')
         || line.starts_with("test") && line.ends_with(')') && !next.starts_with(' ')
         || line.starts_with("XFAIL ") && next.starts_with("  ");
     let first_word = next.split([' ', ':']).next().unwrap_or_default();

@@ -20,7 +20,7 @@ pub(super) fn is_present(bytes: &[u8]) -> bool {
     padded * 3 > lines * 2
 }
 
-/// Removes the blanks at the end of each line, but for the one that unittest prints after `...`.
+/// Removes the blanks at the end of each line, but for one after ` ...`, where more was to follow.
 pub(super) fn strip(bytes: &mut Vec<u8>) {
     let (mut from, mut end) = (0, 0);
     while let Some(length) = memchr::memchr(b'\n', &bytes[from..]) {

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use memchr::{memchr, memchr2, memmem, memrchr};
+use memchr::{memchr, memchr2, memrchr};
 
 use super::keep;
+use crate::lines::newlines;
 
 const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 7;
@@ -26,14 +27,17 @@ pub(super) fn without_escapes(text: Cow<'_, str>) -> Cow<'_, str> {
     if rest.len() == text.len() { text } else { Cow::Owned(plain + rest) }
 }
 
-/// Ends lines with a bare newline, and leaves of a redrawn line what matters.
-pub(super) fn apply_carriage_returns(bytes: &mut Vec<u8>) {
+/// Ends lines with a bare newline, and leaves of a redrawn line what was drawn last.
+///
+/// What such a line began with goes to `overdrawn`, with the line's number.
+pub(super) fn apply_carriage_returns(bytes: &mut Vec<u8>, overdrawn: &mut Vec<(u32, String)>) {
     if memchr(b'\n', bytes).is_none() {
         // Carriage returns are all the line ends that this file has.
         bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
         return;
     }
     let (mut from, mut end) = (0, 0);
+    let (mut line, mut counted) = (1_u32, 0);
     while let Some(found) = memchr(b'\r', &bytes[from..]).map(|found| from + found) {
         if bytes.get(found + 1) == Some(&b'\n') {
             end = keep(bytes, from..found, end);
@@ -43,11 +47,12 @@ pub(super) fn apply_carriage_returns(bytes: &mut Vec<u8>) {
         let start = memrchr(b'\n', &bytes[from..found]).map_or(from, |newline| from + newline + 1);
         let stop = memchr(b'\n', &bytes[found..]).map_or(bytes.len(), |newline| found + newline);
         let (first, last) = (start..found, last_frame(bytes, start..stop));
-        let keeps_first = names_a_test(&bytes[first.clone()]) && !bytes[last.clone()].starts_with(&bytes[first]);
-        end = keep(bytes, from..if keeps_first { found } else { start }, end);
-        if keeps_first && last.start > found && bytes[end - 1] != b' ' {
-            bytes[end] = b' ';
-            end += 1;
+        let is_lost = !bytes[last.clone()].starts_with(&bytes[first.clone()]);
+        let lost = is_lost.then(|| String::from_utf8_lossy(&bytes[first]).into_owned());
+        end = keep(bytes, from..start, end);
+        if let Some(lost) = lost {
+            (line, counted) = (line.saturating_add(newlines(&bytes[counted..end])), end);
+            overdrawn.push((line, lost));
         }
         end = keep(bytes, last, end);
         from = stop;
@@ -61,9 +66,4 @@ pub(super) fn apply_carriage_returns(bytes: &mut Vec<u8>) {
 fn last_frame(bytes: &[u8], line: Range<usize>) -> Range<usize> {
     let stop = line.end - bytes[line.clone()].iter().rev().take_while(|byte| **byte == b'\r').count();
     memrchr(b'\r', &bytes[line.start..stop]).map_or(line.start, |found| line.start + found + 1)..stop
-}
-
-/// A test's own progress bar draws over the name that the runner has just printed.
-fn names_a_test(frame: &[u8]) -> bool {
-    frame.starts_with(b"test") || [&b"::"[..], b" ... "].iter().any(|sign| memmem::find(frame, sign).is_some())
 }

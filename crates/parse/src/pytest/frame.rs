@@ -156,7 +156,8 @@ pub(super) fn collected(line: &str) -> Parsed<'_, Collected> {
 /// Reads `______ ERROR at setup of TestCart.test_total[a b] ______`.
 pub(super) fn heading(line: &str) -> Option<Heading<'_>> {
     // `_ _ _ _` divides the frames of one traceback.
-    let title = titled(b'_', line).filter(|title| !title.starts_with("_ "))?;
+    let of_sugar = || line.strip_prefix('―')?.trim_matches('―').strip_prefix(' ')?.strip_suffix(' ');
+    let title = titled(b'_', line).or_else(of_sugar).filter(|title| !title.starts_with("_ "))?;
     let phase = alt((tag("setup"), tag("teardown"), tag("call")));
     let error: Parsed<'_, _> = (tag("ERROR at "), phase, tag(" of ")).parse(title);
     Some(match (error, title.strip_prefix("ERROR collecting ")) {

@@ -9,6 +9,7 @@ use std::ops::Range;
 use super::frame::{self, ClosingCount, Rule};
 use super::outcome::{self, Category};
 use super::separators::{self, Position, Separator, SessionHeader, between};
+use super::sugar;
 use crate::lines::Lines;
 
 /// One run of pytest that is not part of another.
@@ -187,7 +188,11 @@ impl<'a> SessionFinder<'a> {
     fn header(&self, start: usize) -> (SessionHeader<'a>, Position) {
         let end = self.separators.get(start + 1).map_or(self.text.len(), |next| next.at.offset);
         let mut lines = between(self.text, self.separators[start].after, end);
-        (separators::header(&mut lines), separators::position(lines, end))
+        let mut header = separators::header(&mut lines);
+        if let Ok((_, versions)) = sugar::sugar_start(&self.text[self.separators[start].at.offset..]) {
+            (header.versions, header.sugar) = (Some(versions), true);
+        }
+        (header, separators::position(lines, end))
     }
 
     /// Whether `pytester` ran the session that starts at separator `start`.

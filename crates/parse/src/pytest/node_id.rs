@@ -23,7 +23,18 @@ pub(super) fn name_start(text: &str) -> Option<usize> {
     };
     let has_name = bytes.get(colon + 1) == Some(&b':') && bytes.get(colon + 2).is_some_and(|byte| *byte != b' ');
     // The path is empty for a file outside the root directory.
-    (has_name && (colon == 0 || is_file(&text[..colon]))).then_some(colon + 2)
+    if has_name && (colon == 0 || is_file(&text[..colon])) {
+        return Some(colon + 2);
+    }
+    // Rust and C++ write `::` too, so with no file the name must look like a test's.
+    name_after_folder(text).filter(|&name| ["test", "Test"].iter().any(|start| text[name..].starts_with(start)))
+}
+
+/// Where the name starts in `ci::test_opens`. With `-c ci/pytest.ini`, a file outside `ci` has that for its path.
+pub(super) fn name_after_folder(text: &str) -> Option<usize> {
+    let is_of_path = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-./".contains(byte) || !byte.is_ascii();
+    let length = text.bytes().take(LONGEST).take_while(is_of_path).count();
+    matches!(text.as_bytes()[length..], [b':', b':', first, ..] if first != b' ').then_some(length + 2)
 }
 
 /// Whether `path` could be a test file's. It may hold single spaces, but not start as a status or a log record does.

@@ -246,7 +246,9 @@ pub(super) fn dots_line(line: &str) -> Option<(Option<&str>, &str)> {
     match text.split_at(text.len() - count) {
         ("", letters) => (count > 0 || marked).then_some((None, letters)),
         (file, letters) => {
-            file.strip_suffix(' ').filter(|file| node_id::is_file(file)).map(|file| (Some(file), letters))
+            // A file outside the root directory is shown as a folder, or as nothing.
+            let is_path = |path: &&str| node_id::is_file(path) || marked && count > 0 && !path.contains([' ', ':']);
+            file.strip_suffix(' ').filter(is_path).map(|file| (Some(file), letters))
         }
     }
 }

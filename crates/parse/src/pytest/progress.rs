@@ -23,6 +23,8 @@ pub(super) struct Progress<'a> {
     pub(super) end: Position,
     /// Whether a test had started and not finished there.
     pub(super) unfinished: bool,
+    /// Whether an id or a status stood where a test could have printed it.
+    pub(super) has_stray_results: bool,
 }
 
 /// Outcomes shown as letters.
@@ -71,6 +73,7 @@ struct ProgressReader<'a> {
     has_marks: bool,
     has_noise: bool,
     has_workers: bool,
+    has_stray_results: bool,
 }
 
 /// Reads `session` from its header to the start of its report.
@@ -97,7 +100,13 @@ pub(super) fn read<'a>(session: &Session<'a>) -> Progress<'a> {
     let are_all_there = expected.map_or(reader.has_marks, |expected| reader.dots.totals.outcomes() >= expected);
     reader.dots.reliable = reader.has_dots && are_all_there && !reader.has_noise && reader.outcomes.is_empty();
     let unfinished = reader.is_running();
-    Progress { outcomes: reader.outcomes, dots: reader.dots, end: reader.quoting.unwrap_or(end), unfinished }
+    Progress {
+        outcomes: reader.outcomes,
+        dots: reader.dots,
+        end: reader.quoting.unwrap_or(end),
+        unfinished,
+        has_stray_results: reader.has_stray_results,
+    }
 }
 
 impl<'a> ProgressReader<'a> {
@@ -130,7 +139,7 @@ impl<'a> ProgressReader<'a> {
     fn name(&mut self, named: &TestLine<'a>, line: Line<'a>) {
         let (id, number) = (named.id, line.number);
         if let Some(current) = self.current.filter(|current| current.evidence < Evidence::Firm && current.id != id) {
-            self.waiting = Some(current);
+            (self.waiting, self.has_stray_results) = (Some(current), true);
         }
         // A subtest repeats the id of its test.
         self.waiting = self.waiting.filter(|waiting| waiting.id != id);
@@ -163,6 +172,7 @@ impl<'a> ProgressReader<'a> {
         let Some((verdict, evidence)) = status_in_output(text, follows_id).filter(|_| line.whole || marked) else {
             return;
         };
+        self.has_stray_results = true;
         let owner = if evidence == Evidence::Firm { self.waiting.take().or(self.current) } else { self.current };
         let Some(open) = owner.filter(|open| open.evidence <= evidence) else { return };
         self.outcomes.truncate(open.index);

@@ -17,6 +17,7 @@ use crate::lines::{Line, Lines};
 use crate::{FailureKind, Raised};
 
 static HEADING_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("_\n"));
+static SUGAR_HEADING_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("―\n"));
 static SECTION_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("-\n"));
 
 /// The failures that still have no traceback.
@@ -32,6 +33,7 @@ struct Tracebacks<'r, 'a> {
     files: [Vec<&'a str>; 2],
     /// How many errors and failures the closing line still has to account for.
     left: [u32; 2],
+    heading_end: &'static Finder<'static>,
 }
 
 /// Fills in what each failure of `rows` raised, and adds those that only a heading names.
@@ -44,7 +46,17 @@ pub(super) fn read<'a>(
     let opens = |separator: &super::separators::Separator| {
         matches!(separator.rule, Rule::Errors | Rule::Failures) && separator.at.offset >= progress.end.offset
     };
-    let Some(first) = session.separators.iter().position(opens) else { return };
+    let Some(first) = session.separators.iter().position(opens) else {
+        // pytest-instafail and pytest-sugar print each traceback as its test ends.
+        if !rows.failures.is_empty() && (session.header.sugar || session.header.instafail) {
+            let mut report = Tracebacks::new(rows, progress, closing);
+            report.heading_end = if session.header.sugar { &SUGAR_HEADING_END } else { &HEADING_END };
+            session
+                .outside_nested(session.start, progress.end.offset)
+                .for_each(|(lines, _)| _ = report.read_blocks(lines));
+        }
+        return;
+    };
     let mut report = Tracebacks::new(rows, progress, closing);
     for (index, separator) in session.separators.iter().enumerate().skip(first) {
         // A test may print a rule, so the tracebacks end only when all are found.
@@ -80,16 +92,16 @@ impl<'r, 'a> Tracebacks<'r, 'a> {
         });
         let left = [Category::Failed, Category::Error]
             .map(|word| closing.map_or(u32::MAX, |closing| closing.totals[word].max(rows.named[word])));
-        Self { rows, first, next, all: None, files, left }
+        Self { rows, first, next, all: None, files, left, heading_end: &HEADING_END }
     }
 
     /// Reads each heading and the traceback below it. Returns whether there was one.
     fn read_blocks(&mut self, mut lines: Lines<'a>) -> bool {
-        let mut open = next_heading(&mut lines);
+        let mut open = next_heading(&mut lines, self.heading_end);
         let any = open.is_some();
         while let Some((heading, line)) = open.filter(|_| self.left != [0, 0]) {
             let block = lines;
-            open = next_heading(&mut lines);
+            open = next_heading(&mut lines, self.heading_end);
             let next = open.map_or(0, |(_, next)| lines.rest().len() + next.text.len() + 1);
             let block = before_output(block.until(block.rest().len() - next));
             // A passing test has a heading too, with only its output below.
@@ -110,6 +122,7 @@ impl<'r, 'a> Tracebacks<'r, 'a> {
                 StatusWord { word: if is_error { Category::Error } else { Category::Failed }, of_subtest, remark: "" };
             Outcome { id, verdict, line: line.number, first_line: line.number }
         };
+        let is_teardown = is_error && line.text.contains(" ERROR at teardown of ") && self.files[1].is_empty();
         let added = self.rows.failures.len();
         let index = match heading {
             Heading::Collecting(path) => self.take(true, "").unwrap_or_else(|| {
@@ -127,6 +140,10 @@ impl<'r, 'a> Tracebacks<'r, 'a> {
                 } else if let Some(id) = parents(name).find_map(|parent| self.test_called(parent)) {
                     // The status of a `unittest` subtest is lost in its test's captured output.
                     self.rows.add(&outcome(id, true));
+                    added
+                } else if let Some(id) = is_teardown.then(|| self.test_called(name)).flatten() {
+                    // Under `-rp` the summary lists the test's pass, and not the error after it.
+                    self.rows.add(&outcome(id, false));
                     added
                 } else if let Some(file) = self.files[usize::from(is_error)].pop() {
                     let id = node_id::from_heading(file, name, line.text.contains(" [doctest] "), self.rows.arena);
@@ -188,8 +205,8 @@ fn improve<'a>(known: &mut Raised<'a>, told: Raised<'a>) {
     }
 }
 
-fn next_heading<'a>(lines: &mut Lines<'a>) -> Option<(Heading<'a>, Line<'a>)> {
-    std::iter::from_fn(|| lines.next_with(&HEADING_END)).find_map(|line| Some((frame::heading(line.text)?, line)))
+fn next_heading<'a>(lines: &mut Lines<'a>, end: &Finder<'_>) -> Option<(Heading<'a>, Line<'a>)> {
+    std::iter::from_fn(|| lines.next_with(end)).find_map(|line| Some((frame::heading(line.text)?, line)))
 }
 
 /// A block without the output that pytest captured, or a plugin's section after the last block.

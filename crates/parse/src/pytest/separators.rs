@@ -6,10 +6,14 @@ use memchr::memmem::Finder;
 use memchr::{memchr, memrchr};
 
 use super::frame::{self, ClosingCount, Collected, Rule};
-use crate::lines::{Lines, newlines};
+use super::outcome::{Category, Totals};
+use super::{sugar, summary};
+use crate::lines::{Line, Lines, newlines};
 
 /// Few lines but rules end in `=`.
 static RULE_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("=\n"));
+static RESULTS: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("Results ("));
+static SUGAR_START: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(sugar::START));
 static ELAPSED: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(" in "));
 
 /// A point in the text.
@@ -37,6 +41,10 @@ pub(super) struct SessionHeader<'a> {
     pub(super) collected: Option<Collected>,
     /// Whether pytest-subtests is loaded.
     pub(super) subtests: bool,
+    /// Whether pytest-instafail is.
+    pub(super) instafail: bool,
+    /// Whether pytest-sugar has replaced the reporter.
+    pub(super) sugar: bool,
 }
 
 impl SessionHeader<'_> {
@@ -86,8 +94,10 @@ pub(super) fn find(text: &str, start: Position) -> Vec<Separator> {
     }
     bare_closings(text, last, text.len(), &mut separators);
     if !matches!(separators.last(), Some(Separator { rule: Rule::Closing(_), .. })) {
-        separators.extend(pretty_closing(text, last));
+        separators.extend(plugin_separators(text, start));
+        separators.sort_by_key(|separator| separator.at.offset);
     }
+    remove_quoted_counts(text, &mut separators);
     separators
 }
 
@@ -121,17 +131,83 @@ fn bare_closings(text: &str, from: Position, to: usize, separators: &mut Vec<Sep
     }
 }
 
-/// pytest-pretty replaces the closing line with `Results (0.77s):` and a line for each count.
-fn pretty_closing(text: &str, from: Position) -> Option<Separator> {
+/// pytest-sugar replaces the first line of a session. It and pytest-pretty replace the last with several:
+///
+/// ```text
+/// Results (0.77s):
+///        2 passed
+///        1 failed
+///          - tests/test_map.py:27 test_pans
+/// ```
+fn plugin_separators(text: &str, from: Position) -> Vec<Separator> {
+    let mut found = Vec::new();
+    let start_of =
+        |line: Line<'_>| Position { offset: line.text.as_ptr().addr() - text.as_ptr().addr(), line: line.number };
     let mut lines = between(text, from, text.len());
-    lines.skip_to(memchr::memmem::rfind(lines.rest().as_bytes(), b"\nResults (")? + 1);
-    let at = position(lines, text.len());
-    lines.next().filter(|line| line.text.ends_with("s):"))?;
-    let mut closing = ClosingCount::default();
-    while lines.peek().is_some_and(|line| line.text.starts_with(' ') && closing.add(line.text.trim_ascii()).is_some()) {
-        lines.next();
+    while let Some(line) = lines.next_with(&RESULTS) {
+        let (mut closing, first) = (ClosingCount::default(), lines.number());
+        if !line.text.starts_with("Results (") || !line.text.ends_with("s):") {
+            continue;
+        }
+        let mut is_part = |text: &str| {
+            text.starts_with("         - ") || text.starts_with(' ') && closing.add(text.trim_ascii()).is_some()
+        };
+        while lines.peek().is_some_and(|line| is_part(line.text)) {
+            lines.next();
+        }
+        if lines.number() > first || found.is_empty() {
+            found.push(Separator {
+                rule: Rule::Closing(closing),
+                at: start_of(line),
+                after: position(lines, text.len()),
+            });
+        }
     }
-    Some(Separator { rule: Rule::Closing(closing), at, after: position(lines, text.len()) })
+    let mut lines = between(text, from, text.len());
+    while let Some(line) = lines.next_with(&SUGAR_START) {
+        if sugar::sugar_start(line.text).is_ok() {
+            found.push(Separator { rule: Rule::Start, at: start_of(line), after: position(lines, text.len()) });
+        }
+    }
+    found
+}
+
+/// Removes the counts that a reason or a message in the short summary quotes:
+///
+/// ```text
+/// SKIPPED [1] tests/test_job.py:4: last nightly run was red:
+/// 3 failed, 7 passed in 4.20s
+/// 2 passed, 1 skipped in 0.04s
+/// ```
+///
+/// The session's own count is the first that has as many of each kind as the summary lists, and no entry after it.
+fn remove_quoted_counts(text: &str, separators: &mut Vec<Separator>) {
+    let mut quoted = Vec::new();
+    for (index, summary) in separators.iter().enumerate().filter(|(_, first)| first.rule == Rule::Summary) {
+        let counts = separators[index + 1..].iter().map_while(|next| match next.rule {
+            Rule::Closing(closing) => Some((next, closing.totals)),
+            _ => None,
+        });
+        let Some((first, _)) = counts.clone().next().filter(|_| counts.clone().nth(1).is_some()) else { continue };
+        let last_entry =
+            between(text, summary.after, first.at.offset).filter_map(|line| summary::listed(line.text)).last();
+        // A pass has no reason or message.
+        if last_entry.is_none_or(|(word, _)| word == Category::Passed) {
+            continue;
+        }
+        let (mut listed, mut from) = (Totals::default(), summary.after);
+        let own = counts.into_iter().position(|(count, totals)| {
+            let entries = between(text, from, count.at.offset).filter_map(|line| summary::listed(line.text));
+            entries.for_each(|(word, tests)| listed.add(word, tests));
+            from = count.after;
+            let goes_on =
+                between(text, from, text.len()).peek().is_some_and(|next| summary::listed(next.text).is_some());
+            !goes_on && Category::ALL.into_iter().all(|word| listed[word] == 0 || listed[word] == totals[word])
+        });
+        quoted.extend(index + 1..index + 1 + own.unwrap_or(0));
+    }
+    let mut indices = 0..;
+    separators.retain(|_| indices.next().is_some_and(|index| quoted.binary_search(&index).is_err()));
 }
 
 /// Reads the header that starts `lines`, and leaves them at the first line after it.
@@ -139,7 +215,10 @@ pub(super) fn header<'a>(lines: &mut Lines<'a>) -> SessionHeader<'a> {
     let (mut header, mut ahead) = (SessionHeader::default(), *lines);
     while let Some(line) = ahead.next() {
         match line.text.as_bytes().first() {
-            Some(b'p') if line.text.starts_with("plugins: ") => header.subtests = line.text.contains(" subtests-"),
+            Some(b'p') if line.text.starts_with("plugins: ") => {
+                (header.subtests, header.instafail) =
+                    (line.text.contains(" subtests-"), line.text.contains(" instafail-"));
+            }
             Some(b'p') if header.versions.is_none() => {
                 header.versions = frame::platform(line.text).ok().map(|(_, both)| both)
             }

@@ -9,15 +9,15 @@ use super::progress::{self, Progress};
 use super::rows::SessionRows;
 use super::separators::between;
 use super::summary::{self, Summary};
-use super::{crash, node_id, report};
+use super::{crash, node_id, report, sugar};
 use crate::Status;
-use crate::run::Run;
+use crate::run::{Run, fails};
 use crate::runner::Input;
 use crate::runners::join_two;
 
 /// Reads `session`, and adds the bytes that held its results to `results`.
 pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mut Vec<Range<usize>>) -> Run<'a> {
-    let progress = progress::read(session);
+    let progress = if session.header.sugar { sugar::progress(session) } else { progress::read(session) };
     let closed = own_closing(session, &progress);
     let closing = closed.as_ref().map(|(_, closing)| closing);
     let last = closed.map_or(session.separators.len(), |(index, _)| index);
@@ -25,10 +25,13 @@ pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mu
         .iter()
         .rposition(|separator| matches!(separator.rule, Rule::Closing(_)))
         .map_or(0, |fake| fake + 1);
-    let summary = summary::read(session, first..last, &progress, closing);
+    let mut summary = summary::read(session, first..last, &progress, closing);
+    if session.header.sugar {
+        sugar::fold_phases(session, &mut summary, closing, input.arena);
+    }
     results.push(summary.span.clone());
     if !progress.outcomes.is_empty()
-        && progress.outcomes.len() + 2 > (progress.end.line - session.start.line) as usize / 2 * 2
+        && progress.outcomes.len() + 2 > progress.end.line.saturating_sub(session.start.line) as usize / 2 * 2
     {
         // Nearly every line is a result, so none of them is an echo.
         results.push(session.start.offset..progress.end.offset);
@@ -44,6 +47,15 @@ pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mu
         if progress.dots.reliable && progress.dots.totals[Category::Failed] > closing.totals[Category::Failed] {
             shown[Category::Failed] = progress.dots.totals[Category::Failed];
         }
+        if session.header.sugar {
+            // It names no try, and a test that fails in its teardown is among its passes too.
+            shown[Category::Rerun] = closing.totals[Category::Rerun];
+            // It leaves out an expected failure that was not run.
+            shown[Category::Xfailed] = shown[Category::Xfailed].min(closing.totals[Category::Xfailed]);
+            let unlisted = closing.totals[Category::Passed].saturating_sub(shown[Category::Passed]);
+            shown.add(Category::Passed, unlisted.min(shown[Category::Error]));
+        }
+        doubt_unnamed_errors(session, &closing, session.separators[index].at.line, &mut rows);
         (rows.run.count, rows.run.shown) = (closing.totals.into(), Some(shown.into()));
         rows.run.closed = Some(session.separators[index].at.line);
         rows.run.stopped_early = !ran_to_the_end(session, index, &closing, &summary);
@@ -56,6 +68,10 @@ pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mu
     if !run.is_complete() {
         run.crash = crash::read(session, input.arena);
     }
+    if closing.is_none() && progress.has_stray_results {
+        let reason = "tests printed among the results, and the session has no count to check them against";
+        run.doubt_every_row(session.last_line(), reason);
+    }
     if let Some(label) = summary.label {
         // Two packages may have a test of the same path and name.
         run.rename(|id| join_two(input.arena, label, "", id));
@@ -65,6 +81,33 @@ pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mu
         annotate(session, &progress, &mut run);
     }
     run
+}
+
+/// An error that the log counts and does not name may be in the teardown of a test that is listed as passed:
+///
+/// ```text
+/// collected 1 item
+/// PASSED tests/test_cart.py::test_total
+/// === 1 passed, 1 error in 0.02s ===
+/// ```
+///
+/// It is not, if there are no more outcomes than tests.
+fn doubt_unnamed_errors(session: &Session<'_>, closing: &ClosingCount, line: u32, rows: &mut SessionRows<'_>) {
+    let has_spare_outcomes = session.header.collected.is_none_or(|collected| {
+        closing.totals.outcomes()
+            > collected.selected.saturating_add(collected.errors).saturating_add(collected.skipped)
+    });
+    if has_spare_outcomes && closing.totals[Category::Error] > rows.named[Category::Error] {
+        let passed = rows.run.rows.iter().filter(|row| !fails(row.test.status)).map(|row| row.test.id);
+        let passed: Vec<_> = passed.collect();
+        if !passed.is_empty() {
+            rows.run.doubt(
+                line,
+                "an error is counted and not named, and may be any test's teardown; `-rA` names it",
+                passed,
+            );
+        }
+    }
 }
 
 /// Says why the lines of a session that give no row do not.

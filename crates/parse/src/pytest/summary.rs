@@ -47,7 +47,7 @@ pub(super) fn read<'a>(
             .reserve(closing.map_or(0, |closing| closing.totals.outcomes() as usize).min((to - from.offset) / 16));
         session.outside_nested(from, to).for_each(|(lines, _)| summary.read(lines, &mut ids));
     }
-    if let Some(closing) = closing {
+    if let Some(closing) = closing.filter(|_| !session.header.sugar) {
         summary.remove_quoted_entries(session, closing, &mut ids);
     }
     summary
@@ -164,6 +164,13 @@ impl<'a> Summary<'a> {
     }
 }
 
+/// The kind of a line of the summary, and how many tests it stands for.
+pub(super) fn listed(line: &str) -> Option<(Category, u32)> {
+    let (rest, StatusWord { word, .. }) = outcome::status_first(line)?;
+    let folded = outcome::folded_skips(rest).ok().filter(|_| word == Category::Skipped).map(|(_, tests)| tests);
+    Some((word, folded.or_else(|| summary_entry(rest, word, &mut |_| false).and(Some(1)))?))
+}
+
 /// Reads the id and the message in `tests/test_cart.py::test_total[a - b] - KeyError: 'tax'`.
 #[inline]
 pub(super) fn summary_entry<'a>(
@@ -171,7 +178,7 @@ pub(super) fn summary_entry<'a>(
     word: Category,
     is_known: &mut dyn FnMut(&str) -> bool,
 ) -> Option<(&'a str, &'a str)> {
-    let Some(name) = node_id::name_start(text) else {
+    let Some(name) = node_id::name_start(text).or_else(|| node_id::name_after_folder(text)) else {
         // A file or folder that did not load, or a check of a whole file.
         let (path, message) = text.split_once(" - ").unwrap_or((text.trim_ascii_end(), ""));
         let is_folder = word == Category::Error && !path.contains([' ', ':']);

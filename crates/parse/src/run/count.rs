@@ -68,6 +68,8 @@ pub(super) struct Check {
     /// None if the runner stated no figure.
     pub(super) counts: Option<Counts>,
     pub(super) hides_passes: bool,
+    /// More passes may have been read than there were.
+    pub(super) has_spare_passes: bool,
     /// How many passes the runner counts, named or not.
     pub(super) passes: u32,
 }
@@ -92,7 +94,13 @@ impl Run<'_> {
     pub(super) fn check(&self) -> Check {
         let (said, read) = (self.count, self.shown.unwrap_or_else(|| self.count_rows()));
         if said == Count::default() {
-            return Check { tally: Tally::Absent, counts: None, hides_passes: self.hides_passes, passes: 0 };
+            return Check {
+                tally: Tally::Absent,
+                counts: None,
+                hides_passes: self.hides_passes,
+                passes: 0,
+                has_spare_passes: false,
+            };
         }
         let pairs = || said.by_status().into_iter().zip(read.by_status());
         let sum = |skip| pairs().skip(skip).filter_map(|(said, read)| said.or(read)).fold(0, u32::saturating_add);
@@ -115,7 +123,10 @@ impl Run<'_> {
         } else {
             Tally::Agrees
         };
-        Check { tally, counts: Some(counts), hides_passes, passes }
+        // Lines that were lost leave too few results, and make none of the others false.
+        let has_spare_passes = tally == Tally::Disagrees
+            && said.passed.zip(read.passed).map_or(counts.read >= counts.reported, |(said, read)| read > said);
+        Check { tally, counts: Some(counts), hides_passes, passes, has_spare_passes }
     }
 
     fn count_rows(&self) -> Count {

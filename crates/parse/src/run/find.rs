@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use foldhash::HashSet;
 
-use super::{Run, monorepo};
+use super::{Run, monorepo, overdrawn};
 use crate::harness::MarkedLog;
 use crate::lines::{Line, Lines};
 use crate::runner::{Input, Placement, Runner};
@@ -20,6 +20,8 @@ pub(crate) struct Search<'a> {
     pub(crate) command: Option<&'a str>,
     /// The width at which a terminal may have broken the log's lines.
     pub(crate) width: Option<usize>,
+    /// What each redrawn line began with, by its number.
+    pub(crate) overdrawn: &'a [(u32, String)],
     pub(crate) arena: &'a Bump,
     pub(crate) is_traced: bool,
 }
@@ -46,6 +48,7 @@ impl<'a> Search<'a> {
     }
 
     fn section(&self, lines: Lines<'a>) -> Vec<Run<'a>> {
+        let lines = overdrawn::restored(lines, self.overdrawn, self.arena);
         // The usual case, and the quickest: the harness ran one runner, which has the section to itself.
         if let Some(expected) = self.expected().filter(|_| self.grammars.is_empty() && self.only.is_none()) {
             let runs = self.by_section(lines, Some(expected));

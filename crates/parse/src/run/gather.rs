@@ -55,6 +55,12 @@ fn reconcile<'a, 'c>(runs: &[Run<'a>], commands: &dyn Fn() -> &'c [&'c str], rea
             reading.counts = Some(reading.counts.unwrap_or_default().plus(counts));
         }
         reading.add_counted(check.passes, run.count.failed.unwrap_or(0).saturating_add(run.count.errors.unwrap_or(0)));
+        // The other runners count in units of their own, such as files or assertions.
+        if let Some(line) = run.closed.filter(|_| check.has_spare_passes && run.shown.is_some()) {
+            let passed = run.rows.iter().filter(|row| !fails(row.test.status) && row.test.status != Status::Skipped);
+            let reason = "the runner's count leaves room for fewer passes than were read";
+            reading.doubts.push(Doubt { line, reason, tests: passed.map(|row| row.test.id).collect() });
+        }
         agrees |= check.tally == Tally::Agrees && run.names().next().is_some();
         disagrees |= check.tally == Tally::Disagrees;
         is_uncounted |=

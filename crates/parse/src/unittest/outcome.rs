@@ -124,23 +124,12 @@ fn unless_failed(words: &[OutcomeWord], fixture_may_follow: bool) -> Option<Outc
 /// FAIL
 /// ```
 ///
-/// The runner's word comes last, so this test failed.
+/// The runner's word comes last, but a skip after it is the next class's. So is an `ERROR`, if a `fixture_may_follow`.
 fn failure(words: &[OutcomeWord], unfailed: Option<OutcomeWord>, fixture_may_follow: bool) -> Option<OutcomeWord> {
     let firm = unfailed.filter(|unfailed| unfailed.fit > Fit::Prose);
-    // Tests do not print these, so what follows one is the nameless outcome of a fixture.
-    if firm.is_some_and(|firm| matches!(firm.status, Status::Xfailed | Status::Xpassed)) {
-        return None;
-    }
-    let may_be_fixtures = |firm: OutcomeWord| {
-        let follows_failure = words.iter().any(|seen| is_failure(seen.status) && seen.line + 1 == firm.line);
-        fixture_may_follow && firm.status == Status::Skipped && follows_failure
-    };
-    let stands = |seen: &OutcomeWord| match firm {
-        Some(firm) if may_be_fixtures(firm) => seen.fit > Fit::Prose,
-        Some(firm) => seen.fit > Fit::Prose && seen.line > firm.line,
-        None => unfailed.is_none_or(|unfailed| seen.fit > Fit::Prose || seen.line > unfailed.line),
+    let stands = |seen: &OutcomeWord| {
+        firm.is_none_or(|firm| seen.fit > Fit::Prose && (seen.line > firm.line || firm.status == Status::Skipped))
     };
     let last = |status| words.iter().rfind(|seen| seen.status == status && stands(seen)).copied();
-    let error_is_own = !fixture_may_follow || firm.is_none_or(may_be_fixtures);
-    last(Status::Failed).or_else(|| last(Status::Error).filter(|_| error_is_own))
+    last(Status::Failed).or_else(|| last(Status::Error).filter(|_| !fixture_may_follow || firm.is_none()))
 }

@@ -42,7 +42,7 @@ impl<'a> VerboseLines<'a> {
             self.remove_nested_headers(excess(self), deciding);
         }
         // Python 3.12.1 does not count the tests that a decorator skips, so that much excess proves nothing.
-        let uncounted = || if self.headers.iter().any(|header| header.modern) { self.seen(Status::Skipped) } else { 0 };
+        let uncounted = || if self.is_modern() { self.seen(Status::Skipped) } else { 0 };
         let excess =
             excess(self).filter(|&excess| excess > 0).map(|excess| excess.saturating_sub(uncounted() as usize));
         if let Some(excess @ 1..) = excess {
@@ -63,20 +63,17 @@ impl<'a> VerboseLines<'a> {
         let mut kept: Vec<TestHeader<'a>> = Vec::with_capacity(self.headers.len());
         let mut outer_test: Option<usize> = None;
         for header in std::mem::take(&mut self.headers) {
-            let fails = |status| matches!(status, Status::Failed | Status::Error);
-            let ends_in_failure = self.words_of(&header).last().is_some_and(|last| fails(last.status));
             // Before Python 3.11 a failing subtest leaves its test without an outcome too.
             let lacks_outcome = header.is_open() && !deciding.get(header.id).is_some_and(|block| block.subtest);
             let spare = header.firm > 1 && header.kind == HeaderKind::Test;
             // The first outcome is the printed line's own, unless it stands for two alike.
             let is_shared = usize::from(header.firm) > header.words.len();
             let own = header.words.start + usize::from(!is_shared)..header.words.end;
-            let class = header.class;
             kept.push(header);
             let fits = |&outer_test: &usize| match (excess, kept.len() - outer_test - 1) {
                 (_, 1) if kept[outer_test].modern => true,
                 (Some(excess), printed) => printed <= excess,
-                (None, printed) => printed == 1 && (!ends_in_failure || kept[outer_test].class != class),
+                (None, printed) => printed == 1,
             };
             if let Some(printer) = outer_test.filter(|_| spare).filter(fits) {
                 excess = excess.map(|excess| excess.saturating_sub(kept.len() - printer - 1));

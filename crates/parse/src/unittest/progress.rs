@@ -79,6 +79,11 @@ impl<'a> VerboseLines<'a> {
         self.words.reserve(tests);
     }
 
+    /// Whether the runner is that of Python 3.11 or later. A header that a test printed may be in either form.
+    pub(super) fn is_modern(&self) -> bool {
+        self.headers.iter().filter(|header| header.modern).count() * 2 > self.headers.len()
+    }
+
     pub(super) fn words_of(&self, header: &TestHeader<'_>) -> &[OutcomeWord] {
         &self.words[header.words.clone()]
     }

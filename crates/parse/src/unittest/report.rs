@@ -49,6 +49,7 @@ pub(super) struct RanLine<'a> {
     pub(super) after: Lines<'a>,
     /// The largest count that follows from the same command, if it is larger than this one.
     pub(super) larger_ahead: Option<u32>,
+    pub(super) is_last: bool,
 }
 
 /// Finds every closing count ahead of time, because what one means depends on the others.
@@ -70,12 +71,21 @@ pub(super) fn closings(mut lines: Lines<'_>) -> Vec<RanLine<'_>> {
         if final_status.is_some() {
             lines = after;
         }
-        closings.push(RanLine { ran, final_status, line: line.number, left, after: lines, larger_ahead: None });
+        closings.push(RanLine {
+            ran,
+            final_status,
+            line: line.number,
+            left,
+            after: lines,
+            larger_ahead: None,
+            is_last: true,
+        });
     }
     for index in (1..closings.len()).rev() {
         let (next, closing) = (closings[index], &mut closings[index - 1]);
         let same_command = before_prompt(closing.after).any(|line| line.number == next.line);
         let largest = next.larger_ahead.unwrap_or(next.ran);
+        closing.is_last = false;
         closing.larger_ahead = Some(largest).filter(|&largest| same_command && largest > closing.ran);
     }
     closings

@@ -62,7 +62,15 @@ impl<'a> UnittestRun<'a> {
         }
         let only_in_report = self.record_tests(&outcomes, &deciding, run);
         self.record_failures(run);
+        match whole_report {
+            Some(_) => {
+                self.doubt_second_outcomes(&outcomes, run);
+                self.doubt_unreported_failures(&outcomes, &deciding, run);
+            }
+            None => self.doubt_unchecked(run),
+        }
         if let Some(end) = end {
+            self.doubt_nesting(end.0, end.1, run);
             self.reconcile(&outcomes, only_in_report, end, run);
         }
     }

@@ -26,12 +26,12 @@ pub(super) fn read<'a>(input: Input<'a, '_>, closings: &[RanLine<'a>], one_run: 
         since_run: lines,
         since_closing: lines,
     };
-    for (index, closing) in closings.iter().enumerate() {
+    for closing in closings {
         // No test takes fewer bytes than this, so a forged count cannot claim the memory.
         let room = splitter.lines.rest().len().saturating_sub(closing.left) / "test (a.B) ... ok".len();
         splitter.run.progress.reserve(room.min(closing.ran as usize));
         splitter.read_until(closing.left);
-        splitter.close(closing, index + 1 == closings.len(), largest.is_some_and(|line| line != closing.line));
+        splitter.close(closing, largest.is_some_and(|line| line != closing.line));
     }
     splitter.read_until(0);
     splitter.finish()
@@ -106,14 +106,14 @@ impl<'a> RunSplitter<'a> {
     }
 
     /// Ends the run at `closing`, unless that belongs to a run that a test started or quoted.
-    fn close(&mut self, closing: &RanLine<'a>, is_last: bool, known_nested: bool) {
+    fn close(&mut self, closing: &RanLine<'a>, known_nested: bool) {
         let up_to_here = |since: Lines<'a>| since.until(since.rest().len().saturating_sub(closing.left));
         let since_count = up_to_here(self.since_closing);
         (self.lines, self.since_closing) = (closing.after, closing.after);
 
         // With more blocks than it can own, the count stands in the message of the block before its own.
         let blocks = &mut self.run.blocks;
-        let own = closing.final_status.map(|final_status| final_status.blocks() as usize).filter(|_| !is_last);
+        let own = closing.final_status.map(|final_status| final_status.blocks() as usize).filter(|_| !closing.is_last);
         if let Some(quoting) = own.and_then(|own| blocks.len().checked_sub(own.saturating_add(1)))
             && blocks[quoting..].iter().all(report::FailureBlock::is_failure)
         {
@@ -124,7 +124,7 @@ impl<'a> RunSplitter<'a> {
         let inner = self.inner_headers(closing.ran);
         if known_nested
             || self.is_local(inner, closing, since_count)
-            || self.is_inside_test(inner, closing, is_last, since_count)
+            || self.is_inside_test(inner, closing, since_count)
         {
             let mut nested = UnittestRun { blocks: std::mem::take(&mut self.run.blocks), ..UnittestRun::default() };
             nested.progress.headers = self.run.progress.split_off(inner);
@@ -182,7 +182,7 @@ impl<'a> RunSplitter<'a> {
     /// ```
     ///
     /// `test_outer` has no outcome until the last line, so the count is not its run's.
-    fn is_inside_test(&self, inner: usize, closing: &RanLine<'_>, is_last: bool, since_count: Lines<'_>) -> bool {
+    fn is_inside_test(&self, inner: usize, closing: &RanLine<'_>, since_count: Lines<'_>) -> bool {
         let following = following(closing);
         let headers = &self.run.progress.headers;
         if let Some(outer_test) = headers.len().checked_sub(inner + 1).map(|outer_test| &headers[outer_test]) {
@@ -193,12 +193,12 @@ impl<'a> RunSplitter<'a> {
                 let (outer, own) = headers.split_at(headers.len() - inner);
                 let is_apart = || outer.len() > 1 && own.first().is_some_and(|first| first.line <= outer_test.line + 1);
                 return ends
-                    || !is_last
+                    || !closing.is_last
                     || goes_on()
                     || is_apart() && own.iter().all(|own| own.class != outer_test.class);
             }
             // `--buffer` shows a test's output after its outcome, and `--parallel` at any time.
-            if (ends && !is_last) || (closing.larger_ahead.is_some() && headers.len() > closing.ran as usize) {
+            if (ends && !closing.is_last) || (closing.larger_ahead.is_some() && headers.len() > closing.ran as usize) {
                 return true;
             }
         }

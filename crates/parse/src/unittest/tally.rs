@@ -74,7 +74,7 @@ impl<'a> UnittestRun<'a> {
                 headers.iter().zip(outcomes).filter(|(header, outcome)| outcome.is_some() && header.is_counted());
             let read = count(settled).saturating_add(only_in_report);
             // Python 3.12.1 leaves the tests that a decorator skips out of its count.
-            let may_omit = read > closing.ran && headers.iter().any(|header| header.modern);
+            let may_omit = read > closing.ran && self.progress.is_modern();
             closing.ran.clamp(read.saturating_sub(if may_omit { having(outcomes, Status::Skipped) } else { 0 }), read)
         };
         let mut said = Count { total: Some(closing.ran), ..Count::default() };

@@ -32,6 +32,13 @@ fn statuses(reading: &Reading<'_>) -> String {
     reading.tests.iter().fold(String::new(), |text, test| text + test.status.as_str() + " " + test.id + "\n")
 }
 
+/// The tests that a log's reading has in doubt.
+fn doubted(log: impl AsRef<[u8]>) -> Vec<String> {
+    read(log, |reading| {
+        reading.rows().iter().filter(|row| row.doubt.is_some()).map(|row| row.test_id.to_owned()).collect()
+    })
+}
+
 /// Everything in a reading that is the same from one run to the next, one fact to a line.
 fn describe(reading: &Reading<'_>) -> String {
     let raised = |raised: &Raised<'_>| {
@@ -59,7 +66,7 @@ fn describe(reading: &Reading<'_>) -> String {
         write!(text, "\n{} failure: {} | {}", failure.kind, failure.test_id, raised(&failure.raised)).unwrap();
     }
     for doubt in &reading.doubts {
-        write!(text, "\ndoubt: {} | {}  line {}", doubt.reason, doubt.tests.join(", "), doubt.line).unwrap();
+        write!(text, "\ndoubt: {} | {} tests  line {}", doubt.reason, doubt.tests.len(), doubt.line).unwrap();
     }
     for echo in &reading.echoes {
         write!(text, "\n{}: {}  line {}", if echo.nested { "nested" } else { "echo" }, echo.id, echo.line).unwrap();

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use testsift_parse::Tally;
 
-use crate::{examples, read, seeded, statuses};
+use crate::{doubted, examples, read, seeded, statuses};
 
 fn session(collected: usize, progress: &str, summary: &str, closing: &str) -> String {
     format!(
@@ -233,4 +233,25 @@ proptest! {
             assert_eq!((reading.tally, reading.completed), (Tally::Agrees, true), "\n{log}");
         });
     }
+}
+
+#[test]
+fn more_passes_than_the_runner_counts_are_all_in_doubt() {
+    let summary = "PASSED a.py::test_a\nPASSED a.py::test_b";
+    assert_eq!(doubted(session(2, "a.py .s [100%]", summary, "1 passed, 1 skipped")), ["a.py::test_a", "a.py::test_b"]);
+    assert!(doubted(session(3, "a.py ... [100%]", summary, "3 passed")).is_empty());
+}
+
+#[test]
+fn an_unnamed_error_puts_passes_in_doubt_only_if_it_may_be_a_teardowns() {
+    assert_eq!(doubted(session(1, "a.py .E [100%]", "PASSED a.py::test_a", "1 passed, 1 error")), ["a.py::test_a"]);
+    assert!(doubted(session(2, "a.py .E [100%]", "PASSED a.py::test_a", "1 passed, 1 error")).is_empty());
+}
+
+#[test]
+fn a_killed_session_is_in_doubt_only_if_tests_printed_among_its_results() {
+    let killed =
+        |first| format!("=== test session starts ===\ncollected 3 items\n\na.py::test_a {first}\na.py::test_b ");
+    assert_eq!(doubted(killed("warming up\nPASSED")), ["a.py::test_a"]);
+    assert!(doubted(killed("PASSED")).is_empty());
 }

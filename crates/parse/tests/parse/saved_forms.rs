@@ -88,7 +88,7 @@ fn clean_text_is_not_copied() {
 #[test]
 fn a_redrawn_line_keeps_its_last_frame_and_any_test_that_it_named() {
     assert_eq!(text("10%\r50%\r100%\r\nnext\n"), "100%\nnext\n");
-    assert_eq!(text("a.py::test_a 10%\r50%\rPASSED\n"), "a.py::test_a 10% PASSED\n");
+    assert_eq!(read("a.py::test_a 10%\r50%\rPASSED\n1 passed in 0.1s\n", statuses), "passed a.py::test_a\n");
 }
 
 #[test]

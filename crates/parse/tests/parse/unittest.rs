@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use testsift_parse::Tally;
 
-use crate::{examples, read, seeded, statuses};
+use crate::{doubted, examples, read, seeded, statuses};
 
 fn block(word: &str, description: &str, exception: &str) -> String {
     let [thick, thin] = ["=", "-"].map(|fill| fill.repeat(70));
@@ -143,4 +143,20 @@ proptest! {
             assert_eq!((reading.tally, reading.completed), (Tally::Agrees, true), "\n{log}");
         });
     }
+}
+
+#[test]
+fn a_killed_run_is_in_doubt_only_if_a_test_may_have_printed_a_result() {
+    let killed = |first, last| format!("test_a (shop.Cart) ... {first}\ntest_b (shop.Cart) ... {last}");
+    assert!(doubted(killed("ok", "")).is_empty());
+    assert_eq!(doubted(killed("FAIL\nok", "")), ["shop.Cart.test_a"]);
+    assert_eq!(doubted(killed("ok", "ok\n")), ["shop.Cart.test_a", "shop.Cart.test_b"]);
+}
+
+#[test]
+fn a_whole_run_among_dots_may_be_one_that_a_test_started() {
+    let run = format!("test_a (shop.Inner) ... ok\n\n{}\nRan 1 test in 0.001s\n\nOK\n", "-".repeat(70));
+    assert!(doubted(&run).is_empty());
+    assert_eq!(doubted(format!(".F.{run}")), ["shop.Inner.test_a"]);
+    assert_eq!(doubted(format!("{run}.E")), ["shop.Inner.test_a"]);
 }
