@@ -235,3 +235,16 @@ fn the_phase_follows_all_of_a_runs_patches() {
     assert_eq!(add(2, "its own"), ["candidate", "candidate"]);
     assert_eq!(add(2, GOLD), ["gold", "gold"]);
 }
+
+#[test]
+fn each_evaluation_of_one_predictions_file_counts_all_of_its_tasks() {
+    let sandbox = Sandbox::new();
+    ["logs", "eval_logs"].iter().for_each(|of| sandbox.write(&format!("agent/{of}/{SHOP}.m.eval.log"), pytest("a")));
+    sandbox.write("agent/all_preds.jsonl", prediction(SHOP, "m", "fix") + &prediction("acme__shop-2", "m", NO_PATCH));
+    sandbox.ok(&["ingest", "agent"]);
+
+    assert_eq!(
+        sandbox.csv("SELECT run, count(*) FROM attempts GROUP BY 1 ORDER BY 1"),
+        ["agent,2", "agent/eval_logs,2"]
+    );
+}

@@ -92,10 +92,7 @@ fn a_segment_whose_logs_are_damaged_is_set_aside_and_ingested_again() {
 #[test]
 fn whichever_file_is_spoilt_a_query_is_right_or_refused_and_repair_tells_of_it() {
     let sandbox = one_attempt();
-    let query = [
-        "sql",
-        "SELECT * FROM verdicts JOIN results USING (attempt_id), expected ORDER BY test_id, name",
-    ];
+    let query = ["sql", "SELECT * FROM verdicts JOIN results USING (attempt_id), expected ORDER BY test_id, name"];
     let (right, mut sound) = (sandbox.ok(&query), files(&sandbox.path(".testsift")));
     sound.sort();
     let sound: Vec<_> = sound.into_iter().map(|file| (fs::read(&file).unwrap(), file)).collect();

@@ -67,7 +67,9 @@ def sender(request):
 
 
 def commits_a_segment(request):
-    return request.command == "PUT" and "/commits/" in request.path and not request.path.endswith(".copy.json")
+    is_commit = request.command == "PUT" and "/commits/" in request.path and not request.path.endswith(".copy.json")
+    # The calling process commits the dataset.
+    return is_commit and sender(request) is not None
 
 
 def test_a_shared_folder_equals_a_single_machines_store(cluster, store, tmp_path, monkeypatch):

@@ -188,13 +188,15 @@ impl Finds {
             predictions.instances(model).for_each(|id| _ = told.entry(id).or_insert((&predictions.file, None)));
         }
 
+        // One file may tell of several runs and models.
+        let group_name = format!("{}#{}", own_labels.run, model.unwrap_or_default()).replace('/', "__");
         let unseen = told.into_iter().filter(|(id, _)| !group.instances.contains(id));
         let found = unseen.map(|(id, (file, submission))| {
             let at_instance = |labels: &Labels| Labels { instance_id: Some(id.into()), ..labels.clone() };
             Found {
                 own_labels: at_instance(own_labels),
                 holds: Holds::Submission,
-                known_as: Some(format!("{}#{}#{id}", file.plain_name(), model.unwrap_or_default()).into()),
+                known_as: Some(format!("{}#{group_name}#{id}", file.plain_name()).into()),
                 submission: submission.cloned(),
                 ..Found::new(*layout, file, at_instance(labels))
             }
