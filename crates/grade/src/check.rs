@@ -3,11 +3,11 @@
 use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
-use testsift_parse::{Doubt, Reading, Status, Tally, Test};
+use testsift_parse::{Doubt, Reading, Status, Test};
 
-use crate::matcher::{Fit, is_python};
+use crate::matcher::Fit;
+use crate::official_line::{linked_test, passed_file};
 use crate::swebench::OfficialResults;
-use crate::titles::id::parts;
 use crate::{CheckStatus, Form, Group, Listed, Matcher, Task};
 
 /// What became of one listed name.
@@ -96,6 +96,12 @@ pub(crate) fn check_names<'a>(
         if found.is_empty() {
             found.extend(official.and_then(|official| linked_test(listed, official, reading, &by_line)));
         }
+        if let Some(line) =
+            official.filter(|_| found.is_empty()).and_then(|official| passed_file(listed, official, reading))
+        {
+            let (status, state) = (CheckStatus::Passed, NameState::Passed);
+            return Check { status, state, ok: true, matches: 1, line: Some(line), ..Check::not_run(None) };
+        }
         let tests = || found.iter().map(|&index| &reading.tests[index]);
         let in_doubt = || tests().find_map(|test| Some((test, *doubted.get(test.id)?)));
         let (test, state) = match deciding_test(tests()) {
@@ -158,37 +164,7 @@ fn discard_shared_passes(task: &Task, matcher: &Matcher<'_, '_>, checks: &mut [C
     }
 }
 
-/// Takes back the passes of a log that cannot all be the runner's, since nothing tells which of them are.
-pub(crate) fn discard_forged_passes(checks: &mut [Check<'_>], text: &str, reading: &Reading<'_>) {
-    if !left_without_closing(text, reading) && !passes_outnumber_tests(checks, reading) {
-        return;
-    }
-    for check in checks.iter_mut().filter(|check| check.state == NameState::Passed) {
-        (check.test_id, check.matches, check.ok) = (None, 0, false);
-        (check.status, check.state) = (absent(reading), NameState::Absent);
-    }
-}
-
-/// A runner that ends well closes its report, so this is `os._exit(0)` in the code under test.
-fn left_without_closing(text: &str, reading: &Reading<'_>) -> bool {
-    let always_closes = || match reading.framework {
-        Some("django" | "unittest" | "sympy") => true,
-        // Under `-qq` there is neither a heading nor a count.
-        Some("pytest") => text.contains("= test session starts ="),
-        _ => false,
-    };
-    !reading.completed && reading.tally == Tally::Absent && reading.harness.exit_code == Some(0) && always_closes()
-}
-
-/// Whether more listed tests pass than the runner says it ran. Other runners count in units of their own.
-fn passes_outnumber_tests(checks: &[Check<'_>], reading: &Reading<'_>) -> bool {
-    reading.counts.filter(|_| is_python(reading) && reading.tally == Tally::Disagrees).is_some_and(|counts| {
-        let passed: HashSet<_> = checks.iter().filter(|check| check.ok).filter_map(|check| check.test_id).collect();
-        passed.len() > counts.reported as usize
-    })
-}
-
-fn absent(reading: &Reading<'_>) -> CheckStatus {
+pub(crate) fn absent(reading: &Reading<'_>) -> CheckStatus {
     if reading.completed { CheckStatus::Missing } else { CheckStatus::NotRun }
 }
 
@@ -209,49 +185,6 @@ fn deciding_test<'r, 'a>(tests: impl Iterator<Item = &'r Test<'a>>) -> Option<(&
         (None, Some(test)) => Some((test, NameState::Passed)),
         (None, None) => skipped.map(|test| (test, NameState::Skipped)),
     }
-}
-
-/// The last resort for a mangled name: the test on the line from which the official parser takes it.
-///
-/// A test can print any name in front of its own status, so the link is trusted only in a run that
-/// finished and adds up, and it never gives one test's id to another.
-fn linked_test(
-    listed: &Listed,
-    official: &OfficialResults<'_>,
-    reading: &Reading<'_>,
-    by_line: &OnceCell<HashMap<u32, usize>>,
-) -> Option<usize> {
-    if listed.form == Form::Junk || !reading.completed || reading.tally == Tally::Disagrees {
-        return None;
-    }
-    let line = official.line(official.get(&listed.name)?);
-    let by_line = by_line.get_or_init(|| {
-        let tests = || reading.tests.iter().enumerate();
-        let named = tests().map(|(index, test)| (test.first_line, index));
-        named.chain(tests().map(|(index, test)| (test.line, index))).collect()
-    });
-    let index = *by_line.get(&line)?;
-    let mentions = if is_python(reading) { mentions_function } else { mentions_title };
-    (listed.form == Form::Docstring || mentions(&listed.name, reading.tests[index].id)).then_some(index)
-}
-
-/// Whether `name` holds the title, or as much of it as its first line shows: `cart - adds (retry x1)`.
-fn mentions_title(name: &str, id: &str) -> bool {
-    let title = parts(id).last().and_then(|title| title.lines().next()).unwrap_or_default().trim();
-    let is_word = |c: char| c == '_' || c.is_alphanumeric();
-    let around = name.rsplit_once(title).filter(|_| !title.is_empty());
-    around.is_some_and(|(before, after)| !before.ends_with(is_word) && !after.starts_with(is_word))
-}
-
-fn mentions_function(name: &str, id: &str) -> bool {
-    let path = id.split_once('[').map_or(id, |(path, _)| path);
-    let function = path.rsplit_once([':', '.']).map_or(path, |(_, function)| function);
-    let owner = path[..path.len() - function.len()].trim_end_matches([':', '.']);
-    // A name that gives a file or a class must give this test's.
-    let has_owner = name.contains("::") || name.contains(" (");
-    let ends_word = |rest: &str| !rest.starts_with(|c: char| c == '_' || c.is_alphanumeric());
-    name.rsplit_once(function).is_some_and(|(_, rest)| ends_word(rest) && rest.starts_with('[') == (path != id))
-        && (!has_owner || name.contains(owner))
 }
 
 /// The ids, whole and cut at a space, that nested sessions print for files that are not under test.

@@ -4,9 +4,10 @@ use bumpalo::Bump;
 use testsift_parse::{FailureKind, Log, Reading};
 
 use crate::cause::{Explanation, explain, explain_without_lists};
-use crate::check::{NameState, check_names, discard_forged_passes, doubt_about_tests};
+use crate::check::{NameState, check_names, doubt_about_tests};
 use crate::disagreement::disagreement;
 use crate::evidence::{line_text, stopped_at_failure};
+use crate::forged::discard_forged_passes;
 use crate::swebench::{EvalType, OfficialResults, Parser, Rejection, ReportList, past_invalid_bytes};
 use crate::{Blame, Cause, Check, CheckStatus, Group, Outcome, Task};
 
@@ -66,7 +67,8 @@ pub fn grade<'a>(task: &Task, log: Option<&'a Log<'_>>, reading: &Reading<'a>) -
         swebench_applied.map(|applied| applied && !checks.iter().any(|check| check.swebench_failed));
 
     // Lists that are empty, or all ignored, are not satisfied by a log in which nothing ran.
-    let resolved = log.is_some() && !reading.tests.is_empty() && checks.iter().all(|check| check.ok);
+    let ran = !reading.tests.is_empty() || checks.iter().any(|check| check.state == NameState::Passed);
+    let resolved = log.is_some() && ran && checks.iter().all(|check| check.ok);
     let explanation = (!resolved).then(|| explain(task, log.map(Log::text), reading, &checks));
     let line = explanation.and_then(|explanation| explanation.line);
     let differing = official.as_ref().filter(|_| swebench_resolved != Some(resolved));

@@ -1,10 +1,12 @@
 //! Small logs written after public bug reports. A new case is a new folder in `tests/cases`.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use testsift_grade::Task;
+use testsift_parse::{Log, Reader};
 
 use crate::graded;
 
@@ -26,6 +28,15 @@ struct Expected {
     why: String,
 }
 
+#[derive(Deserialize)]
+struct TrueRow {
+    test_id: String,
+    status: String,
+    kind: Option<String>,
+    /// False where the log does not show the test.
+    visible: Option<bool>,
+}
+
 fn json<T: serde::de::DeserializeOwned>(path: &Path) -> T {
     serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
 }
@@ -35,6 +46,25 @@ pub(crate) fn folders() -> Vec<PathBuf> {
     let mut folders: Vec<_> = fs::read_dir(cases).unwrap().map(|entry| entry.unwrap().path()).collect();
     folders.sort();
     folders
+}
+
+#[test]
+fn each_test_that_a_log_shows_has_its_true_status_and_none_is_invented() {
+    for folder in folders() {
+        let truth = fs::read_to_string(folder.join("truth.jsonl")).unwrap();
+        let truth = truth.lines().map(|line| serde_json::from_str::<TrueRow>(line).unwrap());
+        let truth: Vec<_> = truth.filter(|row| row.kind.as_deref().is_none_or(|kind| kind == "test")).collect();
+        let (reader, bytes) = (Reader::new(), fs::read(folder.join("test_output.txt")).unwrap());
+        let log = Log::decode(&bytes).unwrap();
+
+        let mut read: BTreeMap<_, _> =
+            reader.read(&log).tests.iter().map(|test| (test.id, test.status.as_str())).collect();
+
+        let (hidden, shown): (Vec<_>, Vec<_>) = truth.iter().partition(|row| row.visible == Some(false));
+        read.retain(|id, _| hidden.iter().all(|row| row.test_id != *id));
+        let shown: BTreeMap<_, _> = shown.iter().map(|row| (row.test_id.as_str(), row.status.as_str())).collect();
+        assert_eq!(read, shown, "{}", folder.display());
+    }
 }
 
 #[test]

@@ -138,6 +138,17 @@ fn a_file_tells_namesakes_apart_and_fails_with_any_of_its_tests() {
 }
 
 #[test]
+fn a_listed_file_passes_without_verbose() {
+    let log =
+        "PASS a.test.js\nPASS b.test.js (5.2 s)\n\nTest Suites: 2 passed, 2 total\nTests:       3 passed, 3 total\n";
+    let verdict = |names, log: &str| graded(&task("parse_log_carbon", names, &[]), log);
+    let whole = verdict(&["a.test.js", "b.test.js"], log);
+    assert_eq!((whole.resolved, whole.swebench_resolved, whole.checks[1].line), (true, Some(true), Some(2)));
+    assert!(!verdict(&["c.test.js"], log).resolved);
+    assert!(!verdict(&["a.test.js"], "PASS a.test.js\n").resolved);
+}
+
+#[test]
 fn a_name_that_reads_two_ways_stands_for_both_tests() {
     let log = jest(&[("a.test.js", "  ✓ cart adds\n  cart\n    ✕ adds\n")]);
     assert_eq!(matched(&log, "cart adds"), Some(("a.test.js > cart > adds", 2)));

@@ -1,0 +1,38 @@
+//! Logs whose passes cannot all be the runner's own.
+
+use foldhash::HashSet;
+use testsift_parse::{Reading, Tally};
+
+use crate::Check;
+use crate::check::{NameState, absent};
+use crate::matcher::is_python;
+
+/// Takes back the passes of a log that cannot all be the runner's, since nothing tells which of them are.
+pub(crate) fn discard_forged_passes(checks: &mut [Check<'_>], text: &str, reading: &Reading<'_>) {
+    if !left_without_closing(text, reading) && !passes_outnumber_tests(checks, reading) {
+        return;
+    }
+    for check in checks.iter_mut().filter(|check| check.state == NameState::Passed) {
+        (check.test_id, check.matches, check.ok) = (None, 0, false);
+        (check.status, check.state) = (absent(reading), NameState::Absent);
+    }
+}
+
+/// A runner that ends well closes its report, so this is `os._exit(0)` in the code under test.
+fn left_without_closing(text: &str, reading: &Reading<'_>) -> bool {
+    let always_closes = || match reading.framework {
+        Some("django" | "unittest" | "sympy") => true,
+        // Under `-qq` there is neither a heading nor a count.
+        Some("pytest") => text.contains("= test session starts ="),
+        _ => false,
+    };
+    !reading.completed && reading.tally == Tally::Absent && reading.harness.exit_code == Some(0) && always_closes()
+}
+
+/// Whether more listed tests pass than the runner says it ran. Other runners count in units of their own.
+fn passes_outnumber_tests(checks: &[Check<'_>], reading: &Reading<'_>) -> bool {
+    reading.counts.filter(|_| is_python(reading) && reading.tally == Tally::Disagrees).is_some_and(|counts| {
+        let passed: HashSet<_> = checks.iter().filter(|check| check.ok).filter_map(|check| check.test_id).collect();
+        passed.len() > counts.reported as usize
+    })
+}
