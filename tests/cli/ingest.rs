@@ -225,3 +225,18 @@ fn links_are_followed_once_and_loops_never() {
 
     assert_eq!(sandbox.csv("SELECT run FROM attempts ORDER BY run"), ["day", "night"]);
 }
+
+#[test]
+fn a_stored_task_keeps_the_version_by_which_its_official_parser_chooses() {
+    let sandbox = Sandbox::new();
+    sandbox.write("logs/run/model/shop-1/test_output.txt", "PASS a.test.js\n\nTests:       1 passed, 1 total\n");
+    for (version, official) in [("5.0", "true"), ("2.9", "false")] {
+        let task = serde_json::json!({"instance_id": "shop-1", "log_parser": "parse_log_lighthouse", "version": version,
+            "FAIL_TO_PASS": ["a.test.js"], "PASS_TO_PASS": []});
+        sandbox.write("tasks.jsonl", task.to_string());
+
+        sandbox.ok(&["ingest", "logs", "--dataset", "tasks.jsonl"]);
+
+        assert_eq!(sandbox.csv("SELECT swebench_resolved FROM verdicts"), [official]);
+    }
+}

@@ -48,7 +48,7 @@ impl Task {
     #[must_use]
     pub fn with_log_parser(mut self, log_parser: Option<String>) -> Self {
         self.log_parser = log_parser.filter(|name| !name.is_empty());
-        let named = self.log_parser().or_else(|| parser_for(&self.instance_id)).and_then(Parser::named);
+        let named = self.named_parser();
         self.parser = named.and_then(|parser| parser.for_task(&self.instance_id, self.version.as_deref()));
         let style = match named {
             Some(parser) => NameStyle::of(parser),
@@ -63,12 +63,17 @@ impl Task {
         self
     }
 
+    fn named_parser(&self) -> Option<Parser> {
+        self.log_parser().or_else(|| parser_for(&self.instance_id)).and_then(Parser::named)
+    }
+
     /// Sets the dataset's `version`. `parse_log_next` and `parse_log_lighthouse` are not reproduced without it.
     #[must_use]
     pub fn with_version(mut self, version: Option<String>) -> Self {
         self.version = version;
-        let log_parser = self.log_parser.take();
-        self.with_log_parser(log_parser)
+        self.parser =
+            self.named_parser().and_then(|parser| parser.for_task(&self.instance_id, self.version.as_deref()));
+        self
     }
 
     /// Sets the official way of counting: `pass_and_fail` or `fail_only`.

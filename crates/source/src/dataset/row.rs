@@ -95,7 +95,7 @@ pub(super) fn read(place: Place<'_>, cells: Map<String, Value>) -> Result<Row<'_
         doubts.push("PASS_TO_PASS is blank, and is read as an empty list");
         Vec::new()
     });
-    text(place, &mut row, "version")?;
+    let version = text(place, &mut row, "version")?;
 
     let repo = text(place, &mut row, "repo")?;
     let implied = || repo.as_deref().and_then(swebench::parser_for).or_else(|| swebench::parser_for(&instance_id));
@@ -105,6 +105,7 @@ pub(super) fn read(place: Place<'_>, cells: Map<String, Value>) -> Result<Row<'_
     }
     let task = Task::new(instance_id.clone(), fail_to_pass, pass_to_pass)
         .with_log_parser(log_parser)
+        .with_version(version)
         .with_eval_type(text(place, &mut row, "eval_type")?);
     Ok(Row { place, instance_id, task: TaskRow { task, row, number: place.row }, doubts })
 }

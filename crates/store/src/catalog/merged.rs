@@ -57,7 +57,12 @@ impl Definitions {
     /// Changes with anything that an attempt's derived rows take from its task.
     fn digest(&self) -> i64 {
         let Summary { lists, names, eval_type, .. } = &self.first.summary;
-        let texts = [self.cell(|row| &row.log_parser), eval_type.as_deref(), self.cell(|row| &row.gold)];
+        let texts = [
+            self.cell(|row| &row.log_parser),
+            eval_type.as_deref(),
+            self.cell(|row| &row.version),
+            self.cell(|row| &row.gold),
+        ];
         let numbers = [lists[0], lists[1], *names].map(i64::to_le_bytes);
         digest64(texts.into_iter().map(|text| text.unwrap_or_default().as_bytes()).chain([numbers.as_flattened()]))
     }

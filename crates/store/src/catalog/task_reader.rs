@@ -91,6 +91,7 @@ pub(crate) struct TaskEntry {
     slot: i64,
     log_parser: Option<Box<str>>,
     eval_type: Option<Box<str>>,
+    version: Option<Box<str>>,
 }
 
 /// Reads the tasks of a store's datasets, each when it is asked for.
@@ -120,10 +121,12 @@ impl TaskReader {
             tasks.lists.push((slots, ListReader::new(objects, &dataset.lists)));
         }
         let Some(file) = &catalog.tasks else { return Ok(tasks) };
-        let columns = ["instance_id", "log_parser", "eval_type", "patch_digest", "testsift_slot", "testsift_digest"];
+        let columns =
+            ["instance_id", "log_parser", "eval_type", "version", "patch_digest", "testsift_slot", "testsift_digest"];
         TableReader::open_checked(objects, file)?.scan(&columns, |batch| {
             let (instance_id, gold) = (batch.text("instance_id")?, batch.text("patch_digest")?);
             let (log_parser, eval_type) = (batch.text("log_parser")?, batch.text("eval_type")?);
+            let version = batch.text("version")?;
             let long = |name| batch.column::<Int64Array>(name);
             let (slot, digest) = (long("testsift_slot")?, long("testsift_digest")?);
             for (at, id) in batch.rows().filter_map(|at| Some((at, instance_id(at).filter(|id| wanted(id))?))) {
@@ -133,6 +136,7 @@ impl TaskReader {
                     slot: slot.value(at),
                     log_parser: log_parser(at).map(Box::from),
                     eval_type: eval_type(at).map(Box::from),
+                    version: version(at).map(Box::from),
                 };
                 tasks.entries.insert(id.into(), entry);
             }
@@ -154,6 +158,7 @@ impl TaskReader {
             let [fail_to_pass, pass_to_pass] = lists.read(entry.slot)?;
             Ok(Task::new(instance_id.to_owned(), fail_to_pass, pass_to_pass)
                 .with_log_parser(entry.log_parser.as_deref().map(str::to_owned))
+                .with_version(entry.version.as_deref().map(str::to_owned))
                 .with_eval_type(entry.eval_type.as_deref().map(str::to_owned)))
         };
         self.recent.get(entry.slot, read).map(Some)
