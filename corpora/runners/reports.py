@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 Rows = Iterator[tuple[str, str]]
 WORDS = {"pass": "passed", "ok": "passed", "fail": "failed", "skip": "skipped", "ignored": "skipped"}
-WORDS |= {"pending": "skipped", "xfail": "xfailed"}
+WORDS |= {"pending": "skipped", "todo": "skipped", "xfail": "xfailed"}
 
 
 def status(word: str) -> str:
@@ -25,11 +25,33 @@ def mocha_titles(folder: Path) -> Rows:
     return ((test_id.replace(" > ", " "), word) for test_id, word in lines(folder))
 
 
+def mocha_first_lines(folder: Path) -> Rows:
+    """Mocha's log does not tell the rest of a passing test's title from what the next test printed."""
+    return ((test_id if word == "failed" else test_id.splitlines()[0], word) for test_id, word in lines(folder))
+
+
+def pytest_ctrf(folder: Path) -> Rows:
+    """CTRF has no word for an error or an expected failure."""
+    return ((test_id, {"error": "failed", "xfailed": "skipped"}.get(word, word)) for test_id, word in lines(folder))
+
+
+def mocha_full_titles(folder: Path) -> Rows:
+    """Mocha's JSON names the file, and joins a test's suites with spaces."""
+    files = map(json.loads, (folder / "files").read_text().splitlines())
+    for file, (test_id, word) in zip(files, lines(folder), strict=True):
+        *suites, title = test_id.split(" > ")
+        yield " > ".join(filter(None, [file, " ".join(suites), title])), word
+
+
 def go(folder: Path) -> Rows:
+    """Under `-count`, a test that failed once has failed."""
+    tests: dict[str, str] = {}
     for line in (folder / "report").read_text().splitlines():
         event = json.loads(line) if line.startswith("{") else {}
         if "Test" in event and event["Action"] in WORDS:
-            yield f"{event['Package']} > {event['Test']}", status(event["Action"])
+            test_id = f"{event['Package']} > {event['Test']}"
+            tests[test_id] = "failed" if tests.get(test_id) == "failed" else status(event["Action"])
+    return iter(tests.items())
 
 
 def cargo(folder: Path) -> Rows:
@@ -37,7 +59,7 @@ def cargo(folder: Path) -> Rows:
     for line in (folder / "report").read_text().splitlines():
         if binary := re.search(r"Running .*deps/(\w+)-|Doc-tests (\w+)", line):
             scope = f"{binary[1] or binary[2]} > "
-        event = json.loads(line) if line.startswith("{") else {}
+        event = json.loads(line[line.index("{ ") :]) if '{ "type"' in line else {}
         if event.get("type") == "test" and event["event"] != "started":
             yield scope + event["name"], status(event["event"])
 
@@ -99,7 +121,10 @@ def gtest(folder: Path, report: str = "report") -> Rows:
 
 
 def ctest(folder: Path) -> Rows:
-    return ((name, word) for _, name, word in cases(folder))
+    """CTest's XML has a test whose program is missing as skipped, though it fails the run."""
+    missing = ElementTree.parse(folder / "report").iterfind(".//skipped[@message='Unable to find executable']/..")
+    errors = {case.get("name") for case in missing}
+    return ((name, "error" if name in errors else word) for _, name, word in cases(folder))
 
 
 def both(folder: Path) -> Rows:
@@ -117,7 +142,7 @@ def phpunit(folder: Path) -> Rows:
 def testdox(folder: Path) -> Rows:
     """TestDox spells `Shop\\CartTest::testAddsItems` as `Cart` and `Adds items`, and marks errors as failures."""
     for test_id, word in phpunit(folder):
-        owner, method, data = re.findall(r"(\w+)Test::test(\w+)(.*)", test_id)[0]
+        owner, method, data = re.findall(r"(\w+)Test::test(\w+)(.*)", test_id.split(" (attempt ")[0])[0]
         title = re.sub(r"(?<=.)([A-Z])", r" \1", method).capitalize()
         yield f"{owner} > {title}{data}", "failed" if word == "error" else word
 
@@ -135,3 +160,54 @@ def rspec_titles(folder: Path) -> Rows:
 def automake(folder: Path) -> Rows:
     for report in sorted(folder.glob("*.trs")):
         yield report.stem, status(re.findall(r":test-result: (\w+)", report.read_text())[0].lower())
+
+
+def jest_paths(folder: Path) -> Rows:
+    return ((f"{folder}/{test_id}", word) for test_id, word in jest(folder))
+
+
+def jest_ctrf(folder: Path) -> Rows:
+    """The reporter's suite starts with the file's name, and its name is Jest's full name."""
+    for file, titles, word in assertions(folder):
+        yield " > ".join([Path(file).name, *titles[:-1], " ".join(titles)]), word
+
+
+def vitest_project(folder: Path) -> Rows:
+    return ((test_id.replace("workspace/", "|unit| "), word) for test_id, word in jest(folder))
+
+
+def nextest(folder: Path) -> Rows:
+    for binary, name, word in cases(folder, "target/nextest/default/junit.xml"):
+        yield f"{binary} > {name}", word
+
+
+def nextest_xml(folder: Path) -> Rows:
+    return ((test_id.replace(" > ", "#"), word) for test_id, word in nextest(folder))
+
+
+def phpunit_xml(folder: Path) -> Rows:
+    return ((f"{owner}#{name}", word) for owner, name, word in cases(folder))
+
+
+def ant(folder: Path) -> Rows:
+    """A formatter is not told of ignored tests."""
+    return ((f"{name}({owner})", word) for owner, name, word in cases(folder, "TEST-*.xml") if word != "skipped")
+
+
+def doctest(folder: Path) -> Rows:
+    """The JUnit report names each innermost subcase. A case has failed if anything in it has."""
+    tests = dict.fromkeys(re.findall(r'"(.*)" \* doctest::skip', (folder / "cart_test.cc").read_text()), "skipped")
+    for _, name, word in cases(folder):
+        path = name.split("/")
+        for depth in range(1, len(path) + 1):
+            test_id = " > ".join(path[:depth])
+            tests[test_id] = "passed" if word == tests.get(test_id, "passed") == "passed" else "failed"
+    return iter(tests.items())
+
+
+def micropython(folder: Path) -> Rows:
+    """The driver's report lists only failures. A file skips itself by printing SKIP."""
+    failed = json.loads((folder / "tests/results/_results.json").read_text())["failed_tests"]
+    for file in sorted(folder.glob("*.py")):
+        name = f"shop/{file.name}"
+        yield name, "failed" if name in failed else "skipped" if "SKIP" in file.read_text() else "passed"

@@ -2,14 +2,14 @@
 
 /// The line grammars of the built-in runners, as TOML.
 pub const RUNNERS: &[&str] = &[
-    include_str!("../runners/cargo.toml"),
-    include_str!("../runners/vitest.toml"),
-    include_str!("../runners/gtest.toml"),
     include_str!("../runners/karma.toml"),
-    include_str!("../runners/minitest.toml"),
     include_str!("../runners/test-unit.toml"),
     include_str!("../runners/automake.toml"),
     include_str!("../runners/ctest.toml"),
+    include_str!("../runners/redis.toml"),
+    include_str!("../runners/micropython.toml"),
+    include_str!("../runners/ant.toml"),
+    include_str!("../runners/cucumber.toml"),
     include_str!("../runners/rspec-jq.toml"),
 ];
 

@@ -71,3 +71,8 @@ fn is_sign(line: &str) -> bool {
         _ => line.starts_with(crash::BROKEN_CONFTEST),
     }
 }
+
+/// What pytest's text about one failure says was raised, for a report that holds that text on this line.
+pub(crate) fn raised<'a>(text: &'a str, line: u32, arena: &'a bumpalo::Bump) -> crate::Raised<'a> {
+    crate::Raised { line, ..raised::from_block(crate::lines::Lines::new(text, line), arena) }
+}

@@ -127,7 +127,6 @@ impl<'a> Run<'a> {
     }
 
     /// Records that the test at `row`, which failed, was tried again with the result that `line` gives.
-    #[allow(dead_code)]
     pub(crate) fn retry(&mut self, row: usize, status: Status, line: &Line<'_>, duration: Option<f64>) {
         self.claim(line);
         let Some(TestRow { test, raised }) = self.rows.get_mut(row) else { return };

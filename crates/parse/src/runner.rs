@@ -123,8 +123,13 @@ impl<'a> Input<'a, '_> {
         text.get(line.text.as_ptr().addr().saturating_sub(text.as_ptr().addr())..).unwrap_or_default()
     }
 
+    /// The text from the start of `first`, which is part of some line, to the end of the line `last`.
+    pub(crate) fn text_between(&self, first: &'a str, last: &Line<'a>) -> &'a str {
+        let length = (last.text.as_ptr().addr() + last.text.len()).saturating_sub(first.as_ptr().addr());
+        self.text_from(&Line { text: first, ..*last }).get(..length).unwrap_or(first)
+    }
+
     /// The line that holds byte `offset` of the text from the first of [`Self::lines`].
-    #[allow(dead_code)]
     pub(crate) fn line_at(&self, offset: usize) -> Option<Line<'a>> {
         let address = self.lines.first()?.text.as_ptr().addr().saturating_add(offset);
         self.lines[..self.lines.partition_point(|line| line.text.as_ptr().addr() <= address)].last().copied()

@@ -3,17 +3,27 @@
 //! Each is a TOML line grammar, or a module where a grammar cannot say enough. [`crate::runner`]
 //! describes what a runner does, and what is done for it.
 
+mod cargo;
+mod doctest;
 mod go;
 mod gradle;
+mod gtest;
 mod jest;
+mod json;
 mod junit;
+mod minitest;
 mod mocha;
+mod nextest;
+mod node;
+mod panic;
 mod phpunit;
 mod rspec;
 mod surefire;
 mod tap;
 mod trace;
+mod vitest;
 mod words;
+mod xml;
 
 use std::sync::LazyLock;
 
@@ -37,7 +47,20 @@ static SHIPPED: LazyLock<Vec<Shipped>> =
 
 /// Of those that do not announce themselves, the ones with the most telling lines come first.
 pub(crate) fn built_in<'r>() -> impl Iterator<Item = &'r dyn Runner> {
-    let modules: [&dyn Runner; 9] = [
+    let modules: [&dyn Runner; 22] = [
+        &json::PYTEST,
+        &json::JEST,
+        &json::VITEST,
+        &json::MOCHA,
+        &json::CTRF,
+        &go::GoJson,
+        &cargo::Cargo,
+        &nextest::Nextest,
+        &vitest::Vitest,
+        &gtest::GoogleTest,
+        &minitest::Minitest,
+        &node::Node,
+        &doctest::Doctest,
         &junit::JUnit,
         &go::Go,
         &jest::Jest,
@@ -55,7 +78,10 @@ pub(crate) fn built_in<'r>() -> impl Iterator<Item = &'r dyn Runner> {
 pub(crate) fn names(grammars: &[Grammar]) -> impl Iterator<Item = &str> {
     let all_names =
         |runner: &'static dyn Runner| [runner.name()].into_iter().chain(runner.other_names().iter().copied());
-    built_in().flat_map(all_names).map(|name| name as &str).chain(grammars.iter().map(Grammar::name))
+    // A runner's console and its JSON are read by two modules of one name.
+    let mut seen = foldhash::HashSet::default();
+    let names = built_in().flat_map(all_names).map(|name| name as &str).chain(grammars.iter().map(Grammar::name));
+    names.filter(move |name| seen.insert(*name))
 }
 
 /// Whether the text holds any of the literals.
@@ -64,7 +90,7 @@ pub(crate) fn holds_any(text: &str, literals: &[impl AsRef<str>]) -> bool {
 }
 
 /// The suites that enclose a line of an indented report.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Outline<'a> {
     open: Vec<(usize, &'a str)>,
 }
@@ -85,6 +111,11 @@ impl<'a> Outline<'a> {
     /// Closes the suites indented as far as `indent` or further.
     pub(crate) fn leave(&mut self, indent: usize) {
         self.open.truncate(self.open.partition_point(|&(outer, _)| outer < indent));
+    }
+
+    /// How many suites are open.
+    pub(crate) fn depth(&self) -> usize {
+        self.open.len()
     }
 
     /// The id of a test in the open suites.

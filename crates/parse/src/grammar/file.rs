@@ -18,6 +18,8 @@ pub(super) struct GrammarFile {
     pub(super) prefix: Option<Text>,
     pub(super) start: Option<Text>,
     #[serde(default)]
+    pub(super) repeated: Repeated,
+    #[serde(default)]
     pub(super) status: BTreeMap<String, Text>,
     #[serde(default)]
     pub(super) scope: Vec<Rule>,
@@ -34,6 +36,19 @@ pub(super) struct GrammarFile {
     pub(super) count: Vec<Rule>,
     #[serde(default)]
     pub(super) example: Vec<Example>,
+}
+
+/// What it means that a run gives a second result under one id.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Repeated {
+    /// It is another test's.
+    #[default]
+    Another,
+    /// It replaces the first, as a retry if that was a failure.
+    Last,
+    /// It replaces the first, unless that was a failure.
+    Worst,
 }
 
 #[derive(Debug, Deserialize)]

@@ -4,6 +4,7 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 use regex::{Captures, Regex};
 
+use super::file::Repeated;
 use super::rules::{Rules, has_group};
 use crate::lines::Line;
 use crate::runners::{Count, Input, Outline, Run, Subject, fails, raised_at};
@@ -16,6 +17,7 @@ pub(super) fn read<'a>(rules: &Rules, input: Input<'a, '_>) -> Run<'a> {
         run: input.new_run(),
         outline: Outline::default(),
         failed: HashMap::default(),
+        rows: HashMap::default(),
         begun: None,
         loose: Raised::default(),
         subject: Subject::Nothing,
@@ -46,6 +48,8 @@ struct Machine<'a, 'r> {
     outline: Outline<'a>,
     /// The first row that failed, by id and by bare name.
     failed: HashMap<&'a str, usize>,
+    /// The row of each id and `key`, if a test may have several results.
+    rows: HashMap<(&'a str, Option<&'a str>), usize>,
     /// The test that was announced and has no result yet, and its line.
     begun: Option<(&'a str, u32)>,
     /// Details that came before the line that says what they are about.
@@ -96,6 +100,7 @@ impl<'a> Machine<'a, '_> {
             (&mut count.passed, &["passed"][..]),
             (&mut count.failed, &["failed", "errors"]),
             (&mut count.skipped, &["skipped", "pending"]),
+            (&mut count.xfailed, &["xfailed"]),
             (&mut count.total, &["total"]),
         ];
         for (figure, names) in figures {
@@ -154,7 +159,11 @@ impl<'a> Machine<'a, '_> {
         }
         let number = |name| group(&found, name)?.parse::<f64>().ok();
         let seconds = number("seconds").or(number("millis").map(|millis| millis / 1000.0));
-        let row = self.run.record(self.outline.id(name, self.arena), status, line, seconds);
+        let Some(row) = self.record((self.outline.id(name, self.arena), group(&found, "key")), status, line, seconds)
+        else {
+            self.subject = Subject::Nothing;
+            return true;
+        };
         (self.subject, self.names_every_test) = (Subject::Test(row), true);
         if let Some((_, first_line)) = self.begun.take_if(|(begun, _)| *begun == name) {
             self.run.rows[row].test.first_line = first_line;
@@ -166,6 +175,32 @@ impl<'a> Machine<'a, '_> {
             raised.message = raised.message.or(group(&found, "message"));
         }
         true
+    }
+
+    /// The row that takes this result. None if an earlier failure of its test stands.
+    fn record(
+        &mut self,
+        test: (&'a str, Option<&'a str>),
+        status: Status,
+        line: &Line<'a>,
+        seconds: Option<f64>,
+    ) -> Option<usize> {
+        let Some(&row) = self.rows.get(&test) else {
+            let row = self.run.record(test.0, status, line, seconds);
+            self.rows.extend((self.rules.repeated != Repeated::Another).then_some((test, row)));
+            return Some(row);
+        };
+        self.run.claim(line);
+        if !fails(self.run.rows[row].test.status) {
+            self.run.record(test.0, status, line, seconds);
+            self.run.rows.swap_remove(row);
+        } else if self.rules.repeated == Repeated::Last {
+            self.run.retry(row, status, line, seconds);
+        } else {
+            self.run.note(line.number..=line.number, "this test has already failed");
+            return None;
+        }
+        Some(row)
     }
 
     fn begin(&mut self, line: &Line<'a>) -> bool {

@@ -4,19 +4,20 @@ use foldhash::HashMap;
 use regex::Regex;
 
 use super::error::Mistake;
-use super::file::{GrammarFile, ResultRule, Rule, Text};
+use super::file::{GrammarFile, Repeated, ResultRule, Rule, Text};
 use crate::Status;
 
 const STATUSES: [Status; 6] =
     [Status::Passed, Status::Failed, Status::Error, Status::Skipped, Status::Xfailed, Status::Xpassed];
-const RESULT_GROUPS: &[&str] = &["name", "status", "indent", "seconds", "millis", "message"];
+const RESULT_GROUPS: &[&str] = &["name", "status", "indent", "seconds", "millis", "message", "key"];
 const DETAIL_GROUPS: &[&str] = &["exception", "message", "location"];
-const COUNT_GROUPS: &[&str] = &["passed", "failed", "errors", "skipped", "pending", "total"];
+const COUNT_GROUPS: &[&str] = &["passed", "failed", "errors", "skipped", "pending", "xfailed", "total"];
 
 #[derive(Debug)]
 pub(super) struct Rules {
     prefix: Option<Regex>,
     pub(super) start: Option<Regex>,
+    pub(super) repeated: Repeated,
     pub(super) words: HashMap<String, Status>,
     pub(super) scope: Vec<Regex>,
     pub(super) begin: Vec<Regex>,
@@ -37,6 +38,7 @@ impl Rules {
         Ok(Self {
             prefix: file.prefix.as_ref().map(|text| pattern(text, &[], None)).transpose()?,
             start: file.start.as_ref().map(|text| pattern(text, &["version"], None)).transpose()?,
+            repeated: file.repeated,
             words: words.collect::<Result<_, _>>()?,
             scope: all(&file.scope, &["name", "indent"], Some("name"))?,
             begin: all(&file.begin, &["name"], Some("name"))?,

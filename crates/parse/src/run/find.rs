@@ -57,9 +57,10 @@ impl<'a> Search<'a> {
             }
         }
         let lines = git::without_patches(lines, self.arena);
-        let mut runs = monorepo::with_packages(self.text(lines), lines, self.arena, |package| self.text(package));
+        let text = |lines| without_restatements(self.text(lines));
+        let mut runs = monorepo::with_packages(text(lines), lines, self.arena, text);
         runs.sort_by_key(Run::span);
-        without_restatements(runs)
+        runs
     }
 
     /// The runs in text that has no prefixes.
@@ -73,6 +74,10 @@ impl<'a> Search<'a> {
         }
         let mut runs = self.by_section(lines, self.expected());
         let Some((first, _)) = runs.iter().filter_map(Run::span).min() else { return self.by_line(lines) };
+        if self.only.is_some() && runs.iter().all(|run| run.closed.is_none() && run.rows.is_empty()) {
+            // The runner that was asked for may have written only its JSON.
+            return Some(self.by_line(lines)).filter(|report| !report.is_empty()).unwrap_or(runs);
+        }
         let mut others: Vec<_> = gaps(lines, &runs).into_iter().flat_map(|gap| self.by_line(gap)).collect();
         if others.iter().any(|run| run.closed.is_none() && run.span.is_some_and(|(from, _)| from < first)) {
             // A test of that unfinished run may have started these.

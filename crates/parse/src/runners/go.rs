@@ -2,6 +2,9 @@
 //!
 //! Go prints no count, so the verdicts are checked against the `=== RUN` lines and the package's own verdict.
 
+mod json;
+
+use bumpalo::Bump;
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 use nom::branch::alt;
@@ -12,6 +15,7 @@ use nom::number::complete::double;
 use nom::sequence::{delimited, terminated};
 use nom::{IResult, Parser};
 
+pub(super) use self::json::GoJson;
 use super::trace::place;
 use super::{Count, Input, Outline, Run, Runner, SEPARATOR, fails, holds_any, join, raised_at};
 use crate::lines::Line;
@@ -45,12 +49,13 @@ impl Runner for Go {
 }
 
 fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
-    let mut package = Package { run: input.new_run(), ..Package::default() };
+    let mut package = Package::new(input);
     for line in input.lines {
         match package_line(line.text) {
             // A test may print what looks like the end of a package that passed.
             Ok((note, (passed, name))) if !passed || package.summed_up.is_some() || package.is_idle() => {
-                return package.end(line, name, passed, note, input);
+                let error = note.ends_with(" failed]").then(|| build_error(input, name)).flatten();
+                return package.end(line, name, passed, note, error, input.arena);
             }
             _ => package.read(line),
         }
@@ -80,6 +85,10 @@ struct Started<'a> {
 }
 
 impl<'a> Package<'a> {
+    fn new(input: Input<'a, '_>) -> Self {
+        Self { run: input.new_run(), ..Self::default() }
+    }
+
     fn is_idle(&self) -> bool {
         self.started as usize <= self.run.rows.len()
     }
@@ -91,14 +100,26 @@ impl<'a> Package<'a> {
     fn read(&mut self, line: &Line<'a>) {
         let text = line.text;
         if let Some(name) = marked(text, "=== RUN ") {
-            self.run.claim(line);
-            self.tests.insert(name, Started { line: line.number, ..Started::default() });
-            (self.current, self.started, self.summed_up) = (name, self.started.saturating_add(1), None);
+            self.start(name, line);
         } else if let Some(name) = marked(text, "=== CONT ").or_else(|| marked(text, "=== NAME ")) {
             self.current = name;
         } else if let Some((status, name, seconds)) = verdict(text) {
-            self.decide(line, name, status, seconds);
-        } else if matches!(text.trim_end(), "PASS" | "FAIL") {
+            self.decide(line, name, status, Some(seconds));
+        } else {
+            self.output(line);
+        }
+    }
+
+    fn start(&mut self, name: &'a str, line: &Line<'a>) {
+        self.run.claim(line);
+        self.tests.insert(name, Started { line: line.number, ..Started::default() });
+        (self.current, self.started, self.summed_up) = (name, self.started.saturating_add(1), None);
+    }
+
+    /// Reads a line that neither starts nor decides a test.
+    fn output(&mut self, line: &Line<'a>) {
+        let text = line.text;
+        if matches!(text.trim_end(), "PASS" | "FAIL") {
             self.run.claim(line);
             self.summed_up = Some(line.number);
         } else if let Some(message) = text.strip_prefix("panic: ").or(text.strip_prefix("fatal error: ")) {
@@ -111,7 +132,11 @@ impl<'a> Package<'a> {
             if let Some(crash) = self.run.crash.as_mut().filter(|crash| is_own && crash.location.is_none()) {
                 crash.location = Some(frame);
                 let crash = *crash;
-                self.amend(|raised| *raised = if raised.line == crash.line { crash } else { *raised });
+                let test = self.tests.get_mut(self.current).and_then(|test| test.raised.as_mut());
+                if let Some(raised) = test.filter(|raised| raised.line == crash.line) {
+                    *raised = crash;
+                    self.amend(crash);
+                }
             }
         } else if let Some(message) = text.trim_start().strip_prefix("Error:  ") {
             // testify puts its message under a line that has only the place.
@@ -122,7 +147,7 @@ impl<'a> Package<'a> {
         }
     }
 
-    fn decide(&mut self, line: &Line<'a>, name: &'a str, status: Status, seconds: f64) {
+    fn decide(&mut self, line: &Line<'a>, name: &'a str, status: Status, seconds: Option<f64>) {
         self.run.claim(line);
         if self.started == 0 {
             self.tests.insert(name, Started { line: line.number, ..Started::default() });
@@ -132,7 +157,7 @@ impl<'a> Package<'a> {
         let started_as = if self.tests.contains_key(name) { name } else { unlabelled().unwrap_or(name) };
         let Some(test) = self.tests.get_mut(started_as) else { return };
         self.current = started_as;
-        let row = *test.row.get_or_insert_with(|| self.run.record(name, status, line, Some(seconds)));
+        let row = *test.row.get_or_insert_with(|| self.run.record(name, status, line, seconds));
         // The runner speaks last, so its verdict replaces any that the test printed.
         let row = &mut self.run.rows[row];
         (row.test.id, row.test.status, row.test.line, row.test.first_line) = (name, status, line.number, test.line);
@@ -142,22 +167,31 @@ impl<'a> Package<'a> {
     fn note(&mut self, said: Raised<'a>, is_decisive: bool) {
         let Some(test) = self.tests.get_mut(self.current).filter(|test| !test.is_decisive) else { return };
         (test.raised, test.is_decisive) = (Some(said), is_decisive);
-        self.amend(|raised| *raised = said);
+        self.amend(said);
     }
 
     /// Changes the failure of the current test, if its verdict came before the text.
-    fn amend(&mut self, change: impl FnOnce(&mut Raised<'a>)) {
+    fn amend(&mut self, raised: Raised<'a>) {
         if let Some(row) = self.tests.get(self.current).and_then(|test| test.row) {
-            change(&mut self.run.rows[row].raised);
+            self.run.rows[row].raised = raised;
         }
     }
 
-    fn end(mut self, line: &Line<'a>, name: &'a str, passed: bool, note: &str, input: Input<'a, '_>) -> Run<'a> {
+    /// Ends the package on its last line. `note` follows its name there, and `error` is the compiler's.
+    fn end(
+        mut self,
+        line: &Line<'a>,
+        name: &'a str,
+        passed: bool,
+        note: &str,
+        error: Option<Raised<'a>>,
+        arena: &'a Bump,
+    ) -> Run<'a> {
         self.run.claim(line);
-        self.run.rename(|id| join([Outline::bounded(name), id], SEPARATOR, input.arena));
+        self.run.rename(|id| join([Outline::bounded(name), id], SEPARATOR, arena));
         if note.ends_with(" failed]") {
             let place = self.run.did_not_load(name, line);
-            self.run.failures[place].raised = build_error(input, name).unwrap_or(raised_at(line));
+            self.run.failures[place].raised = error.unwrap_or(raised_at(line));
             self.run.close(line);
             return self.run;
         }
@@ -168,7 +202,33 @@ impl<'a> Package<'a> {
         self.finish(Some(passed))
     }
 
+    fn cut_short(mut self, name: &'a str, arena: &'a Bump) -> Run<'a> {
+        self.run.rename(|id| join([Outline::bounded(name), id], SEPARATOR, arena));
+        self.finish(None)
+    }
+
+    /// Under `-count=2` every test comes twice. Each then keeps one row: its first failure, or else its first result.
+    ///
+    /// If only some names repeat in a run that ended, they are namesakes in the packages `cart` and `cart_test`.
+    fn fold_repeats(&mut self) {
+        let rows = &mut self.run.rows;
+        if self.tests.len() >= rows.len() || self.summed_up.is_some() && self.tests.len() * 2 > rows.len() {
+            return;
+        }
+        let mut kept: HashMap<&str, usize> = HashMap::default();
+        for (place, row) in rows.iter().enumerate() {
+            let kept = kept.entry(row.test.id).or_insert(place);
+            if fails(row.test.status) && !fails(rows[*kept].test.status) {
+                *kept = place;
+            }
+        }
+        self.started = self.started.saturating_sub(u32::try_from(rows.len() - kept.len()).unwrap_or(u32::MAX));
+        let mut places = 0..;
+        rows.retain(|row| places.next() == kept.get(row.test.id).copied());
+    }
+
     fn finish(mut self, passed: Option<bool>) -> Run<'a> {
+        self.fold_repeats();
         self.run.closed = self.summed_up;
         if self.run.closed.is_some() {
             self.run.crash = None;
@@ -234,7 +294,12 @@ fn build_error<'a>(input: Input<'a, '_>, package: &str) -> Option<Raised<'a>> {
         lines.next()
     };
     let error = above(&heads).or_else(at_top).or_else(|| above(&|line| line.text.starts_with("# ")))?;
+    Some(compiler_error(&error))
+}
+
+/// Reads `cart/cart.go:5:3: undefined: total`.
+fn compiler_error<'a>(error: &Line<'a>) -> Raised<'a> {
     let placed = error.text.split_once(": ").and_then(|(location, message)| Some((place(location)?, message)));
     let (location, message) = placed.map_or((None, error.text), |(location, message)| (Some(location), message));
-    Some(Raised { location, message: Some(message), ..raised_at(&error) })
+    Raised { location, message: Some(message), ..raised_at(error) }
 }

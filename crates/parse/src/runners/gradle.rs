@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::trace::place;
 use super::words::figure;
-use super::{Count, Input, Placement, Run, Runner, Subject, holds_any, raised_at};
+use super::{Count, Input, Placement, Run, Runner, Subject, fails, holds_any, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
@@ -34,18 +34,32 @@ impl Runner for Gradle {
 
 fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
     let mut build = Build::default();
+    let mut succeeded = false;
     for line in input.lines {
         if line.text.starts_with("BUILD SUCCESSFUL in ") || line.text.starts_with("BUILD FAILED in ") {
             build.run.close(line);
+            succeeded = line.text.starts_with("BUILD SUCCESSFUL");
             break;
         }
         build.read(line);
     }
-    let Build { mut run, uncounted, ran_tests, .. } = build;
+    let Build { mut run, uncounted, ran_tests, tries, .. } = build;
     run.hides_passes = ran_tests && run.rows.is_empty();
     if run.count.total.is_some() {
         // The tasks that passed are taken at their word.
         add(&mut run.count, Count::of(uncounted.into_values().flatten()));
+    }
+    // Gradle counts every try as a test.
+    for figure in [&mut run.count.total, &mut run.count.failed].into_iter().flatten() {
+        *figure = figure.saturating_sub(u32::try_from(tries.len()).unwrap_or(u32::MAX));
+    }
+    let passed = tries.iter().map(|&row| run.rows[row].test).filter(|test| !succeeded && !fails(test.status));
+    for test in passed.collect::<Vec<_>>() {
+        run.doubt(
+            test.line,
+            "this pass follows a failure of the same name, and may be a retry or another test",
+            [test.id],
+        );
     }
     run
 }
@@ -57,6 +71,10 @@ struct Build<'a> {
     /// For each task, the statuses that no count has covered.
     uncounted: HashMap<&'a str, Vec<Status>>,
     ran_tests: bool,
+    /// The row of each test of each task whose last result is a failure.
+    failing: HashMap<(&'a str, &'a str), usize>,
+    /// A row for each try that was repeated, as the test-retry plugin does.
+    tries: Vec<usize>,
     /// A test whose status was pushed to a later line.
     named: Option<&'a str>,
     subject: Subject,
@@ -83,7 +101,12 @@ impl<'a> Build<'a> {
             let failure = self.run.did_not_load(task.split('\'').next().unwrap_or(task), line);
             self.run.failures[failure].raised = self.compiler_error.take().unwrap_or(raised_at(line));
         } else if let Some((name, status)) = name.zip(status(word)) {
-            self.subject = Subject::Test(self.run.record(name.trim_end(), status, line, None));
+            let test = (self.task, name.trim_end());
+            let retried = self.failing.remove(&test).inspect(|&row| self.run.retry(row, status, line, None));
+            let row = retried.unwrap_or_else(|| self.run.record(test.1, status, line, None));
+            self.tries.extend(retried);
+            self.failing.extend(fails(status).then_some((test, row)));
+            self.subject = Subject::Test(row);
             self.uncounted.entry(self.task).or_default().push(status);
             self.named = None;
         } else if let total @ 1.. = figure(text, &["tests completed", "test completed"]) {

@@ -4,7 +4,7 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 
 use super::trace::is_frame;
-use super::words::{figure, indented, timed};
+use super::words::{LONGEST_TITLE, figure, indented, timed};
 use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, holds_any, join};
 use crate::Status;
 use crate::lines::Line;
@@ -27,7 +27,7 @@ impl Runner for Jest {
     }
 
     fn opens(&self, line: &str) -> bool {
-        heading(line).is_some() || line.starts_with("Test Suites: ")
+        heading(line).is_some() || retried_test(line).is_some() || line.starts_with("Test Suites: ")
     }
 
     fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
@@ -47,8 +47,13 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
 fn read_run<'a>(input: Input<'a, '_>, interleaved: bool) -> Run<'a> {
     let mut run = input.new_run();
     let mut file = File::default();
-    let (mut in_recap, mut after_suites) = (false, false);
+    let (mut in_recap, mut after_suites, mut read_to) = (false, false, 0);
+    // The retries that were logged before their file's heading, by the test's full name.
+    let (mut retried, mut retries) = (None, HashMap::default());
     for (index, line) in input.lines.iter().enumerate() {
+        if index < read_to {
+            continue;
+        }
         if let Some(text) = line.text.strip_prefix("Tests: ").filter(|_| after_suites) {
             run.count = Count {
                 passed: Some(figure(text, &["passed"])),
@@ -67,10 +72,18 @@ fn read_run<'a>(input: Input<'a, '_>, interleaved: bool) -> Run<'a> {
             run.claim(line);
             file = File { path: Outline::bounded(path), failed, in_tree: true, interleaved, ..File::default() };
             file.outline.enter(0, path);
+            (file.retries, retried) = (std::mem::take(&mut retries), None);
+        } else if let Some(name) = retried_test(line.text) {
+            run.claim(line);
+            (retried, file.in_tree, file.subject) = (Some(name), false, Subject::Nothing);
+        } else if let Some((name, tries)) =
+            retried.zip(line.text.trim().strip_prefix("RETRY ").and_then(|tries| tries.parse().ok()))
+        {
+            retries.insert(name, tries);
         } else if after_suites {
             run.claim(line);
         } else if !in_recap {
-            file.read(line, &mut run, input.arena);
+            read_to = index + 1 + file.read(&input.lines[index..], &mut run, input);
         }
     }
     run
@@ -89,15 +102,25 @@ struct File<'a> {
     interleaved: bool,
     is_verbose: bool,
     failed_rows: HashMap<&'a str, usize>,
+    retries: HashMap<&'a str, u32>,
     subject: Subject,
 }
 
 impl<'a> File<'a> {
-    fn read(&mut self, line: &Line<'a>, run: &mut Run<'a>, arena: &'a Bump) {
+    /// Reads the first of these lines, and returns how many more it took.
+    fn read(&mut self, lines: &[Line<'a>], run: &mut Run<'a>, input: Input<'a, '_>) -> usize {
+        let (line, arena, mut more) = (&lines[0], input.arena, 0);
         let (indent, text) = indented(line.text);
         self.in_console_call &= !(self.interleaved && result(text).is_some());
         if let Some(title) = text.strip_prefix("● ").filter(|_| indent == 2) {
-            (self.in_tree, self.subject) = (false, self.failure(title, line, run, arena));
+            // A blank line ends the heading.
+            let is_next =
+                |[above, below]: &&[Line<'_>; 2]| below.number - above.number == 1 && !below.text.starts_with("  ● ");
+            let adjacent = lines.array_windows().take(LONGEST_TITLE).take_while(is_next).count();
+            let whole = input.text_between(title, &lines[adjacent]).trim_end();
+            more = if self.failed_rows.contains_key(self.id(whole, arena)) { adjacent } else { 0 };
+            (self.in_tree, self.subject) =
+                (false, self.failure(if more > 0 { whole } else { title }, line, run, arena));
         } else if indent == 2 && is_console_call(text) {
             (self.in_console_call, self.subject) = (true, Subject::Nothing);
         } else if !self.in_tree {
@@ -105,12 +128,18 @@ impl<'a> File<'a> {
         } else if self.in_console_call || is_frame(text) {
             self.in_console_call &= !is_frame(text);
         } else if indent < 2 {
-            // Output, or the rest of a title that holds a newline.
+            // Output.
         } else if let Some((status, title)) = result(text) {
             self.outline.leave(indent);
+            more = if timed(title).1.is_some() || title.is_empty() { 0 } else { rest_of_title(lines, indent) };
+            let title = if more > 0 { input.text_between(title, &lines[more]).trim_end() } else { title };
             let (title, seconds) = if status == Status::Skipped { (title, None) } else { timed(title) };
             let id = self.outline.id(title, arena);
             let row = run.record(id, status, line, seconds);
+            if !self.retries.is_empty() {
+                let full_name = id.split_once(SEPARATOR).map_or(id, |(_, titles)| titles).replace(SEPARATOR, " ");
+                run.rows[row].test.retries = self.retries.get(full_name.as_str()).copied().unwrap_or(0);
+            }
             if status == Status::Failed {
                 self.failed_rows.entry(id).or_insert(row);
             }
@@ -118,6 +147,12 @@ impl<'a> File<'a> {
         } else {
             self.outline.enter(indent, text);
         }
+        more
+    }
+
+    /// The id of the test that a failure's heading calls `cart › rounds`.
+    fn id(&self, title: &str, arena: &'a Bump) -> &'a str {
+        join([self.path].into_iter().chain(title.split(" › ").map(str::trim)), SEPARATOR, arena)
     }
 
     /// What the text under `● cart › rounds` is about.
@@ -128,7 +163,7 @@ impl<'a> File<'a> {
         if title == "Test suite failed to run" {
             return Subject::Other(run.did_not_load(self.path, line));
         }
-        let id = join([self.path].into_iter().chain(title.split(" › ").map(str::trim)), SEPARATOR, arena);
+        let id = self.id(title, arena);
         if !self.is_verbose {
             self.failed_rows.entry(id).or_insert_with(|| run.record(id, Status::Failed, line, None));
         }
@@ -155,6 +190,44 @@ fn result(text: &str) -> Option<(Status, &str)> {
         "✎" => Some((Status::Skipped, title.strip_prefix("todo")?.trim_start())),
         _ => None,
     }
+}
+
+/// How many of the lines after a result, which is indented by `indent` and has no time, are the rest of its title:
+///
+/// ```text
+///       ✓ gives each driver
+///   one free day (10 ms)
+///       ✓ rotates
+/// ```
+///
+/// Jest prints a file's tree in one piece, so a line in it is a result, a suite or such a rest. A suite is no deeper
+/// than the tests above it, and the line below it is one level deeper.
+fn rest_of_title(lines: &[Line<'_>], indent: usize) -> usize {
+    let is_in_tree = |line: &Line<'_>| result(line.text.trim()).is_some();
+    let is_suite = |at: usize| {
+        let own = indented(lines[at].text).0;
+        let mut below = lines[at + 1..].iter().zip((own + 2..).step_by(2)).take(Outline::DEEPEST);
+        let end = below.find(|(line, depth)| indented(line.text).0 != *depth || is_in_tree(line));
+        (2..=indent).contains(&own) && end.is_some_and(|(line, depth)| indented(line.text).0 == depth)
+    };
+    for (at, line) in lines.iter().enumerate().skip(1).take(LONGEST_TITLE) {
+        let text = line.text.trim();
+        let is_other = text.starts_with('●') || is_console_call(text) || is_frame(text) || heading(line.text).is_some();
+        if is_in_tree(line) || is_suite(at) {
+            return at - 1;
+        } else if is_other || text.starts_with("Test Suites: ") {
+            break;
+        } else if timed(text).1.is_some() {
+            return at;
+        }
+    }
+    // After a file's last test, only a time tells its title from other output.
+    0
+}
+
+/// Reads ` LOGGING RETRY ERRORS  cart adds`.
+fn retried_test(line: &str) -> Option<&str> {
+    line.trim().strip_prefix("LOGGING RETRY ERRORS ").map(str::trim)
 }
 
 fn is_console_call(text: &str) -> bool {

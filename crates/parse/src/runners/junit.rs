@@ -1,14 +1,18 @@
 //! JUnit XML, alone in a file or printed into a log. Each outermost suite's `tests` is its count.
 
+mod case;
+
+use std::cmp::Ordering;
+
 use bumpalo::Bump;
-use memchr::memchr_iter;
-use quick_xml::escape::unescape;
+use foldhash::HashMap;
 use quick_xml::events::{BytesStart, Event};
 
-use super::trace::{class_of, describe, exception, place};
-use super::{Input, Placement, Run, Runner, SEPARATOR, Subject, fails, holds_any, join, raised_at};
+use self::case::Case;
+use super::xml::{Events, attribute, push_text};
+use super::{Input, Outline, Placement, Run, Runner, holds_any};
 use crate::lines::Line;
-use crate::{Raised, Status};
+use crate::{FailureKind, Status};
 
 pub(super) struct JUnit;
 
@@ -42,241 +46,202 @@ impl Runner for JUnit {
 }
 
 fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
-    let Some(&first) = input.lines.first() else { return Run::default() };
-    let text = input.text_from(&first);
-    let mut report = Report { run: input.new_run(), ..Report::new(first, input.arena) };
-    let mut reader = quick_xml::Reader::from_str(text);
-    let mut read = 0;
-    loop {
-        let event = reader.read_event();
-        let position = usize::try_from(reader.buffer_position()).map_or(text.len(), |at| at.min(text.len()));
-        let newlines = memchr_iter(b'\n', text.as_bytes().get(read..position).unwrap_or_default()).count();
-        // A report that is cut or malformed stays open, with the tests that came before the damage.
-        let goes_on = event.is_ok_and(|event| report.read(&event));
-        report.line.number = report.line.number.saturating_add(u32::try_from(newlines).unwrap_or(u32::MAX));
-        report.run.claim(&report.line);
-        read = position;
-        if goes_on && report.depth == 0 && report.at_tag && !text.get(read..).is_some_and(starts) {
-            report.run.close(&report.line);
-            let total = report.stated.saturating_sub(report.not_tests);
-            report.run.count.total = Some(total).filter(|_| report.is_counted);
-            return report.run;
-        } else if !goes_on {
-            return report.run;
+    let Some(mut events) = Events::new(input) else { return input.new_run() };
+    let mut report = Report { run: input.new_run(), stated: Some(0), ..Report::default() };
+    // A report that is cut or malformed stays open, with the tests that came before the damage.
+    while let Some((event, line)) = events.next() {
+        report.read(&event, line, input.arena);
+        report.run.claim(&events.line);
+        if report.depth == 0 && matches!(event, Event::End(_) | Event::Empty(_)) && !starts(events.rest) {
+            report.run.close(&events.line);
+            report.run.count.total = report.stated;
+            break;
         }
     }
+    // A suite that was cut may already have more cases than it counts.
+    if let Some(suite) = report.suites.pop() {
+        report.tests_of(&suite, &events.line);
+        let last = report.run.rows.last().map(|row| row.test).filter(|_| suite.writer == Writer::Pytest);
+        if let Some(test) = last.filter(|test| test.status == Status::Passed) {
+            report.run.doubt(
+                test.line,
+                "the report is cut after this empty case, which may be a try that failed",
+                [test.id],
+            );
+        }
+    }
+    report.run
 }
 
+/// The tool that wrote a report, where that changes what it means.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Writer {
+    Pytest,
+    Jest,
+    /// Its `<testsuites>` has no attributes, as Node's has not.
+    Unnamed,
+    #[default]
+    Other,
+}
+
+#[derive(Default)]
 struct Report<'a> {
     run: Run<'a>,
-    arena: &'a Bump,
-    /// Only its number matters.
-    line: Line<'a>,
     depth: usize,
-    /// The last event ended an element.
-    at_tag: bool,
-    open_suites: usize,
-    is_pytest: bool,
-    /// The sum of the suites' counts, and whether each suite gave one.
-    stated: u32,
-    is_counted: bool,
-    /// What pytest counts besides tests: files that did not load, and teardowns that failed.
-    not_tests: u32,
+    /// As `<testsuites>` tells.
+    writer: Writer,
+    suites: Vec<Suite>,
+    outline: Outline<'a>,
+    /// How many rows the finished suites should have. None if one did not say.
+    stated: Option<u32>,
+    /// The row of each of pytest's ids in the open suite.
+    rows: HashMap<&'a str, usize>,
     case: Option<Case<'a>>,
     /// The text of the `<failure>` or `<error>` being read.
     trace: Option<String>,
 }
 
-struct Case<'a> {
-    id: &'a str,
-    line: Line<'a>,
-    seconds: Option<f64>,
-    status: Option<Status>,
-    raised: Raised<'a>,
-    retries: u32,
-    in_teardown: bool,
-    did_not_load: bool,
+#[derive(Default)]
+struct Suite {
+    writer: Writer,
+    tests: Option<u32>,
+    first_row: usize,
+    /// The cases and suites directly in it.
+    children: u32,
+    /// How many more tests than one each its inner suites have.
+    deeper: i64,
+    /// What it may count besides tests: tries, files that did not load, and teardowns that failed.
+    not_tests: u32,
 }
 
 impl<'a> Report<'a> {
-    fn new(line: Line<'a>, arena: &'a Bump) -> Self {
-        Self {
-            run: Run::default(),
-            arena,
-            line,
-            depth: 0,
-            at_tag: false,
-            open_suites: 0,
-            is_pytest: false,
-            stated: 0,
-            is_counted: true,
-            not_tests: 0,
-            case: None,
-            trace: None,
+    fn read(&mut self, event: &Event<'_>, line: Line<'a>, arena: &'a Bump) {
+        match event {
+            Event::Start(tag) => self.open(tag, line, arena),
+            Event::End(tag) => self.close(tag.name().0, &line, arena),
+            Event::Empty(tag) => {
+                self.open(tag, line, arena);
+                self.close(tag.name().0, &line, arena);
+            }
+            _ => self.trace.iter_mut().for_each(|trace| push_text(event, trace)),
         }
     }
 
-    /// False at the end of the text.
-    fn read(&mut self, event: &Event<'_>) -> bool {
-        self.at_tag = matches!(event, Event::End(_) | Event::Empty(_));
-        match (event, &mut self.trace) {
-            (Event::Start(tag), _) => self.open(tag),
-            (Event::End(tag), _) => self.close(tag.name().0),
-            (Event::Empty(tag), _) => {
-                self.open(tag);
-                self.close(tag.name().0);
-            }
-            (Event::Text(text), Some(trace)) => trace.push_str(text),
-            (Event::CData(text), Some(trace)) => trace.push_str(text),
-            (Event::GeneralRef(name), Some(trace)) => {
-                trace.push_str(&unescape(&format!("&{};", &**name)).unwrap_or_default())
-            }
-            (Event::Eof, _) => return false,
-            _ => {}
-        }
-        true
-    }
-
-    fn attribute(&self, tag: &BytesStart<'_>, name: &str) -> Option<&'a str> {
-        // The check for repeated names would take time quadratic in their number.
-        let found = tag.attributes().with_checks(false).map_while(Result::ok).find(|found| found.key.0 == name)?;
-        let value = unescape(&found.value).unwrap_or(found.value.clone());
-        Some(&*self.arena.alloc_str(value.trim())).filter(|value| !value.is_empty())
-    }
-
-    fn open(&mut self, tag: &BytesStart<'_>) {
+    fn open(&mut self, tag: &BytesStart<'_>, line: Line<'a>, arena: &'a Bump) {
         self.depth += 1;
-        match tag.name().0 {
-            "testsuite" => {
-                if self.open_suites == 0 {
-                    let tests = self.attribute(tag, "tests").and_then(|tests| tests.parse().ok());
-                    self.is_counted &= tests.is_some();
-                    self.stated = self.stated.saturating_add(tests.unwrap_or(0));
-                    self.is_pytest = self.attribute(tag, "name") == Some("pytest");
+        let writer = self.suites.last().map_or(self.writer, |suite| suite.writer);
+        match (tag.name().0, &mut self.case) {
+            ("testsuites", _) => {
+                self.writer = match attribute(tag, "name", arena) {
+                    Some("pytest tests") => Writer::Pytest,
+                    Some("jest tests") => Writer::Jest,
+                    None if tag.attributes().next().is_none() => Writer::Unnamed,
+                    _ => Writer::Other,
                 }
-                self.open_suites += 1;
             }
-            "testcase" => {
-                self.stated = self.stated.saturating_add(u32::from(self.open_suites == 0));
-                let is_disabled = matches!(self.attribute(tag, "status"), Some("notrun" | "disabled"));
-                self.case = Some(Case {
-                    id: self.id(tag),
-                    line: self.line,
-                    seconds: self.attribute(tag, "time").and_then(|time| time.parse().ok()),
-                    status: is_disabled.then_some(Status::Skipped),
-                    raised: raised_at(&self.line),
-                    retries: 0,
-                    in_teardown: false,
-                    did_not_load: false,
+            ("testsuite", _) => {
+                let name = attribute(tag, "name", arena).unwrap_or_default();
+                self.outline.enter(self.suites.len(), name);
+                self.suites.push(Suite {
+                    writer: if name == "pytest" { Writer::Pytest } else { writer },
+                    tests: attribute(tag, "tests", arena).and_then(|tests| tests.parse().ok()),
+                    first_row: self.run.rows.len(),
+                    ..Suite::default()
                 });
             }
-            outcome => self.outcome(outcome, tag),
-        }
-    }
-
-    fn outcome(&mut self, element: &str, tag: &BytesStart<'_>) {
-        let (kind, message) = (self.attribute(tag, "type"), self.attribute(tag, "message").unwrap_or_default());
-        let Some(case) = &mut self.case else { return };
-        let status = match element {
-            "failure" => Status::Failed,
-            "error" => Status::Error,
-            "skipped" if kind == Some("pytest.xfail") => Status::Xfailed,
-            "skipped" => Status::Skipped,
-            "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError" => {
-                return case.retries = case.retries.saturating_add(1);
-            }
-            _ => return,
-        };
-        if case.status.is_some_and(fails) {
-            self.not_tests = self.not_tests.saturating_add(u32::from(self.is_pytest));
-            return;
-        }
-        case.status = Some(status);
-        if fails(status) {
-            case.did_not_load = self.is_pytest && message == "collection failure";
-            case.in_teardown = self.is_pytest && message.starts_with("failed on teardown");
-            // pytest quotes what a fixture raised: `failed on setup with "OSError: closed"`.
-            let quoted = message.strip_prefix("failed on ").and_then(|rest| rest.split_once(" with \""));
-            let said =
-                quoted.map_or(message, |(_, said)| said.trim_end_matches('"')).lines().next().unwrap_or_default();
-            let (class, said) = exception(said).map_or((kind.map(class_of), said), |(class, said)| (Some(class), said));
-            let message = Some(said).filter(|said| !said.is_empty() && !case.did_not_load);
-            case.raised = Raised { exception: class, message, ..raised_at(&self.line) };
-            self.trace = Some(String::new());
-        }
-    }
-
-    fn close(&mut self, element: &str) {
-        self.depth = self.depth.saturating_sub(1);
-        if let Some((trace, case)) = self.trace.take().zip(self.case.as_mut()) {
-            read_trace(self.arena.alloc_str(&trace), self.is_pytest, case);
-        }
-        match element {
-            "testsuite" => self.open_suites = self.open_suites.saturating_sub(1),
-            "testcase" => self.case.take().into_iter().for_each(|case| self.record(&case)),
+            ("testcase", _) => self.case = Some(Case::new(tag, line, writer, &self.outline, arena)),
+            (_, Some(case)) => self.trace = case.read(tag, &line, arena).then(String::new).or(self.trace.take()),
             _ => {}
         }
     }
 
-    fn record(&mut self, case: &Case<'a>) {
-        // pytest writes a second case for a test that failed and whose teardown then failed too.
-        if case.in_teardown && self.run.rows.last().is_some_and(|row| row.test.id == case.id) {
-            return;
+    fn close(&mut self, element: &str, line: &Line<'a>, arena: &'a Bump) {
+        self.depth = self.depth.saturating_sub(1);
+        if let Some((trace, case)) = self.trace.take().zip(self.case.as_mut()) {
+            case.read_trace(arena.alloc_str(&trace));
         }
-        self.not_tests = self.not_tests.saturating_add(u32::from(case.did_not_load || case.in_teardown));
-        let subject = if case.did_not_load {
-            Subject::Other(self.run.did_not_load(case.id, &case.line))
-        } else {
-            let row = self.run.record(case.id, case.status.unwrap_or(Status::Passed), &case.line, case.seconds);
-            self.run.rows[row].test.retries = case.retries;
-            Subject::Test(row)
+        let tests = match element {
+            "testsuite" => self.suites.pop().map(|suite| self.tests_of(&suite, line)),
+            "testcase" => self.case.take().map(|case| self.record(case)).map(|()| Some(1)),
+            _ => None,
         };
-        if let Some(raised) = self.run.raised(subject) {
-            *raised = case.raised;
+        let Some(tests) = tests else { return };
+        self.outline.leave(self.suites.len());
+        match self.suites.last_mut() {
+            Some(outer) => {
+                outer.children = outer.children.saturating_add(1);
+                outer.deeper += i64::from(tests.unwrap_or(1)) - 1;
+            }
+            None => self.stated = self.stated.zip(tests).map(|(sum, more)| sum.saturating_add(more)),
         }
     }
 
-    fn id(&self, tag: &BytesStart<'_>) -> &'a str {
-        let [class, name, file] = ["classname", "name", "file"].map(|key| self.attribute(tag, key).unwrap_or_default());
-        if self.is_pytest {
-            self.arena.alloc_str(&node_id(class, name, file))
-        } else if class == name {
-            // jest-junit gives the suites and the title as both.
-            join([file, name], SEPARATOR, self.arena)
-        } else {
-            join([class, name], "#", self.arena)
+    /// How many rows a suite should have, by its own account.
+    fn tests_of(&mut self, suite: &Suite, line: &Line<'a>) -> Option<u32> {
+        self.rows = HashMap::default();
+        let (stated, rows) = (suite.tests?, u32::try_from(self.run.rows.len() - suite.first_row).ok()?);
+        if suite.deeper != 0 && stated == suite.children {
+            // Node counts an inner suite as one test.
+            return u32::try_from(i64::from(stated) + suite.deeper).ok();
+        }
+        match suite.writer {
+            // pytest counts each subtest too, and writes nothing for one that passed.
+            Writer::Pytest if stated.saturating_sub(suite.not_tests) > rows => None,
+            Writer::Jest if stated < rows => Some(stated + self.find_todos(suite, rows - stated, line)),
+            _ if stated == rows => Some(stated),
+            _ => Some(stated.saturating_sub(suite.not_tests)),
         }
     }
-}
 
-/// Undoes pytest's `tests.test_cart.TestCart`. Without a `file`, the classes are the capitalised parts at the end.
-fn node_id(class: &str, name: &str, file: &str) -> String {
-    let (dotted, name) = if class.is_empty() { (name, None) } else { (class, Some(name)) };
-    let parts: Vec<_> = dotted.split('.').collect();
-    let module = file.strip_suffix(".py").filter(|module| dotted.starts_with(&module.replace('/', ".")));
-    let guessed = parts.iter().rposition(|part| !part.starts_with(char::is_uppercase)).map_or(1, |last| last + 1);
-    let (path, classes) =
-        parts.split_at(module.map_or(guessed, |module| module.split(['/', '.']).count()).min(parts.len()));
-    let path = module.map_or_else(|| path.join("/"), str::to_owned) + ".py";
-    [path.as_str()].iter().chain(classes).copied().chain(name).collect::<Vec<_>>().join("::")
-}
-
-/// Fills in what the attributes left out.
-fn read_trace<'a>(trace: &'a str, is_pytest: bool, case: &mut Case<'a>) {
-    let mut found = Raised::default();
-    if is_pytest {
-        // It ends in `tests/test_cart.py:16: AssertionError`, or for an import in `E   ImportError: no`.
-        let last = trace.lines().next_back().unwrap_or_default();
-        if let Some((class, message)) = last.strip_prefix("E ").and_then(|said| exception(said.trim())) {
-            (found.exception, found.message) = (Some(class), Some(message));
-        } else if let Some((location, class)) = last.rsplit_once(": ").filter(|(location, _)| place(location).is_some())
-        {
-            (found.exception, found.location) = (Some(class), Some(location));
+    /// jest-junit writes a `test.todo` as a pass that took no time, and leaves it out of the count.
+    fn find_todos(&mut self, suite: &Suite, todos: u32, line: &Line<'a>) -> u32 {
+        let rows = self.run.rows[suite.first_row..].iter_mut().map(|row| &mut row.test);
+        let instant: Vec<_> = rows.filter(|test| test.status == Status::Passed && test.duration == Some(0.0)).collect();
+        match instant.len().cmp(&(todos as usize)) {
+            Ordering::Less => return 0,
+            Ordering::Equal => instant.into_iter().for_each(|test| test.status = Status::Skipped),
+            Ordering::Greater => {
+                let tests: Vec<_> = instant.iter().map(|test| test.id).collect();
+                self.run.doubt(
+                    line.number,
+                    "some of these tests are `test.todo`, which this report writes as a pass",
+                    tests,
+                );
+            }
         }
-    } else {
-        trace.lines().for_each(|text| describe(&mut found, &Line { text, ..case.line }));
+        todos
     }
-    let raised = &mut case.raised;
-    (raised.exception, raised.message) = (raised.exception.or(found.exception), raised.message.or(found.message));
-    raised.location = found.location;
+
+    fn record(&mut self, case: Case<'a>) {
+        let is_pytest = self.suites.last().is_some_and(|suite| suite.writer == Writer::Pytest);
+        let (status, earlier) = (case.status.unwrap_or(Status::Passed), self.rows.get(case.id).copied());
+        let mut not_tests = if is_pytest { case.more_failures } else { 0 };
+        match earlier.map(|row| (row, self.run.rows[row].test.status)) {
+            _ if case.did_not_load => {
+                let failure = self.run.did_not_load(case.id, &case.line);
+                self.run.failures[failure].raised = case.raised;
+                not_tests = not_tests.saturating_add(1);
+            }
+            // pytest writes a second case for a test that failed and whose teardown then failed too.
+            Some((_, Status::Failed | Status::Error)) if case.in_teardown => {}
+            // pytest-rerunfailures leaves an empty case for each try that failed.
+            Some((row, Status::Passed)) => {
+                self.run.retry(row, status, &case.line, case.seconds);
+                self.run.rows[row].raised = case.raised;
+                not_tests = not_tests.saturating_add(u32::from(case.in_teardown));
+            }
+            _ => {
+                let row = self.run.record(case.id, status, &case.line, case.seconds);
+                let retries = u32::try_from(case.tries.len()).unwrap_or(u32::MAX);
+                (self.run.rows[row].test.retries, self.run.rows[row].raised) = (retries, case.raised);
+                case.tries.into_iter().for_each(|raised| self.run.fail(case.id, FailureKind::Retry, raised));
+                self.rows.extend(is_pytest.then_some((case.id, row)));
+                not_tests = not_tests.saturating_add(retries).saturating_add(u32::from(case.in_teardown));
+            }
+        }
+        self.suites
+            .last_mut()
+            .into_iter()
+            .for_each(|suite| suite.not_tests = suite.not_tests.saturating_add(not_tests));
+    }
 }

@@ -1,16 +1,18 @@
 //! Mocha's `spec` report, which node-tap also prints: a tree, the count, then the numbered failures.
 
 use bumpalo::Bump;
+use foldhash::HashMap;
 use nom::bytes::complete::tag;
 use nom::character::complete::{space1, u32};
 use nom::sequence::delimited;
 use nom::{IResult, Parser};
 
 use super::trace::is_frame;
-use super::words::{indented, numbered, timed};
+use super::words::{LONGEST_TITLE, indented, numbered, timed};
 use super::{Count, Input, Outline, Placement, Run, Runner, SEPARATOR, Subject, holds_any, join, rspec};
 use crate::Status;
 use crate::lines::Line;
+use crate::run::TestRow;
 
 pub(super) struct Mocha;
 
@@ -41,7 +43,8 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
     let (tree, closing) = input.lines.split_at(end.unwrap_or(input.lines.len()));
     // RSpec, which is read later, numbers its failures in the same way.
     let tree = tree.rsplit(rspec::is_time).next().unwrap_or(tree);
-    let mut report = Report { run: input.new_run(), failures: Vec::new(), hooks: 0, arena: input.arena };
+    let mut report =
+        Report { run: input.new_run(), failures: Vec::new(), hooks: 0, late: Vec::new(), arena: input.arena };
     if closing.is_empty() {
         // Many tools print ticks. Without a count, only the command shows that these are Mocha's.
         let command =
@@ -49,7 +52,7 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
         report.read_tree(command.map_or(&[], |command| &tree[command..]));
     } else {
         report.read_tree(tree);
-        report.read_closing(closing);
+        report.read_closing(closing, input);
     }
     report.run
 }
@@ -60,6 +63,8 @@ struct Report<'a> {
     failures: Vec<Subject>,
     /// Hooks that failed, which Mocha counts as tests.
     hooks: u32,
+    /// The rows of failures that came after their tests had ended.
+    late: Vec<usize>,
     arena: &'a Bump,
 }
 
@@ -71,6 +76,8 @@ impl<'a> Report<'a> {
         let (mut in_file, mut in_printed_object) = (false, false);
         // Mocha leaves a blank line between outermost suites.
         let mut in_outermost = false;
+        // The suites and the depth of the last result.
+        let mut last = (Outline::default(), depth);
         let mut previous: Option<&Line<'a>> = None;
         for line in lines {
             let adjacent = previous.replace(line).filter(|previous| previous.number.saturating_add(1) == line.number);
@@ -91,8 +98,13 @@ impl<'a> Report<'a> {
             let fits = indent % 2 == 0 && indent <= depth && !in_printed_object;
             let pending = text.strip_prefix("- ").filter(|_| fits);
             if pass.or(pending).is_some() || failure.is_some() {
+                if depth < indent && indent <= last.1 {
+                    // What seemed a suite has no test as deep as this one, so it was output or the rest of a title.
+                    outline = last.0;
+                }
                 outline.leave(indent);
                 (depth, in_printed_object, in_outermost) = (indent, false, indent > 2);
+                last = (outline.clone(), depth);
             }
             if let Some(title) = pass {
                 let (title, seconds) = timed(title.trim_start());
@@ -110,9 +122,7 @@ impl<'a> Report<'a> {
     }
 
     fn fail(&mut self, id: &'a str, title: &str, line: &Line<'a>) {
-        let is_hook = ["\"before all\" hook", "\"before each\" hook", "\"after all\" hook", "\"after each\" hook"]
-            .iter()
-            .any(|hook| title.starts_with(hook));
+        let is_hook = is_hook(title);
         self.hooks += u32::from(is_hook);
         self.failures.push(if is_hook {
             Subject::Other(self.run.did_not_load(id, line))
@@ -121,7 +131,7 @@ impl<'a> Report<'a> {
         });
     }
 
-    fn read_closing(&mut self, lines: &[Line<'a>]) {
+    fn read_closing(&mut self, lines: &[Line<'a>], input: Input<'a, '_>) {
         let mut rest = lines;
         let [passed, skipped, failed] = [" passing (", " pending", " failing"].map(|label| {
             let Some(count) = rest.first().and_then(|line| counted(line, label)) else { return 0 };
@@ -129,13 +139,14 @@ impl<'a> Report<'a> {
             rest = &rest[1..];
             count
         });
-        self.read_failures(rest, failed);
+        self.read_failures(rest, failed, input);
         let failed = Some(failed.saturating_sub(self.hooks));
         self.run.count =
             Count { passed: Some(passed), failed, skipped: Some(skipped), total: None, ..Count::default() };
+        self.fold_late_failures();
     }
 
-    fn read_failures(&mut self, mut lines: &[Line<'a>], failed: u32) {
+    fn read_failures(&mut self, mut lines: &[Line<'a>], failed: u32, input: Input<'a, '_>) {
         let (mut seen, mut subject) = (0, Subject::Nothing);
         while let Some((line, rest)) = lines.split_first().filter(|_| failed > 0) {
             let (indent, text) = indented(line.text);
@@ -148,19 +159,87 @@ impl<'a> Report<'a> {
                 lines = rest;
                 continue;
             };
-            // The heading has one line for each suite, and ends in a colon.
-            let more = rest.iter().take(Outline::DEEPEST).position(|line| line.text.ends_with(':'));
-            let (more, rest) = rest.split_at(more.filter(|_| !first.ends_with(':')).map_or(0, |last| last + 1));
-            self.run.claim(more.last().unwrap_or(line));
+            let (titles, more) = titles(first, lines, input);
+            self.run.claim(&lines[more]);
+            let id = join(titles.iter().copied(), SEPARATOR, self.arena);
             if self.failures.len() == seen as usize {
-                let titles = [first].into_iter().chain(more.iter().map(|line| line.text.trim()));
-                let id = join(titles, SEPARATOR, self.arena);
-                self.fail(id.strip_suffix(':').unwrap_or(id), more.last().map_or(first, |line| line.text.trim()), line);
+                self.fail(id, titles.last().unwrap_or(&first), line);
             }
             subject = self.failures.get(seen as usize).copied().unwrap_or_default();
-            (seen, lines) = (seen + 1, rest);
+            (seen, lines) = (seen + 1, &lines[more + 1..]);
+            if let Subject::Test(row) = subject {
+                // The tree puts a late failure under the suite that is running by then. This heading has its own.
+                let test = &mut self.run.rows[row].test;
+                let title = test.id.rsplit(SEPARATOR).next();
+                let is_elsewhere = test.id != id && (titles.len() > 1 || title == Some(id));
+                let says_so = |line: &Line<'_>| {
+                    ["done() called multiple times", "Uncaught "].iter().any(|words| line.text.contains(words))
+                };
+                test.id = if is_elsewhere { id } else { test.id };
+                self.late.extend((is_elsewhere || lines.first().is_some_and(says_so)).then_some(row));
+            }
         }
     }
+
+    /// Gives a test that ended and then failed one row. Mocha counts both results.
+    fn fold_late_failures(&mut self) {
+        let (mut late, mut latest) = (self.late.iter().peekable(), HashMap::default());
+        let mut kept = Vec::<TestRow<'a>>::new();
+        for (place, row) in std::mem::take(&mut self.run.rows).into_iter().enumerate() {
+            let earlier = late
+                .next_if_eq(&&place)
+                .and(latest.get(row.test.id))
+                .and_then(|&earlier: &usize| kept.get_mut(earlier));
+            let count = &mut self.run.count;
+            match earlier {
+                Some(earlier) if earlier.test.status == Status::Passed => {
+                    count.passed = count.passed.map(|passed| passed.saturating_sub(1));
+                    self.run.note(earlier.test.line..=earlier.test.line, "this test failed after it had passed");
+                    *earlier = row;
+                }
+                Some(earlier) if earlier.test.status == Status::Failed => {
+                    count.failed = count.failed.map(|failed| failed.saturating_sub(1))
+                }
+                _ => {
+                    latest.insert(row.test.id, kept.len());
+                    kept.push(row);
+                }
+            }
+        }
+        self.run.rows = kept;
+    }
+}
+
+/// The titles in the heading of a failure, and how many more lines it has. Each title is indented further:
+///
+/// ```text
+///   1) cart
+///        with a coupon
+///          expires:
+/// ```
+fn titles<'a>(first: &'a str, lines: &[Line<'a>], input: Input<'a, '_>) -> (Vec<&'a str>, usize) {
+    let (mut titles, mut start) = (Vec::new(), first);
+    for (more, line) in lines.iter().enumerate().take(Outline::DEEPEST + LONGEST_TITLE) {
+        let title = input.text_between(start, line).trim();
+        let next = lines.get(more + 1).filter(|next| next.number - line.number == 1).map(|next| indented(next.text));
+        if let Some((_, inner)) = next.filter(|(indent, _)| *indent == 7 + 2 * titles.len()) {
+            titles.push(title);
+            start = inner;
+        } else if let Some(title) = title.strip_suffix(':') {
+            titles.push(title.trim_end());
+            return (titles, more);
+        } else if lines.get(more + 1).is_some_and(|next| numbered(next.text.trim_start()).is_some()) {
+            break;
+        }
+    }
+    (vec![first], 0)
+}
+
+/// Whether this is the title of a hook, such as `"before all" hook for "saves"`.
+pub(super) fn is_hook(title: &str) -> bool {
+    ["\"before all\" hook", "\"before each\" hook", "\"after all\" hook", "\"after each\" hook"]
+        .iter()
+        .any(|hook| title.starts_with(hook))
 }
 
 /// Reads `  6 passing (408ms)`, `  1 pending` or `  3 failing`.

@@ -1,9 +1,13 @@
 //! Maven Surefire: for each class a count and then its tests, and at the end a count of the module.
 
-use bumpalo::Bump;
+mod selection;
 
+use bumpalo::Bump;
+use foldhash::HashMap;
+
+use self::selection::{Selections, selected};
 use super::words::figure;
-use super::{Count, Input, Outline, Run, Runner, Subject, holds_any, join};
+use super::{Count, Input, Outline, Run, Runner, Subject, fails, holds_any, join};
 use crate::Status;
 use crate::lines::Line;
 
@@ -29,11 +33,29 @@ impl Runner for Surefire {
     }
 
     fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        vec![read(input)]
+        let Some(selections) = Selections::find(input) else { return vec![read(input, None)] };
+        // Which command printed a run depends on all the others, so they are read together.
+        let (mut runs, mut lines, mut previous) = (Vec::new(), input.lines, 0);
+        while let Some(start) = lines.iter().position(|line| self.opens(line.text)) {
+            let first = &lines[start];
+            let mut run = read(Input { lines: &lines[start..], ..input }, selections.of_run(previous, first.number));
+            run.claim(first);
+            previous = run.span().map_or(first.number, |(_, last)| last);
+            lines = &lines[lines.partition_point(|line| line.number <= previous)..];
+            runs.push(run);
+        }
+        runs
     }
 }
 
-fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
+fn read<'a>(input: Input<'a, '_>, selection: Option<&'a str>) -> Run<'a> {
+    let run = read_run(input, selection, false);
+    // A second result under one name may be a namesake's, as under TestNG. Only the count shows that it is a rerun.
+    let failed = Count::of(run.rows.iter().map(|row| row.test.status)).failed;
+    if run.closed.is_some() && failed > run.count.failed { read_run(input, selection, true) } else { run }
+}
+
+fn read_run<'a>(input: Input<'a, '_>, selection: Option<&'a str>, reruns: bool) -> Run<'a> {
     let mut lines = input.lines.iter().map(|line| Line { text: without_level(line.text), ..*line }).peekable();
     let mut run = input.new_run();
     if lines.next_if(|line| line.text == "COMPILATION ERROR :").is_some() {
@@ -41,7 +63,9 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
         return run;
     }
     lines.next_if(|line| line.text == "T E S T S");
-    let selection = input.before.iter().rev().find_map(|line| selection(line.text));
+    // With reruns, the row of each test whose last try failed, by `shop.CartTest.rounds`.
+    let mut failing: HashMap<String, usize> = HashMap::default();
+    let (mut flake, mut in_results, mut names_passes) = (None, false, false);
     let (mut class, mut subject) = ("", Subject::Nothing);
     // How many more tests the rows for a selection stand for.
     let mut folded = Count::default();
@@ -55,10 +79,14 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
                     skipped: less(said.skipped, folded.skipped),
                     ..said
                 };
+                let read = Count::of(run.rows.iter().map(|row| row.test.status));
+                let unnamed = less(less(less(said.total, said.failed), said.skipped), read.passed);
+                run.hides_passes = reruns && !names_passes && unnamed > folded.total.or(Some(0));
                 run.close(&line);
                 break;
             }
-            (class, subject) = (class_counted(line.text).map_or(class, Outline::bounded), Subject::Nothing);
+            (class, subject, in_results) =
+                (class_counted(line.text).map_or(class, Outline::bounded), Subject::Nothing, false);
             let names_tests = || {
                 input.lines[input.lines.partition_point(|next| next.number <= line.number)..]
                     .first()
@@ -72,16 +100,33 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
                 Count::add(&mut folded.skipped, said.skipped.unwrap_or(0) - u32::from(status == Status::Skipped));
             }
         } else if let Some((name, status, seconds)) = result(line.text) {
-            subject = Subject::Test(run.record(id(name, class, input.arena), status, &line, seconds));
+            let id = id(name, class, input.arena);
+            let dotted = reruns.then(|| id.replacen('#', ".", 1));
+            let retried = dotted.as_ref().and_then(|dotted| failing.remove(dotted));
+            retried.into_iter().for_each(|row| run.retry(row, status, &line, seconds));
+            let row = retried.unwrap_or_else(|| run.record(id, status, &line, seconds));
+            failing.extend(dotted.filter(|_| fails(status)).zip(Some(row)));
+            (subject, names_passes) = (Subject::Test(row), names_passes || status == Status::Passed);
+        } else if let Some(row) = flake.filter(|_| line.text.starts_with("Run ") && line.text.ends_with(": PASS")) {
+            // A terse report has the pass only under `Flakes:`, below the test's name.
+            run.retry(row, Status::Passed, &line, None);
+            flake = None;
+        } else if in_results && !line.text.starts_with("Run ") {
+            flake = listed_test(line.text, &failing);
         } else if let Some(name) = line.text.strip_prefix("Running ").filter(|name| !name.contains(' ')) {
             (class, subject) = (Outline::bounded(name), Subject::Nothing);
         } else if line.text.starts_with("Results") {
-            subject = Subject::Nothing;
+            (subject, in_results) = (Subject::Nothing, true);
         } else {
             run.describe(subject, &line);
         }
     }
     run
+}
+
+/// The row of the failing test that a line of the results names: `shop.LockTest.acquires(shop.LockTest)`.
+fn listed_test(text: &str, failing: &HashMap<String, usize>) -> Option<usize> {
+    failing.get(text).or_else(|| failing.get(text.rsplit_once('(')?.0)).copied()
 }
 
 /// The line without `[INFO]`, and without the module and stream that the Maven daemon adds.
@@ -140,25 +185,6 @@ fn id<'a>(name: &'a str, class: &'a str, arena: &'a Bump) -> &'a str {
             ),
         };
     join([class, method], "#", arena)
-}
-
-/// What `-Dtest=` chose, in a line of a shell's trace.
-fn selection(line: &str) -> Option<&str> {
-    let chosen = line.strip_prefix('+')?.split_once("-Dtest=")?.1.split(' ').next()?;
-    Some(Outline::bounded(chosen.trim_matches(['\'', '"'])))
-}
-
-/// The row for a class that did not fail, where the command chose that class or one method of it.
-///
-/// By default Surefire names no passing test, so benchmarks run it once for each name that they list.
-fn selected<'a>(chosen: &str, class: &str, said: Count, arena: &'a Bump) -> Option<(&'a str, Status)> {
-    let (owner, method) = chosen.split_once('#').unwrap_or((chosen, ""));
-    let is_this_class = class.strip_suffix(owner).is_some_and(|package| package.is_empty() || package.ends_with('.'));
-    let is_one_method = method.chars().all(|c| c.is_alphanumeric() || c == '_');
-    let (total, skipped) = (said.total?, said.skipped?);
-    let status = if skipped < total { Status::Passed } else { Status::Skipped };
-    (is_this_class && is_one_method && total > 0 && said.failed == Some(0))
-        .then(|| (join([class, method], "#", arena), status))
 }
 
 /// Reads `/srv/shop/CartTest.java:[12,5] cannot find symbol`.

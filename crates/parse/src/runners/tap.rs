@@ -42,9 +42,13 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
         if index > 0 && stream.ends_before(line) {
             break;
         }
-        stream.read(line, input.arena);
+        stream.read(line, input.lines.get(index + 1), input.arena);
     }
-    let Stream { mut run, levels, unmet, .. } = stream;
+    let Stream { mut run, levels, unmet, is_vitest, .. } = stream;
+    // Vitest's `ok 4 - expires # TODO` is a test with no body, which did not pass.
+    for row in run.rows.iter_mut().filter(|row| is_vitest && row.test.status == Status::Xpassed) {
+        row.test.status = Status::Skipped;
+    }
     if let Some(top) = levels.first().filter(|top| top.indent == 0 && (top.is_done() || run.closed.is_some())) {
         run.closed = run.closed.or(run.span().map(|(_, last)| last));
         let total = i64::try_from(run.rows.len()).unwrap_or(0).saturating_add(unmet + top.unmet());
@@ -66,6 +70,16 @@ struct Stream<'a> {
     yaml: Option<usize>,
     /// The block's message is on the lines under its key.
     message_follows: bool,
+    /// Its keys are one level deeper, under `error:`.
+    in_error: bool,
+    /// A quoted value goes on, at any indent.
+    in_quotes: bool,
+    /// The open subtests that are in braces after their own point: each one's id if it failed, and the failures before it.
+    braced: Vec<(Option<(&'a str, Line<'a>)>, usize)>,
+    failures: usize,
+    /// The producer doubles backslashes, as TAP 14 asks.
+    escapes: bool,
+    is_vitest: bool,
 }
 
 #[derive(Default)]
@@ -89,22 +103,44 @@ impl<'a> Stream<'a> {
     fn ends_before(&self, line: &Line<'_>) -> bool {
         let top = self.levels.first().filter(|top| top.indent == 0);
         let is_more = point(line.text).is_ok_and(|(_, (_, number))| number.is_some_and(|number| number != "1"));
+        if !self.braced.is_empty() || self.in_quotes {
+            return line.text.starts_with("TAP version ");
+        }
         self.run.closed.is_some()
             || line.text.starts_with("TAP version ")
             || top.is_some_and(|top| top.plan.is_some() && plan(line.text).is_some())
             || top.is_some_and(Level::is_done) && !is_more && !line.text.starts_with([' ', '#'])
     }
 
-    fn read(&mut self, line: &Line<'a>, arena: &'a Bump) {
+    fn read(&mut self, line: &Line<'a>, next: Option<&Line<'a>>, arena: &'a Bump) {
         let (indent, text) = indented(line.text);
-        self.yaml = self.yaml.filter(|&opened| indent >= opened);
+        if self.in_quotes && text != "..." {
+            self.in_quotes = !closes_quotes(text);
+            return;
+        }
+        (self.yaml, self.in_quotes) = (self.yaml.filter(|&opened| indent >= opened), false);
         if let Some(opened) = self.yaml {
             self.yaml = self.yaml.filter(|_| indent > opened || text != "...");
-            self.diagnostic(line, text, indent <= opened + 2);
+            self.in_error = text == "error:" || self.in_error && indent > opened;
+            let opens_quotes =
+                text.split_once(": \"").is_some_and(|(key, said)| !key.contains(' ') && !closes_quotes(said));
+            self.in_quotes = self.is_vitest && opens_quotes;
+            self.diagnostic(line, text, indent <= opened + 2 || self.in_error && indent == opened + 4);
         } else if text == "---" && indent > 0 {
             self.yaml = Some(indent);
         } else if let Some(name) = text.strip_prefix("# Subtest: ") {
-            self.outline.enter(indent, unescaped(name, arena));
+            self.escapes = true;
+            self.outline.enter(indent, unescaped(name, true, arena));
+        } else if let Some(version) = text.strip_prefix("TAP version ") {
+            self.escapes = version.parse().is_ok_and(|version: u32| version >= 14);
+        } else if let Some((failed, before)) = self.braced.pop_if(|_| text == "}") {
+            self.run.claim(line);
+            self.level(indent);
+            // No test explains this failure, so it is a hook's.
+            if let Some((id, line)) = failed.filter(|_| before == self.failures) {
+                self.run.did_not_load(id, &line);
+                self.failures += 1;
+            }
         } else if let Some(planned) = plan(text) {
             self.run.claim(line);
             let level = self.level(indent);
@@ -116,9 +152,26 @@ impl<'a> Stream<'a> {
             let level = self.level(indent);
             level.points = level.points.saturating_add(1);
             self.outline.leave(indent);
+            // `ok 1 - cart # time=8.01ms {` comes before its subtests, and is no test itself.
+            let is_group = rest.ends_with(" {") && next.is_none_or(|next| indented(next.text).0 == indent + 4);
+            let rest = if is_group { rest.trim_end_matches(['{', ' ']) } else { rest };
+            self.is_vitest |= !self.escapes && rest.contains(" # time=");
             let (name, status) = described(rest, is_ok);
-            let name = if name.is_empty() { number.unwrap_or("unnamed") } else { unescaped(name, arena) };
-            self.subject = Subject::Test(self.run.record(self.outline.id(name, arena), status, line, None));
+            let name = if name.is_empty() {
+                number.unwrap_or("unnamed")
+            } else {
+                unescaped(name, self.escapes || self.is_vitest, arena)
+            };
+            let id = self.outline.id(name, arena);
+            if is_group {
+                self.run.claim(line);
+                self.outline.enter(indent, name);
+                self.braced.push((fails(status).then_some((id, *line)), self.failures));
+                self.subject = Subject::Nothing;
+            } else {
+                self.failures += usize::from(fails(status));
+                self.subject = Subject::Test(self.run.record(id, status, line, None));
+            }
         } else if let Some(reason) = text.strip_prefix("Bail out!") {
             self.run.claim(line);
             self.run.crash = Some(Raised { message: Some(reason.trim()), ..raised_at(line) });
@@ -149,6 +202,7 @@ impl<'a> Stream<'a> {
         let (key, said) = text.split_once(": ").filter(|_| may_be_key).unwrap_or_default();
         let said = said.trim();
         let said = ['\'', '"'].iter().find_map(|&quote| said.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(said);
+        let said = if self.in_quotes { said.trim_start_matches('"') } else { said };
         match key {
             "duration_ms" => {
                 row.test.duration = said.parse::<f64>().ok().filter(|ms| ms.is_finite()).map(|ms| ms / 1000.0)
@@ -164,6 +218,7 @@ impl<'a> Stream<'a> {
                 (row.raised.message, row.raised.line) = (Some(said), line.number);
             }
             "name" => row.raised.exception = row.raised.exception.or(Some(said)),
+            "at" if self.is_vitest => row.raised.location = place(said),
             "location" => row.raised.location = place(said),
             "" if text.starts_with("at ") => describe(&mut row.raised, line),
             _ if exception(text).is_some() => describe(&mut row.raised, line),
@@ -191,7 +246,7 @@ fn described(text: &str, is_ok: bool) -> (&str, Status) {
     let directive = text.match_indices('#').find_map(|(at, _)| {
         let (name, comment) = (&text[..at], text[at + 1..].trim_start());
         let status = match comment.get(..4).filter(|_| name.is_empty() || name.ends_with(' '))? {
-            word if word.eq_ignore_ascii_case("skip") && is_ok => Status::Skipped,
+            word if word.eq_ignore_ascii_case("skip") => Status::Skipped,
             word if word.eq_ignore_ascii_case("todo") && is_ok => Status::Xpassed,
             word if word.eq_ignore_ascii_case("todo") => Status::Xfailed,
             _ if comment.starts_with("time=") => plain,
@@ -202,6 +257,16 @@ fn described(text: &str, is_ok: bool) -> (&str, Status) {
     directive.unwrap_or((text, plain))
 }
 
-fn unescaped<'a>(name: &'a str, arena: &'a Bump) -> &'a str {
-    if name.contains("\\#") { arena.alloc_str(&name.replace("\\#", "#")) } else { name }
+/// The name without its escapes. Producers that do not double backslashes may still escape a `#`.
+fn unescaped<'a>(name: &'a str, doubles: bool, arena: &'a Bump) -> &'a str {
+    if !name.contains('\\') {
+        return name;
+    }
+    let parts: Vec<_> = if doubles { name.split(r"\\").collect() } else { vec![name] };
+    arena.alloc_str(&parts.iter().map(|part| part.replace(r"\#", "#")).collect::<Vec<_>>().join(r"\"))
+}
+
+/// Whether the text ends in a double quote that is not escaped.
+fn closes_quotes(text: &str) -> bool {
+    text.ends_with('"') && !text.ends_with("\\\"")
 }

@@ -5,6 +5,11 @@ use nom::character::complete::u32;
 use nom::sequence::terminated;
 use nom::{IResult, Parser};
 
+use crate::lines::Line;
+
+/// How many lines a title is taken to have at most.
+pub(super) const LONGEST_TITLE: usize = 32;
+
 /// How far a line is indented, and the rest without trailing space.
 pub(super) fn indented(text: &str) -> (usize, &str) {
     let rest = text.trim_start_matches(' ');
@@ -40,4 +45,23 @@ pub(super) fn figures(text: &str) -> impl Iterator<Item = (&str, u32)> {
 /// The sum of the figures with any of these labels.
 pub(super) fn figure(text: &str, labels: &[&str]) -> u32 {
     figures(text).filter(|(label, _)| labels.contains(label)).fold(0, |sum, (_, number)| sum.saturating_add(number))
+}
+
+/// How many more lines the title on the first of `lines` takes: up to one that `is_last`, if no other result comes first.
+///
+/// ```text
+///  ✓ rota.test.js > gives each driver
+///   one free day 2ms
+/// ```
+pub(super) fn title_lines(
+    lines: &[Line<'_>],
+    is_last: impl Fn(&str) -> bool,
+    is_other: impl Fn(&str) -> bool,
+) -> usize {
+    let mut more = lines
+        .iter()
+        .skip(1)
+        .take(LONGEST_TITLE)
+        .take_while(|line| !is_other(line.text) && !is_other(line.text.trim_start()));
+    more.position(|line| is_last(line.text.trim_end())).map_or(0, |last| last + 1)
 }

@@ -6,6 +6,7 @@ mod grammar;
 mod harness;
 mod pytest;
 mod robustness;
+mod runner_forms;
 mod runners;
 mod saved_forms;
 mod shared_rules;

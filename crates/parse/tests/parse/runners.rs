@@ -15,15 +15,23 @@ use crate::{in_repository, read, seeded};
 /// Logs in which the runner names only its failures.
 const TERSE: [&str; 2] = ["-terse", "-dots"];
 /// Logs of a runner that died, or never started.
-const UNFINISHED: [&str; 4] = ["cargo-broken", "go-panic", "gtest-crash", "surefire-broken"];
-/// Logs of a finished run without a count.
-const UNCOUNTED: [&str; 2] = ["gradle-broken", "rspec-jq"];
+const UNFINISHED: [&str; 5] = ["cargo-broken", "go-json-panic", "go-panic", "gtest-crash", "surefire-broken"];
+/// Logs of a finished run without a count, or with one of things that the log does not show.
+const UNCOUNTED: [&str; 7] = [
+    "ant-verdicts",
+    "gradle-broken",
+    "junit-pytest-subtests",
+    "phpunit-11-testdox",
+    "phpunit-13-testdox",
+    "redis-durable",
+    "rspec-jq",
+];
 
 fn folder() -> PathBuf {
     in_repository("corpora/runners")
 }
 
-fn saved(case: &str) -> String {
+pub(crate) fn saved(case: &str) -> String {
     fs::read_to_string(folder().join(format!("{case}.log"))).unwrap()
 }
 
@@ -48,26 +56,40 @@ fn statuses(reading: &Reading<'_>) -> BTreeMap<String, String> {
     statuses
 }
 
-fn listing(reading: &Reading<'_>) -> Vec<String> {
+pub(crate) fn listing(reading: &Reading<'_>) -> Vec<String> {
     reading.tests.iter().map(|test| format!("{} {}", test.status, test.id)).collect()
 }
 
 #[test]
 fn every_log_reads_as_its_runner_reported() {
+    let mut wrong = Vec::new();
     for case in cases() {
         let is_terse = TERSE.iter().any(|ending| case.ends_with(ending));
         let is_finished = !UNFINISHED.contains(&case.as_str());
         let is_counted = is_finished && !is_terse && !UNCOUNTED.contains(&case.as_str());
         let mut truth = truth(&case);
-        truth.retain(|_, status| !is_terse || status == "failed" || status == "error");
         read(saved(&case), |reading| {
-            assert!(case.starts_with(reading.framework.unwrap()), "{case}: {:?}", reading.framework);
-            assert_eq!(statuses(reading), truth, "{case}");
-            assert_eq!(reading.completed, is_finished, "{case}");
-            assert_eq!(reading.tally, if is_counted { Tally::Agrees } else { Tally::Absent }, "{case}");
-            assert_eq!(reading.missing_flag.is_some(), is_terse, "{case}");
+            // Surefire names a test that passed on a rerun even in a terse report.
+            let is_flake = |id: &str| reading.tests.iter().any(|test| test.id == id && test.retries > 0);
+            truth.retain(|id, status| !is_terse || status == "failed" || status == "error" || is_flake(id));
+            let doubted: Vec<_> = reading.doubts.iter().flat_map(|doubt| &doubt.tests).collect();
+            assert_eq!(!doubted.is_empty(), case == "junit-jest-todo", "{case}");
+            let mut statuses = statuses(reading);
+            for rows in [&mut statuses, &mut truth] {
+                rows.retain(|id, _| !doubted.contains(&&id.as_str()));
+            }
+
+            let tally = if is_counted { Tally::Agrees } else { Tally::Absent };
+            let is_known = reading.framework.is_some_and(|framework| case.starts_with(framework));
+            let read = (is_known, reading.completed, reading.tally, reading.missing_flag.is_some());
+            if statuses != truth {
+                wrong.push(format!("{case}:\n   read {statuses:?}\n  truth {truth:?}"));
+            } else if read != (true, is_finished, tally, is_terse) {
+                wrong.push(format!("{case}: known, completed, tally and flag are {read:?}"));
+            }
         });
     }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[test]
@@ -77,7 +99,9 @@ fn failures_say_what_was_raised_and_where() {
         read(saved(&case), |reading| {
             let failed = reading.tests.iter().filter(|test| matches!(test.status, Status::Failed | Status::Error));
             let explained = reading.failures.iter().filter(|failure| failure.kind == FailureKind::Test);
-            assert!(failed.map(|test| test.id).eq(explained.map(|failure| failure.test_id)), "{case}");
+            let mut explained: Vec<_> = explained.map(|failure| failure.test_id).collect();
+            explained.dedup();
+            assert!(failed.map(|test| test.id).eq(explained), "{case}");
             for failure in &reading.failures {
                 let said = [failure.raised.exception, failure.raised.message, failure.raised.location];
                 let said = said.map(|part| part.unwrap_or("-")).join(" | ");
@@ -112,7 +136,9 @@ fn any_two_runners_in_turn_keep_all_their_tests() {
         // Two logs of one runner have the same tests, and are two whole runs. A report may restate a console.
         let is_apart = |case: &str| {
             runner(case) != runner(first)
-                && ![case, first].iter().any(|case| case.contains("junit") || case.contains("-in-"))
+                && ![case, first]
+                    .iter()
+                    .any(|case| ["junit", "json", "ctrf", "-in-"].iter().any(|kind| case.contains(kind)))
         };
         for (second, second_tests, second_text) in whole.iter().filter(|(second, ..)| is_apart(second)) {
             read(format!("{first_text}{second_text}"), |reading| {
@@ -147,14 +173,23 @@ fn a_lost_result_makes_the_tally_disagree() {
 
 #[test]
 fn a_cut_log_invents_no_pass() {
-    for case in cases() {
+    // In these a test passes, or prints `ok` where its verdict would be, and only later lines show that it failed.
+    let overruled = ["cargo-child-output", "ctest-until-fail", "mocha-late"];
+    for case in cases().into_iter().filter(|case| !overruled.contains(&case.as_str())) {
         let text = saved(&case);
         let truth = truth(&case);
         for (end, _) in text.match_indices('\n').filter(|&(end, _)| !text[..end].trim().is_empty()) {
             let log = Log::decode(&text.as_bytes()[..=end]).unwrap();
-            for test in Reader::new().read(&log).tests.iter().filter(|test| test.status == Status::Passed) {
+            let reader = Reader::new();
+            let reading = reader.read(&log);
+            for test in reading.tests.iter().filter(|test| test.status == Status::Passed) {
                 // Go names a package only at its end.
-                let is_true = truth.iter().any(|(id, status)| id.ends_with(test.id) && status == "passed");
+                // A title of several lines may be cut too, and a doubted pass is trusted by nothing.
+                // Without its count, Surefire's rerun is a namesake, and the first try still fails the name.
+                let name = if case.starts_with("surefire") { test.id.trim_end_matches(" (#2)") } else { test.id };
+                let is_it = |id: &str| id.ends_with(name) || id.lines().next() == Some(name);
+                let is_true = truth.iter().any(|(id, status)| is_it(id) && status == "passed")
+                    || reading.doubts.iter().any(|doubt| doubt.tests.contains(&test.id));
                 assert!(is_true, "{case} cut at {end}: {}", test.id);
             }
         }

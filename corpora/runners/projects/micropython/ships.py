@@ -1,0 +1,2 @@
+print("SKIP")
+raise SystemExit

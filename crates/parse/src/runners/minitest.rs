@@ -1,0 +1,231 @@
+//! Minitest, with its own reporter or the default one of minitest-reporters.
+//!
+//! It prints a name when a test starts and a mark when it ends. In parallel they mix, and a mark may be any open test's:
+//!
+//! ```text
+//! BinTest#test_fills = BinTest#test_sorts = 0.05 s = .
+//! 0.10 s = F
+//! ```
+//!
+//! The list of failures and skips then says which was which.
+
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
+use nom::branch::alt;
+use nom::bytes::complete::tag;
+use nom::character::complete::{anychar, digit1};
+use nom::combinator::{map_opt, opt, recognize};
+use nom::{IResult, Parser};
+
+use super::trace::{exception, place};
+use super::words::{figure, numbered};
+use super::{Count, Input, Run, Runner, holds_any, raised_at};
+use crate::lines::Line;
+use crate::{Raised, Status};
+
+pub(super) struct Minitest;
+
+impl Runner for Minitest {
+    fn name(&self) -> &str {
+        "minitest"
+    }
+
+    fn flag(&self) -> Option<&str> {
+        Some("-v")
+    }
+
+    fn shows_in(&self, text: &str) -> bool {
+        holds_any(text, &["# Running:", "# Running tests with run options"])
+    }
+
+    fn opens(&self, line: &str) -> bool {
+        line.trim_end() == "# Running:" || line.starts_with("# Running tests with run options")
+    }
+
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        let mut report = Report { run: input.new_run(), ..Report::default() };
+        // What the heading on the last line said of the test on this one.
+        let mut heading = None;
+        for line in input.lines.iter().skip(1).take_while(|line| !self.opens(line.text)) {
+            let text = line.text.trim_end();
+            if let Some(count) = count(text) {
+                report.run.count = count;
+                report.run.close(line);
+                break;
+            } else if let Some((status, (name, location))) = heading.take().zip(listed_name(text)) {
+                report.run.claim(line);
+                report.listed.push((name, status, Raised { location, ..raised_at(line) }));
+            } else if let Some(status) = list_heading(text) {
+                heading = Some(status);
+            } else if text.starts_with("Finished ") && text.contains("/s, ") {
+                report.is_finished = true;
+            } else if report.is_finished || !report.progress(line) {
+                report.describe(line);
+            }
+        }
+        vec![report.finish()]
+    }
+}
+
+#[derive(Default)]
+struct Report<'a> {
+    run: Run<'a>,
+    /// The tests that have started and not ended, each with its line.
+    open: VecDeque<(&'a str, u32)>,
+    /// The rows of each stretch in which several tests were open. Their marks are in the order of ending.
+    mixed: Vec<Vec<usize>>,
+    is_mixing: bool,
+    /// The tests that the list names.
+    listed: Vec<(&'a str, Status, Raised<'a>)>,
+    is_finished: bool,
+}
+
+impl<'a> Report<'a> {
+    /// Reads the names and marks on a line. False if it has none.
+    fn progress(&mut self, line: &Line<'a>) -> bool {
+        let (mut text, mut is_own) = (line.text.trim_end(), false);
+        loop {
+            let ended = next_mark(text);
+            let mut before = ended.map_or(text, |(before, ..)| before);
+            while let Some((name, rest)) = name(before, ended.is_some()) {
+                self.run.claim(line);
+                self.open.push_back((name, line.number));
+                if self.open.len() > 1 && !std::mem::replace(&mut self.is_mixing, true) {
+                    self.mixed.push(Vec::new());
+                }
+                (before, is_own) = (rest, true);
+            }
+            let Some((_, seconds, status, rest)) = ended else { return is_own };
+            if let Some((name, first_line)) = self.open.pop_front() {
+                let row = self.run.record(name, status, line, seconds.filter(|_| !self.is_mixing));
+                self.run.rows[row].test.first_line = first_line;
+                self.mixed.last_mut().filter(|_| self.is_mixing).into_iter().for_each(|rows| rows.push(row));
+                self.is_mixing &= !self.open.is_empty();
+            }
+            (text, is_own) = (rest, true);
+        }
+    }
+
+    /// Reads a line of the text under the last name in the list.
+    fn describe(&mut self, line: &Line<'a>) {
+        let Some((_, _, raised)) = self.listed.last_mut() else { return };
+        let text = line.text.trim();
+        if raised.message.or(raised.exception).is_none() {
+            let (class, message) = exception(text).map_or((None, text), |(class, message)| (Some(class), message));
+            (raised.exception, raised.message, raised.line) = (class, Some(message), line.number);
+        } else {
+            raised.location = raised.location.or(place(text).filter(|_| !text.contains("/gems/")));
+        }
+    }
+
+    fn finish(self) -> Run<'a> {
+        let Self { mut run, mut mixed, listed, is_mixing, .. } = self;
+        let by_name: HashMap<_, _> =
+            listed.iter().rev().map(|&(name, status, raised)| (name, (status, raised))).collect();
+        // A stretch that was cut has fewer marks than tests.
+        let cut = mixed.pop_if(|_| is_mixing).unwrap_or_default();
+        for (rows, is_whole) in mixed.iter().map(|rows| (rows, true)).chain([(&cut, false)]) {
+            let marks: Vec<_> = rows.iter().map(|&row| run.rows[row].test.status).collect();
+            let named: Vec<_> = rows
+                .iter()
+                .map(|&row| by_name.get(run.rows[row].test.id).map_or(Status::Passed, |said| said.0))
+                .collect();
+            if is_whole && Count::of(named.iter().copied()) == Count::of(marks.iter().copied()) {
+                rows.iter().zip(named).for_each(|(&row, status)| run.rows[row].test.status = status);
+            } else if let Some(&first) =
+                rows.first().filter(|_| !is_whole || marks.iter().any(|mark| *mark != marks[0]))
+            {
+                let tests: Vec<_> = rows.iter().map(|&row| run.rows[row].test.id).collect();
+                let reason = "these tests ran at once, and the log does not say which result is whose";
+                run.doubt(run.rows[first].test.line, reason, tests);
+            }
+        }
+        if run.rows.is_empty() {
+            for (name, status, raised) in listed.into_iter().filter(|(_, status, _)| *status != Status::Skipped) {
+                run.record(name, status, &Line { text: name, number: raised.line, whole: true }, None);
+            }
+        }
+        for row in &mut run.rows {
+            row.raised = by_name.get(row.test.id).map_or(row.raised, |said| said.1);
+        }
+        run
+    }
+}
+
+/// Finds `0.05 s = F`, or minitest-reporters' `0.05 = F`: the text before it, the time, the status and the text after.
+fn next_mark(text: &str) -> Option<(&str, Option<f64>, Status, &str)> {
+    text.match_indices('.').find_map(|(dot, _)| {
+        let start = text[..dot].trim_end_matches(|c: char| c.is_ascii_digit()).len();
+        let status = map_opt(anychar, |mark| match mark {
+            '.' => Some(Status::Passed),
+            'F' => Some(Status::Failed),
+            'E' => Some(Status::Error),
+            'S' => Some(Status::Skipped),
+            _ => None,
+        });
+        let time = recognize((digit1, tag("."), digit1));
+        let parsed: IResult<&str, _> = (time, opt(tag(" s")), tag(" = "), status).parse(&text[start..]);
+        let (rest, (time, .., status)) = parsed.ok()?;
+        let is_end = rest.is_empty() || starts_name(rest) || rest.starts_with(|c: char| c.is_ascii_digit());
+        is_end.then(|| (&text[..start], time.parse().ok(), status, rest))
+    })
+}
+
+/// Whether the text starts like `Shop::CartTest#test_`.
+fn starts_name(text: &str) -> bool {
+    let class = text.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_' || c == ':');
+    text.starts_with(char::is_uppercase) && class.starts_with("#test")
+}
+
+/// Splits `CartTest#test_adds = ` from what follows it. A name may hold ` = ` too, and in a spec its class has spaces.
+fn name(text: &str, has_mark: bool) -> Option<(&str, &str)> {
+    let method = text.find("#test").filter(|_| !text.starts_with(' '))?;
+    let ends = || {
+        text[method..].match_indices(" =").map(|(at, _)| (&text[..method + at], text[method + at + 2..].trim_start()))
+    };
+    let before_name = ends().find(|(_, rest)| {
+        rest.is_empty() || starts_name(rest) || rest.starts_with(char::is_uppercase) && rest.contains("#test_")
+    });
+    let split = match before_name.or_else(|| ends().next().filter(|_| !has_mark || !text.ends_with(' '))) {
+        Some(split) => split,
+        // minitest-reporters has no `=` after a name.
+        None if has_mark && text.ends_with(' ') => (text, ""),
+        None => (
+            text[method..].split_once(' ').filter(|_| starts_name(text)).map(|(end, _)| &text[..method + end.len()])?,
+            "",
+        ),
+    };
+    Some((split.0.trim_end(), split.1))
+}
+
+/// Reads `  1) Failure:`, which Rails and minitest-reporters print without the number.
+fn list_heading(text: &str) -> Option<Status> {
+    let text = text.trim_start();
+    let parsed: IResult<&str, _> =
+        alt((tag("Failure:"), tag("Error:"), tag("Skipped:"))).parse(numbered(text).map_or(text, |(_, rest)| rest));
+    match parsed.ok()? {
+        ("", "Failure:") => Some(Status::Failed),
+        ("", "Error:") => Some(Status::Error),
+        ("", _) => Some(Status::Skipped),
+        _ => None,
+    }
+}
+
+/// Reads `CartTest#test_rounds [cart_test.rb:6]:` or `CartTest#test_expires:`.
+fn listed_name(text: &str) -> Option<(&str, Option<&str>)> {
+    let text = text.strip_suffix(':').unwrap_or(text);
+    let placed = text.strip_suffix(']').and_then(|text| text.rsplit_once(" [")).filter(|(_, at)| place(at).is_some());
+    let (name, location) = placed.map_or((text, None), |(name, at)| (name, Some(at)));
+    name.contains('#').then_some((name.trim_end(), location))
+}
+
+/// Reads `6 runs, 4 assertions, 1 failures, 1 errors, 1 skips`.
+fn count(text: &str) -> Option<Count> {
+    (text.ends_with(" skips") && text.contains(" assertions, ")).then(|| Count {
+        total: Some(figure(text, &["runs", "tests"])),
+        failed: Some(figure(text, &["failures", "errors"])),
+        skipped: Some(figure(text, &["skips"])),
+        ..Count::default()
+    })
+}
