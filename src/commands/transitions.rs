@@ -63,7 +63,8 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     let transitions =
         Transitions::new(&session, args.before.as_deref(), args.after.as_deref(), args.instance.as_deref())?;
     for (flag, logs) in transitions.missing_flags() {
-        warn(format!("left out {} in which no passing test is named; run the tests with {flag}", count(*logs, "log")));
+        let advice = flag.as_ref().map(|flag| format!("; run the tests with {flag}")).unwrap_or_default();
+        warn(format!("left out {} in which passing tests are not named{advice}", count(*logs, "log")));
     }
     if transitions.mixed_patches() > 0 {
         warn(format!(

@@ -80,16 +80,20 @@ fn lists_of_another_language_are_spelled_as_its_official_parser_does() {
 
 #[test]
 fn a_baseline_that_names_no_passing_test_does_not_make_them_all_fail_to_pass() {
-    let sandbox = Sandbox::new();
     let dots =
         pytest("a! b").replace("t.py::a FAILED [100%]\nt.py::b PASSED", "t.py F.").replace("PASSED t.py::b\n", "");
-    sandbox.attempt("before", "shop-1", NO_PATCH, &dots);
-    sandbox.attempt("gold", "shop-1", GOLD, &pytest("a b"));
-    sandbox.ingest_with(&[task("shop-1", "a", "b")]);
+    for (log, reason) in
+        [(dots.replace(" -rA -v", ""), "run the tests with -rA"), (dots, "passing tests are not named")]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.attempt("before", "shop-1", NO_PATCH, &log);
+        sandbox.attempt("gold", "shop-1", GOLD, &pytest("a b"));
+        sandbox.ingest_with(&[task("shop-1", "a", "b")]);
 
-    assert!(sandbox.refused(&["transitions", "--emit", "out.jsonl"]).contains("run the tests with -rA"));
-    let transitions = sandbox.csv("SELECT test_id, transition FROM transitions ORDER BY 1");
-    assert_eq!(transitions, ["t.py::a,FAIL_TO_PASS", "t.py::b,PASS_TO_PASS"]);
+        assert!(sandbox.refused(&["transitions", "--emit", "out.jsonl"]).contains(reason));
+        let transitions = sandbox.csv("SELECT test_id, transition FROM transitions ORDER BY 1");
+        assert_eq!(transitions, ["t.py::a,FAIL_TO_PASS", "t.py::b,PASS_TO_PASS"]);
+    }
 }
 
 /// Each test's transition, which the command and the table must agree on.
@@ -119,6 +123,34 @@ fn a_retried_test_is_unstable_in_the_command_and_in_the_table() {
             "shop-2,t.py::a,failed,,UNSTABLE,dataset",
         ]
     );
+}
+
+#[test]
+fn a_test_that_xfail_kept_from_running_is_in_no_derived_list() {
+    let sandbox = Sandbox::new();
+    let log = |first: &str| {
+        let log = pytest(&format!("{first} ran~ never~")).replace("2 skipped", "2 xfailed");
+        log.replace("ran SKIPPED (not today)", "ran XFAIL (known)")
+            .replace("SKIPPED (not today)", "XFAIL ([NOTRUN] hangs)")
+    };
+    sandbox.attempt("before", "shop-1", NO_PATCH, &log("a!"));
+    sandbox.attempt("gold", "shop-1", GOLD, &log("a"));
+    sandbox.attempt("gold", "shop-2", GOLD, &log("a"));
+    sandbox.ingest_with(&[task("shop-2", "never", "")]);
+
+    assert_eq!(
+        transitions(&sandbox),
+        [
+            "shop-1,t.py::a,failed,passed,FAIL_TO_PASS,baseline",
+            "shop-1,t.py::never,skipped,skipped,SKIPPED,baseline",
+            "shop-1,t.py::ran,xfailed,xfailed,PASS_TO_PASS,baseline",
+            "shop-2,t.py::never,failed,skipped,SKIPPED,dataset",
+        ]
+    );
+    sandbox.ok(&["transitions", "--emit", "out.jsonl"]);
+    assert_eq!(emitted(&sandbox)[0]["PASS_TO_PASS"], json!([id("ran")]));
+    sandbox.ok(&["ingest", "--dataset", "out.jsonl"]);
+    assert_eq!(sandbox.csv("SELECT run, instance_id FROM verdicts WHERE resolved"), ["gold,shop-1"]);
 }
 
 #[test]

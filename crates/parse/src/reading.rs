@@ -200,6 +200,8 @@ pub struct Reading<'a> {
     pub closing_line: Option<u32>,
     /// The flag that would make the runner name its passing tests, if it named none and the log does not show the flag.
     pub missing_flag: Option<&'a str>,
+    /// Whether tests passed that the log does not name, with or without that flag.
+    pub hides_passes: bool,
     /// The exception that ended the runner itself, outside any test.
     pub crash: Option<Raised<'a>>,
     /// The version of Python that the log shows.
@@ -235,6 +237,7 @@ impl Default for Reading<'_> {
             counted_failures: 0,
             closing_line: None,
             missing_flag: None,
+            hides_passes: false,
             crash: None,
             python_version: None,
             runner_version: None,

@@ -1,7 +1,7 @@
 -- A test in an attempt that is not a baseline, set against the same test before the patch.
 --
--- `passed`, `xfailed` and `xpassed` count as passing, and an absent test as failing. Where the instance has no baseline
--- log, only the listed tests have a row.
+-- `passed`, `xfailed` and `xpassed` count as passing, and an absent test as failing. A test that `xfail(run=False)` kept
+-- from running is `skipped`. Where the instance has no baseline log, only the listed tests have a row.
 --
 -- * attempt_id
 -- * run

@@ -16,7 +16,7 @@ use crate::runs::{self, Selection};
 /// A log that does not name its passing tests is not complete for this purpose: they would all count as failing.
 const TESTS: &str = "
     sides AS (
-        SELECT instance_id AS comparison, slot, is_after, completed FROM chosen WHERE completed AND missing_flag IS NULL
+        SELECT instance_id AS comparison, slot, is_after, completed FROM chosen WHERE completed AND NOT hides_passes
     ),
     tests AS (
         SELECT comparison AS instance_id, test_id, status_before, status_after, transition, basis
@@ -40,7 +40,7 @@ pub struct Transitions<'a> {
     /// A `WITH` clause that defines `tests`.
     tables: String,
     instances: BTreeMap<String, Sides>,
-    missing_flags: BTreeMap<String, usize>,
+    missing_flags: BTreeMap<Option<String>, usize>,
 }
 
 /// A test of an instance. The fields mean what the columns of the table `transitions` mean.
@@ -77,6 +77,7 @@ struct SideAttempt {
     instance_id: String,
     patch_digest: Option<String>,
     missing_flag: Option<String>,
+    hides_passes: bool,
     completed: bool,
     is_after: bool,
 }
@@ -109,6 +110,7 @@ impl<'a> Transitions<'a> {
             "WITH chosen AS (SELECT * FROM (
                 SELECT
                     slot, attempt_id, instance_id, patch_digest, missing_flag, completed,
+                    coalesce(hides_passes, missing_flag IS NOT NULL) AS hides_passes,
                     CASE
                         WHEN {in_after} THEN true
                         WHEN {in_before} THEN false
@@ -123,15 +125,15 @@ impl<'a> Transitions<'a> {
         for attempt in session.sql(&format!("{chosen} SELECT * FROM chosen ORDER BY attempt_id"))?.rows() {
             let attempt: SideAttempt = attempt?;
             let sides = instances.entry(attempt.instance_id.clone()).or_default();
-            if let Some(flag) = attempt.missing_flag {
-                *missing_flags.entry(flag).or_default() += 1;
+            if attempt.hides_passes {
+                *missing_flags.entry(attempt.missing_flag).or_default() += 1;
             } else if attempt.completed {
                 (if attempt.is_after { &mut sides.after } else { &mut sides.before }).push(attempt);
             }
         }
         if instances.values().all(|sides| sides.after.is_empty()) {
             let side = after.unwrap_or("gold");
-            match missing_flags.keys().next() {
+            match missing_flags.keys().flatten().next() {
                 Some(flag) => refuse!("there is no {side} attempt that names its passing tests; run them with {flag}"),
                 None => refuse!(
                     "there is no completed {side} attempt with a known instance; name a run with --after, or ingest \
@@ -161,8 +163,8 @@ impl<'a> Transitions<'a> {
         self.instances.keys().filter(|instance| !shown.contains(instance)).map(String::as_str).collect()
     }
 
-    /// How many logs were left out for naming no passing test, by the flag that their runner lacked.
-    pub fn missing_flags(&self) -> &BTreeMap<String, usize> {
+    /// How many logs were left out for not naming their passing tests, by the flag that their runner lacked, if any.
+    pub fn missing_flags(&self) -> &BTreeMap<Option<String>, usize> {
         &self.missing_flags
     }
 

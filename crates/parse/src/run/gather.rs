@@ -73,6 +73,7 @@ fn reconcile<'a, 'c>(runs: &[Run<'a>], commands: &dyn Fn() -> &'c [&'c str], rea
         (false, false) => Tally::Absent,
     };
     let Some(run) = terse else { return };
+    reading.hides_passes = true;
     reading.missing_flag = run.flag.and_then(|flag| flag::missing(flag, run.framework?, commands()));
     if reading.missing_flag.is_none() {
         let line = run.closed.or(run.span.map(|(_, last)| last)).unwrap_or(1);
@@ -224,6 +225,7 @@ pub(crate) fn worst_of(mut readings: Vec<Reading<'_>>) -> Reading<'_> {
         all.counts = [all.counts, reading.counts].into_iter().flatten().reduce(|sum, counts| sum.plus(counts));
         all.add_counted(reading.counted_passes, reading.counted_failures);
         all.closing_line = all.closing_line.max(reading.closing_line);
+        all.hides_passes |= reading.hides_passes;
         all.missing_flag = all.missing_flag.or(reading.missing_flag);
         all.crash = all.crash.or(reading.crash);
     }

@@ -18,18 +18,24 @@ counted AS (
     JOIN sides s ON s.comparison = c.comparison
     WHERE c.afters > 0
 ),
+-- pytest calls a test `xfailed` under `xfail(run=False)` too, and grading does not take that for a pass.
+tests_run AS (
+    SELECT slot, test_id, retries, never_ran, CASE WHEN never_ran THEN 'skipped' ELSE status END AS status
+    FROM stored.results
+),
 seen AS (
     SELECT a.comparison, a.is_after, a.attempts, r.test_id, r.status, r.retries, CAST(NULL AS TEXT) AS listed_in
     FROM counted a
-    JOIN stored.results r ON r.slot = a.slot
+    JOIN tests_run r ON r.slot = a.slot
     WHERE a.befores > 0
     UNION ALL
     -- With no baseline the lists stand in for one, and speak only of the tests that they name.
-    SELECT a.comparison, a.is_after, a.attempts, coalesce(c.test_id, c.name), c.status, r.retries, c.test_group
+    SELECT
+        a.comparison, a.is_after, a.attempts, coalesce(c.test_id, c.name),
+        CASE WHEN r.never_ran THEN r.status ELSE c.status END, r.retries, c.test_group
     FROM counted a
     JOIN stored.checks c ON c.slot = a.slot
-    LEFT JOIN (SELECT slot, test_id, retries FROM stored.results WHERE retries > 0) r
-        ON r.slot = c.slot AND r.test_id = c.test_id
+    LEFT JOIN (SELECT * FROM tests_run WHERE retries > 0 OR never_ran) r ON r.slot = c.slot AND r.test_id = c.test_id
     -- A name that is ok without a test is one that grading ignores.
     WHERE a.befores = 0 AND NOT (c.ok AND c.test_id IS NULL)
 ),

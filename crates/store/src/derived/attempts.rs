@@ -45,6 +45,7 @@ table! {
         tests_read: Option<u32> = reading.counts.map(|counts| counts.read),
         closing_line: Option<u32> = reading.closing_line,
         missing_flag: Option<&str> = reading.missing_flag,
+        hides_passes: Option<bool> = Some(reading.hides_passes),
         exit_code: Option<i32> = reading.harness.exit_code,
         python_version: Option<&str> = reading.python_version,
         runner_version: Option<&str> = reading.runner_version,
