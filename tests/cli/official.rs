@@ -4,8 +4,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::evaluation::{id, pytest, task, two_runs};
-use crate::sandbox::{Ran, Sandbox};
+use crate::evaluation::{diff, id, pytest, task, timeout, two_runs};
+use crate::sandbox::{Ran, Sandbox, checkout};
 
 fn document(sandbox: &Sandbox, path: &str) -> Value {
     serde_json::from_str(&sandbox.read(path)).unwrap()
@@ -108,5 +108,75 @@ fn a_full_disk_leaves_nothing_that_a_second_try_refuses() {
         assert!(ran.code == Some(2) && ran.stderr.contains("cannot write `out/manifest.json`"), "{ran:?}");
         sandbox.ok(&["grade", "--out", "out"]);
         assert_eq!(document(&sandbox, "out/model.new.json")["resolved_instances"], 4);
+    }
+}
+
+/// Every kind of test output beside every kind of `run_instance.log`, with empty patches and tasks never submitted.
+#[test]
+#[ignore = "needs swebench 5.0.2, in the Python that TESTSIFT_ORACLE_PYTHON names"]
+fn the_files_are_those_that_swebench_writes() {
+    let outputs = [
+        None,
+        Some(pytest("a b")),
+        Some(pytest("a! b")),
+        Some(pytest("a b!").replace("ValueError: too late", "ModuleNotFoundError: No module named 'tax'")),
+        Some(timeout()),
+        Some("+ pip install -e .\nTemporary failure in name resolution\n".to_owned()),
+        Some("+ : '>>>>> Start Test Output'\nKilled\n+ : '>>>>> End Test Output'\n".to_owned()),
+        Some(String::new()),
+    ];
+    let harness_logs = [
+        None,
+        Some("INFO - Container for the instance started"),
+        Some("ERROR - Error response from daemon: No such container"),
+        Some("INFO - Git diff before:\n+except ModuleNotFoundError:"),
+    ];
+    let (sandbox, patch) = (Sandbox::new(), diff("shop.py", "x"));
+    let (mut tasks, mut predictions, mut instances) = (String::new(), String::new(), Vec::new());
+    let mut add = |model_patch: Option<Value>| {
+        let instance = format!("shop-{}", instances.len());
+        tasks += &format!("{}\n", task(&instance, "a", "b"));
+        if let Some(patch) = model_patch {
+            let row = json!({"instance_id": instance, "model_name_or_path": "acme/model", "model_patch": patch});
+            predictions += &format!("{row}\n");
+        }
+        instances.push(instance.clone());
+        format!("logs/run_evaluation/run/acme__model/{instance}")
+    };
+    for (output, harness_log) in outputs.iter().flat_map(|output| harness_logs.map(|log| (output, log))) {
+        let folder = add(Some(json!(patch)));
+        if let Some(output) = output {
+            sandbox.write(&format!("{folder}/test_output.txt"), output);
+            sandbox.write(&format!("{folder}/patch.diff"), &patch);
+        }
+        if let Some(line) = harness_log {
+            let log =
+                format!("2025-10-04 21:38:40,018 - INFO - Creating container\n2025-10-04 21:38:41,000 - {line}\n");
+            sandbox.write(&format!("{folder}/run_instance.log"), log);
+        }
+    }
+    for model_patch in [Some(json!("")), Some(Value::Null), None] {
+        add(model_patch);
+    }
+    sandbox.write("tasks.jsonl", tasks);
+    sandbox.write("predictions.jsonl", predictions);
+    sandbox.run(&["ingest", "logs", "--dataset", "tasks.jsonl", "--predictions", "predictions.jsonl"]);
+
+    sandbox.ok(&["grade", "--out", "out"]);
+
+    let mut oracle =
+        Command::new(std::env::var_os("TESTSIFT_ORACLE_PYTHON").expect("TESTSIFT_ORACLE_PYTHON is not set"));
+    let ran = Ran::of(oracle.args([&checkout("tests/cli/run_report.py"), "run"]).current_dir(sandbox.path("")));
+    assert_eq!(ran.code, Some(0), "{}", ran.stderr);
+    let (ours, theirs) = (document(&sandbox, "out/acme__model.run.json"), document(&sandbox, "acme__model.run.json"));
+    let fields = |summary: &Value| summary.as_object().unwrap().clone().into_iter().collect::<Vec<_>>();
+    assert_eq!(fields(&ours).len(), fields(&theirs).len());
+    fields(&ours).into_iter().zip(fields(&theirs)).for_each(|(ours, theirs)| assert_eq!(ours, theirs));
+    for instance in instances {
+        let report = |top: &str| {
+            let file = format!("{top}/run/acme__model/{instance}/report.json");
+            sandbox.path(&file).exists().then(|| document(&sandbox, &file))
+        };
+        assert_eq!(report("out"), report("logs/run_evaluation"), "{instance}");
     }
 }

@@ -88,6 +88,8 @@ impl Parts {
     pub const PATCH: &str = "patch";
     /// The harness's report on this attempt.
     pub const REPORT: &str = "report";
+    /// The harness's own log, where the tests ran too.
+    pub const HARNESS_LOG: &str = "harness_log";
 
     /// The part of this name.
     pub fn get(&self, name: &str) -> Option<&[u8]> {

@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use testsift_grade::Task;
 use testsift_query::Session;
-use testsift_store::Tasks;
+use testsift_store::Parts;
 
 use self::folder::{Paths, step, write_json};
 use self::infra::Guess;
@@ -27,7 +28,7 @@ pub const GRADER: &str = "swebench 5.0.2";
 const ATTEMPTS: &str = "
     SELECT
         slot, attempt_id, run, model, instance_id, has_test_output, problem, lists_from, resolved, swebench_resolved,
-        swebench_applied, patch_digest, framework, python_version, runner_version
+        swebench_applied, patch_digest, harness, framework, python_version, runner_version
     FROM stored.attempts
     WHERE instance_id IS NOT NULL
     ORDER BY instance_id, path";
@@ -62,6 +63,7 @@ struct Submission {
     swebench_resolved: Option<bool>,
     swebench_applied: Option<bool>,
     patch_digest: Option<String>,
+    harness: Option<String>,
     framework: Option<String>,
     python_version: Option<String>,
     runner_version: Option<String>,
@@ -173,7 +175,7 @@ fn refuse_to_replace(folder: &Path, runs: &[Run<'_>]) -> Result<()> {
 }
 
 fn write_reports(session: &Session, runs: &[Run<'_>], folder: &Path) -> Result<()> {
-    let tasks = session.snapshot().tasks()?;
+    let tasks = session.snapshot().task_reader()?;
     let attempts = runs.iter().flat_map(|run| &run.attempts);
     let mut attempts: Vec<_> = attempts.filter_map(|attempt| Some((attempt, attempt.report.as_ref()?))).collect();
     attempts.sort_by_key(|(attempt, _)| attempt.slot);
@@ -186,34 +188,39 @@ fn write_reports(session: &Session, runs: &[Run<'_>], folder: &Path) -> Result<(
         }
         for (attempt, file) in batch {
             let mut checks = checks.remove(&attempt.slot).unwrap_or_default();
-            sort_as_listed(&mut checks, &tasks, &attempt.instance_id);
+            sort_as_listed(&mut checks, tasks.get(&attempt.instance_id)?.as_deref());
             write_json(&folder.join(file), &attempt.report_json(&checks))?;
         }
     }
     Ok(())
 }
 
-fn sort_as_listed(checks: &mut [Check], tasks: &Tasks, instance_id: &str) {
-    let listed = tasks.get(instance_id).map(|task| task.names()).unwrap_or_default();
+fn sort_as_listed(checks: &mut [Check], task: Option<&Task>) {
+    let listed = task.map(Task::names).unwrap_or_default();
     let places: HashMap<_, _> = listed.iter().map(|listed| (listed.group.as_str(), &*listed.name)).zip(0..).collect();
     checks.sort_by_cached_key(|check| (places.get(&(&*check.test_group, &*check.name)).copied(), check.name.clone()));
 }
 
 impl Submission {
     fn read_logs(&mut self, session: &Session) -> Result<()> {
-        let log = session.snapshot().log(&self.attempt_id)?;
-        let log = String::from_utf8_lossy(&log);
+        let parts = session.snapshot().parts(&self.attempt_id)?;
+        let [log, harness_log] =
+            [Parts::LOG, Parts::HARNESS_LOG].map(|part| String::from_utf8_lossy(parts.get(part).unwrap_or_default()));
         self.timed_out = log.trim_end().lines().next_back().is_some_and(infra::timed_out);
+        // An empty log is a problem to us, and to the harness one more log without results.
+        self.problem.take_if(|_| parts.get(Parts::LOG).is_some_and(|log| log.trim_ascii().is_empty()));
         self.guess = infra::guess(&log);
-        self.summary_guess = self.guess;
+        self.summary_guess = infra::guess(&format!("{log}\n{harness_log}"));
         Ok(())
     }
 
     fn can_be_reported(&self) -> bool {
-        !self.timed_out
-            && self.has_test_output
-            && self.problem.is_none()
-            && self.lists_from.as_ref().is_some_and(|from| from != "none")
+        let was_graded = match self.lists_from.as_deref() {
+            // Other harnesses may grade without lists. Where swebench left none, it gave up on the attempt.
+            Some("none") => self.resolved == Some(true) || self.harness.as_ref().is_some_and(|name| name != "swebench"),
+            from => from.is_some(),
+        };
+        was_graded && self.has_test_output && self.problem.is_none() && !self.timed_out
     }
 
     fn officially_resolved(&self) -> Option<bool> {

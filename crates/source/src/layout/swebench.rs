@@ -68,6 +68,7 @@ impl Layout for InstanceFolder {
             ..Found::new(Some(&Self), file, labels)
         };
         let found = found.with(Parts::PATCH, listing.get(PATCH)).with(Parts::REPORT, listing.get(REPORT));
+        let found = found.with(Parts::HARNESS_LOG, listing.get(HARNESS_LOG).filter(|_| holds == Holds::TestOutput));
         // The harness links each instance's folder to the logs of its image's build.
         let extent = if holds == Holds::Submission { Extent::Logs } else { Extent::Files };
         Some(Taken { attempts: vec![found], extent })
