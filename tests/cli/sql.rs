@@ -51,7 +51,7 @@ fn a_table_of_ones_own_joins_however_it_was_saved() {
     let utf16: Vec<u8> = "\u{feff}run\tdollars\r\nr\t2.5\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     sandbox.ok(&["sql", "SELECT 'r' AS run, 2.5::double AS dollars", "--out", "cost.parquet"]);
     let files: [&[u8]; 7] = [
-        b"run,dollars\nr,2.5\n007,1\n",
+        b",run,dollars,\n0,r,2.5,\n1,007,1,\n",
         "\u{feff}Costs, by run;\r\n;\r\nRun; Dollars\r\nr;2.5\r\n\r\n".as_bytes(),
         &utf16,
         b"{\"run\": \"r\", \"dollars\": 2.5}\n{\"run\": 7, \"dollars\": 1}\n",
@@ -67,6 +67,16 @@ fn a_table_of_ones_own_joins_however_it_was_saved() {
 }
 
 #[test]
+fn figures_that_are_read_as_text_get_a_warning() {
+    let sandbox = store();
+    sandbox.write("t.csv", "run;dollars;label\n1;9;v1\n2-b;1.234,5;v2\n");
+
+    let ran = sandbox.run(&["sql", "SELECT max(dollars) FROM t", "--table", "t=t.csv"]);
+
+    assert!(ran.stderr.contains("`dollars` is text, because `1.234,5`") && ran.stderr.lines().count() == 1, "{ran:?}");
+}
+
+#[test]
 fn a_table_that_cannot_be_used_is_refused_with_the_reason() {
     let sandbox = store();
     sandbox.write("ok.csv", "a\n1\n");
@@ -77,7 +87,7 @@ fn a_table_that_cannot_be_used_is_refused_with_the_reason() {
         ("scores=ok.csv", "there is one already"),
         ("my-cost=ok.csv", "only letters, digits and `_`"),
         ("t=gone.csv", "cannot read `gone.csv`"),
-        ("t=ragged.csv", "line 3 has 3 cells, and the header has 2"),
+        ("t=ragged.csv", "the header has 2 cells, and line 3 has 3"),
         ("t=twice.csv", "two columns `a`"),
     ] {
         let message = sandbox.refused(&["sql", "SELECT 1", "--table", table]);

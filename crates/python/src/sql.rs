@@ -27,6 +27,9 @@ pub(crate) struct Rows {
     /// How many attempts were graded under an older dataset, rule or version.
     #[pyo3(get)]
     stale: usize,
+    /// About the files that were given as tables.
+    #[pyo3(get)]
+    warnings: Vec<String>,
 }
 
 #[pymethods]
@@ -90,11 +93,12 @@ pub(crate) fn sql(
             let (batches, schema) = frame.into_inner();
             session.add_table(&name, &schema, batches)?;
         }
-        files.iter().try_for_each(|(name, file)| session.add_file(name, file))?;
+        let warnings =
+            files.iter().map(|(name, file)| session.add_file(name, file)).collect::<Result<Vec<_>, _>>()?.concat();
         let params: Vec<_> = params.iter().map(|(name, value)| (name.as_str(), value.clone())).collect();
         let batches = session.sql_with(&query, &params)?.interrupt_when(move || told.load(Relaxed));
         let (schema, stale) = (batches.schema(), session.snapshot().stale());
-        Ok::<_, QueryError>(Rows { schema, stale, batches: batches.collect::<Result<_, _>>()? })
+        Ok::<_, QueryError>(Rows { schema, stale, warnings, batches: batches.collect::<Result<_, _>>()? })
     };
     let stop = move || {
         stopped.store(true, Relaxed);

@@ -144,6 +144,9 @@ def test_a_file_or_an_earlier_answer_joins_too(store, tmp_path):
     )
 
     assert list(rows) == [{"n": 50}]
+    (tmp_path / "cost.csv").write_text("run;dollars\ncandidate-b;2,5\n")
+    with pytest.warns(UserWarning, match="`dollars` is text"):
+        store.sql("SELECT * FROM cost", cost=tmp_path / "cost.csv")
 
 
 def test_latex_is_the_commands(store):

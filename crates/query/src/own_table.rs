@@ -4,10 +4,11 @@ use std::io::Cursor;
 use std::path::Path;
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use serde_json::Value;
+use testsift_parse::{decode_text, is_text};
 use testsift_store::{MAX_LOG_SIZE, read_log};
 
 type Unreadable = Box<dyn std::error::Error + Send + Sync>;
@@ -24,11 +25,32 @@ pub(crate) fn read(path: &Path) -> Result<(SchemaRef, Vec<RecordBatch>), Unreada
         let builder = ParquetRecordBatchReaderBuilder::try_new(bytes::Bytes::from(bytes))?;
         return Ok((Arc::clone(builder.schema()), builder.build()?.collect::<Result<_, _>>()?));
     }
-    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
-    if is_garbled {
+    let (text, has_invalid_bytes) = decode_text(&bytes);
+    if has_invalid_bytes || !is_text(&text) {
         return Err("it is neither Parquet nor Unicode text; save it as CSV in UTF-8".into());
     }
     if text.trim_start().starts_with(['{', '[']) { json(&text) } else { delimited(&text) }
+}
+
+/// A sentence for each column that is text though it mostly holds figures, which would silently sort as words do.
+pub(crate) fn figures_as_text(schema: &Schema, batches: &[RecordBatch]) -> Vec<String> {
+    let is_figure = |cell: &&str| cell.contains(char::is_numeric) && !cell.contains(char::is_alphabetic);
+    let columns = schema.fields().iter().enumerate().filter(|(_, field)| !is_key(field));
+    let warnings = columns.filter_map(|(column, field)| {
+        let cells = batches.iter().filter_map(|batch| batch.column(column).as_string_opt::<i32>()).flatten().flatten();
+        let odd = cells.clone().find(|cell| cell.parse::<f64>().is_err())?;
+        (2 * cells.clone().filter(is_figure).count() > cells.count()).then(|| {
+            format!(
+                "the column `{}` is text, because `{odd:.40}` is not written as 1234.5 or 2024-01-31 is",
+                field.name()
+            )
+        })
+    });
+    warnings.collect()
+}
+
+fn is_key(field: &Field) -> bool {
+    KEYS.iter().any(|key| key.eq_ignore_ascii_case(field.name()))
 }
 
 fn json(text: &str) -> Result<(SchemaRef, Vec<RecordBatch>), Unreadable> {
@@ -63,7 +85,7 @@ fn delimited(text: &str) -> Result<(SchemaRef, Vec<RecordBatch>), Unreadable> {
     for row in rows {
         if row.len() != header.len() {
             let (line, cells, columns) = (row.position().map_or(0, csv::Position::line), row.len(), header.len());
-            return Err(format!("line {line} has {cells} cells, and the header has {columns}").into());
+            return Err(format!("the header has {columns} cells, and line {line} has {cells}").into());
         }
         plain.write_record(row)?;
     }
@@ -83,9 +105,10 @@ fn records(text: &str, separator: u8) -> csv::Result<Vec<csv::StringRecord>> {
 }
 
 fn with_text_keys(schema: &Schema) -> SchemaRef {
-    let fields = schema.fields().iter().map(|field| {
-        let is_key = KEYS.iter().any(|key| key.eq_ignore_ascii_case(field.name()));
-        Field::new(field.name(), if is_key { DataType::Utf8 } else { field.data_type().clone() }, true)
+    let fields = schema.fields().iter().zip(1..).map(|(field, number)| {
+        // Such as the index that pandas writes.
+        let name = if field.name().is_empty() { format!("column_{number}") } else { field.name().clone() };
+        Field::new(name, if is_key(field) { DataType::Utf8 } else { field.data_type().clone() }, true)
     });
     Arc::new(Schema::new(fields.collect::<Vec<_>>()))
 }

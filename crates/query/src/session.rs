@@ -113,12 +113,16 @@ impl Session {
     }
 
     /// Like [`Self::add_table`], for a file of CSV, JSON Lines or Parquet, which is read into memory.
-    pub fn add_file(&self, name: &str, path: &Path) -> Result<(), QueryError> {
+    ///
+    /// Returns warnings about columns that may not have the type that was meant.
+    pub fn add_file(&self, name: &str, path: &Path) -> Result<Vec<String>, QueryError> {
         // A decoder may panic on a damaged file.
         let read = std::panic::catch_unwind(|| own_table::read(path)).unwrap_or_else(|_| Err("it is damaged".into()));
         let unreadable = |why| QueryError::Mistake(format!("cannot read `{}` as a table: {why}", path.display()));
         let (schema, batches) = read.map_err(unreadable)?;
-        self.add_table(name, &schema, batches)
+        let warnings = own_table::figures_as_text(&schema, &batches);
+        self.add_table(name, &schema, batches)?;
+        Ok(warnings.into_iter().map(|warning| format!("in `{}`, {warning}", path.display())).collect())
     }
 
     /// Starts reading a whole table.

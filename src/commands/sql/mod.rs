@@ -16,7 +16,7 @@ use testsift_query::Session;
 use self::script::Statement;
 use crate::args::StoreArg;
 use crate::exit::Exit;
-use crate::output::{Format, count, note, print_batches, write_file, write_parquet};
+use crate::output::{Format, count, note, print_batches, warn, write_file, write_parquet};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -77,7 +77,9 @@ impl ValueEnum for Encoding {
 impl Args {
     fn session(&self) -> Result<Session> {
         let session = self.store.session()?;
-        self.tables.iter().try_for_each(|(name, file)| session.add_file(name, file))?;
+        for (name, file) in &self.tables {
+            session.add_file(name, file)?.iter().for_each(warn);
+        }
         Ok(session)
     }
 }

@@ -53,6 +53,8 @@ class Store:
         files = [(name, os.fspath(value)) for name, value in items if isinstance(value, os.PathLike)]
         rows = _native.sql(self._location, query, values, frames, files, self._memory_limit)
         _warn_if_stale(rows.stale, stacklevel=3)
+        for warning in rows.warnings:
+            warnings.warn(warning, stacklevel=2)
         return Table(rows)
 
     def scores(self, run: Names = (), *, out_of: answers.OutOf = "submitted") -> list[answers.Score]:
