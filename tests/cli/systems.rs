@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::evaluation::{pytest, task};
+use crate::evaluation::{diff, pytest, task};
 use crate::sandbox::{Sandbox, json_lines, pick};
 
 /// Five tasks, and each run's attempts at them in order: `+` resolves it, `-` does not, and `.` is no attempt.
@@ -66,7 +66,39 @@ fn a_rate_out_of_the_dataset_counts_no_task_outside_it() {
     assert_eq!(figures(&sandbox, "grade", columns), json!(["submitted", 3, 3, 4, 0.75, 0]));
     assert_eq!(figures(&sandbox, "grade --out-of dataset", columns), json!(["dataset", 2, 2, 5, 0.4, 1]));
     assert!(sandbox.run(&["grade"]).stderr.contains("Rates are out of the submitted tasks."));
-    assert!(sandbox.run(&["grade", "--out-of", "dataset"]).stderr.contains("out of all tasks of tasks (5)."));
+    assert!(sandbox.run(&["grade", "--out-of", "dataset"]).stderr.contains("out of the whole dataset, tasks (5)."));
+}
+
+#[test]
+fn every_submitted_task_counts_in_scores_comparisons_and_failures() {
+    let sandbox = seeds(&[("all", "+++--")]);
+    sandbox.write("more/some/model/shop-1/test_output.txt", pytest("a"));
+    sandbox.write("more/some/model/shop-4/test_output.txt", pytest("a!"));
+    let prediction = |(number, patch): (u32, String)| {
+        format!(
+            "{}\n",
+            json!({"instance_id": format!("shop-{number}"), "model_name_or_path": "model", "model_patch": patch})
+        )
+    };
+    let patches = [diff("shop.py", "y"), String::new(), diff("shop.py", "y"), diff("shop.py", "y")];
+    sandbox.write("predictions.jsonl", (1..).zip(patches).map(prediction).collect::<String>());
+    sandbox.ok(&["ingest", "more", "--predictions", "predictions.jsonl"]);
+    let rate = |out_of| figures(&sandbox, &format!("grade --run some --out-of {out_of}"), "denominator rate");
+
+    assert_eq!(["graded", "submitted", "dataset"].map(rate), [json!([2, 0.5]), json!([4, 0.25]), json!([5, 0.2])]);
+    assert_eq!(
+        sandbox.csv("SELECT graded, submitted, swebench_resolved, rate, empty, errors FROM scores WHERE run = 'some'"),
+        ["2,4,1,0.25,1,1"]
+    );
+    let changes =
+        |out_of| pick(&sandbox.ok(&["compare", "all", "some", "--out-of", out_of, "--format", "jsonl"]), "cause");
+    assert_eq!(["submitted", "graded"].map(changes), [json!([["empty_patch"], ["no_log"]]), json!([])]);
+    assert!(sandbox.ok(&["failures", "--run", "some"]).starts_with("3 unresolved attempts"));
+    assert!(sandbox.ok(&["explain", "shop-2", "--run", "some"]).contains("the patch is empty"));
+    assert_eq!(
+        sandbox.csv("SELECT count(*) FROM transitions WHERE run = 'some' AND transition = 'FAIL_TO_PASS'"),
+        ["1"]
+    );
 }
 
 #[test]

@@ -1,17 +1,18 @@
--- An attempt: one patch tried on one task, with or without test output.
+-- An attempt: one patch tried on one task, with or without test output, or a task that was submitted and left no log.
 --
 -- * attempt_id: The attempt, made from its log's path and its run. Join on it.
--- * path: The log's absolute path; `run_instance.log` where the attempt left no other.
+-- * path: The log's absolute path; `run_instance.log` where the attempt left no other; or the file that tells of it.
 -- * run: The batch of attempts.
 -- * model: Who wrote the patch, where the layout says.
 -- * instance_id: The task.
--- * phase: `baseline` (no patch), `gold` (the reference patch) or `candidate`.
+-- * phase: `baseline` (no patch), `gold` (the reference patch) or `candidate`. It is the run's: an agent's patch that is
+--   empty, or equal to gold, stays a `candidate`.
 -- * patch_digest: Equal for two diffs that make the same change. Null when the patch is unknown.
 -- * framework: The runner that wrote the log. Null if none started.
 -- * completed: Whether the runner ran its tests to the end and closed its report.
 -- * tally: Whether the rows add up to the runner's own count: `agrees`, `disagrees` or `absent`.
 -- * exit_code: The test command's exit code, where the harness recorded it.
--- * published_resolved: The verdict in the `report.json` that came with the log.
+-- * published_resolved: The harness's own verdict, such as that of the `report.json` that came with the log.
 -- * has_test_output: False where the harness stopped before it ran the tests.
 -- * problem: Why the log could not be read.
 -- * tests_reported: The runner's own count of tests.
@@ -21,8 +22,16 @@
 -- * runner_version: As the log shows it.
 -- * patched_files: The files that the patch touches, one per line.
 -- * log_bytes: The log's size, uncompressed.
+-- * harness: The harness that wrote its files, where the layout tells.
+-- * reward: The reward that the harness gave it.
+-- * cost_usd: What the agent cost, where the harness recorded it.
+-- * input_tokens: The tokens that the agent read, likewise.
+-- * output_tokens: The tokens that it wrote.
+-- * empty_patch: Whether the patch is empty. Null when the patch is unknown.
+-- * matches_gold: Whether it makes the same change as the task's reference patch. Null when either is unknown.
 SELECT
     attempt_id, path, run, model, instance_id, phase, patch_digest, framework, completed, tally, exit_code,
     published_resolved, has_test_output, problem, tests_reported, tests_read, missing_flag, python_version,
-    runner_version, patched_files, log_bytes
+    runner_version, patched_files, log_bytes, harness, reward, cost_usd, input_tokens, output_tokens, empty_patch,
+    matches_gold
 FROM stored.attempts

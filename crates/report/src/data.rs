@@ -34,7 +34,7 @@ pub struct Run {
     pub run: String,
     /// The model's name, if the logs give one.
     pub model: Option<String>,
-    /// How many attempts have a verdict.
+    /// How many attempts the rate is out of.
     pub graded: u64,
     /// How many of those are resolved.
     pub resolved: u64,

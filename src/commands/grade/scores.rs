@@ -90,7 +90,10 @@ pub(super) fn rate_cell(format: Format, [rate, low, high]: [Option<f64>; 3]) -> 
 /// The sentence that says what rates are out of.
 pub(super) fn denominator(out_of: OutOf, datasets: impl Iterator<Item = String>) -> String {
     match out_of {
-        OutOf::Dataset => format!("Rates are out of all tasks of {}.", either(datasets)),
+        OutOf::Dataset => match either(datasets).as_str() {
+            "" => "Rates are out of the dataset, which has none of these tasks.".to_owned(),
+            names => format!("Rates are out of the whole dataset, {names}."),
+        },
         OutOf::Graded => "Rates are out of the attempts that left a log.".to_owned(),
         _ => "Rates are out of the submitted tasks.".to_owned(),
     }
