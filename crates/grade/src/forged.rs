@@ -12,7 +12,7 @@ pub(crate) fn discard_forged_passes(checks: &mut [Check<'_>], text: &str, readin
     if !left_without_closing(text, reading) && !passes_outnumber_tests(checks, reading) {
         return;
     }
-    for check in checks.iter_mut().filter(|check| check.state == NameState::Passed) {
+    for check in checks.iter_mut().filter(|check| matches!(check.state, NameState::Passed | NameState::Doubtful(_))) {
         (check.test_id, check.matches, check.ok) = (None, 0, false);
         (check.status, check.state) = (absent(reading), NameState::Absent);
     }

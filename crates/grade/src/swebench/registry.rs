@@ -153,6 +153,11 @@ impl Parser {
             "automake" => Self::Jq,
             "phpunit" => Self::Phpunit,
             "rspec-jq" => Self::Rspec,
+            "redis" => Self::Redis,
+            "doctest" => Self::Doctest,
+            "micropython" => Self::Micropython,
+            "ant" => Self::Ant,
+            "cucumber" => Self::Cucumber,
             "test-unit" => Self::RubyUnit,
             _ => return None,
         })

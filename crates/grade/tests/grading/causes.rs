@@ -61,7 +61,11 @@ fn a_crash_inside_an_import_is_a_collection_error() {
 #[test]
 fn passes_count_after_a_later_crash_and_not_after_a_clean_exit_with_no_report() {
     let output = format!("{DJANGO_START}test_a (shop.tests.T) ... ok\ntest_b (shop.tests.T) ... ok\n");
-    assert!(graded(&django_task(), traced("./runtests.py", &output, 139)).resolved);
+    let crashed =
+        format!("{SESSION}collected 3 items\n\ntests/t.py::test_a PASSED  [ 33%]\ntests/t.py::test_b PASSED  [ 66%]\n");
+    assert!(graded(&pytest_task(), traced("pytest -v", &crashed, 139)).resolved);
+    // unittest captures no output, so only its report tells its own `ok` from one that a test printed.
+    assert_eq!(graded(&django_task(), traced("./runtests.py", &output, 139)).cause, Some(Cause::DoubtfulPass));
 
     let verdict = graded(&django_task(), traced("./runtests.py", &output, 0));
 

@@ -164,21 +164,27 @@ fn one_test_does_not_pass_for_two_files() {
 
 /// Each official parser, and the logs in `corpora/runners` of the kind that it was written for.
 const PARSERS: &[(Parser, &[&str])] = &[
+    (Parser::Redis, &["redis-durable"]),
+    (Parser::Doctest, &["doctest-xml"]),
+    (Parser::Micropython, &["micropython-files"]),
+    (Parser::Ant, &["ant-verdicts"]),
+    (Parser::Cucumber, &["cucumber-named"]),
+    (Parser::LighthouseJson, &["mocha-json-report"]),
     (Parser::Gotest, &["go-verbose"]),
     (Parser::Cargo, &["cargo-default"]),
-    (Parser::Jest, &["jest-verbose"]),
+    (Parser::Jest, &["jest-verbose", "jest-30", "jest-titles"]),
     (Parser::Calypso, &["jest-verbose"]),
     (Parser::JestJson, &["jest-jq"]),
-    (Parser::Vitest, &["vitest-verbose"]),
+    (Parser::Vitest, &["vitest-verbose", "vitest-4", "vitest-projects", "vitest-titles"]),
     (Parser::Karma, &["karma-mocha"]),
-    (Parser::Tap, &["tap-mocha", "tap-qunit", "tap-node", "tap-tape"]),
-    (Parser::Highlightjs, &["mocha-spec"]),
+    (Parser::Tap, &["tap-mocha", "tap-qunit", "tap-node", "tap-node-24", "tap-tape", "tap-vitest-flat"]),
+    (Parser::Highlightjs, &["mocha-spec", "mocha-late", "mocha-titles"]),
     (Parser::LighthouseMocha, &["mocha-spec"]),
-    (Parser::Maven, &["surefire-selected"]),
+    (Parser::Maven, &["surefire-selected", "surefire-3-selected"]),
     (Parser::Gradle, &["gradle-named"]),
     (Parser::Googletest, &["gtest-default", "gtest-in-ctest"]),
     (Parser::Jq, &["automake-check"]),
-    (Parser::Phpunit, &["phpunit-testdox"]),
+    (Parser::Phpunit, &["phpunit-testdox", "phpunit-11-testdox", "phpunit-13-testdox"]),
     (Parser::Rspec, &["rspec-jq"]),
     (Parser::Minitest, &["minitest-verbose"]),
     (Parser::RubyUnit, &["test-unit-verbose"]),
@@ -194,8 +200,9 @@ fn each_name_that_an_official_parser_passes_finds_a_test() {
         let names: Vec<_> =
             statuses.iter().filter(|(_, status, _)| *status == "PASSED").map(|(name, ..)| name).collect();
         assert!(!names.is_empty(), "{parser:?} {case}");
+        let version = if parser == Parser::LighthouseJson { "2.9" } else { "10.0" };
 
-        let verdict = graded(&task(parser.name(), &names, &[]).with_version(Some("10.0".to_owned())), log.as_str());
+        let verdict = graded(&task(parser.name(), &names, &[]).with_version(Some(version.to_owned())), log.as_str());
 
         for (name, _) in names.iter().zip(&verdict.checks).filter(|(_, check)| check.test_id.is_none()) {
             unmatched += &format!("{parser:?} {case}: {name}\n");
