@@ -215,6 +215,12 @@ CASES = [
         reports.surefire,
         f"{MAVEN} -Dtest=StockTest",
     ),
+    Case(
+        "junit-surefire-3",
+        "java-retries",
+        f"{RERUN} {SUREFIRE_3} >/dev/null; cat target/surefire-*/*.xml",
+        reports.surefire,
+    ),
     Case("ctest-aborts", "repeat", CTEST_4, reports.ctest),
     Case("ctest-until-pass", "repeat", f"{CTEST_4} --repeat until-pass:3", reports.ctest),
     Case("ctest-until-fail", "repeat", f"{CTEST_4} --repeat until-fail:3 -j2", reports.ctest),

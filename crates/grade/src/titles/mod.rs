@@ -147,6 +147,8 @@ fn is_java(framework: &str, id: &str) -> bool {
 
 fn shortened<'a>(framework: &str, id: &'a str) -> Vec<&'a str> {
     match framework {
+        // An official parser sees only the first line of a title.
+        _ if id.contains('\n') => id.lines().take(1).flat_map(|first| tails(first).chain([first])).collect(),
         // Maven's names are what `-Dtest=` takes: a method without its parameters, with or without the package.
         _ if is_java(framework, id) => {
             let method = id.split(['[', '(', '{']).next().unwrap_or(id);

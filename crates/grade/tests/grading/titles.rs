@@ -13,7 +13,8 @@ fn saved(case: &str) -> String {
 }
 
 /// A log, its task's parser, a name that passes there and one that fails.
-const NAMES: [(&str, &str, &str, &str); 19] = [
+const NAMES: [(&str, &str, &str, &str); 20] = [
+    ("jest-titles", "jest", "gives each driver", "pays"),
     ("go-verbose", "gotest", "TestRounds/half_up#01", "TestRounds/half_down"),
     ("cargo-default", "cargo", "tests::adds", "tests::rounds"),
     ("jest-verbose", "jest", "applies", "expires"),

@@ -187,7 +187,9 @@ impl<'a> Report<'a> {
         match suite.writer {
             // pytest counts each subtest too, and writes nothing for one that passed.
             Writer::Pytest if stated.saturating_sub(suite.not_tests) > rows => None,
-            Writer::Jest if stated < rows => Some(stated + self.find_todos(suite, rows - stated, line)),
+            Writer::Jest if stated < rows && self.suites.is_empty() => {
+                Some(stated + self.find_todos(suite, rows - stated, line))
+            }
             _ if stated == rows => Some(stated),
             _ => Some(stated.saturating_sub(suite.not_tests)),
         }

@@ -88,7 +88,9 @@ impl<'a> Report<'a> {
         loop {
             let ended = next_mark(text);
             let mut before = ended.map_or(text, |(before, ..)| before);
-            while let Some((name, rest)) = name(before, ended.is_some()) {
+            while let Some((name, rest)) =
+                name(before, ended.is_some_and(|(_, mark, _)| !mark.has_unit), self.open.is_empty())
+            {
                 self.run.claim(line);
                 self.open.push_back((name, line.number));
                 if self.open.len() > 1 && !std::mem::replace(&mut self.is_mixing, true) {
@@ -96,7 +98,7 @@ impl<'a> Report<'a> {
                 }
                 (before, is_own) = (rest, true);
             }
-            let Some((_, seconds, status, rest)) = ended else { return is_own };
+            let Some((_, Mark { status, seconds, .. }, rest)) = ended else { return is_own };
             if let Some((name, first_line)) = self.open.pop_front() {
                 let row = self.run.record(name, status, line, seconds.filter(|_| !self.is_mixing));
                 self.run.rows[row].test.first_line = first_line;
@@ -153,8 +155,16 @@ impl<'a> Report<'a> {
     }
 }
 
-/// Finds `0.05 s = F`, or minitest-reporters' `0.05 = F`: the text before it, the time, the status and the text after.
-fn next_mark(text: &str) -> Option<(&str, Option<f64>, Status, &str)> {
+/// `0.05 s = F`, or minitest-reporters' `0.05 = F`.
+#[derive(Clone, Copy)]
+struct Mark {
+    status: Status,
+    seconds: Option<f64>,
+    has_unit: bool,
+}
+
+/// Finds the first mark, and the text before and after it.
+fn next_mark(text: &str) -> Option<(&str, Mark, &str)> {
     text.match_indices('.').find_map(|(dot, _)| {
         let start = text[..dot].trim_end_matches(|c: char| c.is_ascii_digit()).len();
         let status = map_opt(anychar, |mark| match mark {
@@ -166,9 +176,9 @@ fn next_mark(text: &str) -> Option<(&str, Option<f64>, Status, &str)> {
         });
         let time = recognize((digit1, tag("."), digit1));
         let parsed: IResult<&str, _> = (time, opt(tag(" s")), tag(" = "), status).parse(&text[start..]);
-        let (rest, (time, .., status)) = parsed.ok()?;
-        let is_end = rest.is_empty() || starts_name(rest) || rest.starts_with(|c: char| c.is_ascii_digit());
-        is_end.then(|| (&text[..start], time.parse().ok(), status, rest))
+        let (rest, (time, unit, _, status)) = parsed.ok()?;
+        let mark = Mark { status, seconds: time.parse().ok(), has_unit: unit.is_some() };
+        (rest.is_empty() || mark.has_unit).then_some((&text[..start], mark, rest))
     })
 }
 
@@ -179,24 +189,23 @@ fn starts_name(text: &str) -> bool {
 }
 
 /// Splits `CartTest#test_adds = ` from what follows it. A name may hold ` = ` too, and in a spec its class has spaces.
-fn name(text: &str, has_mark: bool) -> Option<(&str, &str)> {
+///
+/// minitest-reporters has no `=` after a name. There `is_whole` says that a mark ends the text. Otherwise output
+/// follows the name, which is believed only while the runner `is_idle`.
+fn name(text: &str, is_whole: bool, is_idle: bool) -> Option<(&str, &str)> {
     let method = text.find("#test").filter(|_| !text.starts_with(' '))?;
-    let ends = || {
-        text[method..].match_indices(" =").map(|(at, _)| (&text[..method + at], text[method + at + 2..].trim_start()))
-    };
-    let before_name = ends().find(|(_, rest)| {
-        rest.is_empty() || starts_name(rest) || rest.starts_with(char::is_uppercase) && rest.contains("#test_")
-    });
-    let split = match before_name.or_else(|| ends().next().filter(|_| !has_mark || !text.ends_with(' '))) {
-        Some(split) => split,
-        // minitest-reporters has no `=` after a name.
-        None if has_mark && text.ends_with(' ') => (text, ""),
-        None => (
-            text[method..].split_once(' ').filter(|_| starts_name(text)).map(|(end, _)| &text[..method + end.len()])?,
-            "",
-        ),
-    };
-    Some((split.0.trim_end(), split.1))
+    let split_at =
+        |end: usize, length: usize| (text[..method + end].trim_end(), text[method + end + length..].trim_start());
+    let mut ends = text[method..].match_indices(" =").take(16).map(|(end, sign)| split_at(end, sign.len()));
+    let is_name =
+        |rest: &str| rest.starts_with(char::is_uppercase) && rest[..rest.floor_char_boundary(512)].contains("#test");
+    let before_name = ends.clone().find(|(_, rest)| rest.is_empty() || is_name(rest));
+    if is_whole && text.ends_with(' ') {
+        return before_name.or(Some((text.trim_end(), "")));
+    }
+    let before_output =
+        || Some((split_at(text[method..].find(' ')?, 0).0, "")).filter(|_| is_idle && starts_name(text));
+    before_name.or_else(|| ends.next()).or_else(before_output)
 }
 
 /// Reads `  1) Failure:`, which Rails and minitest-reporters print without the number.

@@ -3,7 +3,7 @@
 mod selection;
 
 use bumpalo::Bump;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use self::selection::{Selections, selected};
 use super::words::figure;
@@ -65,6 +65,7 @@ fn read_run<'a>(input: Input<'a, '_>, selection: Option<&'a str>, reruns: bool) 
     lines.next_if(|line| line.text == "T E S T S");
     // With reruns, the row of each test whose last try failed, by `shop.CartTest.rounds`.
     let mut failing: HashMap<String, usize> = HashMap::default();
+    let mut classes = HashSet::default();
     let (mut flake, mut in_results, mut names_passes) = (None, false, false);
     let (mut class, mut subject) = ("", Subject::Nothing);
     // How many more tests the rows for a selection stand for.
@@ -92,9 +93,10 @@ fn read_run<'a>(input: Input<'a, '_>, selection: Option<&'a str>, reruns: bool) 
                     .first()
                     .is_some_and(|next| result(without_level(next.text)).is_some())
             };
-            if let Some((id, status)) =
-                selection.and_then(|chosen| selected(chosen, class, said, input.arena)).filter(|_| !names_tests())
-            {
+            // JUnit 5 reports a rerun as the class again, and that count is of the tests that had failed.
+            let is_rerun = reruns && !classes.insert(class);
+            let chosen = selection.and_then(|chosen| selected(chosen, class, said, input.arena));
+            if let Some((id, status)) = chosen.filter(|_| !is_rerun && !names_tests()) {
                 run.record(id, status, &line, None);
                 Count::add(&mut folded.total, said.total.unwrap_or(1) - 1);
                 Count::add(&mut folded.skipped, said.skipped.unwrap_or(0) - u32::from(status == Status::Skipped));

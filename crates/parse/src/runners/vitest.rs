@@ -168,7 +168,7 @@ impl<'a> Report<'a, '_> {
             _ => Subject::Nothing,
         };
         self.run.claim(line);
-        self.subjects.push(subject);
+        self.subjects.extend((subject != Subject::Nothing).then_some(subject));
     }
 
     /// Keeps the first exception, and the first frame after it that is in the project.
@@ -177,9 +177,11 @@ impl<'a> Report<'a, '_> {
             line.text.strip_prefix(" ❯ ").filter(|frame| !frame.contains("node_modules") && !frame.contains("node:"));
         let (location, thrown) =
             (frame.and_then(|frame| place(frame.trim_end().rsplit(' ').next()?)), exception(line.text));
+        let first = self.subjects.iter().take(1).find_map(|&subject| self.run.raised(subject).copied());
+        let thrown = thrown.filter(|_| first.is_some_and(|raised| raised.exception.is_none()));
         for &subject in self.subjects.iter().filter(|_| location.is_some() || thrown.is_some()) {
             let Some(raised) = self.run.raised(subject) else { continue };
-            match thrown.filter(|_| raised.exception.is_none()) {
+            match thrown {
                 Some((class, message)) => {
                     *raised = Raised {
                         exception: Some(class),

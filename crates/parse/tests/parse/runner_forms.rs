@@ -22,6 +22,7 @@ fn a_test_that_passes_on_its_second_try_has_one_retry() {
         "jest-retries",
         "junit-nextest",
         "junit-pytest-retries",
+        "junit-surefire-3",
         "junit-surefire-retries",
         "mocha-json-report",
         "nextest-retries",
@@ -64,6 +65,18 @@ fn surefire_namesakes_are_no_retry() {
 }
 
 #[test]
+fn surefire_rerun_of_a_chosen_method_may_be_its_class_again() {
+    let log = "+ mvn test -Dtest=A#adds\nT E S T S\n\
+        Tests run: 1, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 0.1 s <<< FAILURE! -- in shop.A\n\
+        shop.A.adds -- Time elapsed: 0.1 s <<< FAILURE!\nRunning shop.A\n\
+        Tests run: 1, Failures: 0, Errors: 0, Skipped: 0, Time elapsed: 0.1 s -- in shop.A\n\
+        Results:\nFlakes:\nshop.A.adds\n  Run 1: A.adds:3 no\n  Run 2: PASS\nTests run: 1, Failures: 0, Errors: 0, Skipped: 0, Flakes: 1\n";
+    read(log, |reading| {
+        assert_eq!((listing(reading), reading.tally), (vec!["passed shop.A#adds".to_owned()], Tally::Agrees))
+    });
+}
+
+#[test]
 fn maven_runs_get_no_name_if_their_commands_cannot_be_told_apart() {
     let log = "+ mvn -q test -Dtest=A#adds\n+ mvn -q test -Dtest=A#ships\n\
         Tests run: 1, Failures: 0, Errors: 0, Skipped: 0, Time elapsed: 0.1 s - in A\nTests run: 1, Failures: 0, Errors: 0, Skipped: 0\n";
@@ -101,6 +114,12 @@ FAIL	c [build failed]
 fn minitest_marks_that_no_list_explains_are_doubted() {
     let log = "# Running:\n\nA#test_a = A#test_b = 0.10 s = .\n0.30 s = F\nA#test_c = 0.00 s = .\n";
     assert_eq!(read(log, doubted), ["A#test_a", "A#test_b"]);
+}
+
+#[test]
+fn minitest_output_may_come_on_either_side_of_a_mark() {
+    let log = "# Running:\n\nA#test_a = warming up 0.10 s = .done\nA#test_b = 1.4.20.00 s = S\nA#test_0001_x = y = 0.00 s = .\n";
+    assert_eq!(read(log, listing), ["passed A#test_a", "skipped A#test_b", "passed A#test_0001_x = y"]);
 }
 
 #[test]
