@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
-use testsift_store::{Ingest, Phase, Shard, StoreError};
+use testsift_store::{Columns, Ingest, Phase, Shard, StoreError, Template};
 
 use crate::args::{LogLimit, StoreArg};
 use crate::exit::Exit;
@@ -18,6 +18,9 @@ const EXAMPLES: &str = "\
 Examples:
   testsift ingest logs/run_evaluation --dataset verified
   testsift ingest logs.tar.gz --dataset tasks.jsonl --predictions preds.jsonl
+  testsift ingest jobs --dataset tasks                # Harbor
+  testsift ingest logs --layout '{instance}/{phase}_{n}.log'
+  testsift ingest rollouts.parquet --log-column test_output --dataset verified
   testsift ingest ci/*.log --instance acme__shop-12 --phase gold
   testsift ingest --dataset mended.jsonl --replace    # regrade what is stored";
 
@@ -50,6 +53,9 @@ pub(crate) struct Args {
     #[arg(long, requires = "paths")]
     #[arg(value_parser = PossibleValuesParser::new(["baseline", "gold", "candidate"]).try_map(|name| name.parse::<Phase>()))]
     phase: Option<Phase>,
+    /// Labels from your own paths: {run}, {model}, {instance}, {phase}; any other field matches and is ignored
+    #[arg(long, value_name = "TEMPLATE", requires = "paths", conflicts_with = "log_column")]
+    layout: Option<Template>,
     /// Your own failure rules, as TOML; the store keeps them
     #[arg(long, value_name = "FILE")]
     rules: Option<PathBuf>,
@@ -72,6 +78,40 @@ pub(crate) struct Args {
     quiet: bool,
     #[command(flatten)]
     store: StoreArg,
+    #[command(flatten)]
+    columns: ColumnArgs,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Rollouts in JSON Lines or Parquet")]
+struct ColumnArgs {
+    /// Take each PATH for a file of rows, with the log in this column
+    #[arg(long, value_name = "NAME", requires = "paths")]
+    log_column: Option<String>,
+    /// The column of the instance [default: instance_id]
+    #[arg(long, value_name = "NAME", requires = "log_column")]
+    instance_column: Option<String>,
+    /// The column of the patch [default: model_patch]
+    #[arg(long, value_name = "NAME", requires = "log_column")]
+    patch_column: Option<String>,
+    /// The column of the run [default: run, or else the file's name]
+    #[arg(long, value_name = "NAME", requires = "log_column")]
+    run_column: Option<String>,
+    /// The column of the model [default: model or model_name_or_path]
+    #[arg(long, value_name = "NAME", requires = "log_column")]
+    model_column: Option<String>,
+    /// The column of the reward [default: reward]
+    #[arg(long, value_name = "NAME", requires = "log_column")]
+    reward_column: Option<String>,
+}
+
+impl ColumnArgs {
+    fn columns(self) -> Option<Columns> {
+        let mut columns = Columns::default();
+        (columns.log, columns.instance, columns.patch) = (self.log_column?, self.instance_column, self.patch_column);
+        (columns.run, columns.model, columns.reward) = (self.run_column, self.model_column, self.reward_column);
+        Some(columns)
+    }
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
@@ -79,6 +119,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     (ingest.paths, ingest.predictions) = (args.paths, args.predictions);
     (ingest.datasets, ingest.split, ingest.replace) = (args.datasets, args.split, args.replace);
     (ingest.run, ingest.instance, ingest.phase) = (args.run, args.instance, args.phase);
+    (ingest.layout, ingest.columns) = (args.layout, args.columns.columns());
     (ingest.rules, ingest.grammars) = (args.rules, args.grammars);
     (ingest.jobs, ingest.shard, ingest.max_log_size, ingest.repair) =
         (args.jobs, args.shard, args.limit.bytes, args.repair);
@@ -90,8 +131,9 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         }
         ingested => ingested?,
     };
-    summary::print_warnings(&ingested);
+    summary::print_warnings(&ingested, ingest.layout.is_some());
     if !args.quiet {
+        ingested.advice.iter().for_each(output::note);
         summary::print(&ingested, &args.store)?;
     }
     Ok(if ingested.unreadable.is_empty() { Exit::Done } else { Exit::Partial })

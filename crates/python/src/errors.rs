@@ -27,7 +27,7 @@ pub(crate) fn from_store(error: Store) -> PyErr {
     let message = message(&error);
     match error {
         Store::NoSuchPath { .. } => PyFileNotFoundError::new_err(message),
-        Store::NoLogs { .. } | Store::SeveralInstances { .. } => LogError::new_err(message),
+        Store::NoLogs { .. } | Store::NoneFits { .. } | Store::SeveralInstances { .. } => LogError::new_err(message),
         Store::Dataset(_) | Store::Conflict { .. } => DatasetError::new_err(message),
         Store::Cancelled => PyKeyboardInterrupt::new_err(message),
         _ => StoreError::new_err(message),

@@ -1,12 +1,13 @@
 //! Logs and datasets into a store.
 
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use testsift_store::{Ingest, Ingested, Phase, Progress, Shard};
+use testsift_store::{Columns, Ingest, Ingested, Phase, Progress, Shard, Template};
 
 use crate::errors::from_store;
 use crate::interrupt::{Stopping, interruptible};
@@ -23,12 +24,22 @@ pub(crate) struct Job {
     run: Option<String>,
     instance: Option<String>,
     phase: Option<String>,
+    layout: Option<String>,
+    columns: HashMap<String, String>,
     rules: Option<PathBuf>,
     grammars: Vec<PathBuf>,
     jobs: Option<NonZeroUsize>,
     shard: Option<String>,
     max_log_size: Option<u64>,
     repair: bool,
+}
+
+fn columns(mut names: HashMap<String, String>) -> Option<Columns> {
+    let mut columns = Columns::default();
+    columns.log = names.remove("log")?;
+    [columns.instance, columns.patch, columns.run, columns.model, columns.reward] =
+        ["instance", "patch", "run", "model", "reward"].map(|key| names.remove(key));
+    Some(columns)
 }
 
 /// The fields of `testsift.Ingested`, after its store.
@@ -43,12 +54,15 @@ pub(crate) fn ingest(py: Python<'_>, job: Job) -> PyResult<Bound<'_, PyAny>> {
     ingest.max_log_size = job.max_log_size.unwrap_or(ingest.max_log_size);
     ingest.phase = job.phase.map(|name| name.parse::<Phase>()).transpose().map_err(PyValueError::new_err)?;
     ingest.shard = job.shard.map(|text| text.parse::<Shard>()).transpose().map_err(PyValueError::new_err)?;
+    ingest.layout = job.layout.map(|text| text.parse::<Template>()).transpose().map_err(PyValueError::new_err)?;
+    ingest.columns = columns(job.columns);
 
     let progress = Arc::new(Progress::default());
     let watched = Arc::clone(&progress);
     let work = move || {
-        let Ingested { added, replaced, unchanged, regraded, unreadable, passed_over, warnings, .. } =
+        let Ingested { added, replaced, unchanged, regraded, unreadable, passed_over, mut warnings, advice, .. } =
             ingest.run(&job.store, &progress)?;
+        warnings.extend(advice);
         let unreadable: Vec<_> = unreadable.into_iter().map(|file| (file.path, file.reason)).collect();
         Ok((added, replaced, unchanged, regraded, unreadable, passed_over, warnings))
     };

@@ -94,3 +94,27 @@ def test_without_ray_the_error_names_the_extra(tmp_path, monkeypatch):
 
     with pytest.raises(ImportError, match=r"testsift\[ray\]"):
         testsift.ingest(demo.LOGS, store=tmp_path, ray=True)
+
+
+def test_rows_need_no_files(tmp_path):
+    log = "=== short test summary info ===\n{} t.py::a\n=== 1 {} in 0.01s ===\n"
+    lists = {"FAIL_TO_PASS": ["t.py::a"], "PASS_TO_PASS": []}
+    logs = [log.format("PASSED", "passed"), log.format("FAILED", "failed").encode()]
+    rows = ({"instance_id": "cart", "out": text, "reward": 1, **lists} for text in logs)
+
+    done = testsift.ingest(rows=rows, columns={"log": "out"}, run="step-1", store=tmp_path)
+
+    verdicts = done.store.sql("SELECT run, resolved FROM verdicts ORDER BY resolved")
+    assert [tuple(row.values()) for row in verdicts] == [("step-1", False), ("step-1", True)]
+    with pytest.raises(ValueError, match="columns needs the key log"):
+        testsift.ingest(rows=[], columns={"logs": "out"}, store=tmp_path)
+
+
+def test_a_layout_labels_logs(tmp_path):
+    (tmp_path / "night" / "cart").mkdir(parents=True)
+    (tmp_path / "night" / "cart" / "before.log").write_text("1 failed in 0.01s\n")
+
+    done = testsift.ingest(tmp_path / "night", layout="{instance}/{phase}.log", store=tmp_path / "store")
+
+    attempts = done.store.sql("SELECT run, instance_id, phase FROM attempts")
+    assert list(attempts) == [{"run": "night", "instance_id": "cart", "phase": "baseline"}]

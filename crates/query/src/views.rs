@@ -29,6 +29,7 @@ const PUBLIC: &[(&str, &str)] = views![
     "flaky_tests",
     "flaky_faults",
     "findings",
+    "log_files",
 ];
 
 /// Steps that other views and the commands share. They may change.

@@ -2,6 +2,7 @@
 --
 -- * attempt_id: The attempt, made from its log's path and its run. Join on it.
 -- * path: The log's absolute path; `run_instance.log` where the attempt left no other; or the file that tells of it.
+--   Where the results were read from other files beside the log, it is the first of those; see `log_files`.
 -- * run: The batch of attempts.
 -- * model: Who wrote the patch, where the layout says.
 -- * instance_id: The task.

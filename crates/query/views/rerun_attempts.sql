@@ -8,7 +8,8 @@ SELECT
     min(failing_digest) OVER reruns <> max(failing_digest) OVER reruns OR max(retried_tests) OVER reruns > 0 AS unsteady
 FROM stored.attempts
 WHERE completed
--- An attempt whose instance or patch is unknown is a group of its own.
+-- An attempt whose instance or patch is unknown is a group of its own. One that is declared gold has the one gold patch.
 WINDOW reruns AS (
-    PARTITION BY instance_id, patch_digest, phase, CASE WHEN instance_id IS NULL OR patch_digest IS NULL THEN slot END
+    PARTITION BY instance_id, patch_digest, phase,
+        CASE WHEN instance_id IS NULL OR (patch_digest IS NULL AND coalesce(declared_phase, '') <> 'gold') THEN slot END
 )

@@ -29,6 +29,7 @@ WITH totals AS (
         count(resolved) FILTER (WHERE has_log) AS graded,
         count(*) FILTER (WHERE resolved) AS resolved,
         count(swebench_resolved) FILTER (WHERE has_log) AS reproduced,
+        count(swebench_resolved) AS official,
         count(*) FILTER (WHERE swebench_resolved) AS swebench_resolved,
         count(*) FILTER (WHERE patch_digest = 'empty') AS empty,
         count(*) FILTER (WHERE outcome = 'not_run' AND patch_digest IS DISTINCT FROM 'empty') AS errors,
@@ -53,7 +54,7 @@ coverage AS (
 )
 SELECT
     t.run, t.model, t.attempts, t.graded, t.resolved,
-    CASE WHEN t.reproduced = t.graded THEN t.swebench_resolved END AS swebench_resolved,
+    CASE WHEN t.reproduced = t.graded AND t.official > 0 THEN t.swebench_resolved END AS swebench_resolved,
     CAST(t.resolved AS DOUBLE) / nullif(t.submitted, 0) AS rate,
     c.dataset, c.tasks, c.missing, t.empty, t.errors, t.repeated, t.disagreements, t.published_differs,
     t.submitted, t.published, t.published_resolved

@@ -15,6 +15,7 @@ use crate::compression::{Compression, plain_name};
 use crate::file::{File, Folder, Medium};
 use crate::folders::Tree;
 use crate::layout;
+use crate::template::Template;
 use crate::unpack::ReadError;
 
 /// An archive in an archive in an archive is read; one deeper is refused.
@@ -26,7 +27,7 @@ pub(crate) fn stem(name: &str) -> Option<&str> {
     short.or_else(|| plain_name(name).strip_suffix(".tar"))
 }
 
-/// The members of one archive that could matter.
+/// The members of one archive that could matter, or the long cells of a file of rollouts.
 #[derive(Debug)]
 pub(crate) struct Spool {
     file: Mutex<std::fs::File>,
@@ -82,13 +83,53 @@ impl Write for Temporary {
     }
 }
 
-/// The folders of an archive, and why the reading stopped if it did so before the end.
-pub(crate) fn list(archive: &File, limit: u64) -> Result<(Tree, Option<io::Error>), ReadError> {
-    list_into(tempfile::tempfile().map_err(|error| ReadError::NoRoom(error.to_string()))?, archive, limit)
+/// Fills a [`Spool`].
+pub(crate) struct Spooler {
+    file: Temporary,
+    members: Vec<Result<Range<u64>, ReadError>>,
+    limit: u64,
 }
 
-fn list_into(spool: std::fs::File, archive: &File, limit: u64) -> Result<(Tree, Option<io::Error>), ReadError> {
-    let mut copier = Copier { file: Temporary(spool), members: Vec::new(), names: BTreeMap::new(), limit };
+impl Spooler {
+    /// No member may be larger than `limit`.
+    pub(crate) fn new(limit: u64) -> Result<Self, ReadError> {
+        let file = tempfile::tempfile().map_err(|error| ReadError::NoRoom(error.to_string()))?;
+        Ok(Self { file: Temporary(file), members: Vec::new(), limit })
+    }
+
+    /// Copies `size` bytes, and gives the member's number.
+    pub(crate) fn add(&mut self, size: u64, source: impl Read) -> io::Result<usize> {
+        if size > self.limit {
+            return Ok(self.push(Err(ReadError::TooLarge(self.limit))));
+        }
+        let start = self.file.0.stream_position()?;
+        let mut encoder = zstd::Encoder::new(&mut self.file, -1)?;
+        // The size also keeps the encoder's tables small, and so quick to set up.
+        encoder.set_pledged_src_size(Some(size))?;
+        if io::copy(&mut source.take(size + 1), &mut encoder)? != size {
+            return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "a member ends early"));
+        }
+        let end = encoder.finish()?.0.stream_position()?;
+        Ok(self.push(Ok(start..end)))
+    }
+
+    fn push(&mut self, member: Result<Range<u64>, ReadError>) -> usize {
+        self.members.push(member);
+        self.members.len() - 1
+    }
+
+    pub(crate) fn finish(self) -> Arc<Spool> {
+        Arc::new(Spool { file: Mutex::new(self.file.0), members: self.members })
+    }
+}
+
+/// The folders of an archive, and why the reading stopped if it did so before the end.
+pub(crate) fn list(
+    archive: &File,
+    spooler: Spooler,
+    template: Option<&Template>,
+) -> Result<(Tree, Option<io::Error>), ReadError> {
+    let mut copier = Copier { spooler, names: BTreeMap::new(), template };
     let mut source = BufReader::new(archive.open()?);
     let head = source.fill_buf()?;
     let copied = match Compression::of(head) {
@@ -100,7 +141,7 @@ fn list_into(spool: std::fs::File, archive: &File, limit: u64) -> Result<(Tree, 
         return Err(ReadError::NoRoom(error.to_string()));
     }
 
-    let spool = Arc::new(Spool { file: Mutex::new(copier.file.0), members: copier.members });
+    let spool = copier.spooler.finish();
     let folder_at =
         |path: &Path| Arc::new(Folder { path: path.to_owned(), medium: Medium::Archive(Arc::clone(&spool)) });
     let files = copier.names.into_iter().flat_map(|(inner, members)| {
@@ -126,15 +167,14 @@ fn seekable(archive: &File, mut source: impl Read) -> io::Result<std::fs::File> 
     Ok(copy.0)
 }
 
-struct Copier {
-    file: Temporary,
-    members: Vec<Result<Range<u64>, ReadError>>,
+struct Copier<'a> {
+    spooler: Spooler,
     /// Each member's number and size, by folder and name. Of two with one name the later counts, as with tar.
     names: BTreeMap<PathBuf, BTreeMap<String, (usize, u64)>>,
-    limit: u64,
+    template: Option<&'a Template>,
 }
 
-impl Copier {
+impl Copier<'_> {
     fn tar(&mut self, source: impl Read) -> io::Result<()> {
         let mut archive = tar::Archive::new(source);
         for entry in archive.entries()? {
@@ -144,10 +184,10 @@ impl Copier {
                 self.copy(&name, entry.size(), entry)?;
             } else if let Some(target) = entry.link_name_bytes().filter(|_| entry.header().entry_type().is_hard_link())
             {
-                let target = split(&String::from_utf8_lossy(&target));
+                let target = self.split(&String::from_utf8_lossy(&target));
                 let member = target.and_then(|(folder, name)| self.names.get(&folder)?.get(&name).copied());
-                if let Some(((folder, name), member)) = split(&name).zip(member) {
-                    self.names.entry(folder).or_default().insert(name, member);
+                if let Some(member) = member {
+                    self.name(&name, member);
                 }
             }
         }
@@ -166,7 +206,11 @@ impl Copier {
             });
             match copied {
                 Err(error) if TemporaryFault::is_behind(&error) => return Err(error),
-                Err(error) => self.add(name, 0, Err(ReadError::Corrupt("zip", error.to_string()))),
+                Err(error) => {
+                    let member = self.spooler.push(Err(ReadError::Corrupt("zip", error.to_string())));
+                    // Not of size 0, or a damaged log would pass for an empty one.
+                    self.name(name, (member, 1));
+                }
                 Ok(()) => {}
             }
         }
@@ -174,39 +218,26 @@ impl Copier {
     }
 
     fn copy(&mut self, name: &str, size: u64, source: impl Read) -> io::Result<()> {
-        if split(name).is_none() {
-            return Ok(());
+        if self.split(name).is_some() {
+            let member = self.spooler.add(size, source)?;
+            self.name(name, (member, size));
         }
-        if size > self.limit {
-            self.add(name, size, Err(ReadError::TooLarge(self.limit)));
-            return Ok(());
-        }
-        let start = self.file.0.stream_position()?;
-        let mut encoder = zstd::Encoder::new(&mut self.file, -1)?;
-        // The size also keeps the encoder's tables small, and so quick to set up.
-        encoder.set_pledged_src_size(Some(size))?;
-        if io::copy(&mut source.take(size + 1), &mut encoder)? != size {
-            return Err(io::Error::new(io::ErrorKind::UnexpectedEof, format!("`{name}` ends early")));
-        }
-        let end = encoder.finish()?.0.stream_position()?;
-        self.add(name, size, Ok(start..end));
         Ok(())
     }
 
-    fn add(&mut self, name: &str, size: u64, member: Result<Range<u64>, ReadError>) {
-        if let Some((folder, name)) = split(name) {
-            self.names.entry(folder).or_default().insert(name, (self.members.len(), size));
-            self.members.push(member);
+    fn name(&mut self, name: &str, member: (usize, u64)) {
+        if let Some((folder, name)) = self.split(name) {
+            self.names.entry(folder).or_default().insert(name, member);
         }
     }
-}
 
-/// A member's folder and name, unless it cannot matter.
-fn split(member: &str) -> Option<(PathBuf, String)> {
-    let parts = member.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
-    let mut parts: Vec<_> = parts.map(|part| if part == ".." { "__" } else { part }).collect();
-    let name = parts.pop().filter(|name| layout::may_matter(name))?;
-    (!parts.iter().any(|part| layout::is_ignored_folder(part))).then(|| (parts.iter().collect(), name.to_owned()))
+    /// A member's folder and name, unless it cannot matter.
+    fn split(&self, member: &str) -> Option<(PathBuf, String)> {
+        let parts = member.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
+        let mut parts: Vec<_> = parts.map(|part| if part == ".." { "__" } else { part }).collect();
+        let name = parts.pop().filter(|name| layout::may_matter(name, self.template))?;
+        (!parts.iter().any(|part| layout::is_ignored_folder(part))).then(|| (parts.iter().collect(), name.to_owned()))
+    }
 }
 
 #[cfg(all(test, target_os = "linux"))]
@@ -227,7 +258,8 @@ mod tests {
 
         for name in ["logs.tar", "logs.zip"] {
             let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
-            let error = list_into(full, &File::at(&folder.path().join(name)).unwrap(), 100).unwrap_err().to_string();
+            let spooler = Spooler { file: Temporary(full), members: Vec::new(), limit: 100 };
+            let error = list(&File::at(&folder.path().join(name)).unwrap(), spooler, None).unwrap_err().to_string();
             assert!(error.contains("No space left") && error.contains("TMPDIR"), "{name}: {error}");
         }
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use testsift_grade::Task;
 
-use crate::layout;
+use crate::layout::{self, Layout};
 
 /// Which patch a run tried.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, strum::EnumString)]
@@ -32,6 +32,15 @@ impl Phase {
     pub fn as_str(self) -> &'static str {
         self.into()
     }
+
+    /// Harbor and Terminal-Bench have an agent that runs the task's own solution, and one that does nothing.
+    pub(crate) fn of_agent(name: Option<&str>) -> Option<Self> {
+        match name? {
+            "oracle" => Some(Self::Gold),
+            "nop" => Some(Self::Baseline),
+            _ => None,
+        }
+    }
 }
 
 /// Where an attempt belongs.
@@ -45,6 +54,13 @@ pub struct Labels {
     pub instance_id: Option<Arc<str>>,
     /// What the layout or the user says. Otherwise the run's name and patches decide.
     pub phase: Option<Phase>,
+}
+
+impl Labels {
+    /// One side of a validation. The phase stands in for a model, so that the two sides are scored apart.
+    pub(crate) fn in_phase(&self, phase: Phase) -> Self {
+        Self { model: self.model.clone().or(Some(phase.as_str().into())), phase: Some(phase), ..self.clone() }
+    }
 }
 
 /// What the harness itself recorded of an attempt.
@@ -64,6 +80,12 @@ pub struct Published {
 }
 
 impl Published {
+    /// A reward of 1 is a success, and less is not. More than 1 is on some other scale, and gives no verdict.
+    pub(crate) fn of_reward(reward: Option<f64>) -> Self {
+        let resolved = reward.filter(|&reward| reward <= 1.0).map(|reward| reward >= 1.0);
+        Self { resolved, reward, ..Self::default() }
+    }
+
     /// These figures, with `other`'s where they are unknown.
     #[must_use]
     pub fn or(self, other: Self) -> Self {
@@ -90,6 +112,10 @@ impl Parts {
     pub const REPORT: &str = "report";
     /// The harness's own log, where the tests ran too.
     pub const HARNESS_LOG: &str = "harness_log";
+    /// The harness's record of the whole trial.
+    pub const RESULT: &str = "result";
+    /// What the harness's own parser made of each test.
+    pub(crate) const STATUSES: &str = "statuses";
 
     /// The part of this name.
     pub fn get(&self, name: &str) -> Option<&[u8]> {
@@ -149,11 +175,20 @@ pub struct Attempt {
 impl Attempt {
     /// The harness that wrote its files, where the layout tells.
     pub fn harness(&self) -> Option<&'static str> {
-        layout::named(self.layout.as_deref()?)?.harness()
+        self.own_layout()?.harness()
     }
 
     /// The lists that its own files give.
     pub fn lists(&self) -> Lists {
-        self.layout.as_deref().and_then(layout::named).map_or(Lists::Unknown, |layout| layout.lists(self))
+        self.own_layout().map_or(Lists::Unknown, |layout| layout.lists(self))
+    }
+
+    /// Where in its `log` each run of the tests starts, if its harness marks that.
+    pub fn run_starts(&self, log: &[u8]) -> Option<Vec<usize>> {
+        self.own_layout()?.run_starts(log)
+    }
+
+    pub(crate) fn own_layout(&self) -> Option<&'static dyn Layout> {
+        layout::named(self.layout.as_deref()?)
     }
 }

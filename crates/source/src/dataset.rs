@@ -2,7 +2,7 @@
 //!
 //! A source resolves to [`files`] ([`folder`], [`hub`]), a file to records ([`file`], by way of [`json`], [`delimited`]
 //! and [`columnar`]), and a record to a task ([`row`], with [`names`] for the two lists). A task repository
-//! ([`repository`]) yields records directly.
+//! ([`repository`], [`harbor`]) yields records directly.
 
 mod columnar;
 mod content;
@@ -11,6 +11,7 @@ mod error;
 mod file;
 mod files;
 mod folder;
+mod harbor;
 mod hub;
 mod json;
 mod names;
@@ -26,6 +27,7 @@ use self::content::{Content, Record};
 pub use self::error::DatasetError;
 use self::error::Place;
 pub use self::files::DatasetFiles;
+pub(crate) use self::json::standard as standard_json;
 pub use self::row::ListDigests;
 
 /// The tasks of one source, each instance once.
@@ -117,4 +119,22 @@ pub(crate) fn records(source: &str, bytes: Vec<u8>) -> Result<Vec<Map<String, Va
         Ok::<_, DatasetError>(())
     })?;
     Ok(rows)
+}
+
+/// Hands over each row of such a file as it was saved, with its number from 1.
+pub(crate) fn for_each_record<E: From<DatasetError>>(
+    source: &str,
+    bytes: Vec<u8>,
+    mut visit: impl FnMut(usize, Map<String, Value>) -> Result<(), E>,
+) -> Result<(), E> {
+    file::read(source, bytes.into(), |records| {
+        records.into_iter().try_for_each(|(row, record)| visit(row, record.cells))
+    })
+}
+
+/// A row's two lists as an object of arrays, if it has them.
+pub(crate) fn lists_in(cells: &Map<String, Value>) -> Option<Value> {
+    let list = |name| names::read(cells.iter().find(|(key, _)| row::known_column(key) == Some(name))?.1.clone()).ok();
+    let (fail_to_pass, pass_to_pass) = (list(row::FAIL_TO_PASS)??, list(row::PASS_TO_PASS)?.unwrap_or_default());
+    Some(serde_json::json!({ row::FAIL_TO_PASS: fail_to_pass, row::PASS_TO_PASS: pass_to_pass }))
 }

@@ -22,6 +22,8 @@ pub enum SourceError {
     NoSuchPath { path: String },
     #[error("found no test logs in `{path}`")]
     NoLogs { path: String },
+    #[error("no log fits --layout `{template}`, which must match the end of a path such as `{example}`")]
+    NoneFits { template: String, example: String },
     #[error("cannot use `{file}`: {reason}")]
     Unusable { file: String, reason: String },
     #[error("--instance {instance} names one instance, and these logs are of {found}")]

@@ -15,7 +15,7 @@ use crate::compression::plain_name;
 use crate::digest64;
 use crate::error::SourceError;
 use crate::objects::{Objects, is_url};
-use crate::unpack::{Claim, ReadError};
+use crate::unpack::{Budget, Claim, MAX_LOG_SIZE, ReadError};
 
 /// A folder on disk, in a bucket or in an archive.
 #[derive(Debug)]
@@ -123,6 +123,11 @@ impl File {
     /// The bytes, decompressed.
     pub(crate) fn read(&self, claim: &mut Claim<'_>) -> Result<Vec<u8>, ReadError> {
         claim.read(self.open()?, self.size)
+    }
+
+    /// The same for a file that the search itself needs, outside any attempt's share of memory.
+    pub(crate) fn bytes(&self) -> Result<Vec<u8>, ReadError> {
+        self.read(&mut Budget::new(MAX_LOG_SIZE).claim())
     }
 }
 

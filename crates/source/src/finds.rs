@@ -56,7 +56,11 @@ pub struct Finds {
     pub warnings: Vec<String>,
     /// The folders that were searched whole.
     pub(crate) roots: Vec<PathBuf>,
-    pub(crate) loose: Vec<File>,
+    pub(crate) loose: Vec<Found>,
+    /// The `run.json` files that were seen.
+    pub(crate) run_metadata: Vec<File>,
+    /// How many attempts the user's layout fits.
+    pub(crate) fitted: usize,
     pub(crate) links: Vec<PathBuf>,
 }
 
@@ -80,6 +84,8 @@ impl Finds {
         self.warnings.append(&mut other.warnings);
         self.roots.append(&mut other.roots);
         self.loose.append(&mut other.loose);
+        self.run_metadata.append(&mut other.run_metadata);
+        self.fitted += other.fitted;
         self.links.append(&mut other.links);
         self
     }

@@ -13,6 +13,7 @@ use crate::file::{File, Folder, Medium};
 use crate::layout;
 use crate::objects::Objects;
 use crate::submission::Submission;
+use crate::template::Template;
 
 /// A folder with what is in it that could matter, sorted by name.
 #[derive(Debug)]
@@ -35,7 +36,21 @@ impl Listing {
         self.files[first..].iter().take(8).find(|file| file.plain_name() == name)
     }
 
-    pub(crate) fn on_disk(path: PathBuf) -> io::Result<Self> {
+    /// The same, unless it is empty.
+    pub(crate) fn filled(&self, name: &str) -> Option<&File> {
+        self.get(name).filter(|file| file.size > 0)
+    }
+
+    pub(crate) fn first_of(&self, names: &[&str]) -> Option<&File> {
+        names.iter().find_map(|name| self.get(name))
+    }
+
+    pub(crate) fn has_folder(&self, name: &str) -> bool {
+        self.folders.binary_search_by(|folder| (**folder).cmp(name.as_ref())).is_ok()
+            || self.links.iter().any(|link| link == name)
+    }
+
+    fn on_disk(path: PathBuf, template: Option<&Template>) -> io::Result<Self> {
         let mut listing = Self::empty(Arc::new(Folder { path, medium: Medium::Disk }));
         for entry in std::fs::read_dir(&listing.folder.path)? {
             let entry = entry?;
@@ -45,7 +60,7 @@ impl Listing {
                 if !layout::is_ignored_folder(&name.to_string_lossy()) {
                     if kind.is_dir() { &mut listing.folders } else { &mut listing.links }.push(name);
                 }
-            } else if layout::may_matter(&name.to_string_lossy()) {
+            } else if layout::may_matter(&name.to_string_lossy(), template) {
                 // A broken link stays, to be reported when it is read. A pipe or a device would never end.
                 let metadata = target.unwrap_or_else(|| entry.metadata()).ok();
                 if metadata.as_ref().is_none_or(std::fs::Metadata::is_file) {
@@ -87,7 +102,7 @@ impl Tree {
     }
 
     /// The objects under an `s3://` URL, and the path of their root.
-    pub(crate) fn of_bucket(url: &str) -> Result<(Self, PathBuf)> {
+    pub(crate) fn of_bucket(url: &str, template: Option<&Template>) -> Result<(Self, PathBuf)> {
         let objects = Arc::new(Objects::remote(url)?);
         let root = PathBuf::from(objects.locate(objects.prefix()));
         let (mut folders, mut files) = (HashMap::default(), Vec::new());
@@ -95,7 +110,7 @@ impl Tree {
             let key = object.location.parent().unwrap_or_default();
             let mut below = key.parts().skip(objects.prefix().parts().count());
             if !below.any(|part| layout::is_ignored_folder(part.as_ref()))
-                && object.location.filename().is_some_and(layout::may_matter)
+                && object.location.filename().is_some_and(|name| layout::may_matter(name, template))
             {
                 let folder = folders.entry(key.clone()).or_insert_with(|| Folder::in_bucket(&objects, key.clone()));
                 files.push(File::in_bucket(folder, &object));
@@ -127,27 +142,30 @@ pub(crate) struct Folders<'a> {
     /// None on disk, where a folder is listed when it is reached.
     pub(crate) tree: Option<&'a Tree>,
     pub(crate) shared: &'a Shared,
+    /// The user's layout, whose files are listed too.
+    pub(crate) template: Option<&'a Template>,
 }
 
 impl Folders<'_> {
     pub(crate) fn open(&self, path: PathBuf) -> io::Result<Arc<Listing>> {
         match self.tree {
             Some(tree) => tree.get(&path).ok_or(io::ErrorKind::NotFound.into()),
-            None => Listing::on_disk(path).map(Arc::new),
+            None => Listing::on_disk(path, self.template).map(Arc::new),
         }
     }
 
-    /// The folder of this name in another.
-    pub(crate) fn below(&self, listing: &Listing, name: &str) -> Option<Arc<Listing>> {
-        listing.folders.iter().chain(&listing.links).find(|folder| *folder == name)?;
-        self.open(listing.folder.path.join(name)).ok()
+    /// The folder at this path in another.
+    pub(crate) fn below(&self, listing: &Listing, path: &str) -> Option<Arc<Listing>> {
+        let (name, rest) = path.split_once('/').map_or((path, None), |(name, rest)| (name, Some(rest)));
+        let folder = listing.has_folder(name).then(|| self.open(listing.folder.path.join(name)))?.ok()?;
+        rest.map_or(Some(Arc::clone(&folder)), |rest| self.below(&folder, rest))
     }
 
     /// The folder `up` levels above another, which may be outside the search.
     pub(crate) fn above(&self, below: &Folder, up: usize) -> Option<Arc<Listing>> {
         let path = below.path.ancestors().nth(up)?;
         let list = || match &below.medium {
-            Medium::Disk => Listing::on_disk(path.to_owned()).ok(),
+            Medium::Disk => Listing::on_disk(path.to_owned(), self.template).ok(),
             Medium::Bucket(objects, key) => {
                 let key = (0..up).try_fold(key.clone(), |key, _| key.parent())?;
                 let children = objects.list_children(&key).ok()?;
@@ -158,6 +176,10 @@ impl Folders<'_> {
             Medium::Archive(_) => None,
         };
         self.tree.and_then(|tree| tree.get(path)).or_else(|| {
+            // What an archive cannot see is not missing for the folders beside it.
+            if matches!(below.medium, Medium::Archive(_)) {
+                return None;
+            }
             let mut known = self.shared.ancestors.lock().unwrap_or_else(PoisonError::into_inner);
             known.entry(path.to_owned()).or_insert_with(|| list().map(Arc::new)).clone()
         })

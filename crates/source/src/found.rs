@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use crate::attempt::{Attempt, Labels, Parts, Published};
 use crate::digest64;
-use crate::file::File;
+use crate::file::{File, Folder};
 use crate::layout::Layout;
+use crate::output::Rank;
 use crate::predictions::Predictions;
 use crate::submission::Submission;
 use crate::unpack::Claim;
@@ -19,6 +20,8 @@ pub(crate) enum Holds {
     TestOutput,
     /// The harness's own log, since the tests never ran.
     HarnessLog,
+    /// Only word of a trial that left no log. It is an attempt all the same.
+    NoLog,
     /// Only word that the task was submitted. Any attempt of the run and model at that instance takes its place.
     Submission,
 }
@@ -38,11 +41,15 @@ pub struct Found {
     pub(crate) holds: Holds,
     /// What it goes by in its folder, if not that file's name.
     pub(crate) known_as: Option<Cow<'static, str>>,
-    /// How many folders above that file tell it from another attempt with the same labels.
+    /// How many folders above that file its own folder is.
+    pub(crate) up: u8,
+    /// How many folders above that name tell it from another attempt with the same labels.
     pub(crate) depth: u8,
     /// Its other files, each with the name of its part.
     pub(crate) parts: Vec<(Cow<'static, str>, File)>,
     pub(crate) submission: Option<Arc<Submission>>,
+    /// What its harness published, where the search had to read that anyway.
+    pub(crate) published: Option<Arc<Published>>,
     /// The user's predictions that have its patch.
     pub(crate) given: Option<Arc<Predictions>>,
     /// Others in its run have a report, so its lack of one means that the harness gave up on it.
@@ -59,12 +66,50 @@ impl Found {
             file: log.clone(),
             holds: Holds::TestOutput,
             known_as: None,
+            up: 0,
             depth: 0,
             parts: Vec::new(),
             submission: None,
+            published: None,
             given: None,
             run_has_reports: false,
         }
+    }
+
+    /// An attempt whose harness makes the log's file whether or not anything is printed.
+    pub(crate) fn of_log(layout: &'static dyn Layout, log: &File, labels: Labels) -> Self {
+        let holds = if log.size == 0 { Holds::NoLog } else { Holds::TestOutput };
+        Self { holds, ..Self::new(Some(layout), log, labels) }
+    }
+
+    /// An attempt that is a whole `folder`, and stays the same one when its log arrives there.
+    pub(crate) fn trial(
+        layout: &'static dyn Layout,
+        folder: &Folder,
+        labels: Labels,
+        log: Option<&File>,
+        told_by: Option<&File>,
+    ) -> Option<Self> {
+        let (file, holds) = log.map(|log| (log, Holds::TestOutput)).or(told_by.map(|file| (file, Holds::NoLog)))?;
+        let up = file.folder.path.ancestors().position(|above| above == folder.path)?.try_into().ok()?;
+        Some(Self { holds, known_as: Some("trial".into()), up, depth: 1, ..Self::new(Some(layout), file, labels) })
+    }
+
+    /// Adds another file of test output, if there is such a file.
+    pub(crate) fn with_output(self, rank: Rank, file: Option<&File>) -> Self {
+        let Some(file) = file else { return self };
+        let part = rank.part(&self.file.folder.path, &file.path());
+        self.with(part, Some(file))
+    }
+
+    /// Its own files.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &File> {
+        [&self.file].into_iter().chain(self.parts.iter().map(|(_, file)| file))
+    }
+
+    /// Its log, or else the file that tells of it.
+    pub fn path(&self) -> String {
+        self.file.display()
     }
 
     /// Adds a part, if there is such a file.
@@ -83,7 +128,9 @@ impl Found {
     /// Where it is. This stays the same when its log is compressed, or when test output joins a harness's log.
     pub fn location(&self) -> PathBuf {
         match (&self.known_as, self.file.name.to_str()) {
-            (Some(name), _) => self.file.folder.path.join(&**name),
+            (Some(name), _) => {
+                self.file.folder.path.ancestors().nth(self.up.into()).unwrap_or(Path::new("")).join(&**name)
+            }
             (None, Some(_)) => self.file.folder.path.join(&*self.file.plain_name()),
             (None, None) => self.file.path(),
         }
@@ -109,9 +156,15 @@ impl Found {
     /// Changes when one of its files does.
     pub fn fingerprint(&self) -> i64 {
         let shared = self.submission.iter().flat_map(|submission| submission.files());
-        let files = [&self.file].into_iter().chain(self.parts.iter().map(|(_, file)| file)).chain(shared);
+        let files = self.files().chain(shared);
         let stamps: Vec<_> = files.flat_map(|file| [file.size.to_le_bytes(), file.stamp.to_le_bytes()]).collect();
-        digest64([stamps.as_flattened(), &[u8::from(self.run_has_reports)]])
+        let digest = digest64([stamps.as_flattened(), &[u8::from(self.run_has_reports)]]);
+        // A rollout's reward is in no file of its own.
+        let outcome =
+            self.published.as_ref().map(|it| (it.reward.map_or(0, f64::to_bits), it.resolved.map_or(2, u8::from)));
+        outcome.map_or(digest, |(reward, resolved)| {
+            digest64([&digest.to_le_bytes()[..], &reward.to_le_bytes(), &[resolved]])
+        })
     }
 
     /// The patch in the user's predictions, unless it has one of its own.
@@ -133,7 +186,7 @@ impl Found {
             path: self.file.display(),
             layout: self.layout.map(|layout| layout.name().into()),
             labels: self.labels.clone(),
-            published: Published::default(),
+            published: self.published.as_deref().copied().unwrap_or_default(),
             has_test_output: self.holds == Holds::TestOutput,
             problem: None,
             parts: Parts::default(),
@@ -163,8 +216,8 @@ impl Found {
             attempt.parts.entry(Parts::REPORT);
         }
         let summary = self.submission.as_ref().and_then(|submission| submission.summary());
-        attempt.published.resolved =
-            summary.zip(self.labels.instance_id.as_deref()).map(|(summary, id)| summary.resolved.contains(id));
+        let in_summary = summary.zip(self.labels.instance_id.as_deref()).and_then(|(summary, id)| summary.verdict(id));
+        attempt.published.resolved = attempt.published.resolved.or(in_summary);
         self.layout.inspect(|layout| layout.describe(&mut attempt));
         (attempt, whole)
     }

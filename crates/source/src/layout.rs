@@ -3,21 +3,48 @@
 //! Only the folder and what lies around it count, never where the walk began: an attempt must get
 //! the same run whichever of its ancestors is ingested, or it would be stored twice.
 
+mod commit0;
 mod flat;
+pub(crate) mod harbor;
+mod live;
 mod loose;
-mod names;
+mod multi_swe_bench;
+pub(crate) mod names;
+mod polybench;
+mod pro;
+mod rebench;
 mod swe_smith;
 mod swebench;
+mod terminal_bench;
 
-pub(crate) use self::loose::{found_loose, may_be_log};
-use crate::archive;
+use std::ffi::OsStr;
+
+pub(crate) use self::loose::{may_be_companion, may_be_log, may_be_report, with_companions};
+use crate::advice::RUN_METADATA;
 use crate::attempt::{Attempt, Lists};
 use crate::compression::plain_name;
+use crate::disagreement::{Rule, Statuses};
 use crate::folders::{Folders, Listing};
 use crate::found::Found;
+use crate::template::Template;
+use crate::{archive, rollouts};
 
 /// Of two layouts that would take a folder, the first does.
-const REGISTRY: &[&dyn Layout] = &[&swe_smith::Validation, &swebench::InstanceFolder, &flat::Flat];
+const REGISTRY: &[&dyn Layout] = &[
+    &harbor::Harbor,
+    &terminal_bench::TerminalBench,
+    &commit0::Commit0,
+    &pro::Pro,
+    &live::Live,
+    &multi_swe_bench::MultiSweBench,
+    &swe_smith::Validation,
+    &swe_smith::Evaluation,
+    &swebench::InstanceFolder,
+    &polybench::PolyBench,
+    &flat::Flat,
+    &rebench::Rebench,
+    &rollouts::Rollouts,
+];
 
 /// A way in which a harness lays its files out.
 pub(crate) trait Layout: Sync + std::fmt::Debug {
@@ -42,6 +69,21 @@ pub(crate) trait Layout: Sync + std::fmt::Debug {
     fn lists(&self, _attempt: &Attempt) -> Lists {
         Lists::Unknown
     }
+
+    /// Where each run of the tests starts, for a harness that writes several into one log and marks them.
+    fn run_starts(&self, _log: &[u8]) -> Option<Vec<usize>> {
+        None
+    }
+
+    /// How the harness decides, unless that is as swebench does.
+    fn rule(&self) -> Option<Rule> {
+        None
+    }
+
+    /// What the harness made of each test, by the attempt's own parts. It explains a verdict, and never gives one.
+    fn statuses(&self, _attempt: &Attempt) -> Option<Statuses> {
+        None
+    }
 }
 
 /// What a layout took from a folder.
@@ -49,6 +91,18 @@ pub(crate) trait Layout: Sync + std::fmt::Debug {
 pub(crate) struct Taken {
     pub(crate) attempts: Vec<Found>,
     pub(crate) extent: Extent,
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Taken {
+    fn new(attempts: Vec<Found>, extent: Extent) -> Self {
+        Self { attempts, extent, warnings: Vec::new() }
+    }
+
+    /// A folder that holds no attempt.
+    pub(crate) fn none(extent: Extent) -> Self {
+        Self::new(Vec::new(), extent)
+    }
 }
 
 /// How much of a folder a layout accounts for. The search goes on in the rest.
@@ -56,8 +110,23 @@ pub(crate) struct Taken {
 pub(crate) enum Extent {
     /// Only its attempts' logs.
     Logs,
+    /// Every file but archives.
+    LooseFiles,
     /// Every file and link, though not the folders below.
     Files,
+    /// Those, and the folders of these names.
+    Folders(&'static [&'static str]),
+    /// All that is in it, at any depth.
+    Tree,
+}
+
+impl Extent {
+    pub(crate) fn holds_folder(self, name: &OsStr) -> bool {
+        match self {
+            Self::Folders(names) => names.iter().any(|own| name == *own),
+            extent => extent == Self::Tree,
+        }
+    }
 }
 
 pub(crate) fn named(name: &str) -> Option<&'static dyn Layout> {
@@ -72,9 +141,13 @@ pub(crate) fn is_ignored_folder(name: &str) -> bool {
     matches!(name, ".git" | ".testsift" | ".venv" | "__MACOSX" | "node_modules" | ".ipynb_checkpoints")
 }
 
-pub(crate) fn may_matter(name: &str) -> bool {
+pub(crate) fn may_matter(name: &str, template: Option<&Template>) -> bool {
     let plain = plain_name(name);
+    let is_read = || plain == RUN_METADATA || REGISTRY.iter().any(|layout| layout.reads(plain));
+    // Most JSON beside logs is an agent's trajectory, so it is only listed for the user's own layout.
+    let is_companion = || may_be_companion(plain) && (template.is_some() || !plain.ends_with(".json"));
+    let is_users = || template.is_some_and(|template| template.may_match(name));
     // macOS keeps a file's attributes in a twin whose name starts with `._`.
     !name.starts_with("._")
-        && (may_be_log(plain) || REGISTRY.iter().any(|layout| layout.reads(plain)) || archive::stem(name).is_some())
+        && (may_be_log(plain) || is_read() || is_companion() || is_users() || archive::stem(name).is_some())
 }

@@ -6,22 +6,28 @@
 //!
 //! [`DatasetFiles`] gives a dataset's tasks one at a time, and [`Dataset`] holds them all.
 
+mod advice;
 mod archive;
 mod attempt;
 mod compression;
 mod dataset;
+mod disagreement;
 mod error;
 mod file;
 mod finds;
 mod folders;
 mod found;
+mod json;
 mod layout;
 mod objects;
+mod output;
 mod predictions;
 mod report;
+mod rollouts;
 mod s3;
 mod search;
 mod submission;
+mod template;
 mod unpack;
 
 pub use attempt::{Attempt, Labels, Lists, Parts, Phase, Published};
@@ -31,8 +37,11 @@ pub use file::read_file;
 pub use finds::{Archive, Finds, Unreadable};
 pub use found::Found;
 pub use objects::{Objects, is_url};
+pub use output::TestOutput;
 pub use predictions::Predictions;
+pub use rollouts::Columns;
 pub use search::Search;
+pub use template::Template;
 pub use unpack::{Budget, Claim, MAX_LOG_SIZE, ReadError, read_log};
 
 /// A digest of some fields. It is stored, so it must not vary between builds.

@@ -1,16 +1,18 @@
 //! What swebench's `report.json` says of one attempt.
 
 use foldhash::HashMap;
+use memchr::memmem;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use testsift_grade::{Task, swebench};
 
 use crate::attempt::{Attempt, Lists, Parts};
+use crate::disagreement::Statuses;
 
 /// The official harness keys an attempt's report by its instance; SWE-smith does not.
-fn body<T: DeserializeOwned>(attempt: &Attempt) -> Option<T> {
-    let report = testsift_parse::decode_text(attempt.parts.get(Parts::REPORT)?).0;
+fn body<T: DeserializeOwned>(attempt: &Attempt, report: &[u8]) -> Option<T> {
+    let report = testsift_parse::decode_text(report).0;
     let keyed: HashMap<String, &RawValue> = serde_json::from_str(&report).ok()?;
     let only = || keyed.values().next().filter(|body| keyed.len() == 1 && body.get().starts_with('{'));
     let own = attempt.labels.instance_id.as_deref().and_then(|instance_id| keyed.get(instance_id));
@@ -23,7 +25,15 @@ pub(crate) fn describe(attempt: &mut Attempt) {
     struct Resolution {
         resolved: bool,
     }
-    attempt.published.resolved = body::<Resolution>(attempt).map(|body| body.resolved).or(attempt.published.resolved);
+    let own = attempt.parts.get(Parts::REPORT).and_then(|report| body::<Resolution>(attempt, report));
+    attempt.published.resolved = own.map(|body| body.resolved).or(attempt.published.resolved);
+}
+
+/// Whether a file called `report.json` is in swebench's form.
+pub(crate) fn is_swebench(report: &[u8]) -> bool {
+    ["\"tests_status\"", "\"patch_successfully_applied\""]
+        .iter()
+        .any(|key| memmem::find(report, key.as_bytes()).is_some())
 }
 
 #[derive(Default, Deserialize)]
@@ -42,13 +52,34 @@ enum List {
     Graded { success: Vec<String>, failure: Vec<String> },
 }
 
+fn tests_status(attempt: &Attempt, report: &[u8]) -> TestsStatus {
+    let mut lists: TestsStatus = body(attempt, report).unwrap_or_default();
+    lists.tests_status.take().map_or(lists, |inner| *inner)
+}
+
+pub(crate) fn statuses(attempt: &Attempt) -> Option<Statuses> {
+    statuses_in(attempt, attempt.parts.get(Parts::REPORT)?)
+}
+
+pub(crate) fn statuses_in(attempt: &Attempt, report: &[u8]) -> Option<Statuses> {
+    let (lists, mut statuses) =
+        (tests_status(attempt, report), Statuses { are_its_lists: true, ..Statuses::default() });
+    for list in [lists.fail_to_pass, lists.pass_to_pass].into_iter().flatten() {
+        let List::Graded { success, failure } = list else { return None };
+        statuses.passed.extend(success.into_iter().map(|name| (name, true)));
+        statuses.passed.extend(failure.into_iter().map(|name| (name, false)));
+    }
+    Some(statuses)
+}
+
 /// The lists that the attempt's report was graded against.
 pub(crate) fn lists(attempt: &Attempt) -> Lists {
-    let Some((instance_id, _)) = attempt.labels.instance_id.as_deref().zip(attempt.parts.get(Parts::REPORT)) else {
-        return Lists::Unknown;
-    };
-    let mut lists: TestsStatus = body(attempt).unwrap_or_default();
-    let lists = lists.tests_status.take().map_or(lists, |inner| *inner);
+    attempt.parts.get(Parts::REPORT).map_or(Lists::Unknown, |report| lists_in(attempt, report))
+}
+
+pub(crate) fn lists_in(attempt: &Attempt, report: &[u8]) -> Lists {
+    let Some(instance_id) = attempt.labels.instance_id.as_deref() else { return Lists::Unknown };
+    let lists = tests_status(attempt, report);
     let names = |list| match list {
         Some(List::Plain(names)) => names,
         Some(List::Graded { success, failure }) => [success, failure].concat(),

@@ -3,20 +3,29 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use testsift_parse::{Log, Reader};
 
+use crate::advice::RUN_METADATA;
+use crate::archive::Spooler;
 use crate::error::{Result, SourceError};
-use crate::file::File;
+use crate::file::{File, Folder, Medium};
 use crate::finds::{Archive, Finds, Unreadable};
-use crate::folders::{Folders, Shared, Tree};
+use crate::folders::{Folders, Listing, Shared, Tree};
 use crate::found::Found;
-use crate::layout::{self, Extent};
+use crate::layout::{self, Extent, Taken};
 use crate::objects::is_url;
+use crate::output::Rank;
+use crate::rollouts::Columns;
+use crate::template::Template;
 use crate::unpack::{Budget, ReadError};
 use crate::{archive, digest64};
+
+/// How far above a file its trial's folder may be: `steps/<step>/verifier/reports`.
+const DEEPEST_IN_TRIAL: usize = 4;
 
 /// A search for attempts.
 #[derive(Debug)]
@@ -25,13 +34,15 @@ pub struct Search<'a> {
     budget: &'a Budget,
     stored: Option<&'a BTreeMap<String, Archive>>,
     options: i64,
+    template: Option<&'a Template>,
+    columns: Option<&'a Columns>,
     shared: Shared,
 }
 
 impl<'a> Search<'a> {
     /// `reader` tells which files outside any layout are logs.
     pub fn new(reader: &'a Reader, budget: &'a Budget) -> Self {
-        Self { reader, budget, stored: None, options: 0, shared: Shared::default() }
+        Self { reader, budget, stored: None, options: 0, template: None, columns: None, shared: Shared::default() }
     }
 
     /// Leaves closed the `stored` archives that have not changed. `options` is a digest of all else that decides
@@ -41,8 +52,28 @@ impl<'a> Search<'a> {
         Self { stored: Some(stored), options, ..self }
     }
 
+    /// Labels logs by the user's own layout. Of the files in no harness's layout, it takes only those that fit.
+    #[must_use]
+    pub fn with_template(self, template: Option<&'a Template>) -> Self {
+        Self { template, ..self }
+    }
+
+    /// Takes each path for a file of rollouts with these columns.
+    #[must_use]
+    pub fn with_columns(self, columns: Option<&'a Columns>) -> Self {
+        Self { columns, ..self }
+    }
+
+    fn folders<'s>(&'s self, tree: Option<&'s Tree>) -> Folders<'s> {
+        Folders { tree, shared: &self.shared, template: self.template }
+    }
+
     /// The attempts at these paths and URLs. Each must exist, and a folder must hold a log.
     pub fn run(&self, paths: &[PathBuf]) -> Result<Finds> {
+        if let Some(columns) = self.columns {
+            let read = |finds: Finds, path: &PathBuf| Ok(finds.merge(columns.read(path, self.budget.limit)?));
+            return paths.iter().try_fold(Finds::default(), read);
+        }
         let (mut finds, mut named) = (Finds::default(), BTreeMap::<PathBuf, Vec<File>>::new());
         for path in paths {
             let display = || path.display().to_string();
@@ -54,7 +85,7 @@ impl<'a> Search<'a> {
                     continue;
                 }
                 (Err(_), Some(url)) => {
-                    let (tree, root) = Tree::of_bucket(url)?;
+                    let (tree, root) = Tree::of_bucket(url, self.template)?;
                     Finds { roots: vec![root.clone()], ..self.descend(root, Some(&tree), 0) }
                 }
                 (Err(error), None) => match error.kind() {
@@ -66,6 +97,7 @@ impl<'a> Search<'a> {
                 },
             };
             let found = self.sift(found);
+            self.check_fit(&found).or_else(|error| if found.attempts.is_empty() { Err(error) } else { Ok(()) })?;
             if found.attempts.is_empty() && found.is_empty() && (found.unreadable.is_empty() || paths.len() == 1) {
                 return Err(match found.unreadable.into_iter().next() {
                     Some(Unreadable { path, reason }) => SourceError::read(path, reason),
@@ -74,7 +106,11 @@ impl<'a> Search<'a> {
             }
             finds = finds.merge(found);
         }
-        finds.attempts.extend(named.into_values().flat_map(|files| self.named(&files)));
+        let named = named.into_values().flat_map(|files| self.named(&files)).collect();
+        finds = finds.merge(self.labelled(named));
+        self.check_fit(&finds)?;
+        finds.warnings.sort();
+        finds.warnings.dedup();
         finds.drop_stray_patches();
         match paths.first() {
             Some(path) if finds.is_empty() && finds.unreadable.is_empty() => {
@@ -84,14 +120,49 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Files that the user named, all in one folder. Each is an attempt, in its layout if it has one.
+    /// A layout that fits no log is a slip of the user's, which must not pass for an ingest of nothing.
+    fn check_fit(&self, finds: &Finds) -> Result<()> {
+        let example = finds.passed_over.iter().min().cloned().or_else(|| finds.attempts.first().map(Found::path));
+        match self.template.zip(example).filter(|_| finds.fitted + finds.unchanged == 0) {
+            Some((template, example)) => Err(SourceError::NoneFits { template: template.to_string(), example }),
+            None => Ok(()),
+        }
+    }
+
+    /// These attempts, under the labels of the user's layout where it fits.
+    fn labelled(&self, mut attempts: Vec<Found>) -> Finds {
+        let fits = |template: &Template| attempts.iter_mut().map(|found| usize::from(template.label(found))).sum();
+        Finds { fitted: self.template.map_or(0, fits), attempts, ..Finds::default() }
+    }
+
+    /// The trial that a folder is a part of, such as the one above `verifier`.
+    fn trial_around(&self, folder: &Folder) -> Option<Taken> {
+        let folders = self.folders(None);
+        (1..=DEEPEST_IN_TRIAL).rev().find_map(|up| {
+            let inner = folder.path.ancestors().nth(up - 1)?.file_name()?;
+            let taken = layout::find(&*folders.above(folder, up)?, &folders)?;
+            (taken.extent.holds_folder(inner) && !taken.attempts.is_empty()).then_some(taken)
+        })
+    }
+
+    /// Files that the user named, all in one folder. Each is an attempt or a part of one, in its layout if it has one.
     fn named(&self, files: &[File]) -> Vec<Found> {
-        let folders = Folders { tree: None, shared: &self.shared };
-        let listing = files.first().and_then(|file| folders.above(&file.folder, 0));
-        let siblings = listing.and_then(|listing| layout::find(&listing, &folders)).map(|taken| taken.attempts);
-        let siblings = siblings.into_iter().flatten().filter(|found| !found.is_only_submitted());
-        let mut by_name: HashMap<_, _> = siblings.map(|found| (found.file.name.clone(), found)).collect();
-        files.iter().map(|file| by_name.remove(&file.name).unwrap_or_else(|| layout::found_loose(file))).collect()
+        let Some(folder) = files.first().map(|file| &file.folder) else { return Vec::new() };
+        let folders = self.folders(None);
+        let listing = folders.above(folder, 0).unwrap_or_else(|| Arc::new(Listing::empty(Arc::clone(folder))));
+        let taken = self.trial_around(folder).or_else(|| layout::find(&listing, &folders));
+        let mut claimed: HashMap<_, _> = files.iter().map(|file| (file.path(), false)).collect();
+        let mut attempts = taken.map(|taken| taken.attempts).unwrap_or_default();
+        attempts.retain(|found| {
+            let mut is_named = false;
+            for file in found.files().filter(|_| !found.is_only_submitted()) {
+                claimed.entry(file.path()).and_modify(|is_claimed| (*is_claimed, is_named) = (true, true));
+            }
+            is_named
+        });
+        let loose: Vec<_> = files.iter().filter(|file| claimed.get(&file.path()) == Some(&false)).collect();
+        attempts.extend(layout::with_companions(&listing, &loose));
+        attempts
     }
 
     /// Decides which files outside any layout are logs.
@@ -105,20 +176,30 @@ impl<'a> Search<'a> {
             Some(Log::decode(&bytes).is_ok_and(|log| self.reader.read(&log).framework.is_some()))
         };
         let loose = std::mem::take(&mut finds.loose);
-        let vouched = finds.is_empty() && loose.iter().any(|file| shows_runner(file) == Some(true));
-        let is_log = |file: &File| vouched && !file.plain_name().ends_with(".xml") || shows_runner(file) != Some(false);
+        let shows = |found: &Found| found.files().any(|file| shows_runner(file) == Some(true));
+        let vouched = finds.is_empty() && loose.iter().any(shows);
+        let is_log = |found: &Found| {
+            vouched && !found.file.plain_name().ends_with(".xml")
+                || found.files().any(|file| shows_runner(file) != Some(false))
+        };
         let (logs, others): (Vec<_>, Vec<_>) = loose.into_par_iter().partition(is_log);
         for (path, archive) in &mut finds.archives {
-            archive.attempts += logs.iter().filter(|log| log.folder.path.starts_with(&*path)).count();
+            archive.attempts += logs.iter().filter(|log| log.file.folder.path.starts_with(&*path)).count();
         }
-        finds.attempts.extend(logs.iter().map(layout::found_loose));
-        finds.passed_over.extend(others.iter().map(File::display));
+        finds.attempts.extend(logs);
+        finds.passed_over.extend(others.iter().map(Found::path));
         finds
     }
 
     fn disk(&self, root: &Path) -> io::Result<Finds> {
         let root = root.canonicalize()?;
+        let folder = Folder { path: root.clone(), medium: Medium::Disk };
+        if let Some(Taken { attempts, warnings, .. }) = self.trial_around(&folder) {
+            return Ok(Finds { warnings, ..self.labelled(attempts) });
+        }
         let mut finds = self.descend(root.clone(), None, 0);
+        let above = (1..=2).filter_map(|up| self.folders(None).above(&folder, up)?.get(RUN_METADATA).cloned());
+        finds.run_metadata.extend(above);
         let mut walked = vec![root.clone()];
         finds.roots.push(root);
         // Links are followed last and in order, and never into or above what has been walked: so no
@@ -139,18 +220,20 @@ impl<'a> Search<'a> {
 
     /// Searches a folder and all below it. `depth` counts the archives around it.
     fn descend(&self, path: PathBuf, tree: Option<&Tree>, depth: usize) -> Finds {
-        let folders = Folders { tree, shared: &self.shared };
+        let folders = self.folders(tree);
         let listing = match folders.open(path.clone()) {
             Ok(listing) => listing,
             Err(error) => return Finds::unreadable(&path, ReadError::from(error).to_string()),
         };
-        let taken = layout::find(&listing, &folders);
-        let extent = taken.as_ref().map_or(Extent::Logs, |taken| taken.extent);
-        let mut finds = Finds { attempts: taken.map(|taken| taken.attempts).unwrap_or_default(), ..Finds::default() };
-        if extent == Extent::Logs {
-            let logs: HashSet<_> = finds.attempts.iter().map(|found| &found.file.name).collect();
-            let is_loose = |file: &&File| layout::may_be_log(&file.plain_name()) && !logs.contains(&file.name);
-            finds.loose = listing.files.iter().filter(is_loose).cloned().collect();
+        let Taken { attempts, extent, warnings } =
+            layout::find(&listing, &folders).unwrap_or_else(|| Taken::none(Extent::Logs));
+        let mut finds = Finds { warnings, ..self.labelled(attempts) };
+        finds.run_metadata.extend(listing.get(RUN_METADATA).cloned());
+        if extent == Extent::Logs || self.template.is_some() && extent != Extent::Tree {
+            let others = self.outside_layouts(&listing, &finds.attempts, extent);
+            finds = finds.merge(others);
+        }
+        if matches!(extent, Extent::Logs | Extent::LooseFiles) {
             finds.links = listing.links.iter().map(|name| path.join(name)).collect();
             let archives = listing.files.par_iter().filter(|file| file.is_archive());
             finds =
@@ -159,8 +242,36 @@ impl<'a> Search<'a> {
         if listing.folders.is_empty() {
             return finds;
         }
-        let below = listing.folders.par_iter().map(|name| self.descend(path.join(name), tree, depth));
+        let below = listing.folders.par_iter().filter(|name| !extent.holds_folder(name));
+        let below = below.map(|name| self.descend(path.join(name), tree, depth));
         finds.merge(below.reduce(Finds::default, Finds::merge))
+    }
+
+    /// What to make of the files in a folder that are no part of these attempts.
+    fn outside_layouts(&self, listing: &Listing, taken: &[Found], extent: Extent) -> Finds {
+        let without = |attempts: &[Found]| {
+            let used: HashSet<_> = attempts.iter().flat_map(Found::files).map(|file| &*file.name).collect();
+            listing.files.iter().filter(|file| !used.contains(&*file.name) && !file.is_archive()).collect::<Vec<_>>()
+        };
+        let may_be_log = |file: &&File| layout::may_be_log(&file.plain_name());
+        let free = without(taken).into_iter();
+        let Some(template) = self.template else {
+            let loose = layout::with_companions(listing, &free.filter(may_be_log).collect::<Vec<_>>());
+            return Finds { loose, ..Finds::default() };
+        };
+        let (fitting, others): (Vec<_>, Vec<_>) = free.partition(|file| template.matches(file));
+        let mut attempts = layout::with_companions(listing, &fitting);
+        // The only log in a folder has all of its reports, whatever they are called.
+        if let (1, true) = (attempts.len(), taken.is_empty()) {
+            let is_report =
+                |file: &&File| file.plain_name().ends_with(".xml") || layout::may_be_report(&file.plain_name());
+            let add = |found: Found, file: &File| found.with_output(Rank::beside(&file.plain_name()), Some(file));
+            let reports = without(&attempts).into_iter().filter(is_report);
+            attempts = Vec::from_iter(attempts.pop().map(|found| reports.fold(found, add)));
+        }
+        let unused: HashSet<_> = without(&attempts).into_iter().map(|file| &file.name).collect();
+        let others = others.into_iter().filter(|file| extent == Extent::Logs && unused.contains(&file.name));
+        Finds { passed_over: others.filter(may_be_log).map(File::display).collect(), ..self.labelled(attempts) }
     }
 
     fn archive(&self, file: &File, depth: usize) -> Finds {
@@ -176,10 +287,11 @@ impl<'a> Search<'a> {
         if let Some(stored) = self.stored.and_then(|all| all.get(&file.display())).filter(|old| old.stamp == stamp) {
             return Finds { unchanged: stored.attempts, ..Finds::default() };
         }
-        let (tree, fault) = match archive::list(file, self.budget.limit) {
-            Ok(listed) => listed,
-            Err(error) => return Finds::unreadable(&file.path(), error.to_string()),
-        };
+        let (tree, fault) =
+            match Spooler::new(self.budget.limit).and_then(|spooler| archive::list(file, spooler, self.template)) {
+                Ok(listed) => listed,
+                Err(error) => return Finds::unreadable(&file.path(), error.to_string()),
+            };
         let mut finds = self.descend(file.path(), Some(&tree), depth);
         if let Some(fault) = fault {
             let reason = format!("the archive is cut short or damaged ({fault}); copy or download it again");

@@ -1,15 +1,15 @@
 //! What a whole run handed to its harness, and what the harness made of it: predictions and a summary.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::file::File;
 use crate::folders::Listing;
 use crate::predictions::Predictions;
-use crate::unpack::{Budget, MAX_LOG_SIZE};
 
 const PREDICTIONS: [&str; 3] = ["predictions.jsonl", "all_preds.jsonl", "preds.json"];
 const SUMMARY: &str = "report.json";
@@ -23,22 +23,39 @@ pub(crate) struct Submission {
     pub(crate) summary_file: Option<File>,
     predictions: OnceLock<Result<Predictions, String>>,
     summary: OnceLock<Option<Summary>>,
+    read_summary: fn(Value) -> Option<Summary>,
 }
 
 /// A run's instances by what became of them, under the keys of today's harness and of the leaderboard's.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 pub(crate) struct Summary {
     #[serde(alias = "resolved_ids")]
     pub(crate) resolved: BTreeSet<String>,
     #[serde(default, alias = "empty_patch_ids", alias = "no_generation")]
     pub(crate) empty: BTreeSet<String>,
     #[serde(default, alias = "submitted_ids", alias = "generated")]
-    submitted: BTreeSet<String>,
+    pub(crate) submitted: BTreeSet<String>,
     #[serde(default, alias = "error_ids", alias = "no_logs")]
-    errors: BTreeSet<String>,
+    pub(crate) errors: BTreeSet<String>,
+    /// From a harness that gives each instance a verdict. It makes a folder for each, so one with none was removed.
+    #[serde(skip)]
+    pub(crate) verdicts: Option<BTreeMap<String, bool>>,
 }
 
 impl Summary {
+    /// Of two verdicts on an instance, the later counts.
+    pub(crate) fn of_verdicts(verdicts: impl Iterator<Item = (String, bool)>) -> Self {
+        Self { verdicts: Some(verdicts.collect()), ..Self::default() }
+    }
+
+    pub(crate) fn verdict(&self, instance_id: &str) -> Option<bool> {
+        match &self.verdicts {
+            Some(verdicts) => verdicts.get(instance_id).copied(),
+            None => Some(self.resolved.contains(instance_id)),
+        }
+    }
+
+    /// Those that are attempts even if they left no folder.
     pub(crate) fn instances(&self) -> impl Iterator<Item = &str> {
         [&self.resolved, &self.empty, &self.submitted, &self.errors].into_iter().flatten().map(String::as_str)
     }
@@ -52,7 +69,20 @@ impl Submission {
     pub(crate) fn new(predictions_file: Option<File>, summary_file: Option<File>) -> Option<Self> {
         let (predictions, summary) = Default::default();
         let exists = predictions_file.is_some() || summary_file.is_some();
-        exists.then_some(Self { folder: PathBuf::new(), predictions_file, summary_file, predictions, summary })
+        let read_summary = |summary| serde_json::from_value(summary).ok();
+        exists.then_some(Self {
+            folder: PathBuf::new(),
+            predictions_file,
+            summary_file,
+            predictions,
+            summary,
+            read_summary,
+        })
+    }
+
+    /// For a harness whose summary has keys of its own.
+    pub(crate) fn of_summary(file: &File, read_summary: fn(Value) -> Option<Summary>) -> Option<Self> {
+        Some(Self { read_summary, ..Self::new(None, Some(file.clone()))? })
     }
 
     pub(crate) fn in_folder(listing: &Listing) -> Option<Self> {
@@ -76,10 +106,7 @@ impl Submission {
 
     /// None also for a file of that name that is some other tool's.
     pub(crate) fn summary(&self) -> Option<&Summary> {
-        let read = || {
-            let bytes = self.summary_file.as_ref()?.read(&mut Budget::new(MAX_LOG_SIZE).claim()).ok()?;
-            serde_json::from_str(&testsift_parse::decode_text(&bytes).0).ok()
-        };
+        let read = || (self.read_summary)(self.summary_file.as_ref()?.json().ok()?);
         self.summary.get_or_init(read).as_ref()
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use testsift_grade::{EMPTY_PATCH, Rules, Task, Verdict, grade, grade_without_lists, grade_without_log, patch_digest};
 use testsift_parse::{Log, Reader, Reading, decode_text};
-use testsift_source::{Lists, Objects, Parts, Phase};
+use testsift_source::{Attempt, Lists, Objects, Parts, Phase};
 
 use crate::catalog::TaskReader;
 use crate::error::Result;
@@ -26,6 +26,8 @@ pub(crate) struct Derivation {
 /// What follows from an attempt's inputs.
 pub(crate) struct Derived<'a> {
     pub(crate) problem: Option<String>,
+    /// The files that were read end to end, each with the number of its first line.
+    pub(crate) files: Vec<(u32, String)>,
     pub(crate) task_digest: Option<i64>,
     pub(crate) phase: Phase,
     pub(crate) patch: Option<Cow<'a, str>>,
@@ -40,6 +42,26 @@ pub(crate) struct Graded<'a> {
     pub(crate) task: Option<Arc<Task>>,
     pub(crate) lists_from: &'static str,
     pub(crate) verdict: Verdict<'a>,
+    /// Why the harness's own verdict differs, if it does.
+    pub(crate) against_published: Option<String>,
+}
+
+impl<'a> Graded<'a> {
+    fn new(attempt: &Attempt, mut verdict: Verdict<'a>, task: Option<Arc<Task>>, lists_from: &'static str) -> Self {
+        if !attempt.is_for_swebench() {
+            (verdict.swebench_resolved, verdict.swebench_applied, verdict.disagreement) = (None, None, None);
+            verdict.checks.iter_mut().for_each(|check| (check.swebench_ok, check.swebench_failed) = (None, false));
+        }
+        let against_published = attempt.why_published_differs(task.as_deref(), &verdict);
+        Self { task, lists_from, verdict, against_published }
+    }
+}
+
+/// One of the runs that a harness marked in a log, after enough blank lines to keep the numbers of its own.
+fn marked_run<'a>(log: &'a [u8], starts: &[usize], run: Option<u32>) -> Cow<'a, [u8]> {
+    let Some([start, later @ ..]) = run.and_then(|run| starts.get(run as usize..)) else { return log.into() };
+    let before = log[..*start].iter().filter(|&&byte| byte == b'\n');
+    before.chain(&log[*start..later.first().copied().unwrap_or(log.len())]).copied().collect()
 }
 
 impl<'a> Derived<'a> {
@@ -77,41 +99,52 @@ impl Derivation {
             _ => None,
         });
 
-        let (log, mut problem) = match attempt.parts.get(Parts::LOG).map(Log::decode) {
+        // Even a bug of ours must cost one log, and not the batch.
+        let output = catch_unwind(AssertUnwindSafe(|| attempt.parts.test_output(&self.reader))).unwrap_or_default();
+        let whole = output.as_ref().map(|output| &*output.bytes).or(attempt.parts.get(Parts::LOG));
+        let marked = whole.and_then(|whole| attempt.run_starts(whole));
+        let bytes = whole.map(|whole| marked_run(whole, marked.as_deref().unwrap_or_default(), input.repeat));
+        let (log, mut problem) = match bytes.as_deref().map(Log::decode) {
             Some(Ok(log)) => (Some(log), None),
             Some(Err(error)) => (None, Some(error.to_string())),
             None => (None, attempt.problem.clone()),
         };
-        let read_and_grade = |log| self.read_and_grade(input, task.clone(), log, patch_kind);
-        // Even a bug of ours must cost one log, and not the batch.
-        let (reading, graded) = catch_unwind(AssertUnwindSafe(|| read_and_grade(log.as_ref()))).unwrap_or_else(|_| {
-            problem = Some("testsift failed on it, which is a bug; please report it with this log".to_owned());
-            read_and_grade(None)
-        });
+        let repeat = input.repeat.filter(|_| marked.is_none());
+        let read_and_grade = |log| self.read_and_grade(attempt, repeat, task.clone(), log, patch_kind);
+        let (mut reading, graded) =
+            catch_unwind(AssertUnwindSafe(|| read_and_grade(log.as_ref()))).unwrap_or_else(|_| {
+                problem = Some("testsift failed on it, which is a bug; please report it with this log".to_owned());
+                read_and_grade(None)
+            });
+        if let Some(starts) = marked {
+            reading.runs = starts.len().max(1).try_into().unwrap_or(u32::MAX);
+        }
+        let files = output.as_ref().map(|output| output.files(&attempt.path)).unwrap_or_default();
         let phase = labels.phase.unwrap_or_else(|| self.phases.of(&labels.run, labels.model.as_deref()));
         let task_digest = entry.map(|entry| entry.digest);
-        keep(&Derived { problem, task_digest, phase, patch, patch_digest, patch_kind, reading, graded })
+        keep(&Derived { problem, files, task_digest, phase, patch, patch_digest, patch_kind, reading, graded })
     }
 
     fn read_and_grade<'a>(
         &'a self,
-        input: &Input,
+        attempt: &Attempt,
+        repeat: Option<u32>,
         defined: Option<Arc<Task>>,
         log: Option<&'a Log<'_>>,
         patch_kind: PatchKind,
     ) -> (Reading<'a>, Option<Graded<'a>>) {
-        let read = |log| match input.repeat {
+        let read = |log| match repeat {
             Some(run) => self.reader.read_run(log, run),
             None => self.reader.read(log),
         };
-        let (attempt, reading) = (&input.attempt, log.map(read).unwrap_or_default());
+        let reading = log.map(read).unwrap_or_default();
         let left_no_log = attempt.parts.get(Parts::LOG).is_none() && attempt.problem.is_none();
         let against = |task: &Task| match left_no_log {
             true => grade_without_log(task, patch_kind.is_empty == Some(true)),
             false => grade(task, log, &reading),
         };
-        let by_lists = |task: Arc<Task>, lists_from| Graded { verdict: against(&task), task: Some(task), lists_from };
-        let listless = |verdict| Graded { task: None, lists_from: "none", verdict };
+        let by_lists = |task: Arc<Task>, lists_from| Graded::new(attempt, against(&task), Some(task), lists_from);
+        let listless = |verdict| Graded::new(attempt, verdict, None, "none");
         let graded = match defined {
             Some(task) => Some(by_lists(task, "dataset")),
             None => match attempt.lists() {

@@ -52,6 +52,8 @@ pub enum StoreError {
         "--instance {instance} names one instance, and these logs are of {found}; ingest only that instance's logs"
     )]
     SeveralInstances { instance: String, found: usize },
+    #[error("no log fits --layout `{template}`, which must match the end of a path such as `{example}`")]
+    NoneFits { template: String, example: String },
     #[error("cannot use `{file}`: {reason}")]
     Setting { file: String, reason: String },
     #[error("the store has no attempt `{attempt_id}`; `SELECT attempt_id, path FROM attempts` lists them")]
@@ -104,6 +106,7 @@ impl From<SourceError> for StoreError {
             SourceError::NoLogs { path } => Self::NoLogs { path },
             SourceError::Unusable { file, reason } => Self::Setting { file, reason },
             SourceError::SeveralInstances { instance, found } => Self::SeveralInstances { instance, found },
+            SourceError::NoneFits { template, example } => Self::NoneFits { template, example },
             SourceError::Dataset(error) => Self::Dataset(error),
         }
     }

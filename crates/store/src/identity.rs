@@ -144,7 +144,12 @@ pub(crate) fn sort_out<'a>(
 
 fn bounds_of<'a>(found: impl Iterator<Item = &'a Found>) -> Bounds {
     let mut bounds = Bounds::default();
-    found.for_each(|found| bounds.widen(&found.location().to_string_lossy(), [&found.labels, &found.own_labels]));
+    for found in found {
+        // A trial's log is below its location, and a stored attempt is filed under its log.
+        for path in [&*found.location().to_string_lossy(), &found.path()] {
+            bounds.widen(path, [&found.labels, &found.own_labels]);
+        }
+    }
     bounds
 }
 

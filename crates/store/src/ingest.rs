@@ -50,6 +50,7 @@ impl Ingest {
         let budget = Budget::new(self.max_log_size);
         let mut warnings = existing.as_ref().filter(|_| self.repair).map_or(Ok(Vec::new()), repair::repair)?;
         let before = existing.as_ref().map(Store::manifest).transpose()?.unwrap_or_default();
+        let has_datasets = !before.catalog.datasets.is_empty();
         let settled = before.catalog.with_settings(&change);
 
         let (draft, finds) = rayon::join(
@@ -69,6 +70,8 @@ impl Ingest {
         drop(change);
         let (manifest, rewritten) = compact::upgrade(&store, manifest, &budget, progress)?;
 
+        let mut advice = if self.datasets.is_empty() && !has_datasets { finds.dataset_advice() } else { Vec::new() };
+        advice.extend(self.layout.is_none().then(|| finds.layout_advice()).flatten());
         finds.passed_over.sort();
         let Finds { attempts, unreadable, passed_over, archives, unchanged, .. } = finds;
         let mut ingested = Ingested {
@@ -80,6 +83,7 @@ impl Ingest {
             unreadable,
             passed_over,
             warnings,
+            advice,
         };
         intake::store_new(self, &manifest, &attempts, &budget, progress, &mut ingested)?;
         drop(attempts);
@@ -125,13 +129,16 @@ impl Ingest {
     /// The attempts at the paths, under the user's labels.
     fn find(&self, stored: &Manifest, catalog: &Catalog, given: Vec<Predictions>, budget: &Budget) -> Result<Finds> {
         let (reader, basis) = (catalog.reader()?, catalog.basis());
-        let texts = [self.run.as_deref(), self.instance.as_deref(), self.phase.map(Phase::as_str), Some(&basis.code)];
+        let (phase, layout) = (self.phase.map(Phase::as_str), self.layout.as_ref().map(ToString::to_string));
+        let texts = [self.run.as_deref(), self.instance.as_deref(), phase, layout.as_deref(), Some(&basis.code)];
         let numbers: Vec<_> =
             given.iter().map(Predictions::stamp).chain([basis.settings]).map(i64::to_le_bytes).collect();
         let texts = texts.into_iter().map(|text| text.unwrap_or_default().as_bytes());
         let options = digest64(texts.chain([numbers.as_flattened()]));
 
-        let mut finds = Search::new(&reader, budget).skipping(&stored.archives, options).run(&self.paths)?;
+        let search =
+            Search::new(&reader, budget).with_template(self.layout.as_ref()).with_columns(self.columns.as_ref());
+        let mut finds = search.skipping(&stored.archives, options).run(&self.paths)?;
         finds.relabel(self.run.as_deref(), self.instance.as_deref(), self.phase)?;
         finds.submit(given, self.instance.is_none());
         if let Some(shard) = self.shard {

@@ -67,7 +67,7 @@ impl Input {
 }
 
 impl Bounds {
-    /// `path` may be the log's or its location's, which are in one folder.
+    /// `path` may be the log's or its location's.
     pub(crate) fn widen(&mut self, path: &str, labels: [&Labels; 2]) {
         self.folders.widen(path.rsplit_once(['/', '\\']).map_or(path, |(folder, _)| folder));
         for Labels { run, instance_id, .. } in labels {

@@ -44,5 +44,5 @@ pub use schema::Stored;
 pub use snapshot::{Snapshot, StoredLog};
 pub use store::Store;
 pub use testsift_source::{
-    Dataset, DatasetError, MAX_LOG_SIZE, Parts, Phase, ReadError, TaskRow, Unreadable, read_log,
+    Columns, Dataset, DatasetError, MAX_LOG_SIZE, Parts, Phase, ReadError, TaskRow, Template, Unreadable, read_log,
 };

@@ -166,9 +166,10 @@ impl Snapshot {
         self.manifest.catalog.reader()
     }
 
-    /// An attempt's log, decompressed. It is empty if there is none, or the file could not be read.
+    /// The text that an attempt's results were read from, which its `line`s number. It is empty if there is none, or the file could not be read.
     pub fn log(&self, attempt_id: &str) -> Result<Vec<u8>> {
-        Ok(self.parts(attempt_id)?.remove(Parts::LOG).unwrap_or_default())
+        let parts = self.parts(attempt_id)?;
+        Ok(parts.test_output(&self.reader()?).map(|output| output.bytes.into_owned()).unwrap_or_default())
     }
 
     /// All of an attempt's stored files.
@@ -192,21 +193,21 @@ impl Snapshot {
         &self,
         mut visit: impl FnMut(StoredLog<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut failure = None;
+        let (mut failure, reader) = (None, self.reader()?);
         for segment in &self.manifest.segments {
             let read = segment.for_each_input(&self.objects, &segment.live, &Budget::new(MAX_LOG_SIZE), |_, input| {
                 let (attempt, labels) = (&input.attempt, &input.attempt.labels);
                 // A log that holds several runs of the tests comes once.
-                let log = attempt.parts.get(Parts::LOG).filter(|_| input.repeat.is_none_or(|run| run == 0));
-                let Some(bytes) = log else { return Ok(()) };
+                let log = input.repeat.is_none_or(|run| run == 0).then(|| attempt.parts.test_output(&reader));
+                let Some(log) = log.flatten() else { return Ok(()) };
                 failure = visit(StoredLog {
                     attempt_id: &input.id.to_string(),
-                    path: &attempt.path,
+                    path: log.files(&attempt.path).first().map_or(&attempt.path, |(_, path)| path),
                     run: &labels.run,
                     model: labels.model.as_deref(),
                     instance_id: labels.instance_id.as_deref(),
                     has_test_output: attempt.has_test_output,
-                    bytes,
+                    bytes: &log.bytes,
                 })
                 .err();
                 if failure.is_some() { Err(StoreError::Cancelled) } else { Ok(()) }

@@ -210,5 +210,9 @@ fn snippet(excerpt: &Excerpt) -> Snippet<'_, annotate_snippets::Annotation<'_>> 
         source.push('\n');
     }
     source.pop();
-    Snippet::source(source).line_start(excerpt.first as usize).fold(false).annotations(annotations)
+    Snippet::source(source)
+        .path(excerpt.file.as_deref().map(|file| printable(file).to_string()))
+        .line_start(excerpt.first as usize)
+        .fold(false)
+        .annotations(annotations)
 }

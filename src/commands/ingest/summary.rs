@@ -17,7 +17,7 @@ const CAUSES: usize = 4;
 const FILES: usize = 10;
 
 /// Reports on the files of this ingest, on standard error.
-pub(super) fn print_warnings(ingested: &Ingested) {
+pub(super) fn print_warnings(ingested: &Ingested, has_layout: bool) {
     ingested.warnings.iter().for_each(warn);
     for file in ingested.unreadable.iter().take(FILES) {
         warn(format_args!("cannot read `{}`: {}", place(&file.path, None), file.reason));
@@ -31,8 +31,9 @@ pub(super) fn print_warnings(ingested: &Ingested) {
     }
     if let Some(first) = ingested.passed_over.first() {
         note(format_args!(
-            "Left out {} with no test runner's output, such as `{}`. Name a file to ingest it all the same.",
+            "Left out {} {}, such as `{}`. Name a file to ingest it all the same.",
             count(ingested.passed_over.len(), "file"),
+            if has_layout { "that --layout does not fit" } else { "with no test runner's output" },
             place(first, None)
         ));
     }

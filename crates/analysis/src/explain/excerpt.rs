@@ -26,7 +26,10 @@ pub struct Mark {
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Excerpt {
-    /// The number of the first line.
+    /// Where several files were read as one log, the one that these lines are in, unless that is the attempt's `path`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// The number of the first line, in its own file.
     pub first: u32,
     /// The lines, each cut to a few hundred bytes.
     pub lines: Vec<String>,
@@ -39,8 +42,18 @@ pub(super) fn excerpts(snapshot: &Snapshot, attempt_id: &str, marks: Vec<Mark>) 
     if marks.is_empty() {
         return Ok(Vec::new());
     }
-    let bytes = snapshot.log(attempt_id)?;
-    Ok(Log::decode(&bytes).map(|log| cut(log.text(), marks)).unwrap_or_default())
+    let parts = snapshot.parts(attempt_id)?;
+    let Some(output) = parts.test_output(&snapshot.reader()?) else { return Ok(Vec::new()) };
+    let Ok(log) = Log::decode(&output.bytes) else { return Ok(Vec::new()) };
+    let (mut marks, mut excerpts) = (marks, Vec::new());
+    for &(first, file) in output.starts().iter().rev() {
+        let own = marks.extract_if(.., |mark| mark.line >= first);
+        let own = own.map(|mark| Mark { line: mark.line - first + 1, ..mark }).collect();
+        let before = log.text().split_inclusive('\n').take(first as usize - 1).map(str::len).sum::<usize>();
+        let in_file = |excerpt| Excerpt { file: (first > 1).then(|| file.to_owned()), ..excerpt };
+        excerpts.splice(..0, cut(&log.text()[before..], own).into_iter().map(in_file));
+    }
+    Ok(excerpts)
 }
 
 fn cut(text: &str, marks: Vec<Mark>) -> Vec<Excerpt> {
@@ -56,7 +69,7 @@ fn cut(text: &str, marks: Vec<Mark>) -> Vec<Excerpt> {
         if excerpts.is_empty() || first(&mark) > next.saturating_add(1) {
             lines.by_ref().take((first(&mark) - next) as usize).for_each(drop);
             next = first(&mark);
-            excerpts.push(Excerpt { first: next, lines: Vec::new(), marks: Vec::new() });
+            excerpts.push(Excerpt { file: None, first: next, lines: Vec::new(), marks: Vec::new() });
         }
         let Some(excerpt) = excerpts.last_mut() else { break };
         let wanted = mark.line.saturating_add(1).saturating_sub(next);

@@ -1,14 +1,20 @@
 """Logs and datasets into a store."""
 
+import json
 import os
+import tempfile
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from dataclasses import replace as replaced_fields
 from itertools import chain
-from typing import Literal
+from typing import Any, Literal
 
 from testsift import _cluster, _native
 from testsift._arguments import Path, Paths, absolute, listed
 from testsift._job import Job
 from testsift._store import Store, locate
+
+_COLUMNS = ("log", "instance", "patch", "run", "model", "reward")
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,7 @@ class Ingested:
     unreadable: dict[str, str]
     """The logs, folders and archives that could not be read, each with the reason."""
     passed_over: list[str]
-    """Files with a log's ending that were left out, because no runner shows in them."""
+    """Files with a log's ending that were left out, because no runner shows in them or `layout` does not fit."""
     warnings: list[str]
     """Anything else that you should know."""
 
@@ -44,6 +50,9 @@ def ingest(
     run: str | None = None,
     instance: str | None = None,
     phase: Literal["baseline", "gold", "candidate"] | None = None,
+    layout: str | None = None,
+    rows: Iterable[Mapping[str, Any]] | None = None,
+    columns: Mapping[str, str] | None = None,
     rules: Path | None = None,
     grammar: Paths = (),
     jobs: int | None = None,
@@ -66,6 +75,10 @@ def ingest(
         run: The run's name, in place of the folder's.
         instance: The instance that the logs are of, in place of the folder's.
         phase: Which patch the logs ran, in place of what the patch shows.
+        layout: Labels from your own paths, as in `"{instance}/{phase}_{n}.log"`.
+        rows: Rollouts in place of `paths`: mappings that each hold an attempt's log, by default under `"log"`.
+        columns: The columns of `rows`, or of `paths` that are files of rollouts: `{"log": "test_output"}`. The
+            other keys are `instance`, `patch`, `run`, `model` and `reward`.
         rules: Your own failure rules, as a TOML file. The store keeps them.
         grammar: TOML line grammars for other runners. The store keeps them.
         jobs: How many threads work, in each task if on Ray. By default one per core.
@@ -90,6 +103,8 @@ def ingest(
         run=run,
         instance=instance,
         phase=phase,
+        layout=layout,
+        columns=dict(columns or {}),
         rules=None if rules is None else os.fspath(rules),
         grammars=listed(grammar),
         jobs=jobs,
@@ -97,8 +112,27 @@ def ingest(
         max_log_size=max_log_size,
         repair=repair,
     )
+    if rows is None:
+        return _run(job, ray)
+    if job.paths or ray:
+        raise ValueError("rows takes the place of paths, and is not spread over Ray; leave out paths and ray")
+    with tempfile.TemporaryDirectory(prefix="testsift-") as folder:
+        file = os.path.join(folder, "rows.jsonl")
+        with open(file, "w", encoding="ascii") as lines:
+            lines.writelines(json.dumps(dict(row), default=_plain) + "\n" for row in rows)
+        return _run(replaced_fields(job, paths=[file], columns={"log": "log", **job.columns}), ray)
+
+
+def _plain(cell: object) -> object:
+    """A cell that JSON lacks: a log in bytes, a number or an array of NumPy's or PyTorch's, or one that is not read."""
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    return cell.tolist() if hasattr(cell, "tolist") else None
+
+
+def _run(job: Job, ray: bool) -> Ingested:
     _check(job)
-    if ray and shard is not None:
+    if ray and job.shard is not None:
         raise ValueError("ray=True chooses the shards itself; leave out shard")
     parts = _cluster.ingest(job) if ray and job.paths else [_native.ingest(job)]
     added, replaced, unchanged, regraded, unreadable, passed_over, warnings = zip(*parts, strict=True)
@@ -124,9 +158,13 @@ def _files(paths: Paths) -> list[str]:
 
 def _check(job: Job) -> None:
     """Refuses what the command refuses: an option that would silently do nothing."""
-    for name in ("predictions", "run", "instance", "phase", "shard"):
+    for name in ("predictions", "run", "instance", "phase", "shard", "layout", "columns"):
         if getattr(job, name) and not job.paths:
             raise ValueError(f"{name} applies to the logs in paths, and there are none")
+    if job.columns and ("log" not in job.columns or not set(job.columns) <= set(_COLUMNS)):
+        raise ValueError(f"columns needs the key log, and may have {', '.join(_COLUMNS[1:])}")
+    if job.columns and job.layout:
+        raise ValueError("layout labels files and columns labels rows; leave one out")
     for name in ("split", "replace"):
         if getattr(job, name) and not job.datasets:
             raise ValueError(f"{name} applies to dataset, and there is none")

@@ -16,6 +16,8 @@ class Job:
     run: str | None = None
     instance: str | None = None
     phase: str | None = None
+    layout: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)
     rules: str | None = None
     grammars: list[str] = field(default_factory=list)
     jobs: int | None = None

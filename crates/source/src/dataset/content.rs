@@ -28,6 +28,8 @@ pub(super) struct Content {
     pub(super) files: Files,
     pub(super) hasher: blake3::Hasher,
     pub(super) split: Option<String>,
+    /// Its tasks may all lack lists, and so give no row.
+    pub(super) may_be_empty: bool,
     pub(super) warnings: Vec<String>,
 }
 

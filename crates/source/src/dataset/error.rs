@@ -20,7 +20,7 @@ pub enum DatasetError {
     #[error("`{file}` is over the limit of {limit} bytes for one file, once unpacked; split it into shards")]
     TooLarge { file: String, limit: usize },
     #[error(
-        "`{folder}` holds no dataset: no Parquet or Arrow files, no file named for a split and no tasks/*/task.yaml; \
+        "`{folder}` holds no dataset: no Parquet or Arrow files, no file named for a split and no tasks/*/task.yaml or task.toml; \
          name the file itself"
     )]
     NoDataFiles { folder: String },

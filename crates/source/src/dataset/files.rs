@@ -129,7 +129,7 @@ impl DatasetFiles {
             }
             Ok::<_, E>(())
         })?;
-        if firsts.is_empty() {
+        if firsts.is_empty() && !self.content.may_be_empty {
             return Err(DatasetError::damaged(&self.source, "it has no rows").into());
         }
         let doubts = doubts.iter().map(|(doubt, mentions)| format!("`{}`: {doubt} ({mentions})", self.source));

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Content, DatasetError, file, repository};
+use super::{Content, DatasetError, file, harbor, repository};
 
 pub(super) const DEFAULT_SPLIT: &str = "test";
 const USUAL_SPLITS: [&str; 5] = ["test", "dev", "train", "validation", "valid"];
@@ -54,6 +54,9 @@ pub(super) fn read(folder: &Path, wanted: Option<&str>) -> Result<Content, Datas
             choose_split(&name, [split.as_str()].into(), wanted)?;
         }
         return Ok(content);
+    }
+    if let Some(tasks) = harbor::task_folders(folder) {
+        return harbor::read(folder, &tasks);
     }
     Selection::choose(&name, &list(folder)?, wanted)?.read(folder)
 }

@@ -52,7 +52,7 @@ fn syntax(error: &serde_json::Error) -> Problem {
 
 /// Rewrites what Python's `json` writes and the standard forbids: `NaN`, `Infinity` and halves of surrogate pairs.
 /// Also drops the byte-order marks that joining files leaves between rows.
-pub(super) fn standard(text: &str) -> Cow<'_, str> {
+pub(crate) fn standard(text: &str) -> Cow<'_, str> {
     let bytes = text.as_bytes();
     let surrogate = |at: usize| {
         let digits = text.get(at..at + 6)?.strip_prefix("\\u")?;

@@ -8,8 +8,8 @@ use super::{DatasetError, Place, TaskRow, names};
 use crate::digest64;
 
 pub(super) const INSTANCE_ID: &str = "instance_id";
-const FAIL_TO_PASS: &str = "FAIL_TO_PASS";
-const PASS_TO_PASS: &str = "PASS_TO_PASS";
+pub(super) const FAIL_TO_PASS: &str = "FAIL_TO_PASS";
+pub(super) const PASS_TO_PASS: &str = "PASS_TO_PASS";
 pub(super) const LOG_PARSER: &str = "log_parser";
 
 pub(super) const CUT_BY_SPREADSHEET: &str = "the cell is cut short at 32,767 characters, the most that a spreadsheet \
@@ -22,6 +22,8 @@ const KNOWN_COLUMNS: &[(&str, &str)] = &[
     ("passtopass", PASS_TO_PASS),
     ("f2p", FAIL_TO_PASS),
     ("p2p", PASS_TO_PASS),
+    ("f2pnodeids", FAIL_TO_PASS),
+    ("p2pnodeids", PASS_TO_PASS),
     ("repo", "repo"),
     ("version", "version"),
     ("logparser", LOG_PARSER),
@@ -74,6 +76,7 @@ pub(super) struct Row<'a> {
 
 pub(super) fn read(place: Place<'_>, cells: Map<String, Value>) -> Result<Row<'_>, DatasetError> {
     let (mut row, mut doubts) = (respell(cells), Vec::new());
+    from_multi_swe_bench(&mut row);
     if row.get("version").is_some_and(Value::is_f64) {
         doubts.push("`version` was saved as a number, which cannot tell 3.10 from 3.1");
     }
@@ -108,6 +111,40 @@ pub(super) fn read(place: Place<'_>, cells: Map<String, Value>) -> Result<Row<'_
         .with_version(version)
         .with_eval_type(text(place, &mut row, "eval_type")?);
     Ok(Row { place, instance_id, task: TaskRow { task, row, number: place.row }, doubts })
+}
+
+/// Multi-SWE-bench keys its lists by name, and keeps apart the fixed tests that were skipped or absent before.
+fn from_multi_swe_bench(row: &mut Map<String, Value>) {
+    if row.contains_key(FAIL_TO_PASS) || !row.contains_key("f2p_tests") {
+        return;
+    }
+    for (list, columns) in
+        [(FAIL_TO_PASS, &["f2p_tests", "s2p_tests", "n2p_tests"][..]), (PASS_TO_PASS, &["p2p_tests"])]
+    {
+        let names = columns.iter().filter_map(|column| row.shift_remove(*column)).flat_map(|cell| {
+            let cell = cell.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(cell);
+            match cell {
+                // Parquet gives every row the keys of all, with nulls.
+                Value::Object(tests) => {
+                    tests.into_iter().filter(|(_, test)| !test.is_null()).map(|(name, _)| name.into()).collect()
+                }
+                Value::Array(names) => names,
+                Value::Null => Vec::new(),
+                other => vec![Value::Array(vec![other])],
+            }
+        });
+        let names = names.collect();
+        row.insert(list.to_owned(), names);
+    }
+    if let (Some(Value::String(org)), Some(Value::String(repo)), Some(number)) =
+        (row.get("org"), row.get("repo"), row.get("number"))
+    {
+        let id = format!("{org}__{repo}-{}", number.to_string().trim_matches('"'));
+        row.entry(INSTANCE_ID).or_insert(id.into());
+    }
+    if let Some(patch) = row.get("fix_patch").cloned() {
+        row.entry("patch").or_insert(patch);
+    }
 }
 
 /// What a row's lists come to, so that two rows can be compared without holding either.

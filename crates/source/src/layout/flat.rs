@@ -48,7 +48,7 @@ impl Layout for Flat {
             let labels = Labels { run: Arc::clone(&run), model, instance_id, phase: None };
             Found { submission: submission.clone(), ..Found::new(Some(&Self), log, labels) }
         });
-        Some(Taken { attempts: attempts.collect(), extent: Extent::Logs })
+        Some(Taken::new(attempts.collect(), Extent::Logs))
     }
 }
 

@@ -1,19 +1,25 @@
 //! Runs and instances, from the names of folders and files.
 
 use std::borrow::Cow;
+use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::archive;
 
 /// The name of the folder `up` levels above this one.
-pub(super) fn folder_name(folder: &Path, up: usize) -> Option<Cow<'_, str>> {
-    let name = folder.ancestors().nth(up)?.file_name()?.to_string_lossy();
-    Some(archive::stem(&name).map(str::to_owned).map_or(name, Cow::Owned))
+pub(crate) fn folder_name(folder: &Path, up: usize) -> Option<Cow<'_, str>> {
+    Some(plain_folder(folder.ancestors().nth(up)?.file_name()?))
+}
+
+/// An archive stands for the folder that it would unpack to.
+pub(crate) fn plain_folder(name: &OsStr) -> Cow<'_, str> {
+    let name = name.to_string_lossy();
+    archive::stem(&name).map(str::to_owned).map_or(name, Cow::Owned)
 }
 
 /// The run that the folder `up` levels above this one stands for.
-pub(super) fn run_name(folder: &Path, up: usize) -> Arc<str> {
+pub(crate) fn run_name(folder: &Path, up: usize) -> Arc<str> {
     match (folder_name(folder, up).as_deref(), folder_name(folder, up + 1)) {
         (Some("logs"), Some(parent)) => parent.into(),
         (Some("eval_logs"), Some(parent)) => format!("{parent}/eval_logs").into(),
@@ -22,12 +28,16 @@ pub(super) fn run_name(folder: &Path, up: usize) -> Arc<str> {
 }
 
 /// The `owner__repo-123` at the start of a name. A repository's name may hold dots, as a model's may.
-pub(super) fn leading_instance(name: &str) -> Option<&str> {
+pub(crate) fn leading_instance(name: &str) -> Option<&str> {
     let mut starts = name.match_indices('.').map(|(dot, _)| &name[..dot]).chain([name]);
     starts.find(|start| {
         let (repo, number) = start.rsplit_once('-').unwrap_or_default();
-        repo.contains("__") && !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit())
+        repo.contains("__") && is_number(number)
     })
+}
+
+pub(crate) fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 #[cfg(test)]

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use super::names::{folder_name, run_name};
 use super::{Extent, Layout, Taken, may_be_log};
 use crate::attempt::{Attempt, Labels, Lists, Parts};
+use crate::disagreement::Statuses;
 use crate::folders::{Folders, Listing};
 use crate::found::{Found, Holds};
 use crate::report;
@@ -21,8 +22,8 @@ use crate::submission::Submission;
 
 pub(super) const TEST_OUTPUT: &str = "test_output.txt";
 pub(super) const REPORT: &str = "report.json";
-const HARNESS_LOG: &str = "run_instance.log";
-const PATCH: &str = "patch.diff";
+pub(super) const HARNESS_LOG: &str = "run_instance.log";
+pub(super) const PATCH: &str = "patch.diff";
 const RESULTS: &str = "results.json";
 
 #[derive(Debug)]
@@ -71,7 +72,7 @@ impl Layout for InstanceFolder {
         let found = found.with(Parts::HARNESS_LOG, listing.get(HARNESS_LOG).filter(|_| holds == Holds::TestOutput));
         // The harness links each instance's folder to the logs of its image's build.
         let extent = if holds == Holds::Submission { Extent::Logs } else { Extent::Files };
-        Some(Taken { attempts: vec![found], extent })
+        Some(Taken::new(vec![found], extent))
     }
 
     fn describe(&self, attempt: &mut Attempt) {
@@ -80,6 +81,10 @@ impl Layout for InstanceFolder {
 
     fn lists(&self, attempt: &Attempt) -> Lists {
         report::lists(attempt)
+    }
+
+    fn statuses(&self, attempt: &Attempt) -> Option<Statuses> {
+        report::statuses(attempt)
     }
 }
 

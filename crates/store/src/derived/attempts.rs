@@ -13,7 +13,9 @@ table! {
     pub(crate) AttemptsTable, |(slot, id, attempt, derived, reading): (i64, &str, &Attempt, &Derived<'_>, &Reading<'_>)| {
         slot: i64 = slot,
         attempt_id: Unique = id,
-        path: Unique = &attempt.path,
+        path: Unique = derived.files.first().map_or(&attempt.path, |(_, path)| path),
+        // Where several files were read end to end, a line for each: the number of its first line, a space and its path.
+        log_files: Option<&str> = log_files(&derived.files).as_deref(),
         run: &str = &attempt.labels.run,
         model: Option<&str> = attempt.labels.model.as_deref(),
         instance_id: Option<&str> = attempt.labels.instance_id.as_deref(),
@@ -59,6 +61,7 @@ table! {
         swebench_resolved: Option<bool> = derived.verdict().and_then(|verdict| verdict.swebench_resolved),
         swebench_applied: Option<bool> = derived.verdict().and_then(|verdict| verdict.swebench_applied),
         disagreement: Option<&str> = derived.verdict().and_then(|verdict| verdict.disagreement.as_deref()),
+        published_disagreement: Option<&str> = derived.graded.as_ref().and_then(|graded| graded.against_published.as_deref()),
         outcome: Option<&str> = derived.verdict().map(|verdict| verdict.outcome.as_str()),
         cause: Option<&str> = derived.verdict().and_then(|verdict| verdict.cause).map(|cause| cause.as_str()),
         blame: Option<&str> = derived.verdict().and_then(|verdict| verdict.blame).map(|blame| blame.as_str()),
@@ -69,6 +72,11 @@ table! {
         p2p_passed: Option<u32> = derived.verdict().map(|verdict| verdict.p2p_passed),
         p2p_total: Option<u32> = derived.verdict().map(|verdict| verdict.p2p_total),
     }
+}
+
+fn log_files(files: &[(u32, String)]) -> Option<String> {
+    let lines = files.iter().map(|(line, path)| format!("{line} {}", path.replace('\n', " ")));
+    (files.len() > 1).then(|| lines.collect::<Vec<_>>().join("\n"))
 }
 
 /// The first marker or loose result line that the code under test printed.

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use testsift_source::{Found, MAX_LOG_SIZE, Phase, digest64};
+use testsift_source::{Columns, Found, MAX_LOG_SIZE, Phase, Template, digest64};
 
 /// One ingest. Start from [`Ingest::default`], set what you need, and call [`Ingest::run`].
 #[derive(Debug, Clone)]
@@ -26,6 +26,10 @@ pub struct Ingest {
     pub instance: Option<String>,
     /// The phase, in place of the one that the run's name and patches give.
     pub phase: Option<Phase>,
+    /// The user's own layout, whose fields label the logs that it fits.
+    pub layout: Option<Template>,
+    /// Takes each of `paths` for a file of rollouts with these columns.
+    pub columns: Option<Columns>,
     /// A TOML file of failure rules, tried before the built-in ones. The store keeps it.
     pub rules: Option<PathBuf>,
     /// TOML line grammars for other runners. The store keeps them.
@@ -51,6 +55,8 @@ impl Default for Ingest {
             run: None,
             instance: None,
             phase: None,
+            layout: None,
+            columns: None,
             rules: None,
             grammars: Vec::new(),
             jobs: None,

@@ -61,8 +61,10 @@ pub struct Ingested {
     pub regraded: usize,
     /// What could not be read. A log among these is stored as an attempt all the same.
     pub unreadable: Vec<Unreadable>,
-    /// Files with a log's ending that were left out, because no runner shows in them.
+    /// Files with a log's ending that were left out, because no runner shows in them or `layout` does not fit.
     pub passed_over: Vec<String>,
     /// Anything else that the user should know.
     pub warnings: Vec<String>,
+    /// Options that would tell more of these logs, each as a sentence.
+    pub advice: Vec<String>,
 }

@@ -1,0 +1,3 @@
+FROM python:3.12
+RUN pip install pytest
+WORKDIR /app

@@ -1,0 +1,48 @@
+//! Commit0, where a whole repository is the task and a branch is the run.
+//!
+//! ```text
+//! logs/pytest/<repo>/<branch>/<hash of the test ids>/{test_output.txt,report.json,pytest_exit_code.txt,patch.diff}
+//! ```
+
+use std::sync::Arc;
+
+use super::names::{folder_name, run_name};
+use super::swebench::{PATCH, REPORT, TEST_OUTPUT};
+use super::{Extent, Layout, Taken};
+use crate::attempt::{Attempt, Labels, Lists, Parts, Phase};
+use crate::disagreement::Rule;
+use crate::folders::{Folders, Listing};
+use crate::found::Found;
+use crate::output::Rank;
+
+#[derive(Debug)]
+pub(super) struct Commit0;
+
+impl Layout for Commit0 {
+    fn name(&self) -> &'static str {
+        "commit0"
+    }
+
+    fn reads(&self, plain_name: &str) -> bool {
+        [PATCH, REPORT].contains(&plain_name)
+    }
+
+    fn find(&self, listing: &Listing, _: &Folders<'_>) -> Option<Taken> {
+        let (told_by, folder) = (listing.first_of(&["run_pytest.log", "pytest_exit_code.txt"])?, &listing.folder.path);
+        let run = run_name(folder, 1);
+        let phase = (&*run == "reference").then_some(Phase::Gold);
+        let labels = Labels { run, model: None, instance_id: folder_name(folder, 2).map(Arc::from), phase };
+        let (log, report) = (listing.filled(TEST_OUTPUT), listing.filled(REPORT));
+        let found = Found::trial(&Self, &listing.folder, labels, log.or(report), Some(told_by))?;
+        let found = found.with_output(Rank::Json, log.and(report)).with(Parts::PATCH, listing.get(PATCH));
+        Some(Taken::new(vec![found], Extent::Files))
+    }
+
+    fn lists(&self, _: &Attempt) -> Lists {
+        Lists::NotUsed
+    }
+
+    fn rule(&self) -> Option<Rule> {
+        Some(Rule { says: "it scores the share of tests that pass", only_failures_break: false })
+    }
+}

@@ -1,0 +1,90 @@
+//! Harbor's trials, in their jobs or moved out of them, and DeepSWE's verifier folders.
+//!
+//! ```text
+//! <job>/{config.json,result.json,job.log}
+//! <job>/<task>__<7 random>/{config.json,result.json,trial.log,exception.txt}
+//! <job>/<task>__<7 random>/verifier/{test-stdout.txt,test-stderr.txt,reward.txt,reward.json}
+//! <job>/<task>__<7 random>/steps/<step>/verifier/
+//!
+//! <run>/<task>/logs/verifier/{run.log,reward.json,ctrf.json,reports/}
+//! <run>/<task>/logs/artifacts/model.patch
+//! ```
+
+mod record;
+mod verifier;
+
+use std::sync::Arc;
+
+pub(crate) use self::record::instance_of;
+use self::record::{CONFIG, RESULT, Record};
+use self::verifier::Verifier;
+use super::names::run_name;
+use super::{Extent, Layout, Taken};
+use crate::attempt::{Attempt, Labels, Lists, Parts};
+use crate::disagreement::{Rule, Statuses};
+use crate::folders::{Folders, Listing};
+use crate::found::Found;
+
+const TRIAL_LOG: &str = "trial.log";
+const EXCEPTION: &str = "exception.txt";
+pub(crate) const TASK_FILE: &str = "task.toml";
+/// Harbor keeps no patch. These are where tasks and agents that save one put it.
+const PATCHES: [&str; 4] = ["model.patch", "agent.patch", "agent.diff", "patch.diff"];
+const PATCH_FOLDERS: [&str; 5] = ["artifacts", "artifacts/logs/artifacts", "logs/artifacts", "verifier", "agent"];
+/// A task's folders hold sample logs, though people keep its jobs beside them.
+const TASK_FOLDERS: &[&str] = &["environment", "solution", "tests"];
+/// What belongs to a folder that has a verifier's files and none of Harbor's own. It may be the task's.
+const TRIAL_FOLDERS: &[&str] =
+    &["agent", "artifacts", "environment", "logs", "reports", "solution", "steps", "tests", "verifier"];
+
+#[derive(Debug)]
+pub(super) struct Harbor;
+
+impl Layout for Harbor {
+    fn name(&self) -> &'static str {
+        "harbor"
+    }
+
+    fn reads(&self, plain_name: &str) -> bool {
+        [CONFIG, RESULT, TASK_FILE].contains(&plain_name)
+            || PATCHES.contains(&plain_name)
+            || Verifier::reads(plain_name)
+    }
+
+    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
+        if listing.get("job.log").is_some() && listing.first_of(&[CONFIG, RESULT]).is_some() {
+            return Some(Taken::none(Extent::LooseFiles));
+        }
+        let verifier = Verifier::of_trial(listing, folders);
+        let (record, warnings) = Record::read(listing);
+        let is_trial = record.is_trial() || listing.get(TRIAL_LOG).is_some() && record.may_be_trial();
+        if !is_trial && verifier.is_none() {
+            return listing.get(TASK_FILE).map(|_| Taken::none(Extent::Folders(TASK_FOLDERS)));
+        }
+        let extent = if is_trial { Extent::Tree } else { Extent::Folders(TRIAL_FOLDERS) };
+
+        let labels = Labels { run: run_name(&listing.folder.path, 1), ..record.labels() };
+        let verifier = verifier.unwrap_or_default();
+        let told_by = listing.first_of(&[EXCEPTION, RESULT, TRIAL_LOG, CONFIG]).or_else(|| verifier.any_file());
+        let mut found = Found::trial(&Self, &listing.folder, labels, verifier.log(), told_by)?;
+        found.published = Some(Arc::new(record.published(|| verifier.reward())));
+        let patch = PATCH_FOLDERS.iter().find_map(|path| folders.below(listing, path)?.first_of(&PATCHES).cloned());
+        let found = (verifier.add_to(found).with(Parts::PATCH, patch.as_ref()))
+            .with(Parts::RESULT, listing.get(RESULT))
+            .with("config", listing.get(CONFIG))
+            .with("exception", listing.get(EXCEPTION));
+        Some(Taken { warnings, ..Taken::new(vec![found], extent) })
+    }
+
+    fn lists(&self, attempt: &Attempt) -> Lists {
+        verifier::lists(attempt)
+    }
+
+    fn rule(&self) -> Option<Rule> {
+        Some(Rule { says: "the task's own script gives the reward", only_failures_break: false })
+    }
+
+    fn statuses(&self, attempt: &Attempt) -> Option<Statuses> {
+        verifier::statuses(attempt)
+    }
+}

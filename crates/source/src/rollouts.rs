@@ -1,0 +1,235 @@
+//! Rollouts: rows of JSON Lines or Parquet, each an attempt whose log is in a column.
+
+use std::ffi::OsStr;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use crate::archive::Spooler;
+use crate::attempt::{Attempt, Labels, Lists, Parts, Published};
+use crate::compression::{Compression, plain_name};
+use crate::error::{Result, SourceError};
+use crate::file::{File, Folder, Medium};
+use crate::finds::{Finds, Unreadable};
+use crate::folders::{Folders, Listing};
+use crate::found::{Found, Holds};
+use crate::layout::{Layout, Taken};
+use crate::unpack::ReadError;
+use crate::{dataset, digest64, json, report};
+
+/// The columns of a file of rollouts. A name with dots reaches into an object: `info.test_output`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Columns {
+    /// What the tests printed.
+    pub log: String,
+    /// The task. By default `instance_id`.
+    pub instance: Option<String>,
+    /// The patch. By default `model_patch`, since `patch` is mostly the dataset's own.
+    pub patch: Option<String>,
+    /// The run. By default `run`, or else the file's name.
+    pub run: Option<String>,
+    /// The model. By default `model` or `model_name_or_path`.
+    pub model: Option<String>,
+    /// The reward. By default `reward`.
+    pub reward: Option<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Rollouts;
+
+impl Layout for Rollouts {
+    fn name(&self) -> &'static str {
+        "rollouts"
+    }
+
+    fn harness(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn reads(&self, _: &str) -> bool {
+        false
+    }
+
+    /// Only the user can say that a file holds rollouts.
+    fn find(&self, _: &Listing, _: &Folders<'_>) -> Option<Taken> {
+        None
+    }
+
+    fn lists(&self, attempt: &Attempt) -> Lists {
+        match report::lists(attempt) {
+            Lists::Lost => Lists::Unknown,
+            lists => lists,
+        }
+    }
+}
+
+type Cells = Map<String, Value>;
+
+fn cell<'a>(row: &'a Cells, column: &str) -> Option<&'a Value> {
+    row.get(column).or_else(|| {
+        let (outer, inner) = column.split_once('.')?;
+        row.get(outer)?.pointer(&format!("/{}", inner.replace('.', "/")))
+    })
+}
+
+/// A row whose long cells are in the spool.
+struct Row {
+    number: usize,
+    labels: Labels,
+    published: Published,
+    /// Each part's name, place in the spool, size and digest.
+    parts: Vec<(&'static str, usize, u64, i64)>,
+}
+
+struct Reading<'a> {
+    file: &'a File,
+    columns: &'a Columns,
+    spooler: Spooler,
+    rows: Vec<Row>,
+    /// The columns that the user named and no row has had so far, and those of the first row.
+    unseen: Vec<&'a String>,
+    first_keys: Option<Vec<String>>,
+    unreadable: Vec<Unreadable>,
+}
+
+impl Columns {
+    /// The attempts in a file of rollouts. Logs wait in a temporary file, and not in memory.
+    pub(crate) fn read(&self, path: &Path, limit: u64) -> Result<Finds> {
+        if path.is_dir() {
+            let reason = "--log-column reads files of rows, and this is a folder; name the files in it".to_owned();
+            return Err(SourceError::Unusable { file: path.display().to_string(), reason });
+        }
+        let file = File::named_by_user(path)?;
+        let unseen = [&self.instance, &self.patch, &self.run, &self.model, &self.reward].into_iter().flatten();
+        let mut reading = Reading {
+            file: &file,
+            columns: self,
+            spooler: Spooler::new(limit).map_err(|error| SourceError::read(file.display(), error))?,
+            rows: Vec::new(),
+            unseen: [&self.log].into_iter().chain(unseen).collect(),
+            first_keys: None,
+            unreadable: Vec::new(),
+        };
+        if !reading.lines(limit).map_err(|error| SourceError::read(file.display(), error))? {
+            dataset::for_each_record(&file.display(), file.stored_bytes()?, |number, row| {
+                reading.add(number, &row).map_err(|error| SourceError::read(file.display(), error))
+            })?;
+        }
+        reading.finish()
+    }
+}
+
+impl Reading<'_> {
+    /// Reads JSON Lines, where a line that is cut or damaged costs only itself. False if the file is something else.
+    fn lines(&mut self, limit: u64) -> Result<bool, ReadError> {
+        let mut source = BufReader::new(self.file.open()?);
+        let mut source: Box<dyn BufRead> = match Compression::of(source.fill_buf()?) {
+            Some(compression) => Box::new(BufReader::new(compression.decoder(source)?)),
+            None => Box::new(source),
+        };
+        // JSON may spell a byte of the log in six.
+        let (mut line, longest) = (Vec::new(), limit.saturating_mul(6).max(1 << 26));
+        for number in 1.. {
+            line.clear();
+            if (&mut source).take(longest).read_until(b'\n', &mut line)? == 0 {
+                break;
+            } else if line.len() as u64 == longest {
+                return Err(ReadError::TooLarge(limit));
+            }
+            match json::parse(&line) {
+                _ if line.trim_ascii().is_empty() => {}
+                Ok(Value::Object(row)) => self.add(number, &row)?,
+                _ if self.first_keys.is_none() => return Ok(false),
+                _ => self.refuse(number, "the line is not a whole JSON object; mend or remove it".to_owned()),
+            }
+        }
+        Ok(true)
+    }
+
+    fn refuse(&mut self, number: usize, reason: String) {
+        self.unreadable.push(Unreadable::new(format!("{}#{number}", self.file.display()), reason));
+    }
+
+    fn add(&mut self, number: usize, row: &Cells) -> Result<(), ReadError> {
+        let columns = self.columns;
+        self.first_keys.get_or_insert_with(|| row.keys().take(20).cloned().collect());
+        self.unseen.retain(|column| cell(row, column).is_none());
+        let get = |named: &Option<String>, usual: &[&str]| match named {
+            Some(column) => cell(row, column),
+            None => usual.iter().find_map(|column| row.get(*column)),
+        };
+        let label = |named, usual| match get(named, usual)? {
+            Value::String(text) => Some(text.trim()).filter(|text| !text.is_empty()).map(Arc::from),
+            Value::Number(number) => Some(number.to_string().into()),
+            _ => None,
+        };
+        let log = cell(row, &columns.log).filter(|log| !log.is_null());
+        if log.is_some_and(|log| !log.is_string()) {
+            self.refuse(number, format!("its `{}` is not text; name the column that holds the log", columns.log));
+            return Ok(());
+        }
+        let name = self.file.name.to_string_lossy();
+        let stem = plain_name(&name).rsplit_once('.').map_or(&*name, |(stem, _)| stem);
+        let labels = Labels {
+            run: label(&columns.run, &["run"]).unwrap_or_else(|| stem.into()),
+            model: label(&columns.model, &["model", "model_name_or_path"]),
+            instance_id: label(&columns.instance, &["instance_id"]),
+            phase: None,
+        };
+        let reward = get(&columns.reward, &["reward"]);
+        let published = Published::of_reward(reward.and_then(|cell| cell.as_f64().or(cell.as_bool().map(f64::from))));
+        let published = Published { resolved: row.get("resolved").and_then(Value::as_bool), ..published }.or(published);
+
+        let lists = dataset::lists_in(row).map(|lists| lists.to_string());
+        let texts = [
+            (Parts::LOG, log.and_then(Value::as_str).filter(|log| !log.trim().is_empty())),
+            (Parts::PATCH, get(&columns.patch, &["model_patch"]).and_then(Value::as_str)),
+            (Parts::REPORT, lists.as_deref()),
+        ];
+        let mut parts = Vec::new();
+        for (part, text) in texts.into_iter().filter_map(|(part, text)| Some((part, text?.as_bytes()))) {
+            let member =
+                self.spooler.add(text.len() as u64, text).map_err(|error| ReadError::NoRoom(error.to_string()))?;
+            parts.push((part, member, text.len() as u64, digest64([text])));
+        }
+        self.rows.push(Row { number, labels, published, parts });
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Finds> {
+        let Self { file, spooler, rows, unseen, first_keys, unreadable, .. } = self;
+        let unusable = |reason| Err(SourceError::Unusable { file: file.display(), reason });
+        match (first_keys, unseen.first()) {
+            (None, _) => return unusable("it has no rows; export it again".to_owned()),
+            (Some(keys), Some(column)) => {
+                return unusable(format!("no row has the column `{column}`; choose among {}", keys.join(", ")));
+            }
+            _ => {}
+        }
+        let folder = Arc::new(Folder { path: file.folder.path.clone(), medium: Medium::Archive(spooler.finish()) });
+        let attempts = rows.into_iter().map(|Row { number, labels, published, parts }| {
+            let name = format!("{}#{number}", file.name.display());
+            // Stamped by content, so that rows stay unchanged when more are appended.
+            let cell = |(member, size, stamp)| File {
+                folder: Arc::clone(&folder),
+                name: OsStr::new(&name).into(),
+                size,
+                stamp,
+                member,
+            };
+            let part =
+                |name| parts.iter().find(|part| part.0 == name).map(|&(_, at, size, stamp)| cell((at, size, stamp)));
+            let log = part(Parts::LOG);
+            let found = Found {
+                holds: if log.is_some() { Holds::TestOutput } else { Holds::NoLog },
+                published: Some(Arc::new(published)),
+                ..Found::new(Some(&Rollouts), &log.unwrap_or_else(|| cell((usize::MAX, 0, 0))), labels)
+            };
+            found.with(Parts::PATCH, part(Parts::PATCH).as_ref()).with(Parts::REPORT, part(Parts::REPORT).as_ref())
+        });
+        Ok(Finds { attempts: attempts.collect(), unreadable, ..Finds::default() })
+    }
+}
