@@ -53,6 +53,8 @@ pub(crate) fn despite_closed_pipe(printed: anyhow::Result<()>) -> anyhow::Result
 fn aside(label: &str, style: Style, text: &str) {
     let width = terminal_width().filter(|_| io::stderr().is_terminal() || std::env::var_os("COLUMNS").is_some());
     let text = paragraphs(&format!("{label}{text}"), width);
+    // Without its space, which is a line break before a long path.
+    let label = label.trim_end();
     let text = text.strip_prefix(label).unwrap_or(&text);
     // A closed standard error is no reason to stop the work.
     let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}{text}");

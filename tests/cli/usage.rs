@@ -1,6 +1,6 @@
 //! Help, completions and bad usage.
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Ran, Sandbox};
 
 #[test]
 fn help_has_examples_and_exit_codes() {
@@ -11,6 +11,18 @@ fn help_has_examples_and_exit_codes() {
 #[test]
 fn a_mistyped_command_gets_the_nearest_one() {
     assert!(Sandbox::new().refused(&["completion"]).contains("completions"));
+}
+
+#[test]
+fn a_message_that_opens_with_a_long_path_has_its_label_once() {
+    let (sandbox, name) = (Sandbox::new(), "x".repeat(60));
+    sandbox.write("tasks.jsonl", r#"{"instance_id": "shop-1", "FAIL_TO_PASS": ["a"], "PASS_TO_PASS": []}"#);
+    sandbox.write(&name, "");
+    sandbox.ok(&["ingest", "--dataset", "tasks.jsonl"]);
+
+    let ran = Ran::of(sandbox.command(&["explain", &name]).env("COLUMNS", "40"));
+
+    assert!(ran.stderr.starts_with(&format!("error:\n`{name}`")), "{ran:?}");
 }
 
 #[test]

@@ -47,7 +47,11 @@ pub(super) fn explain(session: &Session, evidence: &Evidence<'_>, all: bool) -> 
     }
     let mut excerpts = evidence.excerpts(session.snapshot(), limits.excerpts)?;
     excerpts.sort_by_key(|excerpt| excerpt.first);
-    heading(if excerpts.is_empty() { "\nLog" } else { "\nDeciding lines" })?;
+    heading(match attempt.cause.as_deref() {
+        _ if !excerpts.is_empty() => "\nDeciding lines",
+        Some("empty_patch" | "no_log") => "\nSubmitted in",
+        _ => "\nLog",
+    })?;
     say(format!("  {}", printable(&place(&attempt.path, None))))?;
     print_excerpts(&excerpts)
 }
