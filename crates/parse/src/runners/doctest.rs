@@ -45,6 +45,9 @@ impl Runner for Doctest {
                 event => report.failure.iter_mut().for_each(|(_, text)| push_text(event, text)),
             }
         }
+        if report.run.closed.is_none() {
+            report.run.claim(&events.line);
+        }
         let Report { mut run, open, cases, .. } = report;
         // A test case that was cut has not passed, nor have its subcases.
         if let Some(&first) = open.first() {

@@ -58,6 +58,7 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
             break;
         }
     }
+    report.run.claim(&events.line);
     // A suite that was cut may already have more cases than it counts.
     if let Some(suite) = report.suites.pop() {
         report.tests_of(&suite, &events.line);

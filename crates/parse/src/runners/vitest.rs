@@ -179,7 +179,8 @@ impl<'a> Report<'a, '_> {
             (frame.and_then(|frame| place(frame.trim_end().rsplit(' ').next()?)), exception(line.text));
         let first = self.subjects.iter().take(1).find_map(|&subject| self.run.raised(subject).copied());
         let thrown = thrown.filter(|_| first.is_some_and(|raised| raised.exception.is_none()));
-        for &subject in self.subjects.iter().filter(|_| location.is_some() || thrown.is_some()) {
+        let described = if location.is_some() || thrown.is_some() { self.subjects.as_slice() } else { &[] };
+        for &subject in described {
             let Some(raised) = self.run.raised(subject) else { continue };
             match thrown {
                 Some((class, message)) => {

@@ -28,8 +28,11 @@ impl<'a> Iterator for Events<'a> {
     type Item = (Event<'a>, Line<'a>);
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (event, start) = (self.reader.read_event(), self.line);
-        let (read, rest) = self.rest.split_at_checked(self.rest.len().saturating_sub(self.reader.get_ref().len()))?;
+        let (before, start) = (self.reader.buffer_position(), self.line);
+        let event = self.reader.read_event();
+        // A comment that never ends takes all the rest, which is then not searched again from each later line.
+        let length = usize::try_from(self.reader.buffer_position().saturating_sub(before)).unwrap_or(usize::MAX);
+        let (read, rest) = self.rest.split_at(self.rest.floor_char_boundary(length));
         (self.rest, self.line.number) = (rest, start.number.saturating_add(newlines(read.as_bytes())));
         Some((event.ok().filter(|event| *event != Event::Eof)?, start))
     }
