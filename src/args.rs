@@ -105,7 +105,7 @@ pub(crate) struct LogLimit {
 }
 
 /// `K`, `M` and `G` count in 1024s, with or without `iB`; `KB`, `MB` and `GB` in 1000s.
-fn size(text: &str) -> Result<u64, String> {
+pub(crate) fn size(text: &str) -> Result<u64, String> {
     let units = if text.trim_end().ends_with(['b', 'B']) { UnitSystem::Decimal } else { UnitSystem::Binary };
     let bytes = Config::new().with_unit_system(units).parse_size(text);
     bytes.map_err(|_| "write a number of bytes, or one with a unit, such as 100M or 2GiB".to_owned())

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 use testsift_analysis::compare::{Comparison, Summary, compare};
+use testsift_analysis::environments::VersionChange;
 use testsift_analysis::systems::{OutOf, System};
 
 use crate::args::{FormatArg, StoreArg, SystemArgs};
@@ -72,8 +73,23 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     if !only.is_empty() {
         note(format!("Left out: {}.", only.join(", ")));
     }
+    note_environments(&comparison.version_changes);
     warn_evaluated_twice(&comparison.evaluated_twice);
     Ok(Exit::Done)
+}
+
+fn note_environments(changes: &[VersionChange]) {
+    const SHOWN: usize = 5;
+    let change = |VersionChange { name, before, after, instances, .. }: &VersionChange| {
+        format!("{name} {before} to {after} ({})", count(*instances, "task"))
+    };
+    let mut shown: Vec<_> = changes.iter().take(SHOWN).map(change).collect();
+    shown.extend(
+        (changes.len() > SHOWN).then(|| format!("and {} more; the table `packages` has all", changes.len() - SHOWN)),
+    );
+    if !shown.is_empty() {
+        note(format!("The environments differ: {}.", shown.join(", ")));
+    }
 }
 
 fn print_table(Comparison { changes, summary, .. }: &Comparison) -> Result<()> {

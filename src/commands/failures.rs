@@ -22,7 +22,7 @@ Examples:
 /// From this width on, a cluster's category has a column.
 const WIDE: usize = 110;
 
-/// Show why attempts fail: causes, categories and clusters of like failures
+/// Show why attempts fail: causes, diagnoses, categories and clusters of like failures
 ///
 /// Every figure counts the same unresolved attempts, not tests, because one broken import can fail a thousand tests.
 #[derive(Debug, clap::Args)]
@@ -97,9 +97,11 @@ fn print_group(group: Option<&str>, counts: &[FailureCount]) -> Result<()> {
     if !causes.is_empty() {
         print_causes(&causes)?;
     }
-    if !categories.is_empty() {
-        let counts: Vec<_> = categories.iter().map(|it| format!("{}={}", it.name, it.attempts)).collect();
-        say(format!("\nAttempts by category of failure: {}", counts.join(", ")))?;
+    for (by, counts) in [("diagnosis", of(Shared::Diagnosis)), ("category of failure", categories)] {
+        let counts: Vec<_> = counts.iter().map(|it| format!("{}={}", it.name, it.attempts)).collect();
+        if !counts.is_empty() {
+            say(format!("\nAttempts by {by}: {}", counts.join(", ")))?;
+        }
     }
     if !clusters.is_empty() {
         let mut columns = vec!["attempts", "instances", "example", "category", "signature"];

@@ -25,8 +25,8 @@ fn expected(heading: &str) -> &'static [&'static str] {
             &["p2p_failed,patch,2", "collection_error,patch,1", "f2p_failed,patch,1", "patch_apply_failed,patch,1"]
         }
         "The commonest failures" => &[
-            "assertion,AssertionError: <num> != <num>,1",
-            "assertion,AssertionError: assert <num> == <num>,1",
+            "assertion,AssertionError at: assert cart.shipping(<num>) == <num>,1",
+            "assertion,\"AssertionError at: self.assertEqual(loans.fine(<num>), <num>)\",1",
             "lookup,IndexError: tuple index out of range,1",
             "import,ModuleNotFoundError: No module named <str>,1",
         ],

@@ -31,7 +31,7 @@ fn an_explanation_says_where_the_official_grader_and_the_stored_report_differ() 
 
     assert_shows(
         &sandbox.ok(&["explain", "shop-6"]),
-        &["shop-6 is not resolved", "Official: resolved", "14 | PASSED t.py::a"],
+        &["shop-6 is not resolved", "Official:  resolved", "14 | PASSED t.py::a"],
     );
     assert_shows(&sandbox.ok(&["explain", "shop-2", "--run", "old"]), &["resolved, in the report.json"]);
     assert_shows(&sandbox.ok(&["explain", "shop-4", "--run", "old"]), &["1 did not get to run", "| Timeout error"]);
@@ -80,13 +80,15 @@ fn failures_count_attempts_and_only_the_tests_that_decide() {
     let counts = json!([
         ["cause", "f2p_failed", 2, 2],
         ["cause", "p2p_failed", 1, 1],
+        ["diagnosis", "wrong_result", 2, 2],
+        ["diagnosis", "breaks_others", 1, 1],
         ["category", "lookup", 2, 2],
         ["category", "value", 1, 1],
         ["cluster", "KeyError: <str>", 2, 2],
         ["cluster", "ValueError: too late", 1, 1],
     ]);
     assert_eq!(pick(&rows, "kind name attempts instances"), counts);
-    let example = &json_lines(&rows)[5]["example"];
+    let example = &json_lines(&rows)[7]["example"];
     assert_shows(&sandbox.ok(&["explain", example.as_str().unwrap()]), &["shop-1", "ValueError: too late"]);
 
     let causes = |by| {
@@ -111,7 +113,14 @@ fn failures_count_one_population_by_any_columns() {
     let rows = |flags: &[&str]| sandbox.run(&[&["failures", "--format", "jsonl"], flags].concat());
 
     let graded = rows(&[]);
-    let counts = json!([["f2p_failed", 1], ["p2p_failed", 1], ["value", 2], ["ValueError: too late", 2]]);
+    let counts = json!([
+        ["f2p_failed", 1],
+        ["p2p_failed", 1],
+        ["breaks_others", 1],
+        ["wrong_result", 1],
+        ["value", 2],
+        ["ValueError: too late", 2]
+    ]);
     assert_eq!(pick(&graded.stdout, "name attempts"), counts);
     assert_shows(&graded.stderr, &["Left out: 1 attempt without a verdict"]);
     assert_eq!(pick(&rows(&["--ungraded"]).stdout, "name"), json!([["lookup"], ["KeyError: too late"]]));
@@ -122,8 +131,10 @@ fn failures_count_one_population_by_any_columns() {
         pick(&grouped, "group by_Difficulty name"),
         json!([
             [unknown, null, "p2p_failed"],
+            [unknown, null, "breaks_others"],
             [unknown, null, "value"],
             [hard, "hard", "f2p_failed"],
+            [hard, "hard", "wrong_result"],
             [hard, "hard", "value"]
         ])
     );

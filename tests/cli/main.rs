@@ -3,6 +3,7 @@
 mod archives;
 mod cookbook;
 mod curating;
+mod diagnosing;
 mod evaluation;
 mod explaining;
 mod harnesses;

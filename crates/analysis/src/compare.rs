@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use testsift_query::Session;
 
 use crate::Result;
+use crate::environments::{VersionChange, version_changes};
 use crate::error::{offer, refuse};
 use crate::runs::{self, EvaluatedTwice, RunName};
 use crate::statistics::{mcnemar, paired_difference};
@@ -33,6 +34,8 @@ pub struct Comparison {
     pub changes: Vec<Change>,
     /// Runs of one system that are not independent tries.
     pub evaluated_twice: Vec<EvaluatedTwice>,
+    /// Where the two sides' environments differ, at the same tasks.
+    pub version_changes: Vec<VersionChange>,
 }
 
 /// The totals of a comparison. Rates and differences are shares, from 0 or -1 to 1.
@@ -192,7 +195,11 @@ pub fn compare(session: &Session, before: &str, after: &str, systems: &[System],
         (summary.difference_low, summary.difference_high) = (Some(paired.low), Some(paired.high));
         (summary.p_value_paired, summary.detectable_difference) = (Some(paired.p_value), Some(paired.detectable));
     }
-    Ok(Comparison { summary, changes, evaluated_twice: systems::evaluated_twice(session, &sides)? })
+    let (evaluated_twice, version_changes) = crate::both(
+        || systems::evaluated_twice(session, &sides),
+        || version_changes(session, &sides[0].runs, &sides[1].runs),
+    )?;
+    Ok(Comparison { summary, changes, evaluated_twice, version_changes })
 }
 
 fn side(session: &Session, name: &str, systems: &[System]) -> Result<System> {

@@ -45,7 +45,7 @@ pub struct FailureOptions {
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Failures {
-    /// By group: causes, categories and then clusters, each commonest first.
+    /// By group: causes, diagnoses, categories and then clusters, each commonest first.
     pub counts: Vec<FailureCount>,
     /// Whether the population is the attempts without a verdict, and not the unresolved ones.
     pub ungraded: bool,
@@ -62,13 +62,15 @@ pub struct Failures {
 pub enum Shared {
     /// The cause of their verdict.
     Cause,
+    /// How their patches failed.
+    Diagnosis,
     /// The category of a deciding failure.
     Category,
     /// The signature of a deciding failure.
     Cluster,
 }
 
-/// The attempts of one group that share a cause, a category or a signature.
+/// The attempts of one group that share a cause, a diagnosis, a category or a signature.
 #[derive(Debug, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct FailureCount {
@@ -77,15 +79,15 @@ pub struct FailureCount {
     pub group: Option<String>,
     /// What they share.
     pub kind: Shared,
-    /// The cause, category or signature.
+    /// The cause, diagnosis, category or signature.
     pub name: String,
-    /// The category, except of a cause.
+    /// The category, except of a cause or a diagnosis.
     pub category: Option<String>,
     /// How many attempts there are.
     pub attempts: u64,
     /// How many instances they are at.
     pub instances: u64,
-    /// For a cause, how many of them are the patch's fault.
+    /// For a cause or a diagnosis, how many of them are the patch's fault.
     pub patch: Option<u64>,
     /// The environment's.
     pub environment: Option<u64>,
@@ -126,9 +128,11 @@ pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures>
     let blames = BLAMES.map(|blame| format!("count(*) FILTER (WHERE blame = '{blame}') AS {blame}")).join(", ");
     let causes = format!(
         "WITH {population}
-        SELECT group_key, 'cause' AS kind, cause AS name, count(*) AS attempts, {blames},
+        SELECT group_key, CASE WHEN grouping(cause) = 0 THEN 'cause' ELSE 'diagnosis' END AS kind,
+            coalesce(cause, diagnosis) AS name, count(*) AS attempts, {blames},
             count(DISTINCT instance_id) AS instances, min(attempt_id) AS example
-        FROM population GROUP BY group_key, cause"
+        FROM population GROUP BY GROUPING SETS ((group_key, cause), (group_key, diagnosis))
+        HAVING coalesce(cause, diagnosis) IS NOT NULL"
     );
     let is_apart = |column: &str| by.iter().any(|it| it.eq_ignore_ascii_case(column));
     let ((causes, mut evaluated_twice), failures) = crate::both(
@@ -165,7 +169,11 @@ fn population(session: &Session, chosen: &str, by: &[String], ungraded: bool) ->
     let (table, rows, verdict) = if ungraded {
         ("attempts", format!("SELECT * FROM stored.attempts WHERE resolved IS NULL AND {chosen}"), "")
     } else {
-        ("verdicts", format!("SELECT * FROM verdicts WHERE NOT resolved AND {chosen}"), ", v.cause, v.blame")
+        (
+            "verdicts",
+            format!("SELECT * FROM verdicts WHERE NOT resolved AND {chosen}"),
+            ", v.cause, v.blame, v.diagnosis",
+        )
     };
     let sources = [
         (table, "v", ""),

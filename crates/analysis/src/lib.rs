@@ -8,6 +8,7 @@
 //! | [`scores`] | How much does each run resolve? |
 //! | [`systems`] | How much does a group of runs resolve in one try, and in several? |
 //! | [`compare`] | Is one run or system better than another? |
+//! | [`environments`] | Where do the environments of runs differ? |
 //! | [`official`] | Which files would the official harness have written? |
 //! | [`failures`] | Why do attempts fail? |
 //! | [`explain`] | Why did this attempt get its verdict? |
@@ -22,6 +23,7 @@
 
 pub mod audit;
 pub mod compare;
+pub mod environments;
 mod error;
 pub mod explain;
 pub mod failures;

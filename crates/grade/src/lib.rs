@@ -6,12 +6,15 @@
 //! [`grade_without_lists`] and [`grade_without_log`] are for attempts that lack one or the other.
 //!
 //! [`Rules`] and [`signature`] sort failures into categories and clusters, and [`patch_digest`]
-//! tells which attempts tried the same patch. Nothing here does I/O.
+//! tells which attempts tried the same patch. [`examine`] sets the failures against the parsed [`Patch`], for the
+//! blame and the [`Diagnosis`]. Nothing here does I/O.
 
+mod breakage;
 mod cause;
 mod check;
 mod disagreement;
 mod evidence;
+mod examine;
 mod forged;
 mod matcher;
 mod name;
@@ -26,10 +29,11 @@ mod values;
 mod verdict;
 
 pub use check::Check;
+pub use examine::{Circumstances, Examination, Examined, examine};
 pub use matcher::Matcher;
-pub use patch::{EMPTY_PATCH, patch_digest, patched_files};
+pub use patch::{EMPTY_PATCH, FileChange, FileDiff, Hunk, Patch, Role, patch_digest, patched_files};
 pub use rules::{Rules, RulesError};
 pub use signature::signature;
 pub use task::{Listed, Task};
-pub use values::{Blame, Cause, CheckStatus, Form, Group, Outcome};
+pub use values::{Blame, Cause, CheckStatus, Diagnosis, Form, Group, Outcome};
 pub use verdict::{Verdict, grade, grade_without_lists, grade_without_log};

@@ -2,8 +2,19 @@
 //!
 //! Models miscount the lines of their hunks, so the counts are not trusted: headers are told by their shape.
 
+mod hunk;
+mod role;
+
+use testsift_parse::Frame;
+
+pub use self::hunk::Hunk;
+pub use self::role::Role;
+
 /// The digest of a patch that changes nothing.
 pub const EMPTY_PATCH: &str = "empty";
+
+/// How far from where its header says a hunk may have landed. Further off, a line that reads the same is another.
+const FARTHEST_SHIFT: u32 = 30;
 
 /// Lines of git's header that say nothing about the change itself.
 const NOISE: [&str; 7] = [
@@ -16,9 +27,16 @@ const NOISE: [&str; 7] = [
     "dissimilarity index ",
 ];
 
-/// The part of a diff that is about one file.
-#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct FileDiff<'a> {
+/// A diff, parsed.
+#[derive(Debug, Clone)]
+pub struct Patch<'a> {
+    text: &'a str,
+    files: Vec<FileDiff<'a>>,
+}
+
+/// The part of a diff that is about one file. A diff may have two for one.
+#[derive(Debug, Clone)]
+pub struct FileDiff<'a> {
     /// None for a file that is deleted.
     new: Option<&'a str>,
     /// None for a file that is created.
@@ -26,31 +44,151 @@ struct FileDiff<'a> {
     lines: Vec<&'a str>,
 }
 
-/// A short digest that is equal for two diffs that make the same change in the same context.
-///
-/// It leaves out git's header lines, the text after each `@@`, line ends and the order of the files.
-pub fn patch_digest(diff: &str) -> String {
-    if diff.trim().is_empty() {
-        return EMPTY_PATCH.to_owned();
-    }
-    let mut files = file_diffs(diff);
-    files.sort_unstable();
-    // One buffer, because BLAKE3 is many times faster on long input than line by line.
-    let mut text = String::with_capacity(diff.len());
-    for file in &files {
-        text.extend(["\0", file.old.unwrap_or_default(), "\0", file.new.unwrap_or_default(), "\n"]);
-        text.extend(file.lines.iter().flat_map(|line| [line, "\n"]));
-    }
-    let text = if files.is_empty() { diff.trim().replace('\r', "") } else { text };
-    blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
+/// How much a diff changes one file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FileChange<'a> {
+    /// Its path, which is the new one if it is renamed.
+    pub path: &'a str,
+    /// How many lines are added.
+    pub added: u32,
+    /// How many are removed.
+    pub removed: u32,
+    /// In how many hunks.
+    pub hunks: u32,
+    /// What the file is for.
+    pub role: Role,
 }
 
-/// The paths that a diff creates, changes, renames or deletes, sorted, each once.
+impl<'a> FileDiff<'a> {
+    /// Its path, which is the new one if it is renamed.
+    pub fn path(&self) -> &'a str {
+        self.new.or(self.old).unwrap_or_default()
+    }
+
+    /// Its hunks, in order.
+    pub fn hunks(&self) -> impl Iterator<Item = Hunk<'_, 'a>> {
+        hunk::hunks(&self.lines)
+    }
+
+    pub(crate) fn role(&self) -> Role {
+        Role::of(self.path())
+    }
+
+    pub(crate) fn has_path(&self, path: &str) -> bool {
+        [self.new, self.old].contains(&Some(path))
+    }
+
+    /// Java and Go give only the end of a path, and a checkout in an unknown place gives more than all of it.
+    fn holds(&self, frame: &Frame<'_>) -> bool {
+        let ends_with = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|start| start.ends_with('/'));
+        let (path, file) = (self.path(), frame.file);
+        let is_partial = !file.ends_with(".py") && ends_with(path, file);
+        frame.in_project && (path == file || is_partial || file.starts_with('/') && ends_with(file, path))
+    }
+}
+
+impl<'a> Patch<'a> {
+    /// Reads a unified diff, and whatever a model wrote around it.
+    pub fn parse(text: &'a str) -> Self {
+        Self { text, files: file_diffs(text) }
+    }
+
+    /// Whether the text is blank.
+    pub fn is_empty(&self) -> bool {
+        self.text.trim().is_empty()
+    }
+
+    /// Its parts, in order.
+    pub fn files(&self) -> &[FileDiff<'a>] {
+        &self.files
+    }
+
+    /// A short digest that is equal for two diffs that make the same change in the same context.
+    ///
+    /// It leaves out git's header lines, the text after each `@@`, line ends and the order of the files.
+    pub fn digest(&self) -> String {
+        if self.is_empty() {
+            return EMPTY_PATCH.to_owned();
+        }
+        let bare = |line: &&'a str| if line.starts_with("@@") { "@@" } else { *line };
+        let mut files: Vec<_> = self.files.iter().collect();
+        files.sort_unstable_by(|a, b| {
+            (a.new, a.old).cmp(&(b.new, b.old)).then_with(|| a.lines.iter().map(bare).cmp(b.lines.iter().map(bare)))
+        });
+        // One buffer, because BLAKE3 is many times faster on long input than line by line.
+        let mut text = String::with_capacity(self.text.len());
+        for file in &files {
+            text.extend(["\0", file.old.unwrap_or_default(), "\0", file.new.unwrap_or_default(), "\n"]);
+            text.extend(file.lines.iter().flat_map(|line| [bare(line), "\n"]));
+        }
+        let text = if files.is_empty() { self.text.trim().replace('\r', "") } else { text };
+        blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
+    }
+
+    /// The paths that it creates, changes, renames or deletes, sorted, each once.
+    pub fn paths(&self) -> Vec<&'a str> {
+        let mut paths: Vec<_> = self.files.iter().flat_map(|file| [file.old, file.new]).flatten().collect();
+        paths.sort_unstable();
+        paths.dedup();
+        paths
+    }
+
+    /// How much it changes each file, in order.
+    pub fn changes(&self) -> Vec<FileChange<'a>> {
+        let mut changes = indexmap::IndexMap::new();
+        for file in self.files.iter().filter(|file| !file.path().is_empty()) {
+            let untouched = FileChange { path: file.path(), added: 0, removed: 0, hunks: 0, role: file.role() };
+            let change = changes.entry(file.path()).or_insert(untouched);
+            for hunk in file.hunks() {
+                change.added = change.added.saturating_add(hunk.count('+'));
+                change.removed = change.removed.saturating_add(hunk.count('-'));
+                change.hunks += 1;
+            }
+        }
+        changes.into_values().collect()
+    }
+
+    /// The file and the hunk that a frame lies in, and whether it is on an added line.
+    ///
+    /// git applies a hunk wherever its context fits, whatever its header says. So where the frame shows its source,
+    /// that must be the line's text, and the number only chooses among lines that read the same.
+    pub fn hunk_at(&self, frame: &Frame<'_>) -> Option<(&'a str, Hunk<'_, 'a>, bool)> {
+        let files = self.files.iter().filter(|file| file.holds(frame));
+        let hunks = files.flat_map(|file| file.hunks().map(move |hunk| (file.path(), hunk)));
+        let nearest = hunks.filter_map(|(path, hunk)| {
+            let lines = hunk.new_lines().filter_map(|(number, is_added, text)| {
+                let distance = number.map_or(0, |number| number.abs_diff(frame.line));
+                let fits = match frame.source {
+                    Some(source) => source == text && distance <= FARTHEST_SHIFT,
+                    None => number == Some(frame.line),
+                };
+                fits.then_some((distance, is_added))
+            });
+            lines.min().map(|(distance, is_added)| (distance, (path, hunk, is_added)))
+        });
+        nearest.min_by_key(|(distance, _)| *distance).map(|(_, place)| place)
+    }
+
+    pub(crate) fn added(&self, frame: &Frame<'_>) -> bool {
+        self.hunk_at(frame).is_some_and(|(.., is_added)| is_added)
+    }
+
+    /// Whether a line that it adds or removes has this word.
+    pub(crate) fn mentions(&self, word: &str) -> bool {
+        let changed = self.files.iter().flat_map(|file| &file.lines).filter(|line| line.starts_with(['+', '-']));
+        changed.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_')).any(|its| its == word)
+    }
+}
+
+/// The [`Patch::digest`] of a diff.
+pub fn patch_digest(diff: &str) -> String {
+    Patch::parse(diff).digest()
+}
+
+/// The [`Patch::paths`] of a diff.
 pub fn patched_files(diff: &str) -> Vec<&str> {
-    let mut paths: Vec<_> = file_diffs(diff).iter().flat_map(|file| [file.old, file.new]).flatten().collect();
-    paths.sort_unstable();
-    paths.dedup();
-    paths
+    Patch::parse(diff).paths()
 }
 
 fn file_diffs(diff: &str) -> Vec<FileDiff<'_>> {
@@ -72,7 +210,7 @@ fn file_diffs(diff: &str) -> Vec<FileDiff<'_>> {
             (rest, in_header) = (after, false);
         } else if let Some(file) = files.last_mut() {
             if line.starts_with("@@") {
-                file.lines.push("@@");
+                file.lines.push(line);
                 in_header = false;
             } else if !(line.starts_with("diff ") || in_header && NOISE.iter().any(|start| line.starts_with(start))) {
                 // Editors strip the space from an empty line of context.
@@ -118,6 +256,16 @@ mod tests {
         for (from, to) in [("y = 3", "y = 4"), ("x = 1", "x = 2"), ("cart.py", "till.py"), ("+y", "+ y")] {
             assert_ne!(patch_digest(&CART.replace(from, to)), patch_digest(CART), "{to}");
         }
+    }
+
+    #[test]
+    fn lines_are_counted_by_their_shape_where_the_header_miscounts() {
+        let miscounted =
+            "--- a/cart.py\n+++ b/cart.py\n@@ -9,1 +9,9 @@\n-a\n+b\n+c\n d\nThat should fix it:\n- really\n";
+        let mailed = format!("{miscounted}{CART}{NEW}-- \n2.47.3\n");
+        let changes = Patch::parse(&mailed).changes();
+        let counts: Vec<_> = changes.iter().map(|it| (it.path, it.added, it.removed, it.hunks)).collect();
+        assert_eq!(counts, [("cart.py", 3, 2, 2), ("new.py", 1, 0, 1)]);
     }
 
     #[test]

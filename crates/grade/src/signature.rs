@@ -2,8 +2,12 @@
 
 use testsift_parse::Raised;
 
+use crate::Examined;
+
 /// Like failures start alike, and a message may be megabytes of data.
 const MAX_MESSAGE: usize = 120;
+/// What pytest ends a message with when it does not fit the terminal.
+const CUT: &str = "...";
 const TEMPORARY: [&str; 5] = ["/tmp/", "/var/tmp/", "/var/folders/", "/private/var/", "/private/tmp/"];
 
 /// Appends the failure's signature to `out`: its exception, and its message with the particulars masked.
@@ -12,10 +16,36 @@ const TEMPORARY: [&str; 5] = ["/tmp/", "/var/tmp/", "/var/folders/", "/private/v
 /// `KeyError: 'price'` and `KeyError: 'name'` are both `KeyError: <str>`. Nothing is appended for a
 /// failure that the log says nothing about.
 pub fn signature(raised: &Raised<'_>, out: &mut String) {
-    let mut rest = message(raised).unwrap_or_default().trim();
+    signature_at(raised, None, out);
+}
+
+/// Where the message says nothing, as in `AssertionError` or `assert <num> == <num>`, the shape of the source line
+/// takes its place: `AssertionError at: assert total(<str>) == <num>`.
+pub(crate) fn signature_at(raised: &Raised<'_>, source: Option<&str>, out: &mut String) {
+    let (start, said) = (out.len(), message(raised).unwrap_or_default().trim());
     if let Some(exception) = raised.exception {
-        out.extend([exception, if rest.is_empty() { "" } else { ": " }]);
+        out.extend([exception, if said.is_empty() { "" } else { ": " }]);
     }
+    let masked_from = out.len();
+    mask(said, out);
+    // `KeyError: <str>` has said what it can.
+    let is_assertion = raised.exception.is_none_or(|class| class.contains("Assert") || class == "Error");
+    let shape = source.filter(|_| is_assertion && says_nothing(&out[masked_from..]) || said.is_empty()).map(|source| {
+        let mut shape = String::new();
+        mask(source, &mut shape);
+        shape
+    });
+    // Of a statement on several lines, Python shows only the first or the last.
+    if let Some(shape) = shape.filter(|shape| said.is_empty() || !says_nothing(shape) && !shape.ends_with('(')) {
+        out.truncate(start);
+        out.extend([raised.exception.unwrap_or("failure"), " at: ", &shape]);
+    } else if said.ends_with(CUT) && !out.ends_with(CUT) && out.len() - masked_from < MAX_MESSAGE {
+        // The cut fell inside a string. Clusters go by this ending to find the whole form.
+        out.push_str(CUT);
+    }
+}
+
+fn mask(mut rest: &str, out: &mut String) {
     let limit = out.len() + MAX_MESSAGE;
     while !rest.is_empty() && out.len() < limit {
         let (mask, length) = token(rest);
@@ -23,6 +53,29 @@ pub fn signature(raised: &Raised<'_>, out: &mut String) {
         out.push_str(mask.unwrap_or_else(|| &text[..text.floor_char_boundary(limit - out.len())]));
         rest = after;
     }
+}
+
+/// Whether a masked message has only values and the words that assertions put between them.
+fn says_nothing(masked: &str) -> bool {
+    const BETWEEN: &str = "assert str num addr tmp true false none is not in found to be equal expected but was got \
+                           lists tuples sequences differ";
+    let mut words = masked.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+    words.all(|word| BETWEEN.split(' ').any(|known| known.eq_ignore_ascii_case(word)))
+}
+
+/// A digest of the test, the exception and the whole message, but for addresses and temporary paths.
+pub(crate) fn same_way_digest(failure: &Examined<'_>) -> Option<i64> {
+    let source = failure.frame().and_then(|frame| frame.source);
+    let mut rest = failure.traceback.detail.as_deref().filter(|detail| !detail.ends_with(CUT) || source.is_some());
+    rest.or(source)?;
+    let known = [failure.test_id, failure.raised.exception, source].map(Option::unwrap_or_default);
+    let mut text = known.join("\0");
+    while let Some(said) = rest.filter(|said| !said.is_empty()) {
+        let (mask, length) = token(said);
+        text.push_str(mask.filter(|mask| matches!(*mask, "<addr>" | "<tmp>")).unwrap_or(&said[..length]));
+        rest = Some(&said[length..]);
+    }
+    Some(blake3::hash(text.as_bytes()).as_bytes().iter().take(8).fold(0, |digest, &byte| digest << 8 | i64::from(byte)))
 }
 
 /// The message, unless all that is left of it is the start of a class: `FAILED t.py::test_a - Typ...`.
@@ -106,7 +159,7 @@ mod tests {
             ("assert -1.5e-07 == 12", "assert <num> == <num>"),
             ("<Cart object at 0x7f3a2c> is not None", "<Cart object at <addr>> is not None"),
             ("cannot open /tmp/pytest-3/a.txt: gone", "cannot open <tmp>: gone"),
-            ("assert 'cut by pyt...", "assert <str>"),
+            ("assert 'cut by pyt...", "assert <str>..."),
         ] {
             assert_eq!(of(Some("Error"), message), format!("Error: {masked}"));
         }
@@ -116,6 +169,20 @@ mod tests {
     fn either_half_may_be_missing() {
         assert_eq!([of(Some("KeyError"), ""), of(None, "got 3"), of(None, "")], ["KeyError", "got <num>", ""]);
         assert_eq!(of(None, "Typ..."), "");
+    }
+
+    #[test]
+    fn the_source_line_stands_in_for_a_message_that_says_nothing() {
+        let at = |message| {
+            let (mut raised, mut out) = (Raised::default(), String::new());
+            (raised.exception, raised.message) = (Some("Error"), message);
+            signature_at(&raised, Some("assert total('a') == 3"), &mut out);
+            out
+        };
+        for nothing in [None, Some("assert 2 == 3"), Some("False is not true"), Some("'a' != 'b'")] {
+            assert_eq!(at(nothing), "Error at: assert total(<str>) == <num>");
+        }
+        assert_eq!(at(Some("no tax for 'a'")), "Error: no tax for <str>");
     }
 
     proptest! {

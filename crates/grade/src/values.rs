@@ -183,6 +183,44 @@ impl Blame {
     }
 }
 
+/// How a patch failed: the first of these that holds. They are observations, since gold is not the only right answer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Diagnosis {
+    /// The blame lies with the environment or the dataset.
+    NotThePatch,
+    /// It is empty.
+    NoPatch,
+    /// It did not apply.
+    NotApplied,
+    /// The tests could not import the code, or it did not compile.
+    DoesNotLoad,
+    /// The tests ran out of time.
+    Hangs,
+    /// A deciding traceback ends on a line that it added.
+    RaisesInPatch,
+    /// Every FAIL_TO_PASS test passes, and a PASS_TO_PASS test does not.
+    BreaksOthers,
+    /// Some FAIL_TO_PASS tests pass.
+    PartialFix,
+    /// It touches none of gold's source files.
+    EditsElsewhere,
+    /// The tests fail as they do under the baseline. One attempt alone never shows this.
+    NoEffect,
+    /// The tests ran, and what it computes is not what they ask for.
+    WrongResult,
+    /// None of those can be told.
+    Unknown,
+}
+
+impl Diagnosis {
+    /// The value as tables and JSON spell it.
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -19,6 +19,7 @@ mod session;
 mod sugar;
 mod summary;
 
+pub(crate) use self::raised::frame_line;
 use crate::run::Run;
 use crate::runner::{Input, Placement, Runner};
 
@@ -74,5 +75,5 @@ fn is_sign(line: &str) -> bool {
 
 /// What pytest's text about one failure says was raised, for a report that holds that text on this line.
 pub(crate) fn raised<'a>(text: &'a str, line: u32, arena: &'a bumpalo::Bump) -> crate::Raised<'a> {
-    crate::Raised { line, ..raised::from_block(crate::lines::Lines::new(text, line), arena) }
+    crate::Raised { line, printed: Some(text), ..raised::from_block(crate::lines::Lines::new(text, line), arena) }
 }

@@ -110,6 +110,8 @@ pub struct Raised<'a> {
     pub location: Option<&'a str>,
     /// The line that shows the exception, or else the line that reports the failure.
     pub line: u32,
+    /// Its whole text, where a report holds that in one value and not in lines of the log.
+    pub(crate) printed: Option<&'a str>,
 }
 
 /// A failure of a test, a subtest, a try or a collection.

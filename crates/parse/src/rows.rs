@@ -36,7 +36,7 @@ pub struct Row<'a> {
 
 impl<'a> Row<'a> {
     fn new(test_id: &'a str, status: Status, kind: FailureKind, raised: Raised<'a>) -> Self {
-        let Raised { exception, message, location, line } = raised;
+        let Raised { exception, message, location, line, .. } = raised;
         let (status, kind) = (status.as_str(), kind.as_str());
         Self { test_id, status, kind, line, exception, message, location, retries: 0, duration: None, doubt: None }
     }

@@ -30,6 +30,7 @@ use std::sync::LazyLock;
 use bumpalo::Bump;
 use memchr::memmem;
 
+pub(crate) use self::trace::{is_foreign, place};
 use crate::grammar::Shipped;
 pub(crate) use crate::run::count::Count;
 pub(crate) use crate::run::{Run, Subject, fails, raised_at};

@@ -11,11 +11,12 @@ use nom::sequence::preceded;
 use nom::{IResult, Parser, branch::alt};
 
 use crate::Raised;
+use crate::evidence::{from_root, is_in_project};
 use crate::lines::{Line, Lines};
 use crate::runners::join_two;
 
-const HEADER: &str = "Traceback (most recent call last):";
-const LINKS: [&str; 2] = [
+pub(crate) const HEADER: &str = "Traceback (most recent call last):";
+pub(crate) const LINKS: [&str; 2] = [
     "During handling of the above exception, another exception occurred:",
     "The above exception was the direct cause of the following exception:",
 ];
@@ -47,7 +48,7 @@ pub(crate) fn origin<'a>(mut lines: Lines<'a>, arena: &'a Bump) -> Option<Raised
 pub(crate) fn bare(lines: Lines<'_>) -> Option<Raised<'_>> {
     lines.take(3).filter(|line| line.whole).find_map(|line| {
         let (_, (class, message)) = exception_line(line.text).ok().filter(|(_, (class, _))| sounds_right(class))?;
-        Some(Raised { exception: class.rsplit('.').next(), message, location: None, line: line.number })
+        Some(Raised { exception: class.rsplit('.').next(), message, line: line.number, ..Raised::default() })
     })
 }
 
@@ -88,21 +89,14 @@ impl<'a> Link<'a> {
 
     fn raised(self, arena: &'a Bump) -> Raised<'a> {
         let location = self.frame.map(|(path, number)| join_two(arena, from_root(path), ":", number));
-        Raised { exception: self.class.rsplit('.').next(), message: self.message, location, line: self.line }
-    }
-}
-
-/// Drops the checkout's own place, which harnesses call `testbed` or `owner__repo`, from a path.
-fn from_root(path: &str) -> &str {
-    let is_root = |folder: &str| folder == "testbed" || folder.trim_matches('_').contains("__");
-    let mut rest = path.strip_prefix('/').unwrap_or("");
-    while let Some((folder, inside)) = rest.split_once('/') {
-        if is_root(folder) {
-            return inside.trim_start_matches("./");
+        Raised {
+            exception: self.class.rsplit('.').next(),
+            message: self.message,
+            location,
+            line: self.line,
+            printed: None,
         }
-        rest = inside;
     }
-    path.trim_start_matches("./")
 }
 
 /// Reads one chain, and stops before the next traceback.
@@ -168,15 +162,11 @@ fn first_line<'a>(message: &'a str, mut after: Lines<'a>) -> Option<&'a str> {
 /// The last of `frames` that is neither in an installed package nor in Python itself.
 fn innermost(frames: &str) -> Option<(&str, &str)> {
     let frames = frames.rsplit('\n').filter_map(|line| frame_line(line.trim_start_matches([' ', '|'])).ok());
-    frames.map(|(_, frame)| frame).find(|(path, _)| {
-        let installed =
-            LIBRARY.find(path.as_bytes()).is_some() || path.contains("-packages") || path.contains("\\Lib\\");
-        !installed && !path.starts_with('<')
-    })
+    frames.map(|(_, frame)| frame).find(|(path, _)| is_in_project(path))
 }
 
 /// Reads a frame's path and line: `File "shop/cart.py", line 12, in total`.
-fn frame_line(line: &str) -> IResult<&str, (&str, &str)> {
+pub(crate) fn frame_line(line: &str) -> IResult<&str, (&str, &str)> {
     (preceded(tag("File \""), take_until("\"")), preceded(tag("\", line "), digit1)).parse(line)
 }
 

@@ -27,6 +27,7 @@ enum Question {
     WriteOfficial { folder: PathBuf, runs: Vec<String> },
     Failures(FailureOptions),
     Explain { target: String, runs: Vec<String>, excerpts: usize },
+    Prompt { target: String, runs: Vec<String>, budget: usize },
     Transitions { before: Option<String>, after: Option<String>, instance: Option<String> },
     DeriveLists { before: Option<String>, after: Option<String>, names: Spelling },
     Flaky(Selection),
@@ -78,6 +79,7 @@ fn answer(session: &Session, question: Question) -> Result<String, AnalysisError
         }
         Question::Failures(options) => json(failures(session, &options)?),
         Question::Explain { target, runs, excerpts } => json(explain::explain(session, &target, &runs, excerpts)?),
+        Question::Prompt { target, runs, budget } => json(explain::prompt(session, &target, &runs, budget)?),
         Question::Transitions { before, after, instance } => {
             let transitions = Transitions::new(session, before.as_deref(), after.as_deref(), instance.as_deref())?;
             json(transitions.tests()?.collect::<Result<Vec<_>, _>>()?)

@@ -4,7 +4,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
 use testsift_grade::swebench::Parser;
-use testsift_grade::{Blame, Cause, CheckStatus, Listed, Task, Verdict};
+use testsift_grade::{Blame, Cause, CheckStatus, Circumstances, Diagnosis, Listed, Patch, Task, Verdict, examine};
 
 use crate::log::Source;
 use crate::parse::reader;
@@ -48,22 +48,33 @@ impl Checks {
     }
 }
 
-/// The fields of `testsift.Verdict` in two parts, since a tuple converts up to twelve; its checks; and any doubts.
+/// The fields of `testsift.Verdict` in two parts, since a tuple converts up to twelve; its checks; its diagnosis;
+/// and any doubts.
 #[pyfunction]
 pub(crate) fn grade<'py>(
     log: &Bound<'py, PyAny>,
     row: &Bound<'py, PyDict>,
+    patch: Option<&str>,
     framework: Option<&str>,
     grammars: Vec<(String, String)>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (py, source, cells) = (log.py(), Source::of(log)?, task::cells(row)?);
     let graded = py.detach(|| {
+        let gold = cells.get("patch").and_then(|gold| gold.as_str()).map(str::to_owned);
         let (reader, (task, doubts)) = (reader(framework, &grammars)?, task::read(cells)?);
         // A log that cannot be read is the attempt's fault, and has a verdict like any other.
         let log = source.decode().ok();
         let reading = log.as_ref().map(|log| reader.read(log)).unwrap_or_default();
         let verdict = testsift_grade::grade(&task, log.as_ref(), &reading);
-        let Verdict { resolved, swebench_resolved, disagreement, outcome, cause, blame, line, .. } = verdict;
+        let examination = verdict.cause.map(|_| {
+            let (patch, gold) = (patch.map(Patch::parse), gold.as_deref().map(testsift_grade::patched_files));
+            let mut circumstances = Circumstances::default();
+            (circumstances.task, circumstances.patch) = (Some(&task), patch.as_ref());
+            circumstances.gold_files = gold.as_deref();
+            examine(log.as_ref(), &reading, Some(&verdict), circumstances)
+        });
+        let (blame, diagnosis) = examination.map(|it| (it.blame, it.diagnosis.map(Diagnosis::as_str))).unwrap_or_default();
+        let Verdict { resolved, swebench_resolved, disagreement, outcome, cause, line, .. } = verdict;
         let (cause, blame) = (cause.map(Cause::as_str), blame.map(Blame::as_str));
         let evidence = verdict.evidence.map(str::to_owned);
         let finding = (resolved, swebench_resolved, disagreement, outcome.as_str(), cause, blame, line, evidence);
@@ -72,7 +83,7 @@ pub(crate) fn grade<'py>(
             let testsift_grade::Check { test_id, status, ok, swebench_ok, line, .. } = *check;
             Check { test_id: test_id.map(str::to_owned), status, ok, swebench_ok, line }
         });
-        PyResult::Ok((finding, score, Checks { checks: checks.collect(), task }, doubts))
+        PyResult::Ok((finding, score, Checks { checks: checks.collect(), task }, diagnosis, doubts))
     })?;
     Ok(graded.into_pyobject(py)?.into_any())
 }

@@ -157,3 +157,8 @@ def test_latex_is_the_commands(store):
         == demo.command("sql", query, "--store", store.location, "--format", "latex").stdout
     )
     assert "candidate-a & 0.33 \\\\" in testsift.to_latex(store.scores("candidate-a"), ["run", "rate"], digits=2)
+
+
+def test_a_prompt_has_the_evidence_within_its_budget(store):
+    assert "AssertionError: -60 != 0" in store.prompt("demo__library-1", run="candidate-a")
+    assert 0 < len(store.prompt("demo__library-1", run="candidate-a", budget=120).encode()) <= 120

@@ -110,3 +110,12 @@ def test_verdicts_and_errors_cross_processes():
         assert pool.apply(testsift.grade, (UNSOLVED, TASK)) == verdict
         with pytest.raises(testsift.DatasetError):
             pool.apply(testsift.grade, (UNSOLVED, {}))
+
+
+def test_a_patch_sharpens_the_diagnosis():
+    log = "test_a (shop.Tests) ... FAIL\n\nRan 1 test in 0.1s\n\nFAILED (failures=1)\n"
+    diff = "--- a/{0}\n+++ b/{0}\n@@ -1 +1 @@\n-a\n+b\n".format
+    task = {"FAIL_TO_PASS": ["test_a (shop.Tests)"], "PASS_TO_PASS": [], "patch": diff("shop.py")}
+
+    assert testsift.grade(log, task).diagnosis == "wrong_result"
+    assert testsift.grade(log, task, patch=diff("cart.py")).diagnosis == "edits_elsewhere"

@@ -87,7 +87,7 @@ def test_both_nodes_write_to_one_store_in_a_bucket(cluster, alone, s3):
     raylets, both = [], threading.Barrier(2, timeout=180)
 
     def answer(request):
-        if commits_a_segment(request):
+        if request.command == "PUT" and request.path.endswith(".parts.parquet"):
             raylets.append(sender(request).ppid())
             both.wait()
         return request.forward()

@@ -188,7 +188,8 @@ impl Session {
     }
 
     fn register_view(&self, name: &str) -> Result<(), QueryError> {
-        let Some(sql) = views::definition(name) else { return Ok(()) };
+        let old = views::for_format_1(name).filter(|_| self.snapshot().has_format_1_rows());
+        let Some(sql) = old.or_else(|| views::definition(name)) else { return Ok(()) };
         if !self.context.table_exist(name).map_err(QueryError::engine)? {
             let view = ViewTable::new(self.plan(&sql)?, Some(sql));
             self.context.register_table(name, Arc::new(view)).map_err(QueryError::engine)?;

@@ -76,7 +76,7 @@ fn with_string_views(schema: &Schema) -> SchemaRef {
 fn estimated_rows(kind: Stored, files: &[ObjectMeta]) -> usize {
     let bytes_per_row = match kind {
         Stored::Attempts | Stored::Tasks => 60,
-        Stored::Failures => 15,
+        Stored::Failures | Stored::PatchFiles | Stored::GoldFiles => 15,
         _ => 2,
     };
     usize::try_from(files.iter().map(|file| file.size).sum::<u64>() / bytes_per_row).unwrap_or(usize::MAX).max(1)

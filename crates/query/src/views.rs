@@ -30,6 +30,10 @@ const PUBLIC: &[(&str, &str)] = views![
     "flaky_faults",
     "findings",
     "log_files",
+    "frames",
+    "patch_files",
+    "gold_files",
+    "packages",
 ];
 
 /// Steps that other views and the commands share. They may change.
@@ -37,9 +41,11 @@ const INTERNAL: &[(&str, &str)] = views![
     "baselines",
     "dataset_tasks",
     "deciding_failures_by_slot",
+    "like_attempts",
     "rerun_attempts",
     "rerun_tests",
     "scored_attempts",
+    "whole_signatures",
 ];
 
 /// A table or view that users can query.
@@ -67,6 +73,12 @@ pub fn tables() -> impl Iterator<Item = Table> {
 pub(crate) fn definition(name: &str) -> Option<String> {
     let (_, sql) = PUBLIC.iter().chain(INTERNAL).find(|view| view.0 == name)?;
     Some(with_rules(sql))
+}
+
+/// The view that takes the place of this one while a store has rows of format 1.
+pub(crate) fn for_format_1(name: &str) -> Option<String> {
+    (name == "deciding_failures_by_slot")
+        .then(|| include_str!("../views/format_1/deciding_failures_by_slot.sql").into())
 }
 
 /// Fills in each `{rules/NAME.sql}`: a rule that a view and an analysis both apply, each to rows of its own choice.

@@ -12,10 +12,17 @@
 -- * kind
 -- * exception
 -- * message
--- * signature
+-- * signature: As in `failures`, but one that pytest cut at the terminal's edge takes the longest form that the store
+--   has of it, unless it could go on in two ways.
 -- * category
 -- * location
 -- * line: The line of the log that shows the exception, from 1.
+-- * source
+-- * detail
+-- * in_patch
 SELECT
-    attempt_id, run, model, instance_id, phase, test_id, kind, exception, message, signature, category, location, line
-FROM deciding_failures_by_slot
+    f.attempt_id, f.run, f.model, f.instance_id, f.phase, f.test_id, f.kind, f.exception, f.message,
+    coalesce(w.signature, f.signature) AS signature, coalesce(w.category, f.category) AS category,
+    f.location, f.line, f.source, f.detail, f.in_patch
+FROM whole_signatures w
+RIGHT JOIN deciding_failures_by_slot f ON f.signature = w.cut

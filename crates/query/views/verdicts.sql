@@ -1,8 +1,10 @@
 -- A graded attempt.
 --
--- `blame` starts from what the log shows, and is then set against the gold attempts at the same instance. A run that
--- breaks down as every gold run does is the environment's fault. Tests that fail exactly as they do under gold are
--- the dataset's. Where gold is resolved, a candidate's unexplained crash is the patch's.
+-- `blame` starts from what the log and the patch show, and is then set against the other attempts at the instance in a
+-- like environment. A run that breaks down as every gold run does is the environment's fault. Tests that fail exactly
+-- as they do under gold are the dataset's. Where gold is resolved, a candidate's unexplained crash is the patch's,
+-- unless its log may only be cut short. Where three different patches fail to load, or break the same PASS_TO_PASS
+-- tests, in the same way, and no attempt does better, it is the environment's.
 --
 -- * attempt_id
 -- * run
@@ -27,45 +29,64 @@
 -- * p2p_total: How many there are.
 -- * swebench_applied: The official `patch_successfully_applied`: whether that grader accepted the log at all.
 -- * lists_from: Where the two lists came from: `dataset`, `report.json` or `none`.
-WITH gold AS (
+-- * diagnosis: Null if resolved, else the first of `not_the_patch`, `no_patch`, `not_applied`, `does_not_load`, `hangs`,
+--   `raises_in_patch`, `breaks_others`, `partial_fix`, `edits_elsewhere`, `no_effect`, `wrong_result` and `unknown`.
+WITH shared_breakages AS (
+    SELECT instance_id, breakage FROM stored.attempts
+    WHERE breakage IS NOT NULL
+    GROUP BY instance_id, breakage
+    HAVING count(DISTINCT patch_digest) >= 3
+),
+baseline_ways AS (
+    SELECT DISTINCT instance_id, way_of_failing FROM stored.attempts WHERE phase = 'baseline' AND way_of_failing IS NOT NULL
+),
+against_gold AS (
     SELECT
-        instance_id,
-        bool_or(resolved) AS resolved,
-        min(cause) AS first_cause,
-        max(cause) AS last_cause,
-        min(failing_digest) AS failing_digest,
-        max(f2p_passed) AS f2p_passed,
-        max(p2p_passed) AS p2p_passed
-    FROM stored.attempts
-    -- A gold attempt that never reached the tests says nothing about them.
-    WHERE phase = 'gold'
-        AND lists_from IS NOT NULL
-        AND (resolved OR cause NOT IN ('empty_patch', 'no_log', 'unreadable_log', 'environment_error', 'patch_apply_failed'))
-    GROUP BY instance_id
+        a.*,
+        CASE
+            WHEN a.resolved OR l.gold_resolved IS NULL OR a.blame IN ('environment', 'dataset') OR a.is_cut_short
+                OR a.cause IN ('empty_patch', 'no_log', 'unreadable_log', 'patch_apply_failed') THEN a.blame
+            WHEN a.cause IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name', 'doubtful_pass') THEN CASE
+                -- One gold patch with two verdicts: a flaky test, or two machines.
+                WHEN l.gold_resolved AND a.phase = 'gold' THEN 'unknown'
+                WHEN l.gold_resolved THEN 'patch'
+                WHEN a.phase = 'gold' THEN 'dataset'
+                WHEN a.f2p_passed < l.f2p_passed OR a.p2p_passed < l.p2p_passed THEN a.blame
+                WHEN a.failing_digest = l.failing_digest AND a.cause = l.first_cause THEN 'dataset'
+                WHEN a.cause IN (l.first_cause, l.last_cause) THEN 'unknown'
+                ELSE a.blame
+            END
+            WHEN a.phase = 'gold' THEN 'environment'
+            WHEN NOT l.gold_resolved AND a.cause = l.first_cause AND a.cause = l.last_cause
+                AND (a.exception <> l.exception) IS NOT TRUE THEN 'environment'
+            -- A slow or small machine stops a good patch too, so these two stay as the log has them.
+            WHEN l.gold_resolved AND a.cause NOT IN ('timeout', 'out_of_memory') THEN 'patch'
+            ELSE a.blame
+        END AS weighed_blame,
+        a.f2p_passed + a.p2p_passed + CAST(a.outcome <> 'not_run' AS INT) >= l.reach AS none_does_better
+    FROM like_attempts l
+    RIGHT JOIN stored.attempts a ON a.instance_id = l.instance_id AND coalesce(a.environment, 0) = l.environment
+    WHERE a.lists_from IS NOT NULL
+),
+against_others AS (
+    SELECT
+        a.*,
+        CASE
+            WHEN s.breakage IS NOT NULL AND a.none_does_better AND a.weighed_blame <> 'dataset' THEN 'environment'
+            ELSE a.weighed_blame
+        END AS final_blame
+    FROM shared_breakages s
+    RIGHT JOIN against_gold a ON a.instance_id = s.instance_id AND a.breakage = s.breakage
 )
 SELECT
     a.attempt_id, a.run, a.model, a.instance_id, a.phase,
-    a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause,
+    a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause, a.final_blame AS blame,
+    a.line, a.evidence, a.f2p_passed, a.f2p_total, a.p2p_passed, a.p2p_total, a.swebench_applied, a.lists_from,
     CASE
-        WHEN a.resolved OR gold.resolved IS NULL OR a.blame IN ('environment', 'dataset')
-            OR a.cause IN ('empty_patch', 'no_log', 'unreadable_log', 'patch_apply_failed') THEN a.blame
-        WHEN a.cause IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name', 'doubtful_pass') THEN CASE
-            -- One gold patch with two verdicts: a flaky test, or two machines.
-            WHEN gold.resolved AND a.phase = 'gold' THEN 'unknown'
-            WHEN gold.resolved THEN 'patch'
-            WHEN a.phase = 'gold' THEN 'dataset'
-            WHEN a.f2p_passed < gold.f2p_passed OR a.p2p_passed < gold.p2p_passed THEN a.blame
-            WHEN a.failing_digest = gold.failing_digest AND a.cause = gold.first_cause THEN 'dataset'
-            WHEN a.cause IN (gold.first_cause, gold.last_cause) THEN 'unknown'
-            ELSE a.blame
-        END
-        WHEN a.phase = 'gold' THEN 'environment'
-        WHEN NOT gold.resolved AND a.cause = gold.first_cause AND a.cause = gold.last_cause THEN 'environment'
-        -- A slow or small machine stops a good patch too, so these two stay as the log has them.
-        WHEN gold.resolved AND a.cause NOT IN ('timeout', 'out_of_memory') THEN 'patch'
-        ELSE a.blame
-    END AS blame,
-    a.line, a.evidence, a.f2p_passed, a.f2p_total, a.p2p_passed, a.p2p_total, a.swebench_applied, a.lists_from
-FROM gold
-RIGHT JOIN stored.attempts a ON a.instance_id = gold.instance_id
-WHERE a.lists_from IS NOT NULL
+        WHEN a.final_blame IN ('environment', 'dataset') THEN 'not_the_patch'
+        WHEN a.phase = 'baseline' AND NOT a.resolved THEN 'no_patch'
+        WHEN a.diagnosis IN ('wrong_result', 'unknown') AND b.way_of_failing IS NOT NULL THEN 'no_effect'
+        ELSE a.diagnosis
+    END AS diagnosis
+FROM baseline_ways b
+RIGHT JOIN against_others a ON a.instance_id = b.instance_id AND a.way_of_failing = b.way_of_failing

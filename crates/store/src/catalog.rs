@@ -15,7 +15,7 @@ use testsift_source::{DatasetFiles, Objects, digest64};
 pub use self::dataset::DatasetInfo;
 use self::dataset::DatasetWriter;
 pub(crate) use self::dataset::{ExpectedTable, FOLDER, StoredDataset};
-pub(crate) use self::merged::TasksTable;
+pub(crate) use self::merged::{GoldFilesTable, TasksTable};
 pub use self::task_reader::{TaskReader, Tasks};
 use crate::Store;
 use crate::error::{Result, StoreError};
@@ -50,6 +50,8 @@ pub(crate) struct Catalog {
     pub(crate) datasets: Vec<StoredDataset>,
     /// One row per instance, merged from the datasets. None also after a repair, until it is made again.
     pub(crate) tasks: Option<StoredFile>,
+    /// The files of each instance's gold patch, made along with that.
+    pub(crate) gold_files: Option<StoredFile>,
     /// The release that wrote those files, which hold how it reads each name.
     pub(crate) code: String,
     pub(crate) rules: Option<Setting>,
@@ -102,7 +104,11 @@ impl Entry<'_> {
 
 impl Catalog {
     pub(crate) fn files(&self) -> impl Iterator<Item = &StoredFile> {
-        self.datasets.iter().flat_map(|dataset| [&dataset.rows, &dataset.lists]).chain(&self.tasks)
+        self.datasets
+            .iter()
+            .flat_map(|dataset| [&dataset.rows, &dataset.lists])
+            .chain(&self.tasks)
+            .chain(&self.gold_files)
     }
 
     pub(crate) fn basis(&self) -> Basis {
@@ -177,9 +183,9 @@ impl Catalog {
             None => TableReader::open(objects()?, &dataset.rows),
         };
         let tasks = (!datasets.is_empty()).then(|| merged::merge(&mut datasets, open)).transpose()?;
-        draft.after.tasks = tasks.as_ref().map(|new| new.file.clone());
+        [draft.after.tasks, draft.after.gold_files] = [0, 1].map(|at| tasks.as_ref().map(|new| new[at].file.clone()));
         (draft.after.datasets, draft.after.code) = (datasets, CODE.clone());
-        draft.files.extend(tasks);
+        draft.files.extend(tasks.into_iter().flatten());
         Ok(draft)
     }
 }

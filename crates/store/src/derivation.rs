@@ -1,11 +1,13 @@
 //! From an attempt's inputs to its reading and verdict.
 
-use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use testsift_grade::{EMPTY_PATCH, Rules, Task, Verdict, grade, grade_without_lists, grade_without_log, patch_digest};
-use testsift_parse::{Log, Reader, Reading, decode_text};
+use testsift_grade::{
+    Circumstances, EMPTY_PATCH, Examination, Patch, Rules, Task, Verdict, examine, grade, grade_without_lists,
+    grade_without_log,
+};
+use testsift_parse::{Log, Package, Reader, Reading, decode_text, packages};
 use testsift_source::{Attempt, Lists, Objects, Parts, Phase};
 
 use crate::catalog::TaskReader;
@@ -30,11 +32,15 @@ pub(crate) struct Derived<'a> {
     pub(crate) files: Vec<(u32, String)>,
     pub(crate) task_digest: Option<i64>,
     pub(crate) phase: Phase,
-    pub(crate) patch: Option<Cow<'a, str>>,
+    pub(crate) patch: Option<&'a Patch<'a>>,
+    /// The files of the task's gold patch, where a dataset gives that.
+    pub(crate) gold_files: Option<&'a [&'a str]>,
     pub(crate) patch_digest: Option<String>,
     pub(crate) patch_kind: PatchKind,
     pub(crate) reading: Reading<'a>,
     pub(crate) graded: Option<Graded<'a>>,
+    pub(crate) examination: Examination<'a>,
+    pub(crate) packages: Vec<Package<'a>>,
 }
 
 pub(crate) struct Graded<'a> {
@@ -91,7 +97,11 @@ impl Derivation {
         let task = instance_id.map(|id| self.tasks.get(id)).transpose()?.flatten();
 
         let patch = attempt.parts.get(Parts::PATCH).map(|patch| decode_text(patch).0);
-        let (digest, gold) = (patch.as_deref().map(patch_digest), entry.and_then(|entry| entry.gold.as_deref()));
+        let patch = patch.as_deref().map(Patch::parse);
+        let gold_files =
+            entry.filter(|entry| entry.gold.is_some()).map(|entry| Vec::from_iter(entry.gold_files.lines()));
+        let (patch, gold_files) = (patch.as_ref(), gold_files.as_deref());
+        let (digest, gold) = (patch.map(Patch::digest), entry.and_then(|entry| entry.gold.as_deref()));
         let patch_kind = PatchKind::of(digest.as_deref(), gold);
         let patch_digest = digest.or_else(|| match labels.phase {
             Some(Phase::Baseline) => Some(EMPTY_PATCH.to_owned()),
@@ -110,8 +120,15 @@ impl Derivation {
             None => (None, attempt.problem.clone()),
         };
         let repeat = input.repeat.filter(|_| marked.is_none());
-        let read_and_grade = |log| self.read_and_grade(attempt, repeat, task.clone(), log, patch_kind);
-        let (mut reading, graded) =
+        let read_and_grade = |log| {
+            let (reading, graded) = self.read_and_grade(attempt, repeat, task.clone(), log, patch_kind);
+            let mut circumstances = Circumstances::default();
+            (circumstances.patch, circumstances.gold_files) = (patch, gold_files);
+            circumstances.task = graded.as_ref().and_then(|graded| graded.task.as_deref());
+            let examination = examine(log, &reading, graded.as_ref().map(|graded| &graded.verdict), circumstances);
+            (log.map(|log| packages(log, &reading)).unwrap_or_default(), examination, reading, graded)
+        };
+        let (packages, examination, mut reading, graded) =
             catch_unwind(AssertUnwindSafe(|| read_and_grade(log.as_ref()))).unwrap_or_else(|_| {
                 problem = Some("testsift failed on it, which is a bug; please report it with this log".to_owned());
                 read_and_grade(None)
@@ -119,10 +136,20 @@ impl Derivation {
         if let Some(starts) = marked {
             reading.runs = starts.len().max(1).try_into().unwrap_or(u32::MAX);
         }
-        let files = output.as_ref().map(|output| output.files(&attempt.path)).unwrap_or_default();
-        let phase = labels.phase.unwrap_or_else(|| self.phases.of(&labels.run, labels.model.as_deref()));
-        let task_digest = entry.map(|entry| entry.digest);
-        keep(&Derived { problem, files, task_digest, phase, patch, patch_digest, patch_kind, reading, graded })
+        keep(&Derived {
+            problem,
+            files: output.as_ref().map(|output| output.files(&attempt.path)).unwrap_or_default(),
+            task_digest: entry.map(|entry| entry.digest),
+            phase: labels.phase.unwrap_or_else(|| self.phases.of(&labels.run, labels.model.as_deref())),
+            patch,
+            gold_files,
+            patch_digest,
+            patch_kind,
+            reading,
+            graded,
+            examination,
+            packages,
+        })
     }
 
     fn read_and_grade<'a>(

@@ -1,24 +1,27 @@
 //! Writes a layer of derived rows: `derived/<id>.<table>.parquet`. Any layer can be made again from the inputs.
 
 mod attempts;
+mod circumstances;
+mod failures;
 mod results;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use testsift_grade::{Rules, signature};
-use testsift_parse::{FailureKind, Raised, Reading};
+use testsift_grade::{Examined, Rules};
 
 pub(crate) use self::attempts::AttemptsTable;
-use self::results::Sorted;
-pub(crate) use self::results::{ChecksTable, FailuresTable, ResultsTable};
+use self::circumstances::{Environment, is_project};
+pub(crate) use self::circumstances::{PackagesTable, PatchFilesTable};
+pub(crate) use self::failures::{FailuresTable, FramesTable};
+pub(crate) use self::results::{ChecksTable, ResultsTable};
 use crate::derivation::{Derivation, Derived};
 use crate::error::Result;
 use crate::id::FileId;
 use crate::inputs::Input;
 use crate::manifest::{Basis, Layer, NewFile, Rows};
 use crate::schema::Stored;
-use crate::table::ROWS_AT_ONCE;
+use crate::table::{ROWS_AT_ONCE, TableWriter};
 
 pub(crate) const FOLDER: &str = "derived";
 /// The longest message or line of evidence in a table. The stored log has the rest.
@@ -35,7 +38,10 @@ pub(crate) struct LayerWriter {
     attempts: AttemptsTable,
     results: ResultsTable,
     failures: FailuresTable,
+    frames: FramesTable,
     checks: ChecksTable,
+    patch_files: PatchFilesTable,
+    packages: PackagesTable,
     scratch: String,
 }
 
@@ -56,13 +62,16 @@ impl LayerWriter {
             attempts: AttemptsTable::new()?,
             results: ResultsTable::new()?,
             failures: FailuresTable::new()?,
+            frames: FramesTable::new()?,
             checks: ChecksTable::new()?,
+            patch_files: PatchFilesTable::new()?,
+            packages: PackagesTable::new()?,
             scratch: String::new(),
         })
     }
 
     pub(crate) fn bytes_written(&self) -> usize {
-        self.results.bytes_written() + self.failures.bytes_written() + self.checks.bytes_written()
+        [&*self.results, &self.failures, &self.frames, &self.checks].map(TableWriter::bytes_written).iter().sum()
     }
 
     /// Adds the rows of the attempt at this row of its segment.
@@ -81,41 +90,49 @@ impl LayerWriter {
         for tests in reading.tests.chunks(ROWS_AT_ONCE) {
             self.results.extend(&tests.iter().map(|test| (slot, test)).collect::<Vec<_>>())?;
         }
-        self.add_failures(slot, reading, &derivation.rules)?;
+        derived
+            .examination
+            .failures
+            .iter()
+            .try_for_each(|failure| self.add_failure(slot, failure, &derivation.rules))?;
         if let Some((graded, task)) = derived.graded.as_ref().and_then(|graded| Some((graded, graded.task.as_ref()?))) {
             for (names, checks) in task.names().chunks(ROWS_AT_ONCE).zip(graded.verdict.checks.chunks(ROWS_AT_ONCE)) {
                 let rows = names.iter().zip(checks).map(|(listed, check)| (slot, listed, check));
                 self.checks.extend(&rows.collect::<Vec<_>>())?;
             }
         }
-        self.attempts.push((slot, &input.id.to_string(), &input.attempt, derived, reading))
+        for change in derived.patch.iter().flat_map(|patch| patch.changes()) {
+            self.patch_files.push((slot, &change, derived.gold_files.map(|gold| gold.contains(&change.path))))?;
+        }
+        let instance_id = input.attempt.labels.instance_id.as_deref();
+        let packages = derived.packages.iter().map(|package| (slot, package, is_project(package, instance_id)));
+        self.packages.extend(&packages.collect::<Vec<_>>())?;
+        let environment = Environment::of(&derived.packages, instance_id);
+        self.attempts.push((slot, &input.id.to_string(), &input.attempt, derived, reading, &environment))
     }
 
-    fn add_failures(&mut self, slot: i64, reading: &Reading<'_>, rules: &Rules) -> Result<()> {
-        let mut add = |test_id: Option<&str>, kind, raised: &Raised<'_>, decisive| {
-            self.scratch.clear();
-            signature(raised, &mut self.scratch);
-            let (signature, category) = (self.scratch.as_str(), rules.category(raised));
-            self.failures.push((slot, &Sorted { test_id, kind, raised, signature, category, decisive }))
-        };
-        let mut decided = foldhash::HashSet::default();
-        for failure in &reading.failures {
-            let decisive = failure.kind != FailureKind::Retry && decided.insert(failure.test_id);
-            add(Some(failure.test_id), failure.kind.as_str(), &failure.raised, decisive)?;
-        }
-        reading.crash.iter().try_for_each(|crash| add(None, "crash", crash, true))
+    fn add_failure(&mut self, slot: i64, failure: &Examined<'_>, rules: &Rules) -> Result<()> {
+        self.scratch.clear();
+        failure.signature(&mut self.scratch);
+        self.failures.push((slot, failure, &self.scratch, rules.category(&failure.whole())))?;
+        let frames = (0..).zip(&failure.traceback.frames).filter(|_| failure.decisive);
+        self.frames.extend(&frames.map(|(depth, frame)| (slot, failure, depth, frame)).collect::<Vec<_>>())
     }
 
     pub(crate) fn finish(self, basis: &Basis) -> Result<NewLayer> {
         let tables = [
-            (Stored::Attempts, self.attempts.finish()?),
-            (Stored::Results, self.results.finish()?),
-            (Stored::Failures, self.failures.finish()?),
-            (Stored::Checks, self.checks.finish()?),
+            (Stored::Attempts, self.attempts.finish_unless_empty()?),
+            (Stored::Results, self.results.finish_unless_empty()?),
+            (Stored::Failures, self.failures.finish_unless_empty()?),
+            (Stored::Frames, self.frames.finish_unless_empty()?),
+            (Stored::Checks, self.checks.finish_unless_empty()?),
+            (Stored::PatchFiles, self.patch_files.finish_unless_empty()?),
+            (Stored::Packages, self.packages.finish_unless_empty()?),
         ];
-        let new = tables.map(|(table, bytes)| (table, NewFile::new(FOLDER, self.id, table.name(), bytes)));
+        let new_file = |(table, bytes): (Stored, _)| Some((table, NewFile::new(FOLDER, self.id, table.name(), bytes?)));
+        let new: Vec<_> = tables.into_iter().filter_map(new_file).collect();
         let files = new.iter().map(|(table, new)| (table.name().to_owned(), new.file.clone())).collect();
         let layer = Layer { id: self.id, basis: basis.clone(), files, written: self.rows.clone(), live: self.rows };
-        Ok(NewLayer { layer, files: new.map(|(_, new)| new).into(), doubted_runs: self.doubted_runs })
+        Ok(NewLayer { layer, files: new.into_iter().map(|(_, new)| new).collect(), doubted_runs: self.doubted_runs })
     }
 }

@@ -106,7 +106,7 @@ fn content(snapshot: &Snapshot) -> Content {
     let (mut rows, mut ids) = (BTreeMap::<i64, [usize; 4]>::new(), BTreeMap::new());
     for (index, table) in [Stored::Attempts, Stored::Results, Stored::Failures, Stored::Checks].into_iter().enumerate()
     {
-        for file in snapshot.manifest.layers().map(|layer| &layer.files[table.name()]) {
+        for file in snapshot.manifest.layers().filter_map(|layer| layer.files.get(table.name())) {
             let count = |batch: &crate::table_reader::Batch<'_>| {
                 let slots = batch.column::<Int64Array>("slot")?.values().iter().enumerate();
                 for (at, &slot) in slots.filter(|(_, slot)| !snapshot.superseded().contains(slot)) {

@@ -99,7 +99,13 @@ fn catalog(objects: &Objects) -> Result<Catalog> {
         number_in_format_1: Some(number),
     });
     let datasets: Vec<_> = datasets.collect();
-    Ok(Catalog { tasks: (!datasets.is_empty()).then(|| file("tasks")), datasets, code: String::new(), rules, grammars })
+    Ok(Catalog {
+        tasks: (!datasets.is_empty()).then(|| file("tasks")),
+        datasets,
+        rules,
+        grammars,
+        ..Catalog::default()
+    })
 }
 
 /// The segment with nothing live yet, and its versions. `index` is its place among the others.

@@ -75,7 +75,7 @@ pub(crate) fn repair(store: &Store) -> Result<Vec<String>> {
         let catalog = &mut manifest.catalog;
         if catalog.files().any(is_spoilt) {
             catalog.datasets.retain(|dataset| !is_spoilt(&dataset.rows) && !is_spoilt(&dataset.lists));
-            catalog.tasks = None;
+            (catalog.tasks, catalog.gold_files) = (None, None);
         }
         Ok(())
     })?;

@@ -9,8 +9,10 @@ use arrow::datatypes::{Field, Schema, SchemaRef};
 use strum::VariantArray;
 use testsift_source::digest64;
 
-use crate::catalog::{ExpectedTable, TasksTable};
-use crate::derived::{AttemptsTable, ChecksTable, FailuresTable, ResultsTable};
+use crate::catalog::{ExpectedTable, GoldFilesTable, TasksTable};
+use crate::derived::{
+    AttemptsTable, ChecksTable, FailuresTable, FramesTable, PackagesTable, PatchFilesTable, ResultsTable,
+};
 use crate::table::Declared;
 
 /// A kind of Parquet file that queries read.
@@ -30,6 +32,14 @@ pub enum Stored {
     Tasks,
     /// One row per listed name.
     Expected,
+    /// One row per frame of a decisive failure.
+    Frames,
+    /// One row per file in an attempt's patch.
+    PatchFiles,
+    /// One row per file in a task's gold patch.
+    GoldFiles,
+    /// One row per version that a log shows.
+    Packages,
 }
 
 impl Stored {
@@ -56,6 +66,10 @@ impl Stored {
             Self::Checks => ChecksTable::columns(),
             Self::Tasks => TasksTable::columns(),
             Self::Expected => ExpectedTable::columns(),
+            Self::Frames => FramesTable::columns(),
+            Self::PatchFiles => PatchFilesTable::columns(),
+            Self::GoldFiles => GoldFilesTable::columns(),
+            Self::Packages => PackagesTable::columns(),
         }
     }
 }

@@ -85,6 +85,7 @@ impl Snapshot {
         let catalog = &self.manifest.catalog;
         let mut files: Vec<_> = match stored {
             Stored::Tasks => catalog.tasks.iter().collect(),
+            Stored::GoldFiles => catalog.gold_files.iter().collect(),
             Stored::Expected => catalog.datasets.iter().map(|dataset| &dataset.lists).collect(),
             _ => self.manifest.layers().filter_map(|layer| layer.files.get(stored.name())).collect(),
         };
@@ -101,6 +102,11 @@ impl Snapshot {
     /// Reads those files whole, and fails on the first that is not as it was written.
     pub fn verify(&self, stored: Stored) -> Result<()> {
         self.stored_files(stored).into_par_iter().try_for_each(|file| file.read(&self.objects).map(drop))
+    }
+
+    /// Whether some rows are as 0.1.0 wrote them, and so have nulls in the columns that it lacked.
+    pub fn has_format_1_rows(&self) -> bool {
+        self.manifest.segments.iter().any(|segment| segment.is_format_1)
     }
 
     /// Whether the files are on this machine, and not in a bucket.
@@ -166,7 +172,8 @@ impl Snapshot {
         self.manifest.catalog.reader()
     }
 
-    /// The text that an attempt's results were read from, which its `line`s number. It is empty if there is none, or the file could not be read.
+    /// The text that an attempt's results were read from, which its `line`s number. It is empty if there is none, or
+    /// the file could not be read.
     pub fn log(&self, attempt_id: &str) -> Result<Vec<u8>> {
         let parts = self.parts(attempt_id)?;
         Ok(parts.test_output(&self.reader()?).map(|output| output.bytes.into_owned()).unwrap_or_default())

@@ -37,6 +37,7 @@ pub(crate) struct TableWriter {
     group_bytes: usize,
     /// A row group ends after this many bytes, counted before compression.
     pub(crate) group_limit: usize,
+    pub(crate) is_empty: bool,
 }
 
 impl TableWriter {
@@ -70,7 +71,15 @@ impl TableWriter {
         let writer = ArrowWriter::try_new_with_options(Vec::new(), Arc::clone(&schema), options);
         let columns = schema.fields().iter().map(|field| Column::new(field.data_type())).collect();
         let writer = writer.map_err(StoreError::internal)?;
-        Ok(Self { schema, columns, writer, batch_bytes: 0, group_bytes: 0, group_limit: ROW_GROUP_BYTES })
+        Ok(Self {
+            schema,
+            columns,
+            writer,
+            batch_bytes: 0,
+            group_bytes: 0,
+            group_limit: ROW_GROUP_BYTES,
+            is_empty: true,
+        })
     }
 
     /// Lets `add` give each column as many values, and count their bytes.
@@ -78,6 +87,7 @@ impl TableWriter {
     pub(crate) fn fill(&mut self, add: impl FnOnce(&mut IterMut<'_, Column>) -> Option<usize>) -> Result<()> {
         let added = add(&mut self.columns.iter_mut());
         self.batch_bytes += added.ok_or_else(|| StoreError::internal("a value does not have its column's type"))?;
+        self.is_empty &= self.batch_bytes == 0;
         if self.batch_bytes < BATCH_BYTES {
             return Ok(());
         }

@@ -4,8 +4,8 @@ use std::io::Write;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anyhow::Result;
-use indexmap::IndexMap;
-use testsift_analysis::explain::{Evidence, Excerpt, Failure};
+use indexmap::{IndexMap, IndexSet};
+use testsift_analysis::explain::{Evidence, Excerpt, Failure, diagnosis_meaning, meaning};
 use testsift_analysis::official::GRADER;
 use testsift_query::Session;
 
@@ -19,32 +19,30 @@ struct Limits {
     /// Of the ways.
     failures: usize,
     excerpts: usize,
+    /// Of a message.
+    lines: usize,
 }
 
-const SOME: Limits = Limits { names: 5, failures: 8, excerpts: 3 };
-const ALL: Limits = Limits { names: usize::MAX, failures: usize::MAX, excerpts: 100 };
+const SOME: Limits = Limits { names: 5, failures: 8, excerpts: 3, lines: 16 };
+const ALL: Limits = Limits { names: usize::MAX, failures: usize::MAX, excerpts: 100, lines: usize::MAX };
 
 /// The columns that a snippet's line numbers and margin take, at most.
 const GUTTER: usize = 10;
 /// The columns before a field's value.
-const LABEL: usize = 10;
+const LABEL: usize = 11;
 
 pub(super) fn explain(session: &Session, evidence: &Evidence<'_>, all: bool) -> Result<()> {
     let (attempt, limits) = (evidence.attempt, if all { ALL } else { SOME });
     print_verdict(evidence, evidence.flaky_tests(session)?.len())?;
     if attempt.has_lists() {
+        let stoppers = evidence.deciding_failures().into_iter().filter(|it| it.stops_the_tests());
+        print_failures("What stopped the tests", &stoppers.collect::<Vec<_>>(), limits)?;
         print_list(evidence, "FAIL_TO_PASS", attempt.f2p_passed.zip(attempt.f2p_total), limits)?;
         print_list(evidence, "PASS_TO_PASS", attempt.p2p_passed.zip(attempt.p2p_total), limits)?;
     } else {
-        let failures = evidence.deciding_failures();
-        if !failures.is_empty() {
-            heading("\nFailures")?;
-        }
-        print_tests(
-            failures.iter().map(|it| (&*it.kind, it.test_id.as_deref().unwrap_or("the runner"), Some(*it))),
-            limits,
-        )?;
+        print_failures("Failures", &evidence.deciding_failures(), limits)?;
     }
+    print_hunks(evidence, limits)?;
     let mut excerpts = evidence.excerpts(session.snapshot(), limits.excerpts)?;
     excerpts.sort_by_key(|excerpt| excerpt.first);
     heading(match attempt.cause.as_deref() {
@@ -76,19 +74,21 @@ fn print_verdict(evidence: &Evidence<'_>, flaky: usize) -> Result<()> {
     if let Some(problem) = &attempt.problem {
         field("Problem", problem)?;
     }
-    if let Some(raised) =
-        evidence.deciding_failures().first().filter(|it| it.stops_the_tests()).and_then(|it| it.raised())
-    {
-        say(format!("{:LABEL$}{}", "Raised:", folded(&raised, LABEL).trim_start()))?;
-    }
     if let Some(flag) = attempt.missing_flag.as_ref().filter(|_| attempt.cause.as_deref() == Some("tests_missing")) {
         field("Problem", &format!("the runner counted passing tests without naming them; run it with {flag}"))?;
     }
     if let Some(blame) = &attempt.blame {
         let reason =
-            if attempt.blame == attempt.blame_by_log { "" } else { " (going by what gold does on this instance)" };
+            if attempt.blame == attempt.blame_by_log { "" } else { " (going by the other attempts at this instance)" };
         field("Blame", &format!("{blame}{reason}"))?;
     }
+    if let Some(diagnosis) = &attempt.diagnosis {
+        field(
+            "Diagnosis",
+            &diagnosis_meaning(diagnosis).map_or(diagnosis.clone(), |it| format!("{diagnosis} ({it})")),
+        )?;
+    }
+    evidence.apply_errors().take(SOME.failures).try_for_each(|error| field("Reason", error))?;
     if flaky > 0 {
         let of = count(evidence.unmet().len(), "listed test");
         field("Flaky", &format!("{flaky} of the {of} that did not pass; see `testsift flaky --instance {instance}`"))?;
@@ -113,27 +113,27 @@ fn print_verdict(evidence: &Evidence<'_>, flaky: usize) -> Result<()> {
     Ok(())
 }
 
-fn meaning(cause: &str) -> &'static str {
-    match cause {
-        "empty_patch" => "the patch is empty, so the harness ran nothing",
-        "no_log" => "the patch was submitted, and left no log",
-        "unreadable_log" => "the log could not be read",
-        "environment_error" => "the harness, image or test command did not start",
-        "patch_apply_failed" => "the patch did not apply",
-        "test_patch_apply_failed" => "the patch with the tests did not apply",
-        "timeout" => "the harness stopped the tests for taking too long",
-        "out_of_memory" => "the tests were killed for lack of memory",
-        "collection_error" => "test modules did not import",
-        "setup_crash" => "the runner died before any test",
-        "runner_crash" => "the runner died midway",
-        "no_tests_ran" => "the runner finished without running a test",
-        "f2p_failed" => "a test that the patch should fix does not pass",
-        "p2p_failed" => "a test that passed before the patch does not now",
-        "tests_missing" => "listed tests are not in the log",
-        "ambiguous_name" => "a listed name stands for tests that pass and fail, or shares its test with another",
-        "doubtful_pass" => "a listed test passed in only one of two readings of the log",
-        _ => "see the lines below",
+fn print_failures(title: &str, failures: &[&Failure], limits: Limits) -> Result<()> {
+    if !failures.is_empty() {
+        heading(format!("\n{title}"))?;
     }
+    print_tests(failures.iter().map(|it| (&*it.kind, it.test_id.as_deref().unwrap_or("the runner"), Some(*it))), limits)
+}
+
+fn print_hunks(evidence: &Evidence<'_>, limits: Limits) -> Result<()> {
+    let hunks = evidence.deciding_failures().into_iter().filter_map(|failure| failure.hunk.as_ref());
+    let hunks: IndexSet<_> = hunks.map(|hunk| (&hunk.file, &hunk.text)).collect();
+    for (file, text) in hunks.into_iter().take(limits.excerpts) {
+        heading(format!("\nWhere a traceback ends in the patch: {}", printable(file)))?;
+        print_lines(text.lines(), 2)?;
+    }
+    Ok(())
+}
+
+fn print_lines<'a>(mut lines: impl Iterator<Item = &'a str>, indent: usize) -> Result<()> {
+    Ok(lines.try_for_each(|line| {
+        say(format!("{:indent$}{}", "", fitted(&line.replace('\t', "    "), indent)).trim_end())
+    })?)
 }
 
 fn print_list(evidence: &Evidence<'_>, group: &str, passed: Option<(u64, u64)>, limits: Limits) -> Result<()> {
@@ -171,9 +171,18 @@ fn print_tests<'a>(tests: impl Iterator<Item = (&'a str, &'a str, Option<&'a Fai
         if let Some(raised) = raised {
             say(folded(raised, indent.len()))?;
         }
-        let location = |index: usize| tests[index].1.and_then(|failure| failure.location.as_ref());
-        if let Some(location) = location(0).filter(|_| (1..tests.len()).all(|index| location(index) == location(0))) {
+        // The rest is shown of the first test, and its place only if they all share that.
+        let Some(failure) = tests.first().and_then(|(_, failure)| *failure) else { continue };
+        let rest: Vec<_> = failure.detail.iter().flat_map(|detail| detail.lines().skip(1)).collect();
+        print_lines(rest.iter().copied().take(limits.lines), indent.len())?;
+        if rest.len() > limits.lines {
+            say(format!("{indent}and {} (--all shows them)", count(rest.len() - limits.lines, "more line")))?;
+        }
+        let is_shared =
+            |location: &&String| tests.iter().all(|(_, it)| it.and_then(|it| it.location.as_ref()) == Some(location));
+        if let Some(location) = failure.location.as_ref().filter(is_shared) {
             say(format!("{indent}at {}", fitted(location, indent.len() + 3)))?;
+            print_lines(failure.source.as_deref().into_iter(), indent.len() + 3)?;
         }
     }
     let rest: usize = ways.values().skip(limits.failures).map(Vec::len).sum();

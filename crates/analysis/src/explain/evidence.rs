@@ -3,10 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
+use testsift_parse::Log;
 use testsift_query::Session;
-use testsift_store::Snapshot;
+use testsift_store::{Parts, Snapshot};
 
 use super::excerpt::{Excerpt, Mark, excerpts};
+use super::patch::{self, PatchHunk};
 use crate::Result;
 use crate::runs::{self, RunName};
 
@@ -14,10 +16,10 @@ use crate::runs::{self, RunName};
 pub(super) const ATTEMPTS: &str = "
     SELECT
         a.slot, a.attempt_id, a.path, a.run, a.model, a.instance_id, a.problem, a.closing_line, a.published_resolved,
-        a.missing_flag, a.forged_line, a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause, v.blame, a.blame AS blame_by_log,
+        a.missing_flag, a.forged_line, a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause, v.blame, v.diagnosis, a.blame AS blame_by_log,
         a.line, a.evidence, a.f2p_passed, a.f2p_total, a.p2p_passed, a.p2p_total
     FROM stored.attempts a
-    LEFT JOIN (SELECT attempt_id AS graded, blame FROM verdicts) v ON v.graded = a.attempt_id";
+    LEFT JOIN (SELECT attempt_id AS graded, blame, diagnosis FROM verdicts) v ON v.graded = a.attempt_id";
 
 /// The lines before an exception that usually hold the statement which raised it.
 const TRACEBACK_LINES: u32 = 4;
@@ -47,7 +49,8 @@ pub struct AttemptVerdict {
     pub outcome: Option<String>,
     pub cause: Option<String>,
     pub blame: Option<String>,
-    /// Before what gold does on the instance is taken into account.
+    pub diagnosis: Option<String>,
+    /// Before the other attempts at the instance are taken into account.
     pub blame_by_log: Option<String>,
     pub line: Option<u32>,
     pub evidence: Option<String>,
@@ -87,6 +90,12 @@ pub struct Failure {
     pub signature: Option<String>,
     pub location: Option<String>,
     pub line: u32,
+    pub source: Option<String>,
+    pub detail: Option<String>,
+    pub in_patch: Option<bool>,
+    /// The hunk of the patch that `location` is in.
+    #[serde(skip_deserializing)]
+    pub hunk: Option<PatchHunk>,
 }
 
 /// The checks and failures of one attempt.
@@ -98,6 +107,8 @@ pub struct Evidence<'a> {
     checks: Vec<Check>,
     /// The deciding ones, in the order of the log.
     failures: Vec<Failure>,
+    /// Each with its line.
+    apply_errors: Vec<(u32, String)>,
 }
 
 /// The evidence on each of `attempts`, in two queries.
@@ -113,7 +124,8 @@ pub fn evidence<'a>(session: &Session, attempts: &[&'a AttemptVerdict]) -> Resul
         ORDER BY test_group, line, name"
     );
     let failures = format!(
-        "SELECT slot, test_id, kind, exception, message, signature, location, line FROM deciding_failures_by_slot
+        "SELECT slot, test_id, kind, exception, message, signature, location, line, source, detail, in_patch
+        FROM deciding_failures_by_slot
         WHERE slot IN ({slots})
         ORDER BY line, test_id"
     );
@@ -125,10 +137,20 @@ pub fn evidence<'a>(session: &Session, attempts: &[&'a AttemptVerdict]) -> Resul
         rows.entry(failure.slot).or_default().1.push(failure);
     }
     let evidence = |&attempt: &&'a AttemptVerdict| {
-        let (checks, failures) = rows.remove(&attempt.slot).unwrap_or_default();
-        Evidence { attempt, checks, failures }
+        let (checks, mut failures) = rows.remove(&attempt.slot).unwrap_or_default();
+        let banner = attempt.line.filter(|_| attempt.cause.as_deref() == Some("patch_apply_failed"));
+        let mut apply_errors = Vec::new();
+        if failures.iter().any(|failure| failure.in_patch.is_some()) {
+            let parts = session.snapshot().parts(&attempt.attempt_id)?;
+            patch::add_hunks(&mut failures, parts.get(Parts::PATCH).unwrap_or_default());
+        }
+        if let Some(banner) = banner {
+            let bytes = session.snapshot().log(&attempt.attempt_id)?;
+            apply_errors = Log::decode(&bytes).map(|log| patch::apply_errors(log.text(), banner)).unwrap_or_default();
+        }
+        Ok(Evidence { attempt, checks, failures, apply_errors })
     };
-    Ok(attempts.iter().map(evidence).collect())
+    attempts.iter().map(evidence).collect()
 }
 
 impl AttemptVerdict {
@@ -152,6 +174,11 @@ impl Failure {
     /// `KeyError: 'tax'`.
     pub fn raised(&self) -> Option<String> {
         raised(self.exception.as_deref(), self.message.as_deref())
+    }
+
+    /// The whole message, or as much of it as the store has.
+    pub fn whole_message(&self) -> Option<&str> {
+        self.detail.as_deref().or(self.message.as_deref())
     }
 
     /// Whether it is a collection error or a crash, and not the failure of one test.
@@ -181,6 +208,11 @@ impl Evidence<'_> {
         failures
     }
 
+    /// What git or `patch` said of a patch that did not apply.
+    pub fn apply_errors(&self) -> impl Iterator<Item = &str> {
+        self.apply_errors.iter().map(|(_, error)| &**error)
+    }
+
     /// What went wrong, in one line.
     pub fn headline(&self) -> Option<String> {
         let attempt = self.attempt;
@@ -192,7 +224,7 @@ impl Evidence<'_> {
             let (check, _) = *self.unmet().first().filter(|_| attempt.outcome.as_deref() != Some("not_run"))?;
             Some(format!("{}: {}", check.status, check.name))
         };
-        let evidence = || attempt.evidence.as_ref().map(|line| line.trim().to_owned());
+        let evidence = || self.apply_errors().next().or(attempt.evidence.as_deref()).map(|line| line.trim().to_owned());
         attempt.problem.clone().or(raised).or_else(unmet).or_else(evidence)
     }
 
@@ -202,6 +234,7 @@ impl Evidence<'_> {
         let Some(instance) = instance.map(runs::literal) else { return Ok(Vec::new()) };
         let flaky =
             runs::names(session, &format!("SELECT test_id AS name FROM flaky_tests WHERE instance_id = {instance}"))?;
+        let flaky = HashSet::<_>::from_iter(flaky);
         Ok(self.unmet().iter().filter_map(|(check, _)| check.test_id.clone()).filter(|id| flaky.contains(id)).collect())
     }
 
@@ -223,15 +256,16 @@ impl Evidence<'_> {
         }
         add(attempt.forged_line, "printed by the code under test".to_owned(), 1);
         let cause = attempt.cause.clone().unwrap_or_default();
+        let line = self.apply_errors.first().map(|(line, _)| *line).or(attempt.line);
         if !attempt.is_decided_by_tests() {
-            add(attempt.line, cause.clone(), TRACEBACK_LINES);
+            add(line, cause.clone(), TRACEBACK_LINES);
         }
         let mut seen = HashSet::new();
         let unlike = self.deciding_failures().into_iter().filter(|failure| seen.insert(&failure.signature));
         for failure in unlike.take(limit) {
             add(Some(failure.line), failure.test_id.clone().unwrap_or_else(|| failure.kind.clone()), TRACEBACK_LINES);
         }
-        add(attempt.line, cause, 0);
+        add(line, cause, 0);
         if attempt.resolved == Some(true) {
             for check in self.checks.iter().filter(|check| check.test_group == "FAIL_TO_PASS").take(limit) {
                 add(check.line, format!("FAIL_TO_PASS {}", check.status), 0);

@@ -5,6 +5,9 @@
 
 mod evidence;
 mod excerpt;
+mod patch;
+mod prompt;
+mod words;
 
 use std::path::{MAIN_SEPARATOR, Path};
 
@@ -14,6 +17,8 @@ use testsift_query::{Session, nearest};
 use self::evidence::ATTEMPTS;
 pub use self::evidence::{AttemptVerdict, Check, Evidence, Failure, evidence, raised};
 pub use self::excerpt::{Excerpt, Mark};
+pub use self::patch::PatchHunk;
+pub use self::words::{diagnosis_meaning, meaning};
 use crate::error::{offer, refuse};
 use crate::runs::{self, Selection};
 use crate::{Result, shell_word};
@@ -33,6 +38,8 @@ pub struct Explanation {
     pub attempt: AttemptVerdict,
     /// What went wrong, in one line.
     pub headline: Option<String>,
+    /// What git or `patch` said of a patch that did not apply.
+    pub apply_errors: Vec<String>,
     /// The listed names that did not pass.
     pub unmet: Vec<Check>,
     /// The failures that decide, the most telling first.
@@ -50,6 +57,7 @@ pub fn explain(session: &Session, target: &str, runs: &[String], limit: usize) -
         Ok(Explanation {
             attempt: evidence.attempt.clone(),
             headline: evidence.headline(),
+            apply_errors: evidence.apply_errors().map(str::to_owned).collect(),
             unmet: evidence.unmet().into_iter().map(|(check, _)| check.clone()).collect(),
             failures: evidence.deciding_failures().into_iter().cloned().collect(),
             flaky_tests: evidence.flaky_tests(session)?,
@@ -57,6 +65,17 @@ pub fn explain(session: &Session, target: &str, runs: &[String], limit: usize) -
         })
     };
     evidence(session, &attempts.iter().collect::<Vec<_>>())?.iter().map(explanation).collect()
+}
+
+/// The [`Explanation::prompt`] of the one attempt that [`find`] gives.
+pub fn prompt(session: &Session, target: &str, runs: &[String], budget: usize) -> Result<String> {
+    match &find(session, target, runs)?[..] {
+        [attempt] => Ok(explain(session, &attempt.attempt_id, &[], 0)?.iter().map(|it| it.prompt(budget)).collect()),
+        several => {
+            let ids: Vec<_> = several.iter().map(|it| format!("{} ({})", it.attempt_id, it.run.full())).collect();
+            refuse!("`{target}` names {} attempts; choose a run, or name one by its id:{}", several.len(), offer(&ids))
+        }
+    }
 }
 
 /// The attempts that `target` names, in the runs that `patterns` choose if there are any. There is at least one.

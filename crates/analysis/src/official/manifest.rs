@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use testsift_store::DatasetInfo;
 
 use super::{GRADER, Run, Submission};
+use crate::environments::UnlikeVersion;
 
 pub(super) const FILE: &str = "manifest.json";
 
@@ -17,13 +18,14 @@ pub(super) fn is_in(folder: &Path) -> bool {
     manifest.is_some_and(|manifest| manifest.get("testsift_version").is_some())
 }
 
-pub(super) fn manifest(datasets: &[DatasetInfo], runs: &[Run<'_>]) -> Value {
+pub(super) fn manifest(datasets: &[DatasetInfo], runs: &[Run<'_>], unlike: &[UnlikeVersion]) -> Value {
     json!({
         "schema_version": 1,
         "testsift_version": env!("CARGO_PKG_VERSION"),
         "grader": GRADER,
         "datasets": datasets,
         "runs": runs.iter().map(terms).collect::<Vec<_>>(),
+        "versions_that_differ": unlike,
     })
 }
 

@@ -124,7 +124,8 @@ pub fn write(session: &Session, scores: &[Score], folder: &Path) -> Result<Writt
     refuse_to_replace(folder, &runs)?;
     // The manifest goes first: it is what allows a second try after a failure midway.
     let manifest = folder.join(manifest::FILE);
-    write_json(&manifest, &manifest::manifest(session.snapshot().datasets(), &runs))?;
+    let unlike = crate::environments::unlike_versions(session, runs.iter().map(|run| &run.score.name))?;
+    write_json(&manifest, &manifest::manifest(session.snapshot().datasets(), &runs, &unlike))?;
     write_reports(session, &runs, folder)?;
     let datasets = dataset_tasks(session)?;
     for run in &runs {

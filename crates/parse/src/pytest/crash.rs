@@ -43,5 +43,5 @@ fn fatal_error<'a>(mut lines: Lines<'a>, arena: &'a Bump) -> Option<Raised<'a>> 
     let message = first.text.find(FATAL_ERROR).map(|at| &first.text[at..]);
     let mut frames = lines.skip_while(|line| !line.text.starts_with("Current thread"));
     let location = frames.find_map(|line| raised::file_line(line.text.trim_ascii_start(), arena));
-    Some(Raised { exception: None, message, location, line: first.number })
+    Some(Raised { exception: None, message, location, line: first.number, printed: None })
 }

@@ -1,13 +1,14 @@
 //! What was raised, in each of pytest's styles of traceback.
 
 use bumpalo::Bump;
-use memchr::{memchr, memchr_iter, memrchr};
+use memchr::{memchr, memrchr};
 use nom::Parser;
 use nom::bytes::complete::tag;
 use nom::character::complete::{char, digit1};
 use nom::combinator::{opt, recognize};
 
 use super::frame::Parsed;
+use crate::evidence::{from_root, is_in_project};
 use crate::lines::Lines;
 use crate::{Raised, traceback};
 
@@ -30,7 +31,7 @@ pub(super) fn exception_line(text: &str) -> Option<(&str, Option<&str>)> {
 }
 
 /// Reads `tests/test_cart.py:12: in test_total` into `path:line` and what follows.
-pub(super) fn frame_line(line: &str) -> Option<(&str, &str)> {
+pub(crate) fn frame_line(line: &str) -> Option<(&str, &str)> {
     if line.starts_with([' ', '>']) || line.starts_with("E ") {
         return None;
     }
@@ -49,7 +50,7 @@ pub(super) fn from_message(message: &str, line: u32) -> Raised<'_> {
         Some((class, message)) => (Some(class), message),
         None => (None, (!is_cut_short).then_some(message)),
     };
-    Raised { exception, message, location: None, line }
+    Raised { exception, message, line, ..Raised::default() }
 }
 
 /// Reads the traceback below a heading, up to any captured output.
@@ -79,7 +80,7 @@ pub(super) fn from_block<'a>(block: Lines<'a>, arena: &'a Bump) -> Raised<'a> {
             break;
         }
     }
-    raised.location = raised.location.or(innermost);
+    raised.location = raised.location.map(from_root).or(innermost);
     if marked_to == 0 {
         return unmarked(block, raised, arena);
     }
@@ -135,16 +136,7 @@ pub(super) fn file_line<'a>(text: &str, arena: &'a Bump) -> Option<&'a str> {
     let (path, rest) = text.strip_prefix("File \"")?.split_once("\", line ")?;
     let number: Parsed<'_, _> = digit1(rest);
     let number = number.ok().filter(|_| is_in_project(path))?.1;
-    Some(bumpalo::format!(in arena, "{}:{}", path, number).into_bump_str())
-}
-
-fn is_in_project(path: &str) -> bool {
-    let is_installed = |at: usize| match path.as_bytes().split_at(at) {
-        ([.., b'-'], rest) => rest.starts_with(b"packages/") || rest.starts_with(b"packages\\"),
-        ([] | [.., b'/' | b'\\'], rest) => rest.starts_with(b"python2.") || rest.starts_with(b"python3."),
-        _ => false,
-    };
-    !path.starts_with('<') && !memchr_iter(b'p', path.as_bytes()).any(is_installed)
+    Some(bumpalo::format!(in arena, "{}:{}", from_root(path), number).into_bump_str())
 }
 
 /// The lines of `text` from the last, each with its offset.

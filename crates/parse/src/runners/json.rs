@@ -200,7 +200,10 @@ impl<'a> Document<'a, '_> {
     /// What a message and its stack say, placed at the last value.
     fn raised(&self, texts: impl IntoIterator<Item = Text<'a>>) -> Raised<'a> {
         let mut raised = raised_at(&self.line);
-        let lines = texts.into_iter().flat_map(|text| self.text(text).lines());
+        let texts: Vec<_> = texts.into_iter().map(|text| self.text(text)).collect();
+        // A stack usually starts with the message again.
+        raised.printed = texts.iter().copied().max_by_key(|text| text.len());
+        let lines = texts.iter().flat_map(|text| text.lines());
         lines
             .filter(|text| !text.trim_start().starts_with('●'))
             .for_each(|text| describe(&mut raised, &Line { text, ..self.line }));

@@ -11,9 +11,9 @@ use super::{Run, Subject};
 use crate::Raised;
 use crate::lines::Line;
 
-/// Frames that are the runner's, a library's or the language's.
-const FOREIGN_PATHS: [&str; 4] = ["node_modules", "node:", "/vendor/", "/gems/"];
-const FOREIGN_PACKAGES: [&str; 9] = [
+const FOREIGN_PATHS: [&str; 8] =
+    ["node_modules", "node:", "/vendor/", "/gems/", "/rustc/", "/.cargo/", "/src/testing/testing.go", "/pkg/mod/"];
+const FOREIGN_PACKAGES: [&str; 12] = [
     "java.",
     "jdk.",
     "sun.",
@@ -23,6 +23,9 @@ const FOREIGN_PACKAGES: [&str; 9] = [
     "org.hamcrest.",
     "org.assertj.",
     "org.mockito.",
+    "org.apache.maven.",
+    "org.gradle.",
+    "worker.org.gradle.",
 ];
 
 impl<'a> Run<'a> {
@@ -87,14 +90,18 @@ pub(super) fn is_frame(text: &str) -> bool {
 
 /// The place in `f (cart.js:7:29)`, `shop.Cart.add(Cart.java:12)` or `./cart.rb:3:in 'add'`.
 fn own_frame(frame: &str) -> Option<&str> {
-    let is_foreign = FOREIGN_PATHS.iter().any(|path| frame.contains(path))
-        || FOREIGN_PACKAGES.iter().any(|package| frame.trim_start_matches("app//").starts_with(package));
     let inner = frame.strip_suffix(')').and_then(|frame| frame.rsplit_once('(')).map_or(frame, |(_, inner)| inner);
-    place(inner).filter(|_| !is_foreign)
+    place(inner).filter(|_| !is_foreign(frame))
+}
+
+/// Whether a frame is the runner's, a library's or the language's.
+pub(crate) fn is_foreign(frame: &str) -> bool {
+    FOREIGN_PATHS.iter().any(|path| frame.contains(path))
+        || FOREIGN_PACKAGES.iter().any(|package| frame.trim_start_matches("app//").starts_with(package))
 }
 
 /// The `path:line` that the text starts with, if only a column or Ruby's `:in` follows.
-pub(super) fn place(text: &str) -> Option<&str> {
+pub(crate) fn place(text: &str) -> Option<&str> {
     let text = text.trim_start_matches("file://");
     let path = take_while1(|c: char| c != ':' && !c.is_whitespace());
     let tail = alt((eof, tag(":in "), preceded((tag(":"), digit1), eof)));

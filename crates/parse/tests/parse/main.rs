@@ -1,6 +1,7 @@
 //! Reads real runners' logs, the grammar pages' examples and generated text through the public API.
 
 mod corpus;
+mod evidence;
 mod examples;
 mod grammar;
 mod harness;

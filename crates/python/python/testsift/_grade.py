@@ -54,7 +54,7 @@ class Verdict:
     cause: str | None
     """Why it is unresolved, such as `f2p_failed`, `collection_error` or `timeout`."""
     blame: str | None
-    """Whose fault that is, going by this log alone: `patch`, `environment`, `dataset` or `unknown`."""
+    """Whose fault that is, going by this attempt alone: `patch`, `environment`, `dataset` or `unknown`."""
     line: int | None
     """The line that shows the cause, from 1."""
     evidence: str | None
@@ -65,6 +65,8 @@ class Verdict:
     p2p_total: int
     # No field, so that `dataclasses.asdict` gives a flat row.
     _checks: InitVar[Iterable[tuple[Any, ...]]] = ()
+    diagnosis: str | None = None
+    """How the patch failed, such as `does_not_load` or `partial_fix`. Some values need the patch, or gold's."""
 
     def __post_init__(self, _checks: Iterable[tuple[Any, ...]]) -> None:
         object.__setattr__(self, "_checks", _checks)
@@ -81,13 +83,16 @@ class Verdict:
         return float(self.resolved)
 
 
-def grade(log: Log, task: _Row | _TestSpec, *, framework: str | None = None, grammar: Paths = ()) -> Verdict:
+def grade(
+    log: Log, task: _Row | _TestSpec, *, patch: str | None = None, framework: str | None = None, grammar: Paths = ()
+) -> Verdict:
     """Grades a log against a task. What the log holds never raises: an empty or damaged one is unresolved.
 
     Args:
         log: Its text, its bytes, or the path or `s3://` URL of its file, which may be compressed.
         task: A dataset's row, or swebench's `TestSpec`. It needs `FAIL_TO_PASS` and `PASS_TO_PASS`, as lists or as
             JSON. `swebench_resolved` also needs `log_parser`, or the `repo` or `instance_id` of a SWE-bench task.
+        patch: The diff that was tried, which sharpens `blame` and `diagnosis`.
         framework: The runner that wrote the log, in place of detecting that.
         grammar: TOML line grammars for other runners.
 
@@ -96,10 +101,11 @@ def grade(log: Log, task: _Row | _TestSpec, *, framework: str | None = None, gra
         OSError: The log's file cannot be opened.
         LogError: The log cannot be fetched from S3.
     """
-    finding, score, checks, doubts = _native.grade(content(log), _row(task), framework, grammars(grammar))
+    graded = _native.grade(content(log), _row(task), patch, framework, grammars(grammar))
+    finding, score, checks, diagnosis, doubts = graded
     for doubt in doubts:
         warnings.warn(f"in a task, {doubt}", stacklevel=2)
-    return Verdict(*finding, *score, checks)
+    return Verdict(*finding, *score, checks, diagnosis)
 
 
 def _row(task: _Row | _TestSpec) -> dict[Any, Any]:

@@ -125,6 +125,10 @@ class Store:
         answer = self._ask("explain", target=os.fspath(target), runs=listed(run), excerpts=excerpts)
         return cast(list[answers.Explanation], answer)
 
+    def prompt(self, target: Path, *, run: Names = (), budget: int = 8000) -> str:
+        """The evidence on one attempt as plain text for a model, the most useful first, in at most `budget` bytes."""
+        return cast(str, self._ask("prompt", target=os.fspath(target), runs=listed(run), budget=budget))
+
     def transitions(
         self, *, before: str | None = None, after: str | None = None, instance: str | None = None
     ) -> list[answers.Transition]:

@@ -111,12 +111,23 @@ class Change(TypedDict):
     rate_after: float
 
 
+class VersionChange(TypedDict):
+    """A package that has another version on each side, at the same tasks."""
+
+    name: str
+    before: str
+    after: str
+    instances: int
+    example: str
+
+
 class Comparison(TypedDict):
     """Two runs or systems, task by task."""
 
     summary: ComparisonSummary
     changes: list[Change]
     evaluated_twice: list[EvaluatedTwice]
+    version_changes: list[VersionChange]
 
 
 class Written(TypedDict):
@@ -129,10 +140,10 @@ class Written(TypedDict):
 
 
 class FailureCount(TypedDict):
-    """The attempts of one group that share a cause, a category or a signature. A cause has their count by blame."""
+    """The attempts of one group that share a cause or a diagnosis, each counted by blame, or a kind of failure."""
 
     group: str | None
-    kind: Literal["cause", "category", "cluster"]
+    kind: Literal["cause", "diagnosis", "category", "cluster"]
     name: str
     category: str | None
     attempts: int
@@ -166,6 +177,13 @@ class UnmetName(TypedDict):
     line: int | None
 
 
+class PatchHunk(TypedDict):
+    """The hunk of a patch in which a traceback ends."""
+
+    file: str
+    text: str
+
+
 class DecidingFailure(TypedDict):
     """A row of `deciding_failures`."""
 
@@ -176,6 +194,10 @@ class DecidingFailure(TypedDict):
     signature: str | None
     location: str | None
     line: int
+    source: str | None
+    detail: str | None
+    in_patch: bool | None
+    hunk: PatchHunk | None
 
 
 class Mark(TypedDict):
@@ -194,7 +216,7 @@ class Excerpt(TypedDict):
 
 
 class Explanation(RunName):
-    """An attempt's verdict, with all that decided it. `blame_by_log` is its blame before gold is weighed."""
+    """An attempt's verdict, with all that decided it. `blame_by_log` is its blame before others are weighed."""
 
     attempt_id: str
     path: str
@@ -208,6 +230,7 @@ class Explanation(RunName):
     outcome: str | None
     cause: str | None
     blame: str | None
+    diagnosis: str | None
     blame_by_log: str | None
     line: int | None
     evidence: str | None
@@ -216,6 +239,7 @@ class Explanation(RunName):
     p2p_passed: int | None
     p2p_total: int | None
     headline: str | None
+    apply_errors: list[str]
     unmet: list[UnmetName]
     failures: list[DecidingFailure]
     flaky_tests: list[str]

@@ -7,7 +7,7 @@ use arrow::array::Int64Array;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use testsift_grade::{EMPTY_PATCH, Group, Listed, patch_digest, patched_files};
+use testsift_grade::{FileChange, Group, Listed, Patch, patched_files};
 use testsift_source::{DatasetFiles, ListDigests, Objects, TaskRow, digest64};
 
 use super::task_reader::ListReader;
@@ -109,10 +109,21 @@ pub(super) struct Summary {
     pub(super) eval_type: Option<String>,
     /// The digest of the gold patch.
     pub(super) gold: Option<String>,
+    pub(super) gold_files: Vec<GoldFile>,
     pub(super) test_files: Option<String>,
     /// Each cell as text, or none if it is null or too long.
     pub(super) cells: IndexMap<String, Option<String>>,
     pub(super) long_columns: Vec<String>,
+}
+
+/// A [`testsift_grade::FileChange`] of a gold patch.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct GoldFile {
+    pub(super) path: String,
+    pub(super) added: u32,
+    pub(super) removed: u32,
+    pub(super) hunks: u32,
+    pub(super) role: String,
 }
 
 impl Summary {
@@ -126,6 +137,14 @@ impl Summary {
             let is_shown = !cell.is_null() && !is_long(cell);
             is_shown.then(|| cell.as_str().map_or_else(|| cell.to_string(), str::to_owned))
         };
+        let gold = text("patch").map(Patch::parse);
+        let gold_file = |FileChange { path, added, removed, hunks, role, .. }| GoldFile {
+            path: path.to_owned(),
+            added,
+            removed,
+            hunks,
+            role: role.to_string(),
+        };
         Self {
             instance_id: task.instance_id().to_owned(),
             lists: [lists.fail_to_pass, lists.pass_to_pass],
@@ -134,7 +153,8 @@ impl Summary {
             version: text("version").map(str::to_owned),
             log_parser: task.log_parser().map(str::to_owned),
             eval_type: task.eval_type().map(str::to_owned),
-            gold: text("patch").map(patch_digest).filter(|digest| digest != EMPTY_PATCH),
+            gold: gold.as_ref().filter(|gold| !gold.is_empty()).map(Patch::digest),
+            gold_files: gold.iter().flat_map(Patch::changes).map(gold_file).collect(),
             test_files: text("test_patch").map(|patch| patched_files(patch).join("\n")),
             cells: row.iter().map(|(column, cell)| (column.clone(), spelled(cell))).collect(),
             long_columns: row.iter().filter(|(_, cell)| is_long(cell)).map(|(column, _)| column.clone()).collect(),

@@ -1,11 +1,11 @@
-//! Merges datasets into one row per instance: `datasets/<id>.tasks.parquet`.
+//! Merges datasets into one row per instance: `datasets/<id>.{tasks,gold_files}.parquet`.
 
 use arrow::array::Int64Array;
 use indexmap::IndexMap;
 use testsift_grade::swebench;
 use testsift_source::{ListDigests, digest64};
 
-use super::dataset::{FOLDER, StoredDataset, Summary};
+use super::dataset::{FOLDER, GoldFile, StoredDataset, Summary};
 use crate::error::{Result, StoreError};
 use crate::id::FileId;
 use crate::manifest::{NewFile, Rows};
@@ -40,12 +40,29 @@ table! {
         patch_digest: Option<&str> = task.cell(|row| &row.gold),
         // The files that the test patch touches, one per line.
         test_files: Option<&str> = task.cell(|row| &row.test_files),
+        // One path per line.
+        testsift_gold_files: &str = &task.gold_files().iter().map(|file| &*file.path).collect::<Vec<_>>().join("\n"),
         testsift_slot: i64 = task.first.slot,
         testsift_digest: i64 = task.digest(),
     }
 }
 
+table! {
+    pub(crate) GoldFilesTable, |(instance_id, file): (&str, &GoldFile)| {
+        instance_id: &str = instance_id,
+        file: &str = &file.path,
+        added: u32 = file.added,
+        removed: u32 = file.removed,
+        hunks: u32 = file.hunks,
+        role: &str = &file.role,
+    }
+}
+
 impl Definitions {
+    fn gold_files(&self) -> &[GoldFile] {
+        self.all().find(|row| row.summary.gold.is_some()).map_or(&[], |row| &row.summary.gold_files)
+    }
+
     fn all(&self) -> impl Iterator<Item = &Definition> {
         [&self.first].into_iter().chain(&self.others)
     }
@@ -68,11 +85,11 @@ impl Definitions {
     }
 }
 
-/// The merged file. Also notes in each dataset the rows that an earlier one defines. `open` gives a dataset's rows.
+/// The files of tasks and of gold's files. Also notes in each dataset the rows that an earlier one defines. `open` gives a dataset's rows.
 pub(super) fn merge(
     datasets: &mut [StoredDataset],
     open: impl Fn(&StoredDataset) -> Result<TableReader>,
-) -> Result<NewFile> {
+) -> Result<[NewFile; 2]> {
     let mut tasks = IndexMap::<String, Definitions>::new();
     for dataset in 0..datasets.len() {
         let (file, mut duplicates, mut row) = (open(&datasets[dataset])?, Rows::new(), 0);
@@ -100,12 +117,15 @@ pub(super) fn merge(
 
     let short = short_columns(&tasks);
     let mut table = TasksTable::with_more(short.iter().map(|name| <Option<&str>>::declared(name)))?;
-    for task in tasks.values() {
+    let mut gold_files = GoldFilesTable::new()?;
+    for (instance_id, task) in &tasks {
+        task.gold_files().iter().try_for_each(|file| gold_files.push((instance_id, file)))?;
         let names: Vec<_> = task.all().map(|row| datasets[row.dataset].info.name.as_str()).collect();
         let cell = |name: &&str| Cell::Text(task.all().find_map(|row| row.summary.cells.get(*name)?.as_deref()));
         table.push_with_more((task, &names.join(",")), short.iter().map(cell))?;
     }
-    Ok(NewFile::new(FOLDER, FileId::new()?, Stored::Tasks.name(), table.finish()?))
+    let (id, files) = (FileId::new()?, [(Stored::Tasks, table.finish()?), (Stored::GoldFiles, gold_files.finish()?)]);
+    Ok(files.map(|(table, bytes)| NewFile::new(FOLDER, id, table.name(), bytes)))
 }
 
 /// Refuses two definitions of an instance that would grade it differently.

@@ -16,6 +16,7 @@ use crate::table_reader::TableReader;
 
 /// How many tasks, and how many row groups of each dataset's names, are kept for the next to ask.
 const RECENT: usize = 16;
+const MOST_CHECKED_BYTES: u64 = 16 << 20;
 
 /// What was last asked for. Attempts come sorted by instance, so each is asked for many times in a row.
 #[derive(Debug)]
@@ -57,7 +58,12 @@ impl ListReader {
     pub(super) fn read(&self, slot: i64) -> Result<[Vec<String>; 2]> {
         let file = match self.reader.get() {
             Some(file) => file,
-            None => TableReader::open(&self.objects, &self.file).map(|file| self.reader.get_or_init(|| file))?,
+            None => {
+                // A flipped bit here would change verdicts, so the file is checked unless that costs more than the lookups.
+                let open =
+                    if self.file.size <= MOST_CHECKED_BYTES { TableReader::open_checked } else { TableReader::open };
+                open(&self.objects, &self.file).map(|file| self.reader.get_or_init(|| file))?
+            }
         };
         let mut lists = [Vec::new(), Vec::new()];
         for group in file.groups(|first, last| (first..=last).contains(&slot)) {
@@ -88,6 +94,8 @@ pub(crate) struct TaskEntry {
     pub(crate) digest: i64,
     /// The digest of its gold patch.
     pub(crate) gold: Option<Box<str>>,
+    /// The files that it touches, one per line.
+    pub(crate) gold_files: Box<str>,
     slot: i64,
     log_parser: Option<Box<str>>,
     eval_type: Option<Box<str>>,
@@ -121,18 +129,28 @@ impl TaskReader {
             tasks.lists.push((slots, ListReader::new(objects, &dataset.lists)));
         }
         let Some(file) = &catalog.tasks else { return Ok(tasks) };
-        let columns =
-            ["instance_id", "log_parser", "eval_type", "version", "patch_digest", "testsift_slot", "testsift_digest"];
+        let columns = [
+            "instance_id",
+            "log_parser",
+            "eval_type",
+            "version",
+            "patch_digest",
+            "testsift_gold_files",
+            "testsift_slot",
+            "testsift_digest",
+        ];
         TableReader::open_checked(objects, file)?.scan(&columns, |batch| {
             let (instance_id, gold) = (batch.text("instance_id")?, batch.text("patch_digest")?);
             let (log_parser, eval_type) = (batch.text("log_parser")?, batch.text("eval_type")?);
             let version = batch.text("version")?;
+            let gold_files = batch.text("testsift_gold_files")?;
             let long = |name| batch.column::<Int64Array>(name);
             let (slot, digest) = (long("testsift_slot")?, long("testsift_digest")?);
             for (at, id) in batch.rows().filter_map(|at| Some((at, instance_id(at).filter(|id| wanted(id))?))) {
                 let entry = TaskEntry {
                     digest: digest.value(at),
                     gold: gold(at).map(Box::from),
+                    gold_files: gold_files(at).unwrap_or_default().into(),
                     slot: slot.value(at),
                     log_parser: log_parser(at).map(Box::from),
                     eval_type: eval_type(at).map(Box::from),

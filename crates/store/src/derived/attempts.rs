@@ -1,16 +1,18 @@
 //! The derived row of an attempt: its labels, its patch, its reading and its verdict.
 
-use testsift_grade::patched_files;
 use testsift_parse::{Reading, Status};
-use testsift_source::{Attempt, Parts, Phase};
+use testsift_source::{Attempt, Parts, Phase, digest64};
 
+use super::circumstances::Environment;
 use super::excerpt;
 use crate::derivation::Derived;
 use crate::table::table;
 
+type Row<'a> = (i64, &'a str, &'a Attempt, &'a Derived<'a>, &'a Reading<'a>, &'a Environment<'a>);
+
 // A column that format 1 lacks must allow nulls, since such a store answers queries as it lies.
 table! {
-    pub(crate) AttemptsTable, |(slot, id, attempt, derived, reading): (i64, &str, &Attempt, &Derived<'_>, &Reading<'_>)| {
+    pub(crate) AttemptsTable, |(slot, id, attempt, derived, reading, environment): Row<'_>| {
         slot: i64 = slot,
         attempt_id: Unique = id,
         path: Unique = derived.files.first().map_or(&attempt.path, |(_, path)| path),
@@ -36,7 +38,7 @@ table! {
         phase: &str = derived.phase.as_str(),
         patch_digest: Option<&str> = derived.patch_digest.as_deref(),
         // One path per line.
-        patched_files: Option<&str> = derived.patch.as_deref().map(|patch| patched_files(patch).join("\n")).as_deref(),
+        patched_files: Option<&str> = derived.patch.map(|patch| patch.paths().join("\n")).as_deref(),
         empty_patch: Option<bool> = derived.patch_kind.is_empty,
         matches_gold: Option<bool> = derived.patch_kind.matches_gold,
 
@@ -55,6 +57,13 @@ table! {
         failing_digest: i64 = failing_digest(reading),
         retried_tests: u32 = reading.tests.iter().filter(|test| test.retries > 0).count() as u32,
 
+        layout: Option<&str> = attempt.layout.as_deref(),
+        python_minor: Option<&str> = environment.python,
+        runner_digest: Option<i64> = environment.runner,
+        installed_digest: Option<i64> = environment.installed,
+        // A digest of those four.
+        environment: Option<i64> = Some(environment_digest(attempt, environment)),
+
         // `dataset`, `report.json` or `none`, and null if it is not graded.
         lists_from: Option<&str> = derived.graded.as_ref().map(|graded| graded.lists_from),
         resolved: Option<bool> = derived.verdict().map(|verdict| verdict.resolved),
@@ -64,7 +73,13 @@ table! {
         published_disagreement: Option<&str> = derived.graded.as_ref().and_then(|graded| graded.against_published.as_deref()),
         outcome: Option<&str> = derived.verdict().map(|verdict| verdict.outcome.as_str()),
         cause: Option<&str> = derived.verdict().and_then(|verdict| verdict.cause).map(|cause| cause.as_str()),
-        blame: Option<&str> = derived.verdict().and_then(|verdict| verdict.blame).map(|blame| blame.as_str()),
+        blame: Option<&str> = derived.examination.blame.map(|blame| blame.as_str()),
+        diagnosis: Option<&str> = derived.examination.diagnosis.map(|diagnosis| diagnosis.as_str()),
+        way_of_failing: Option<i64> = derived.examination.way_of_failing,
+        // Of the first deciding failure.
+        exception: Option<&str> = derived.examination.failures.iter().find(|it| it.deciding).and_then(|it| it.raised.exception),
+        breakage: Option<i64> = derived.examination.breakage,
+        is_cut_short: Option<bool> = Some(derived.examination.is_cut_short),
         line: Option<u32> = derived.verdict().and_then(|verdict| verdict.line),
         evidence: Option<&str> = derived.verdict().and_then(|verdict| verdict.evidence).map(excerpt),
         f2p_passed: Option<u32> = derived.verdict().map(|verdict| verdict.f2p_passed),
@@ -79,6 +94,12 @@ fn log_files(files: &[(u32, String)]) -> Option<String> {
     (files.len() > 1).then(|| lines.collect::<Vec<_>>().join("\n"))
 }
 
+fn environment_digest(attempt: &Attempt, environment: &Environment<'_>) -> i64 {
+    let texts = [attempt.layout.as_deref(), environment.python].map(|text| text.unwrap_or_default().as_bytes());
+    let digests = [environment.runner, environment.installed].map(|digest| digest.unwrap_or(0).to_le_bytes());
+    digest64(texts.into_iter().chain([digests.as_flattened()]))
+}
+
 /// The first marker or loose result line that the code under test printed.
 fn forged_line(reading: &Reading<'_>) -> Option<u32> {
     let loose = reading.echoes.iter().filter(|echo| !echo.nested).map(|echo| echo.line);
@@ -88,5 +109,5 @@ fn forged_line(reading: &Reading<'_>) -> Option<u32> {
 /// A digest of which tests failed, in any order. Reruns that agree on it have no test that flipped.
 fn failing_digest(reading: &Reading<'_>) -> i64 {
     let failing = reading.tests.iter().filter(|test| matches!(test.status, Status::Failed | Status::Error));
-    failing.fold(0, |sum, test| sum.wrapping_add(testsift_source::digest64([test.id.as_bytes()])))
+    failing.fold(0, |sum, test| sum.wrapping_add(digest64([test.id.as_bytes()])))
 }

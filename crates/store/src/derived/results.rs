@@ -1,9 +1,8 @@
-//! The derived rows of an attempt's tests: their results, their failures, and the checks of listed names.
+//! The derived rows of an attempt's tests: their results, and the checks of listed names.
 
 use testsift_grade::{Check, Listed};
-use testsift_parse::{Raised, Test};
+use testsift_parse::Test;
 
-use super::excerpt;
 use crate::table::table;
 
 table! {
@@ -15,33 +14,6 @@ table! {
         duration: Option<f64> = test.duration,
         line: u32 = test.line,
         never_ran: Option<bool> = Some(test.never_ran),
-    }
-}
-
-/// A failure, with what the rules make of it.
-pub(crate) struct Sorted<'a> {
-    /// None, with the kind `crash`, for an exception that ended the runner.
-    pub(super) test_id: Option<&'a str>,
-    pub(super) kind: &'static str,
-    pub(super) raised: &'a Raised<'a>,
-    pub(super) signature: &'a str,
-    pub(super) category: &'a str,
-    /// Whether this is the failure that decided its test's status.
-    pub(super) decisive: bool,
-}
-
-table! {
-    pub(crate) FailuresTable, |(slot, failure): (i64, &Sorted<'_>)| {
-        slot: i64 = slot,
-        test_id: Option<&str> = failure.test_id,
-        kind: &str = failure.kind,
-        exception: Option<&str> = failure.raised.exception,
-        message: Option<&str> = failure.raised.message.map(excerpt),
-        signature: Option<&str> = Some(excerpt(failure.signature)).filter(|signature| !signature.is_empty()),
-        category: &str = failure.category,
-        location: Option<&str> = failure.raised.location,
-        line: u32 = failure.raised.line,
-        decisive: bool = failure.decisive,
     }
 }
 

@@ -140,6 +140,10 @@ macro_rules! table {
                     Some(bytes)
                 }
 
+                $vis fn finish_unless_empty(self) -> Result<Option<bytes::Bytes>> {
+                    (!self.0.is_empty).then(|| self.0.finish()).transpose()
+                }
+
                 $vis fn finish(self) -> Result<bytes::Bytes> {
                     self.0.finish()
                 }

@@ -111,7 +111,7 @@ impl<'a> Case<'a> {
         }
         let raised = &mut self.raised;
         (raised.exception, raised.message) = (raised.exception.or(found.exception), raised.message.or(found.message));
-        raised.location = found.location;
+        (raised.location, raised.printed) = (found.location, Some(trace));
     }
 }
 

@@ -1,0 +1,38 @@
+//! The values of a verdict, in words.
+
+/// What a cause means.
+pub fn meaning(cause: &str) -> &'static str {
+    match cause {
+        "empty_patch" => "the patch is empty, so the harness ran nothing",
+        "no_log" => "the patch was submitted, and left no log",
+        "unreadable_log" => "the log could not be read",
+        "environment_error" => "the harness, image or test command did not start",
+        "patch_apply_failed" => "the patch did not apply",
+        "test_patch_apply_failed" => "the patch with the tests did not apply",
+        "timeout" => "the harness stopped the tests for taking too long",
+        "out_of_memory" => "the tests were killed for lack of memory",
+        "collection_error" => "test modules did not import",
+        "setup_crash" => "the runner died before any test",
+        "runner_crash" => "the runner died midway",
+        "no_tests_ran" => "the runner finished without running a test",
+        "f2p_failed" => "a test that the patch should fix does not pass",
+        "p2p_failed" => "a test that passed before the patch does not now",
+        "tests_missing" => "listed tests are not in the log",
+        "ambiguous_name" => "a listed name stands for tests that pass and fail, or shares its test with another",
+        "doubtful_pass" => "a listed test passed in only one of two readings of the log",
+        _ => "see the lines below",
+    }
+}
+
+/// What a diagnosis means, where its cause does not already say so.
+pub fn diagnosis_meaning(diagnosis: &str) -> Option<&'static str> {
+    Some(match diagnosis {
+        "raises_in_patch" => "a traceback ends on a line that the patch added",
+        "breaks_others" => "it fixes what it should, and breaks other tests",
+        "partial_fix" => "some of the tests that it should fix pass",
+        "edits_elsewhere" => "it touches none of gold's source files",
+        "no_effect" => "the tests fail just as they do without it",
+        "wrong_result" => "the tests run, and do not get what they ask for",
+        _ => return None,
+    })
+}

@@ -1,0 +1,12 @@
+-- `deciding_failures_by_slot` in a store of format 1 that is read as it lies, whose rows do not say which decide.
+SELECT
+    a.slot, a.attempt_id, a.run, a.model, a.instance_id, a.phase,
+    f.test_id, f.kind, f.exception, f.message, f.signature, f.category, f.location, f.line, f.source, f.detail, f.in_patch
+FROM stored.attempts a
+JOIN stored.failures f ON f.slot = a.slot
+LEFT JOIN (SELECT DISTINCT slot, test_id FROM stored.checks WHERE NOT ok AND matches > 0) unmet
+    ON unmet.slot = f.slot AND unmet.test_id = f.test_id
+WHERE a.resolved IS NOT TRUE AND CASE
+    WHEN f.kind IN ('collection', 'crash') THEN coalesce(a.cause NOT IN ('f2p_failed', 'p2p_failed'), true)
+    ELSE f.decisive AND (unmet.slot IS NOT NULL OR coalesce(a.lists_from, 'none') = 'none')
+END

@@ -1,0 +1,178 @@
+//! Why a patch failed: its shape, its traceback, its environment, and whose fault that is.
+
+use serde_json::json;
+
+use crate::evaluation::{GOLD, NO_PATCH, diff, pytest, task, timeout};
+use crate::sandbox::{Sandbox, pick};
+
+const SUMMARY: &str = "=========================== short test summary info";
+
+/// A pytest log in which each failed test raises `error` on line 1 of `file`, which reads `source`.
+fn raising(tests: &str, file: &str, source: &str, error: &str) -> String {
+    let report = |test: &str| {
+        let error = error.replace('\n', "\nE   ");
+        format!(
+            "{:_^80}\nt.py:5: in {test}\n    total()\n{file}:1: in total\n    {source}\nE   {error}\n",
+            format!(" {test} ")
+        )
+    };
+    let reports: String = tests.split(' ').filter_map(|test| test.strip_suffix('!')).map(report).collect();
+    pytest(tests)
+        .replace(" - ValueError: too late", "")
+        .replace(SUMMARY, &format!("{:=^80}\n{reports}{SUMMARY}", " FAILURES "))
+}
+
+/// A pytest log in which `t.py` does not load.
+fn not_loading(error: &str) -> String {
+    let opening = timeout().split("\nTimeout").next().unwrap().to_owned();
+    format!(
+        "{opening}collected 0 items / 1 error\n\n{:=^80}\n{:_^80}\nt.py:1: in <module>\n    import shop\n\
+         /testbed/shop/base.py:3: in <module>\n    load()\nE   {error}\n{:=^80}\n+ : '>>>>> End Test Output'\n",
+        " ERRORS ", " ERROR collecting t.py ", " 1 error in 0.10s "
+    )
+}
+
+fn ingest(sandbox: &Sandbox) {
+    sandbox.ingest_with(&[task("shop-1", "a b", "c")]);
+}
+
+#[test]
+fn each_way_of_failing_has_its_diagnosis() {
+    let sandbox = Sandbox::new();
+    let wrong = |got: &str| raising("a! b! c", "t.py", "assert total() == 3", &format!("assert {got} == 3"));
+    for (run, change, log) in [
+        ("no_patch", NO_PATCH, wrong("0")),
+        ("no_effect", "x", wrong("0")),
+        ("wrong_result", "x", wrong("2")),
+        ("edits_elsewhere", "x", wrong("2")),
+        ("partial_fix", "x", pytest("a b! c")),
+        ("breaks_others", "x", pytest("a b c!")),
+        ("raises_in_patch", "tax = rates[0]", raising("a! b c", "/testbed/shop.py", "tax = rates[0]", "KeyError: 0")),
+        ("does_not_load", "x", not_loading("NameError: name 'load' is not defined")),
+        ("not_the_patch", "x", not_loading("ModuleNotFoundError: No module named 'roman'")),
+        ("hangs", "x", timeout()),
+        ("not_applied", "x", ">>>>> Patch Apply Failed:\npatching file shop.py\nHunk #1 FAILED at 1.\n".to_owned()),
+    ] {
+        sandbox.attempt(run, "shop-1", change, &log);
+    }
+    sandbox.write("logs/edits_elsewhere/model/shop-1/patch.diff", diff("cart.py", "x") + &diff("tests/t.py", "y"));
+    ingest(&sandbox);
+
+    assert_eq!(sandbox.csv("SELECT count(*) FROM verdicts WHERE diagnosis = run"), ["11"]);
+    assert!(sandbox.ok(&["failures"]).contains("no_effect=1"));
+    assert_eq!(
+        sandbox.csv("SELECT file, added, removed, hunks, role, in_gold FROM patch_files WHERE run LIKE 'e%' OR run = 'hangs' ORDER BY 1"),
+        ["cart.py,1,1,1,source,false", "shop.py,1,1,1,source,true", "tests/t.py,1,1,1,test,false"]
+    );
+    assert_eq!(sandbox.csv("SELECT * FROM gold_files"), ["shop-1,shop.py,1,1,1,source"]);
+    assert!(
+        sandbox.ok(&["explain", "shop-1", "--run", "not_applied"]).contains("Reason:    shop.py: Hunk #1 FAILED at 1.")
+    );
+}
+
+#[test]
+fn a_failure_has_its_whole_message_its_frames_and_its_hunk() {
+    let sandbox = Sandbox::new();
+    let error = "AssertionError: \nArrays differ\n x: [1]\n y: [2]";
+    sandbox.attempt("night", "shop-1", "check(x)", &raising("a! b c", "/testbed/shop.py", "check(x)", error));
+    ingest(&sandbox);
+
+    let row = sandbox.ok(&["explain", "shop-1", "--format", "jsonl"]);
+    assert_eq!(
+        pick(&row, "message detail location source in_patch hunk"),
+        json!([[
+            "Arrays differ",
+            "Arrays differ\n x: [1]\n y: [2]",
+            "shop.py:1",
+            "check(x)",
+            true,
+            "@@ -1 +1 @@\n-old\n+check(x)"
+        ]])
+    );
+    assert_eq!(
+        sandbox.csv("SELECT depth, file, file_line, function, source, in_project FROM frames ORDER BY 1"),
+        ["0,shop.py,1,total,check(x),true", "1,t.py,5,a,total(),true"]
+    );
+    let shown = sandbox.ok(&["explain", "shop-1"]);
+    assert!([" y: [2]\n", "  +check(x)\n", "raises_in_patch"].iter().all(|part| shown.contains(part)), "{shown}");
+
+    let prompt = |budget| sandbox.ok(&["explain", "shop-1", "--format", "prompt", "--budget", budget]);
+    assert!(
+        prompt("8000")
+            .contains("At shop.py:1, which the patch added\n    check(x)\nAssertionError: Arrays differ\n x:")
+    );
+    for budget in ["10", "200"] {
+        let text = prompt(budget);
+        assert!(text.starts_with("shop-1 is") && text.len() <= budget.parse().unwrap(), "{text}");
+    }
+}
+
+#[test]
+fn a_message_that_was_cut_joins_the_cluster_of_its_only_whole_form() {
+    let sandbox = Sandbox::new();
+    let messages =
+        ["pkg_res...", "pkg_resources is de...", "pkg_resources is deprecated", "can...", "cannot add", "can be"];
+    for (run, message) in messages.iter().enumerate() {
+        sandbox.attempt(&format!("run-{run}"), "shop-1", "x", &pytest("a! b c").replace("too late", message));
+    }
+    ingest(&sandbox);
+
+    assert_eq!(
+        sandbox.csv("SELECT substr(signature, 13), attempts FROM clusters ORDER BY 1"),
+        ["can be,1", "can...,1", "cannot add,1", "pkg_resources is deprecated,3"]
+    );
+}
+
+#[test]
+fn what_is_missing_is_the_images_fault_only_if_it_is_foreign_and_the_patch_does_not_name_it() {
+    let sandbox = Sandbox::new();
+    for (run, change, error) in [
+        ("environment-1", "x", "ImportError: cannot import name 'quote' from 'werkzeug.urls' (/opt/urls.py)"),
+        ("environment-2", "x", "Failed: 'yield' keyword is allowed in fixtures, but not in tests (test_a)"),
+        ("patch-1", "x", "ImportError: cannot import name 'tax' from 'shop' (/testbed/shop.py)"),
+        ("patch-2", "import numpy; numpy.float", "AttributeError: module 'numpy' has no attribute 'float'"),
+        ("unknown-1", "import roman", "ModuleNotFoundError: No module named 'roman'"),
+    ] {
+        sandbox.attempt(run, "shop-1", change, &not_loading(error));
+    }
+    ingest(&sandbox);
+
+    assert_eq!(sandbox.csv("SELECT run, blame FROM verdicts WHERE NOT starts_with(run, blame)"), [""; 0]);
+}
+
+#[test]
+fn gold_is_weighed_only_from_a_like_environment_and_never_against_a_cut_log() {
+    let sandbox = Sandbox::new();
+    let vague = not_loading("DeprecationWarning: old");
+    sandbox.attempt("gold", "shop-1", GOLD, &pytest("a b c"));
+    sandbox.attempt("like", "shop-1", "x", &vague);
+    sandbox.attempt("unlike", "shop-1", "y", &vague.replace("pytest-7.4.4", "pytest-9.0.2"));
+    sandbox.attempt("cut", "shop-1", "z", pytest("a b c").split("t.py::b").next().unwrap());
+    ingest(&sandbox);
+
+    let blames = "SELECT run, blame FROM verdicts WHERE NOT resolved ORDER BY 1";
+    assert_eq!(sandbox.csv(blames), ["cut,unknown", "like,patch", "unlike,unknown"]);
+    assert!(sandbox.run(&["compare", "gold", "unlike"]).stderr.contains("pytest 7.4.4 to 9.0.2 (1 task)"));
+    assert!(!sandbox.run(&["compare", "gold", "like"]).stderr.contains("environments differ"));
+    sandbox.ok(&["grade", "--run", "gold", "--run", "unlike", "--out", "out"]);
+    let manifest: serde_json::Value = serde_json::from_str(&sandbox.read("out/manifest.json")).unwrap();
+    assert_eq!(
+        manifest["versions_that_differ"][1],
+        json!({"run": "unlike", "model": "model", "name": "pytest", "version": "9.0.2", "instances": 1})
+    );
+}
+
+#[test]
+fn what_three_patches_break_alike_is_not_their_doing_unless_another_attempt_does_better() {
+    let sandbox = Sandbox::new();
+    let add = |change: &str, log: &str| {
+        sandbox.attempt(change, "shop-1", change, log);
+        ingest(&sandbox);
+        sandbox.csv("SELECT DISTINCT blame FROM verdicts WHERE NOT resolved")
+    };
+    let broken = raising("a b c!", "render.py", "highlight()", "ValueError: no lexer");
+
+    assert_eq!([add("x", &broken), add("y", &broken)], [["patch"], ["patch"]]);
+    assert_eq!(add("z", &broken), ["environment"]);
+    assert_eq!(add("good", &pytest("a b c")), ["patch"]);
+}
