@@ -1,5 +1,6 @@
 //! From an attempt's inputs to its reading and verdict.
 
+use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
