@@ -230,6 +230,11 @@ fn markers(mut lines: Lines<'_>) -> Vec<Marker<'_>> {
     markers
 }
 
+/// Whether the line is one of a harness's markers, wherever it stands.
+pub(crate) fn is_marker(line: &str) -> bool {
+    !markers(Lines::new(line, 1)).is_empty()
+}
+
 fn marker_kind(words: &str) -> Option<MarkerKind> {
     let patch = |applied| MarkerKind::Patch { applied, tests: words.ends_with("(test)") };
     if let Some(code) = words.strip_prefix("Test Exit Code: ") {

@@ -172,6 +172,11 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Whether notes are kept, for a runner that has to work them out.
+    pub(crate) fn is_traced(&self) -> bool {
+        self.notes.is_some()
+    }
+
     pub(crate) fn notes(&self) -> &[(RangeInclusive<u32>, &'static str)] {
         self.notes.as_deref().unwrap_or_default()
     }

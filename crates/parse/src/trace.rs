@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use crate::harness::MarkedLog;
+use crate::harness::{self, MarkedLog};
 use crate::lines::{Lines, newlines};
 use crate::run::Run;
 use crate::{FailureKind, Reading, git};
@@ -79,6 +79,11 @@ impl<'a> Trace<'a> {
             let first = line.saturating_add(newlines(text[from..patch.start].as_bytes()));
             (line, from) = (first.saturating_add(newlines(text[patch.clone()].as_bytes())), patch.end);
             trace.say(first..=line - 1, TakenFor::Patch, "git printed it, so it is no result", None);
+        }
+        let is_marker =
+            |line: &&mut TracedLine<'_>| line.taken_for == TakenFor::Outside && harness::is_marker(line.text);
+        for line in trace.lines.iter_mut().filter(is_marker) {
+            (line.taken_for, line.why) = (TakenFor::Harness, "a marker of the harness".into());
         }
         for run in runs {
             let name = run.framework.unwrap_or_default();

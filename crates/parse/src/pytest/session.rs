@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::frame::{self, ClosingCount, Rule};
 use super::layout::Session;
-use super::outcome::{Category, Totals};
+use super::outcome::{self, Category, Totals};
 use super::progress::{self, Progress};
 use super::rows::SessionRows;
 use super::separators::between;
@@ -128,6 +128,11 @@ fn annotate(session: &Session<'_>, progress: &Progress<'_>, run: &mut Run<'_>) {
             Rule::Start | Rule::Durations | Rule::Aside => (last, "in a section that holds no result"),
         };
         run.note(separator.at.line..=last, why);
+    }
+    let shown =
+        between(session.text, session.start, progress.end.offset).filter(|_| progress.dots.totals.outcomes() > 0);
+    for line in shown.filter(|line| outcome::dots_line(line.text).is_some()) {
+        run.note(line.number..=line.number, "outcomes without names, which count only towards the tally");
     }
     for outcome in &progress.outcomes {
         run.note(outcome.line..=outcome.line, "a status in the progress");

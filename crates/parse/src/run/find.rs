@@ -49,9 +49,12 @@ impl<'a> Search<'a> {
 
     fn section(&self, lines: Lines<'a>) -> Vec<Run<'a>> {
         let lines = overdrawn::restored(lines, self.overdrawn, self.arena);
-        // The usual case, and the quickest: the harness ran one runner, which has the section to itself.
-        if let Some(expected) = self.expected().filter(|_| self.grammars.is_empty() && self.only.is_none()) {
-            let runs = self.by_section(lines, Some(expected));
+        // The usual case, and the quickest: the harness ran Python's tests, which have the section to themselves.
+        let expected = self.expected();
+        let is_python = expected.is_some()
+            || matches!(self.command.and_then(|command| command.split(' ').next()), Some("tox" | "nox"));
+        if is_python && self.grammars.is_empty() && self.only.is_none() {
+            let runs = self.by_section(lines, expected);
             if !runs.is_empty() && runs.iter().all(|run| !run.hides_passes) {
                 return runs;
             }

@@ -29,6 +29,9 @@ pub(crate) fn whole_run<'a, 'c>(
     let has_packages = runs.iter().any(|run| run.package.is_some());
     runs.sort_by_key(|run| run.package);
     let mut ids = (runs.len() > 1 || !runs[0].has_true_ids()).then(Ids::default);
+    let rows = runs.iter().map(|run| run.rows.len()).sum();
+    reading.tests.reserve(rows);
+    ids.iter_mut().for_each(|ids| ids.holders.reserve(rows));
     for mut run in runs {
         if let Some(ids) = &mut ids {
             ids.settle(&mut run, &mut reading, arena);

@@ -6,7 +6,7 @@
 //! | `pytest; pytest --last-failed` | One run, in which the tests that failed have a retry |
 //! | `for i in 1 2 3; do pytest unit; pytest integration; done` | Three whole runs, with no retry |
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{Run, fails};
 
@@ -38,16 +38,21 @@ pub(crate) fn whole_runs(mut runs: Vec<Run<'_>>) -> Vec<Vec<Run<'_>>> {
 /// The suites, and which of them each invocation ran: none, if it had no test or is a second try.
 fn suites(runs: &mut [Run<'_>]) -> (Vec<Suite>, Vec<Option<usize>>) {
     let (mut suites, mut suite_of) = (Vec::<Suite>::new(), Vec::new());
-    let (mut last_seen_in, mut failing) = (HashMap::default(), HashSet::default());
-    let mut unnamed = HashMap::default();
-    for run in runs {
-        let (framework, package) = (run.framework, run.package);
-        let key = move |id| (framework, package, id);
+    let (mut scopes, mut unnamed) = (HashMap::default(), HashMap::default());
+    let mut last_seen_in = HashMap::with_capacity(runs.iter().map(|run| run.rows.len()).sum());
+    let mut failing = HashSet::default();
+    // For each invocation, the suite that its tests belong to, even if it is a second try.
+    let mut belongs_to: Vec<usize> = Vec::new();
+    for (index, run) in runs.iter_mut().enumerate() {
+        let scope = scopes.len();
+        let scope = *scopes.entry((run.framework, run.package)).or_insert(scope);
+        let key = move |id| (scope, id);
         let mut shared: HashMap<usize, usize> = HashMap::default();
-        run.names()
-            .filter_map(|id| last_seen_in.get(&key(id)))
-            .for_each(|&suite| *shared.entry(suite).or_default() += 1);
+        for earlier in run.names().filter_map(|id| last_seen_in.insert(key(id), index)) {
+            belongs_to.get(earlier).into_iter().for_each(|&suite| *shared.entry(suite).or_default() += 1);
+        }
         let likeliest = shared.into_iter().max_by_key(|&(suite, shared)| (shared, suite));
+        belongs_to.push(likeliest.map_or(0, |(suite, _)| suite));
         let size = run.check().counts.map(|counts| counts.reported);
         let own = Suite { names: run.names().count(), size, is_complete: run.is_complete(), invocations: 0 };
 
@@ -57,7 +62,7 @@ fn suites(runs: &mut [Run<'_>]) -> (Vec<Suite>, Vec<Option<usize>>) {
         for row in &run.rows {
             match fails(row.test.status) {
                 true => failing.insert(key(row.test.id)),
-                false => failing.remove(&key(row.test.id)),
+                false => !failing.is_empty() && failing.remove(&key(row.test.id)),
             };
         }
         if run.is_second_try || own.names == 0 && own.is_complete && size.is_none_or(|size| size == 0) {
@@ -66,7 +71,7 @@ fn suites(runs: &mut [Run<'_>]) -> (Vec<Suite>, Vec<Option<usize>>) {
         }
         if own.names == 0 {
             // A terse or broken invocation is known only by its size.
-            let suite = *unnamed.entry((framework, package, size)).or_insert(suites.len());
+            let suite = *unnamed.entry((scope, size)).or_insert(suites.len());
             suites.extend((suite == suites.len()).then_some(own));
             suites[suite].invocations += 1;
             suite_of.push(Some(suite));
@@ -76,7 +81,7 @@ fn suites(runs: &mut [Run<'_>]) -> (Vec<Suite>, Vec<Option<usize>>) {
         let suite = same.map_or(suites.len(), |(suite, _)| suite);
         suites.extend(same.is_none().then_some(own));
         suites[suite].invocations += 1;
-        last_seen_in.extend(run.names().map(|id| (key(id), suite)));
+        belongs_to[index] = suite;
         suite_of.push(Some(suite));
     }
     (suites, suite_of)

@@ -87,13 +87,13 @@ impl<'a> UnittestRun<'a> {
     /// Dots before its first header or after the log's last count show that, and so do classes that no loader finds.
     pub(super) fn doubt_nesting(&self, closing: &RanLine<'_>, mut text: Lines<'_>, run: &mut Run<'a>) {
         let are_dots = |text: &str| syntax::dots(text).is_ok_and(|(rest, _)| rest.is_empty());
+        let has_dots_before = |line: &str| syntax::description(line).is_ok_and(|(_, (before, _))| are_dots(before));
         let follows_dots = self.progress.headers.first().is_some_and(|first| {
             text.skip_past(first.line.saturating_sub(1));
-            text.peek()
-                .is_some_and(|line| syntax::description(line.text).is_ok_and(|(_, (before, _))| are_dots(before)))
+            text.peek().is_some_and(|line| has_dots_before(line.text))
         });
-        let precedes_dots =
-            closing.is_last && closing.after.peek().is_some_and(|next| are_dots(next.text) && next.text != "...");
+        let goes_on = |next: &str| are_dots(next) && next != "..." || has_dots_before(next);
+        let precedes_dots = closing.is_last && closing.after.peek().is_some_and(|next| goes_on(next.text));
         let is_local = run.rows.last().is_some_and(|row| row.test.id.contains(".<locals>."));
         if follows_dots || precedes_dots || is_local {
             run.doubt_every_row(closing.line, "this may close a run that a test started, inside one that was killed");

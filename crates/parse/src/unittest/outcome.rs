@@ -69,9 +69,14 @@ impl VerboseLines<'_> {
                 }
             }
         }
+        // A fixture or a subtest may skip, but only a test can be expected to fail.
+        let is_accounted_for = |(status, reported)| match status {
+            Status::Skipped => self.seen(status) == reported,
+            _ => having(outcomes, status) == reported,
+        };
         // When every other outcome is accounted for, one that output ran into can only be a pass.
         if outcomes.contains(&None)
-            && final_status.unlisted().into_iter().all(|(status, reported)| self.seen(status) == reported)
+            && final_status.unlisted().into_iter().all(is_accounted_for)
             && count(self.headers.iter().filter(|header| header.is_counted())) == ran
         {
             for (outcome, header) in outcomes.iter_mut().zip(&self.headers) {

@@ -62,6 +62,9 @@ impl<'a> UnittestRun<'a> {
         }
         let only_in_report = self.record_tests(&outcomes, &deciding, run);
         self.record_failures(run);
+        if run.is_traced() {
+            self.annotate(&outcomes, end.map(|(closing, _)| closing), run);
+        }
         match whole_report {
             Some(_) => {
                 self.doubt_second_outcomes(&outcomes, run);
@@ -72,6 +75,29 @@ impl<'a> UnittestRun<'a> {
         if let Some(end) = end {
             self.doubt_nesting(end.0, end.1, run);
             self.reconcile(&outcomes, only_in_report, end, run);
+        }
+    }
+
+    /// Says why the lines that give no row do not.
+    fn annotate(&self, outcomes: &[StatusOnLine], closing: Option<&RanLine<'_>>, run: &mut Run<'a>) {
+        for (header, outcome) in self.progress.headers.iter().zip(outcomes) {
+            if header.kind != HeaderKind::Test {
+                run.note(header.line..=header.line, "names a fixture or a module, and no test");
+            } else if outcome.is_none() {
+                run.note(header.line..=header.line, "names a test whose outcome never came");
+            }
+            let words = self.progress.words_of(header).iter();
+            for word in words.filter(|word| outcome.is_some_and(|(_, line)| line != word.line)) {
+                run.note(word.line..=word.line, "like an outcome, but the test's own is on another line");
+            }
+        }
+        if let Some(first) = self.blocks.first() {
+            let last = closing.map_or(u32::MAX, |closing| closing.line.saturating_sub(1));
+            run.note(first.line..=last, "in the report of failures, which outranks the progress");
+        }
+        if let Some(closing) = closing.filter(|closing| closing.final_status.is_some()) {
+            let line = closing.after.number().saturating_sub(1);
+            run.note(line..=line, "how many tests did not pass, for the tally");
         }
     }
 
