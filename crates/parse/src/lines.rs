@@ -3,13 +3,11 @@
 use memchr::{memchr, memchr_iter, memmem::Finder, memrchr};
 
 /// A loop without branches over this many bytes compiles to vector instructions.
-const BLOCK: usize = 32;
+const BLOCK: usize = 128;
 
-/// How many newlines `bytes` has. This is several times quicker than `memchr` on a target without `popcnt`.
+/// How many newlines `bytes` has.
 pub(crate) fn newlines(bytes: &[u8]) -> u32 {
-    // A count that fits a byte lets each vector hold the most of them.
-    let in_chunk = |chunk: &[u8]| chunk.iter().fold(0_u8, |count, &byte| count + u8::from(byte == b'\n'));
-    bytes.chunks(7 * BLOCK).fold(0, |count, chunk| count.saturating_add(in_chunk(chunk).into()))
+    u32::try_from(bytecount::count(bytes, b'\n')).unwrap_or(u32::MAX)
 }
 
 /// One line, without its newline.
@@ -75,7 +73,7 @@ impl<'a> Lines<'a> {
         let (firsts, seconds) = (self.rest.as_bytes().as_chunks::<BLOCK>().0, seconds.as_chunks::<BLOCK>().0);
         let is_indented = |(firsts, seconds): &(&[u8; BLOCK], &[u8; BLOCK])| {
             let is_flush = |at: usize| u8::from(firsts[at] == b'\n') & u8::from(seconds[at] != b' ');
-            (0..BLOCK).map(is_flush).sum::<u8>() == 0
+            (0..BLOCK).map(is_flush).fold(0, |any, flush| any | flush) == 0
         };
         self.skip_to(firsts.iter().zip(seconds).take_while(is_indented).count() * BLOCK);
     }

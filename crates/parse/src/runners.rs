@@ -87,7 +87,12 @@ pub(crate) fn names(grammars: &[Grammar]) -> impl Iterator<Item = &str> {
 
 /// Whether the text holds any of the literals.
 pub(crate) fn holds_any(text: &str, literals: &[impl AsRef<str>]) -> bool {
-    literals.iter().any(|literal| memmem::find(text.as_bytes(), literal.as_ref().as_bytes()).is_some())
+    // Setting up the quicker search costs more than it saves on a short text.
+    let holds = |literal: &str| match text.len() {
+        ..2048 => text.contains(literal),
+        _ => memmem::find(text.as_bytes(), literal.as_bytes()).is_some(),
+    };
+    literals.iter().any(|literal| holds(literal.as_ref()))
 }
 
 /// The suites that enclose a line of an indented report.

@@ -25,6 +25,9 @@ static START: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("= test p
 static FINISHED: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(" tests finished: "));
 static RULE_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("________\n"));
 
+/// How many bytes at the end of a run usually hold its count.
+const USUAL_TAIL: usize = 1024;
+
 pub(crate) struct Sympy;
 
 impl Runner for Sympy {
@@ -253,6 +256,14 @@ fn starts_report(line: &str) -> bool {
 /// Parts the report from the closing count. That is the last one, as a failure's message may quote another.
 fn split_at_closing(lines: Lines<'_>) -> (Lines<'_>, Option<(u32, Finished)>) {
     let (mut cursor, mut found) = (lines, None);
+    // It is nearly always at the very end, after tracebacks that may be long.
+    let tail = lines.rest().len().saturating_sub(USUAL_TAIL);
+    if FINISHED
+        .find_iter(&lines.rest().as_bytes()[tail..])
+        .any(|at| syntax::finished(&lines.rest()[tail + at..]).is_ok())
+    {
+        cursor.skip_to(tail);
+    }
     while let Some(at) = FINISHED.find(cursor.rest().as_bytes()) {
         cursor.skip_to(at);
         let text = cursor.rest();

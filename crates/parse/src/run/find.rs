@@ -37,8 +37,13 @@ impl<'a> Search<'a> {
         if inside.iter().any(|run| run.closed.is_some()) || log.section.rest().len() == log.whole.rest().len() {
             return inside;
         }
-        let mut around = self.section(git::without_patches(log.whole, self.arena));
         let first_command = { log.whole }.find(|line| line.text.starts_with("+ ")).map_or(0, |line| line.number);
+        let mut around = if inside.is_empty() {
+            let script = (first_command.min(log.section.number()), log.section.last_number());
+            gaps(log.whole, [script]).into_iter().flat_map(|outside| self.section(outside)).collect()
+        } else {
+            self.section(log.whole)
+        };
         let last_word = |run: &Run<'_>| run.closed.or(run.rows.iter().map(|row| row.test.line).max());
         around.retain(|run| last_word(run).is_some_and(|line| line > log.section.number() || line < first_command));
         let rows = |runs: &[Run<'_>]| runs.iter().map(|run| run.rows.len()).sum::<usize>();
@@ -48,6 +53,9 @@ impl<'a> Search<'a> {
     }
 
     fn section(&self, lines: Lines<'a>) -> Vec<Run<'a>> {
+        if lines.rest().is_empty() {
+            return Vec::new();
+        }
         let lines = overdrawn::restored(lines, self.overdrawn, self.arena);
         // The usual case, and the quickest: the harness ran Python's tests, which have the section to themselves.
         let expected = self.expected();
@@ -81,7 +89,8 @@ impl<'a> Search<'a> {
             // The runner that was asked for may have written only its JSON.
             return Some(self.by_line(lines)).filter(|report| !report.is_empty()).unwrap_or(runs);
         }
-        let mut others: Vec<_> = gaps(lines, &runs).into_iter().flat_map(|gap| self.by_line(gap)).collect();
+        let mut others: Vec<_> =
+            gaps(lines, runs.iter().filter_map(Run::span)).into_iter().flat_map(|gap| self.by_line(gap)).collect();
         if others.iter().any(|run| run.closed.is_none() && run.span.is_some_and(|(from, _)| from < first)) {
             // A test of that unfinished run may have started these.
             let outer = self.by_line(lines);
@@ -221,9 +230,9 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The parts of `lines` that none of `runs` claims.
-pub(super) fn gaps<'a, 'r>(mut lines: Lines<'a>, runs: impl IntoIterator<Item = &'r Run<'r>>) -> Vec<Lines<'a>> {
-    let mut spans: Vec<_> = runs.into_iter().filter_map(Run::span).collect();
+/// The parts of `lines` outside these spans, each a first and a last line.
+pub(super) fn gaps<'a>(mut lines: Lines<'a>, spans: impl IntoIterator<Item = (u32, u32)>) -> Vec<Lines<'a>> {
+    let mut spans: Vec<_> = spans.into_iter().collect();
     spans.sort_unstable();
     let mut gaps = Vec::new();
     for (first, last) in spans {

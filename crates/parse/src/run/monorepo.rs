@@ -12,8 +12,8 @@ use std::collections::BTreeMap;
 
 use bumpalo::Bump;
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take_while_m_n};
-use nom::character::complete::{char, one_of, space0, space1};
+use nom::bytes::complete::{tag, take_while1};
+use nom::character::complete::{char, space0, space1};
 use nom::combinator::{eof, opt, recognize};
 use nom::sequence::terminated;
 use nom::{IResult, Parser};
@@ -35,11 +35,13 @@ const FEWEST_LINES: usize = 2;
 /// | `[0] `, `[cart] `, `[@depot/cart]: ` | concurrently, npm-run-all, Task, Yarn |
 /// | `cart:test \| ` | moon, Foreman, Compose |
 pub(crate) fn prefixed(line: &str) -> Option<(&str, &str)> {
-    let word = || take_while_m_n(1, 100, |c: char| c.is_ascii_alphanumeric() || "@/._-#".contains(c));
+    // Most lines show at once that they have none.
+    memchr::memchr3(b':', b']', b'|', line.as_bytes())?;
+    let word = || take_while1(|c: char| c.is_ascii_alphanumeric() || matches!(c, '@' | '/' | '.' | '_' | '-' | '#'));
     let task = || recognize((word(), opt((char(':'), word())), opt((char(':'), word())), opt((char(':'), word()))));
     let name = || recognize((task(), opt((char(' '), task()))));
     let bracketed = recognize((char('['), space0, name(), space0, char(']'), opt(char(':'))));
-    let piped = terminated(recognize((space0, name())), (space1, one_of("|│")));
+    let piped = terminated(recognize((space0, name())), (space1, char('|')));
     let parsed: IResult<&str, &str, ()> =
         terminated(alt((bracketed, terminated(name(), char(':')), piped)), alt((tag(" "), eof))).parse(line);
     let (rest, prefix) = parsed.ok()?;
@@ -57,7 +59,7 @@ pub(super) fn with_packages<'a>(
     plain.sort_by_key(Run::span);
     let mut cursor = lines;
     let is_sound: Vec<_> = plain.iter().map(|run| run.adds_up() && !is_behind_prefix(run, &mut cursor)).collect();
-    let sound = plain.iter().zip(&is_sound).filter_map(|(run, is_sound)| is_sound.then_some(run));
+    let sound = plain.iter().zip(&is_sound).filter_map(|(run, is_sound)| run.span.filter(|_| *is_sound));
     let mut packages: BTreeMap<&str, Vec<Line<'a>>> = BTreeMap::new();
     for line in gaps(lines, sound).into_iter().flatten() {
         if let Some((prefix, text)) = prefixed(line.text) {

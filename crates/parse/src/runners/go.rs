@@ -247,13 +247,14 @@ impl<'a> Package<'a> {
 
 /// The name after a marker, which output without a newline may precede. What a test logs is indented.
 fn marked<'a>(line: &'a str, marker: &str) -> Option<&'a str> {
-    let name = line.rsplit_once(marker).filter(|_| !line.starts_with("    "))?.1.trim();
+    // Setting up the search costs more than ruling it out.
+    let name = line.contains(marker).then(|| line.rsplit_once(marker))?.filter(|_| !line.starts_with("    "))?.1.trim();
     Some(name).filter(|name| !name.is_empty() && !name.contains(' '))
 }
 
 /// Reads `--- PASS: TestAdds/twice (0.00s)`.
 fn verdict(line: &str) -> Option<(Status, &str, f64)> {
-    let (before, text) = line.strip_suffix("s)").and(line.rsplit_once("--- "))?;
+    let (before, text) = line.strip_suffix("s)").and_then(|_| line.rsplit_once("--- "))?;
     let status = alt((
         value(Status::Passed, tag("PASS: ")),
         value(Status::Failed, tag("FAIL: ")),
