@@ -1,0 +1,1 @@
+//! Serves a store to a browser on the same machine.
