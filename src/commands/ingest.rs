@@ -34,7 +34,7 @@ pub(crate) struct Args {
     /// A dataset: a file, a folder, a Hugging Face id, or verified, lite, full or multilingual; may be repeated
     #[arg(long = "dataset", value_name = "DATASET")]
     datasets: Vec<String>,
-    /// The split of a dataset that has several [default: test]
+    /// The split of a dataset that has several, or CONFIG/SPLIT [default: test]
     #[arg(long, value_name = "NAME", requires = "datasets")]
     split: Option<String>,
     /// Drop the stored datasets that --dataset does not name

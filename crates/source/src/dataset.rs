@@ -1,9 +1,10 @@
 //! Loads a dataset of tasks, however it was saved.
 //!
-//! A source resolves to [`files`] ([`folder`], [`hub`]), a file to records ([`file`], by way of [`json`], [`delimited`]
-//! and [`columnar`]), and a record to a task ([`row`], with [`names`] for the two lists). A task repository
+//! A source resolves to [`files`] ([`folder`], [`hub`], [`card`]), a file to records ([`file`], by way of [`json`],
+//! [`delimited`] and [`columnar`]), and a record to a task ([`row`], with [`names`] for the two lists). A task repository
 //! ([`repository`], [`harbor`]) yields records directly.
 
+mod card;
 mod columnar;
 mod content;
 mod delimited;
@@ -19,6 +20,7 @@ mod repository;
 mod row;
 #[cfg(test)]
 mod tests;
+mod yaml;
 
 use serde_json::{Map, Value};
 use testsift_grade::Task;
@@ -64,8 +66,8 @@ pub struct TaskRow {
 impl Dataset {
     /// Loads a file, a folder of shards, a saved `datasets` folder, a task repository, or a Hugging Face id or alias.
     ///
-    /// Without `split`, a source with several splits gives `test`. Only an id or an alias uses the network, and only
-    /// when the local Hugging Face cache lacks it.
+    /// Without `split`, a source with several splits gives `test`. `CONFIG/SPLIT` chooses among the configurations of
+    /// a dataset card. Only an id or an alias uses the network, and only when the local Hugging Face cache lacks it.
     pub fn load(source: &str, split: Option<&str>) -> Result<Dataset, DatasetError> {
         Self::of(DatasetFiles::open(source, split)?)
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::card::Card;
 use super::{Content, DatasetError, file, harbor, repository};
 
 pub(super) const DEFAULT_SPLIT: &str = "test";
@@ -14,6 +15,8 @@ const USUAL_SPLITS: [&str; 5] = ["test", "dev", "train", "validation", "valid"];
 const FORMATS: [&str; 8] = ["parquet", "arrow", "feather", "jsonl", "ndjson", "json", "csv", "tsv"];
 const COLUMNAR_FORMATS: usize = 3;
 const COMPRESSIONS: [&str; 4] = ["gz", "zst", "bz2", "xz"];
+/// What `datasets` never takes for data.
+const DESCRIPTIONS: [&str; 4] = ["config.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json"];
 /// Enough for `config/split/0000.parquet` under `data/`, without searching a whole disk.
 const MAX_DEPTH: usize = 4;
 
@@ -58,7 +61,11 @@ pub(super) fn read(folder: &Path, wanted: Option<&str>) -> Result<Content, Datas
     if let Some(tasks) = harbor::task_folders(folder) {
         return harbor::read(folder, &tasks);
     }
-    Selection::choose(&name, &list(folder)?, wanted)?.read(folder)
+    let paths = list(folder)?;
+    match Card::in_folder(folder)?.and_then(|card| card.narrowed_to(&paths)) {
+        Some(card) => card.choose(&name, &paths, wanted)?.read(folder),
+        None => Selection::choose(&name, &paths, wanted)?.read(folder),
+    }
 }
 
 fn read_saved(folder: &Path) -> Result<Content, DatasetError> {
@@ -114,6 +121,20 @@ impl Selection {
         let mut files: Vec<_> = paths.iter().filter_map(|path| DataFile::new(path, wanted)).collect();
         // Folders are full of JSON that is not a dataset, so text counts only when it is named for a split.
         files.retain(|file| file.format < COLUMNAR_FORMATS || file.split.is_some());
+        Self::among(name, files, wanted)
+    }
+
+    /// The same where the files are known to be a dataset, so that a lone `tasks.jsonl` counts too.
+    pub(super) fn in_dataset(name: &str, paths: &[String], wanted: Option<&str>) -> Result<Selection, DatasetError> {
+        match Self::choose(name, paths, wanted) {
+            Err(DatasetError::NoDataFiles { .. }) => {
+                Self::among(name, paths.iter().filter_map(|path| DataFile::new(path, wanted)).collect(), wanted)
+            }
+            chosen => chosen,
+        }
+    }
+
+    fn among(name: &str, mut files: Vec<DataFile<'_>>, wanted: Option<&str>) -> Result<Selection, DatasetError> {
         if files.iter().any(|file| file.path.starts_with("data/")) {
             files.retain(|file| file.path.starts_with("data/"));
         }
@@ -128,18 +149,20 @@ impl Selection {
             return Err(DatasetError::damaged(name, problem));
         }
         files.retain(|file| file.split == split);
+        Self::of(name, files.into_iter().map(|file| file.path).collect(), split.map(str::to_owned))
+    }
 
+    /// These files, if no shard is missing among them.
+    pub(super) fn of(name: &str, files: BTreeSet<&str>, split: Option<String>) -> Result<Selection, DatasetError> {
         let mut shards: BTreeMap<_, usize> = BTreeMap::new();
-        for set in files.iter().filter_map(|file| file.shard_set) {
+        for set in files.iter().filter_map(|file| shard_set(stem_and_format(file)?.0)) {
             *shards.entry(set).or_default() += 1;
         }
         if let Some(((prefix, total), found)) = shards.into_iter().find(|((_, total), found)| found < total) {
             let problem = format!("it has {found} of the {total} shards `{prefix}-*`; fetch the rest");
             return Err(DatasetError::damaged(name, problem));
         }
-        let mut files: Vec<_> = files.into_iter().map(|file| file.path.to_owned()).collect();
-        files.sort();
-        Ok(Selection { files, split: split.map(str::to_owned) })
+        Ok(Selection { files: files.into_iter().map(str::to_owned).collect(), split })
     }
 
     pub(super) fn read(self, folder: &Path) -> Result<Content, DatasetError> {
@@ -154,13 +177,11 @@ struct DataFile<'a> {
     path: &'a str,
     format: usize,
     split: Option<&'a str>,
-    /// For `data/test-00001-of-00003.parquet`, `data/test` and 3.
-    shard_set: Option<(&'a str, usize)>,
 }
 
 impl<'a> DataFile<'a> {
     fn new(path: &'a str, wanted: Option<&str>) -> Option<Self> {
-        let (stem, format) = stem_and_format(path)?;
+        let (stem, format) = stem_and_format(path).filter(|_| may_hold_rows(path))?;
         let shard_set = shard_set(stem);
         let stem = shard_set.map_or(stem, |(prefix, _)| prefix);
         let (folders, name) = stem.rsplit_once('/').unwrap_or(("", stem));
@@ -172,10 +193,21 @@ impl<'a> DataFile<'a> {
         let pushed = Some(name).filter(|name| shard_set.is_some() && folders == "data" && *name != "data");
         let words = [name].into_iter().chain(name.rsplit(['-', '.'])).chain(folders.rsplit('/'));
         let split = pushed.or_else(|| words.chain(name.rsplit('_').take(1)).find(is_split));
-        Some(DataFile { path, format, split, shard_set })
+        Some(DataFile { path, format, split })
     }
 }
 
+/// Whether a path is that of a data file, and not of one that describes the dataset.
+pub(super) fn may_hold_rows(path: &str) -> bool {
+    stem_and_format(path).is_some() && !path.rsplit('/').take(1).any(|name| DESCRIPTIONS.contains(&name))
+}
+
+/// Whether a file's name says how many shards there are.
+pub(super) fn is_numbered_shard(path: &str) -> bool {
+    stem_and_format(path).and_then(|(stem, _)| shard_set(stem)).is_some()
+}
+
+/// For `data/test-00001-of-00003`, `data/test` and 3.
 fn shard_set(stem: &str) -> Option<(&str, usize)> {
     let (before, after) = stem.rsplit_once("-of-")?;
     let (prefix, index) = before.rsplit_once('-')?;

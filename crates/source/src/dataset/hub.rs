@@ -1,109 +1,37 @@
 //! Datasets on the Hugging Face Hub, through the cache that its own clients use.
-//!
-//! Two requests of the Hub's API are enough: `/api/datasets/{id}/revision/{revision}` gives the commit and its
-//! files, and `/datasets/{id}/resolve/{commit}/{file}` gives a file, usually by a redirect to another host.
 
-use std::io::{self, Write};
+mod cache;
+mod client;
+mod id;
+
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-use std::{fmt, fs};
 
-use serde::Deserialize;
-use ureq::config::RedirectAuthHeaders;
-use url::Url;
+use bytes::Bytes;
 
+use self::cache::Cache;
+use self::client::{Client, Listing, Settings, Token};
+pub(super) use self::id::HubId;
+use super::card::{self, Card};
 use super::folder::{self, DEFAULT_SPLIT, Selection};
 use super::{Content, DatasetError, file};
 
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
-const DEFAULT_REVISION: &str = "main";
-const PATIENCE: Duration = Duration::from_secs(30);
-const ALIASES: [(&str, &str); 5] = [
-    ("verified", "SWE-bench/SWE-bench_Verified"),
-    ("lite", "SWE-bench/SWE-bench_Lite"),
-    ("full", "SWE-bench/SWE-bench"),
-    ("multilingual", "SWE-bench/SWE-bench_Multilingual"),
-    ("multimodal", "SWE-bench/SWE-bench_Multimodal"),
-];
 
-/// `owner/name`, with an optional `@revision`.
-#[derive(Debug, PartialEq, Eq)]
-pub(super) struct HubId {
-    repo: String,
-    revision: String,
-}
-
-impl HubId {
-    /// `verified`, and the longer spellings that the official harness takes, such as `SWE-bench_Lite`.
-    pub(super) fn from_alias(source: &str) -> Option<HubId> {
-        let (name, revision) = source.split_once('@').unwrap_or((source, DEFAULT_REVISION));
-        let name = name.to_ascii_lowercase().replace(['-', '_'], "");
-        let name = if name == "swebench" { "full" } else { name.strip_prefix("swebench").unwrap_or(&name) };
-        let (_, repo) = ALIASES.iter().find(|(alias, _)| *alias == name)?;
-        is_name(revision).then(|| HubId { repo: (*repo).to_owned(), revision: revision.to_owned() })
-    }
-
-    /// Reads a source that is not on the disk. `None` if it is more likely a mistyped path, which must not be sent
-    /// to a server.
-    pub(super) fn parse(source: &str) -> Option<HubId> {
-        let prefixes = ["https://huggingface.co/datasets/", "hf://datasets/", "hf://", "hf:"];
-        let explicit = prefixes.iter().find_map(|prefix| source.strip_prefix(prefix));
-        let id = explicit.map_or(source, |id| id.trim_end_matches('/'));
-        if let Some(id) = Self::from_alias(id) {
-            return Some(id);
-        }
-        let (repo, revision) = id.split_once('@').unwrap_or((id, DEFAULT_REVISION));
-        let (owner, name) = repo.split_once('/')?;
-        let has_extension =
-            name.rsplit_once('.').is_some_and(|(_, end)| !end.starts_with(|c: char| c.is_ascii_digit()));
-        // People run the harness beside a clone called `SWE-bench`.
-        let is_official = owner == "SWE-bench" && name.starts_with("SWE-");
-        let like_a_path = has_extension || (Path::new(owner).exists() && !is_official);
-        ([owner, name, revision].into_iter().all(is_name) && (explicit.is_some() || !like_a_path))
-            .then(|| HubId { repo: repo.to_owned(), revision: revision.to_owned() })
-    }
-
-    pub(super) fn name(&self) -> &str {
-        self.repo.rsplit('/').next().unwrap_or_default()
-    }
-
-    fn refuse(&self, problem: impl fmt::Display) -> DatasetError {
-        DatasetError::Hub { id: self.to_string(), problem: problem.to_string() }
-    }
-}
-
-impl fmt::Display for HubId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.repo)?;
-        if self.revision == DEFAULT_REVISION { Ok(()) } else { write!(f, "@{}", self.revision) }
-    }
-}
-
-/// Whether a word is fit for the Hub's ids, and so for a folder's name.
-fn is_name(word: &str) -> bool {
-    word.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && word.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'))
-}
-
-#[derive(Deserialize)]
-struct Listing {
-    sha: String,
-    siblings: Vec<Sibling>,
-}
-
-#[derive(Deserialize)]
-struct Sibling {
-    rfilename: String,
-}
-
-/// Where the Hub and its cache are. Not `Debug`, because it holds a token.
+/// Where the Hub and its cache are.
 pub(super) struct Hub {
-    endpoint: String,
+    settings: Settings,
     cache: PathBuf,
-    token: Option<String>,
-    /// Where `hf auth login` leaves a token.
-    token_file: PathBuf,
     offline: bool,
+}
+
+/// The files that the cache has of a split.
+struct Cached {
+    commit: String,
+    selection: Selection,
+    /// Nothing is missing of the files: they are in a listing, numbered, or named one by one in the card.
+    is_whole: bool,
+    /// No card that we have not seen could choose other files.
+    is_right: bool,
 }
 
 impl Hub {
@@ -112,118 +40,128 @@ impl Hub {
         let text = |name: &str| variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
         let user = std::env::home_dir().unwrap_or_default();
         let path = |name: &str| text(name).map(|path| path.strip_prefix("~/").map_or((&path).into(), |p| user.join(p)));
+        let is_on = |name| text(name).is_some_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase()));
         let caches = path("XDG_CACHE_HOME").unwrap_or_else(|| user.join(".cache"));
         let home = path("HF_HOME").unwrap_or_else(|| caches.join("huggingface"));
-        let is_on = |value: String| ["1", "on", "yes", "true"].contains(&value.to_ascii_lowercase().as_str());
+        let token = match text("HF_TOKEN").or_else(|| text("HUGGING_FACE_HUB_TOKEN")) {
+            _ if is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN") => Token::Forbidden,
+            Some(token) => Token::Given(token),
+            None => Token::InFile(path("HF_TOKEN_PATH").unwrap_or_else(|| home.join("token"))),
+        };
+        let endpoint = text("HF_ENDPOINT").unwrap_or_else(|| DEFAULT_ENDPOINT.to_owned());
+        let authorities =
+            ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"].into_iter().find_map(|name| Some((name, path(name)?)));
         Hub {
-            endpoint: text("HF_ENDPOINT").unwrap_or_else(|| DEFAULT_ENDPOINT.to_owned()),
+            settings: Settings { endpoint, token, authorities },
             cache: path("HF_HUB_CACHE").or_else(|| path("HUGGINGFACE_HUB_CACHE")).unwrap_or_else(|| home.join("hub")),
-            token: text("HF_TOKEN"),
-            token_file: path("HF_TOKEN_PATH").unwrap_or_else(|| home.join("token")),
-            offline: ["HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE"].into_iter().filter_map(text).any(is_on),
+            offline: ["HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE"].into_iter().any(is_on),
         }
     }
 
     pub(super) fn read(&self, id: &HubId, wanted: Option<&str>) -> Result<Content, DatasetError> {
-        let cache = self.cache.join(format!("datasets--{}", id.repo.replace('/', "--")));
-        let commit = fs::read_to_string(cache.join("refs").join(&id.revision)).unwrap_or_else(|_| id.revision.clone());
-        let snapshot = cache.join("snapshots").join(commit.trim());
-        // The cache holds only what someone has asked for, so its one split need not be the dataset's only one.
-        let split = Some(wanted.unwrap_or(DEFAULT_SPLIT));
-        match folder::list(&snapshot).and_then(|files| Selection::choose(&id.to_string(), &files, split)) {
-            Ok(selection) => selection.read(&snapshot),
-            Err(_) if !self.offline => self.download(id, wanted, &cache),
-            Err(DatasetError::NoSplit { wanted, found, .. }) => Err(id.refuse(format!(
-                "HF_HUB_OFFLINE is set, and the cache has no split `{wanted}`; unset it, or pass --split with one of: {}",
-                found.join(", ")
-            ))),
-            Err(_) => Err(id.refuse(format!(
-                "HF_HUB_OFFLINE is set, and `{}` has no whole copy; unset it, or pass a file",
-                self.cache.display()
-            ))),
+        let cache = Cache::of(&self.cache, id);
+        let cached = match Cached::find(&cache, id, wanted) {
+            Ok(Some(cached)) if self.offline || cached.is_whole && cached.is_right => return cached.read(&cache, id),
+            Err(DatasetError::NoSplit { wanted, found, .. }) if self.offline => {
+                return Err(id.refuse(format!(
+                    "HF_HUB_OFFLINE is set, and the cache has no split `{wanted}`; unset it, or pass --split with one of: {}",
+                    found.join(", ")
+                )));
+            }
+            _ if self.offline => {
+                let cache = self.cache.display();
+                return Err(id.refuse(format!(
+                    "HF_HUB_OFFLINE is set, and `{cache}` has no whole copy; unset it, or pass a file"
+                )));
+            }
+            cached => cached.ok().flatten(),
+        };
+        // A copy that may lack something is completed, and not exchanged for a newer one.
+        let revision = cached.as_ref().map_or(&id.revision, |cached| &cached.commit);
+        match Client::new(&self.settings, id).and_then(|client| Ok((client.list(revision)?, client))) {
+            Ok((listing, client)) => download(&client, &cache, id, &listing, wanted),
+            Err(error) => cached.ok_or(error)?.read(&cache, id),
         }
     }
+}
 
-    fn download(&self, id: &HubId, wanted: Option<&str>, cache: &Path) -> Result<Content, DatasetError> {
-        let listing = self.get(id, &format!("api/datasets/{}/revision/{}", id.repo, id.revision))?;
-        let Some(Listing { sha, siblings }) =
-            serde_json::from_slice(&listing).ok().filter(|l: &Listing| is_name(&l.sha))
-        else {
-            return Err(id.refuse("the answer is not a list of files; check HF_ENDPOINT, and any proxy"));
-        };
-        // These become paths in the cache, which they must not leave.
-        let stays_inside = |path: &String| path.split('/').all(|part| !matches!(part, "" | ".."));
-        let paths = siblings.into_iter().map(|file| file.rfilename);
-        let paths: Vec<_> = paths.filter(|path| stays_inside(path) && !path.contains(['\\', ':'])).collect();
-        let Selection { files, split } = Selection::choose(&id.to_string(), &paths, wanted)?;
+impl Cached {
+    /// `None` if the cache is known to lack some of the files.
+    fn find(cache: &Cache, id: &HubId, wanted: Option<&str>) -> Result<Option<Cached>, DatasetError> {
+        let Some(commit) = cache.commit(&id.revision) else { return Ok(None) };
+        let (snapshot, listing) = (cache.snapshot(&commit), cache.listing(&commit));
+        let (card, has_readme) = (Card::in_folder(&snapshot)?, snapshot.join(card::FILE).is_file());
+        let is_listed = listing.is_some();
+        let paths = listing.map_or_else(|| folder::list(&snapshot), Ok)?;
+        // The one split that someone has asked for need not be the dataset's only one.
+        let wanted = if is_listed || card.is_some() { wanted } else { wanted.or(Some(DEFAULT_SPLIT)) };
+        let selection = choose(id, card.as_ref(), &paths, wanted)?;
+        let is_counted =
+            |file: &String| folder::is_numbered_shard(file) || card.as_ref().is_some_and(|card| card.spells_out(file));
+        let is_whole = is_listed || selection.files.iter().all(is_counted);
+        let is_right = has_readme || is_listed && !paths.iter().any(|path| path == card::FILE);
+        let is_there = selection.files.iter().all(|file| snapshot.join(file).is_file());
+        Ok(is_there.then_some(Cached { commit, selection, is_whole, is_right }))
+    }
 
-        let mut content = Content { split, ..Content::default() };
-        let mut staged = Vec::new();
-        for name in files {
-            let path = cache.join("snapshots").join(&sha).join(&name);
-            if path.is_file() {
-                content.add_file(&path)?;
-                continue;
-            }
-            let bytes = self.get(id, &format!("datasets/{}/resolve/{sha}/{name}", id.repo))?;
-            staged.push((stage(cache, &bytes), path));
-            content.add(&format!("{id}/{name}"), bytes);
-        }
-        // Nothing is published until every file has been read, so the cache never holds a part of a split.
-        content.for_each_batch(|_, _| Ok::<_, DatasetError>(()))?;
-        if id.revision != sha {
-            staged.push((stage(cache, sha.as_bytes()), cache.join("refs").join(&id.revision)));
-        }
-        if let Err(error) = staged.into_iter().try_for_each(|(file, path)| publish(file?, &path)) {
-            content.warnings.push(format!("`{id}` could not be cached in `{}`: {error}", cache.display()));
+    fn read(self, cache: &Cache, id: &HubId) -> Result<Content, DatasetError> {
+        let files = self.selection.files.join(", ");
+        let mut content = self.selection.read(&cache.snapshot(&self.commit))?;
+        if !self.is_whole {
+            content.warnings.push(format!(
+                "`{id}` is read from the cache, and only the Hub can say whether that is all of it ({files}); \
+                 if tasks are missing, ingest it once where the Hub can be reached"
+            ));
         }
         Ok(content)
     }
+}
 
-    fn get(&self, id: &HubId, path: &str) -> Result<Vec<u8>, DatasetError> {
-        let bad_endpoint = || id.refuse("HF_ENDPOINT is not a URL such as https://huggingface.co; mend or unset it");
-        let mut url = Url::parse(&self.endpoint).map_err(|_| bad_endpoint())?;
-        url.path_segments_mut().map_err(|()| bad_endpoint())?.pop_if_empty().extend(path.split('/'));
-        let host = url.host_str().unwrap_or_default();
-
-        let config = ureq::Agent::config_builder()
-            .user_agent(concat!("testsift/", env!("CARGO_PKG_VERSION")))
-            // A renamed dataset redirects within the Hub, and needs the token. The file store does not get it.
-            .redirect_auth_headers(RedirectAuthHeaders::SameHost)
-            .timeout_connect(Some(PATIENCE))
-            .timeout_per_read(Some(PATIENCE));
-        // A proxy cannot reach a mirror on this machine.
-        let config = if matches!(host, "localhost" | "127.0.0.1" | "[::1]") { config.proxy(None) } else { config };
-        let mut request = config.build().new_agent().get(url.as_str());
-        let token = self.token.clone().or_else(|| fs::read_to_string(&self.token_file).ok());
-        if let Some(token) = token.as_deref().map(str::trim).filter(|token| !token.is_empty()) {
-            request = request.header("Authorization", format!("Bearer {token}"));
-        }
-        let response = request.call().map_err(|error| match error {
-            // The Hub answers 401 for a dataset that does not exist, so as not to reveal private ones.
-            ureq::Error::StatusCode(status @ (401 | 403 | 404)) => id.refuse(format!(
-                "{host} answered {status}, and no local file has that name; check the spelling, and set HF_TOKEN if \
-                 the dataset is private or gated"
-            )),
-            ureq::Error::StatusCode(status) => id.refuse(format!("{host} answered {status}; try again later")),
-            error => id.refuse(format!("{host} cannot be reached ({error}); check the network, or pass a file")),
-        })?;
-        file::bounded(response.into_body().into_reader(), 0)
-            .map_err(|error| id.refuse(format!("the download from {host} broke off ({error}); try again")))?
-            .ok_or_else(|| file::too_large(url.path()))
+fn choose(id: &HubId, card: Option<&Card>, paths: &[String], wanted: Option<&str>) -> Result<Selection, DatasetError> {
+    match card {
+        Some(card) => card.choose(&id.to_string(), paths, wanted),
+        None => Selection::in_dataset(&id.to_string(), paths, wanted),
     }
 }
 
-fn stage(cache: &Path, bytes: &[u8]) -> io::Result<tempfile::TempPath> {
-    fs::create_dir_all(cache)?;
-    // Made by `File::create_new`, so that a cache shared by a team gets the usual permissions and not private ones.
-    let mut staged = tempfile::Builder::new().make_in(cache, |path| fs::File::create_new(path))?;
-    staged.write_all(bytes)?;
-    staged.as_file().sync_all()?;
-    Ok(staged.into_temp_path())
-}
+/// Reads a split, and fetches what the cache lacks of it.
+fn download(
+    client: &Client<'_>,
+    cache: &Cache,
+    id: &HubId,
+    Listing { commit, paths }: &Listing,
+    wanted: Option<&str>,
+) -> Result<Content, DatasetError> {
+    let (snapshot, mut unwritten) = (cache.snapshot(commit), None);
+    let mut put = |path: &Path, bytes: &[u8]| unwritten = cache.put(path, bytes).err().or(unwritten.take());
+    // First, so that a download that stops halfway is not taken for all there is.
+    put(&cache.own_listing(commit), serde_json::json!(paths).to_string().as_bytes());
 
-fn publish(staged: tempfile::TempPath, path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    Ok(staged.persist(path)?)
+    let card = if paths.iter().any(|path| path == card::FILE) && !snapshot.join(card::FILE).is_file() {
+        let bytes = client.file(commit, card::FILE)?;
+        put(&snapshot.join(card::FILE), &bytes);
+        Card::read(&format!("{id}/{}", card::FILE), &bytes)?
+    } else {
+        Card::in_folder(&snapshot)?
+    };
+    let Selection { files, split } = choose(id, card.as_ref(), paths, wanted)?;
+    let mut content = Content { split, ..Content::default() };
+    for file in files {
+        let (name, path) = (format!("{id}/{file}"), snapshot.join(&file));
+        if path.is_file() {
+            content.add_file(&path)?;
+            continue;
+        }
+        let bytes = Bytes::from(client.file(commit, &file)?);
+        // What a proxy sends in place of a file must not enter the cache.
+        file::read(&name, bytes.clone(), |_| Ok::<_, DatasetError>(()))?;
+        put(&path, &bytes);
+        content.add(&name, bytes.into());
+    }
+    if id.revision != *commit {
+        put(&cache.reference(&id.revision), commit.as_bytes());
+    }
+    let warning = |error| format!("`{id}` could not be cached in `{}`: {error}", cache.folder.display());
+    content.warnings.extend(unwritten.map(warning));
+    Ok(content)
 }

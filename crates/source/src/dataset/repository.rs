@@ -4,10 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
-use yaml_rust2::parser::{Event, Parser};
-use yaml_rust2::scanner::TScalarStyle;
 
-use super::{Content, DatasetError, file, folder, json, row};
+use super::{Content, DatasetError, file, folder, json, row, yaml};
 
 const TASK_FILE: &str = "task.yaml";
 const TESTS_FILE: &str = "tests.json";
@@ -19,7 +17,6 @@ const COLUMN_FILES: [(&str, &str); 5] = [
     ("problem_statement", "problem_statement.md"),
     ("hints_text", "hints.md"),
 ];
-const MAX_YAML_DEPTH: usize = 32;
 
 /// The task folders of a repository, of its `tasks` folder, or of one task. `None` if it is none of these.
 pub(super) fn task_folders(folder: &Path) -> Option<Vec<PathBuf>> {
@@ -78,66 +75,5 @@ fn add_files(task: &Path, cells: &mut Map<String, Value>) -> Result<(), DatasetE
 
 fn read_yaml(path: &Path) -> Result<Map<String, Value>, DatasetError> {
     let (name, bytes) = (path.display().to_string(), file::bytes(path)?);
-    let text = file::decode(&name, &bytes)?;
-    let mut yaml = Yaml { parser: Parser::new_from_str(&text), anchors: Default::default(), copied: 0 };
-    match yaml.node(0) {
-        Ok(Some(Value::Object(cells))) => Ok(cells),
-        Ok(_) => Err(DatasetError::damaged(&name, "it is not a YAML mapping; write one `column: value` on each line")),
-        Err(problem) => Err(DatasetError::damaged(&name, format!("it is not valid YAML: {problem}; mend it"))),
-    }
-}
-
-/// Builds values from the parser's events. The crate's own loader would copy aliases without limit.
-struct Yaml<'a> {
-    parser: Parser<std::str::Chars<'a>>,
-    anchors: std::collections::HashMap<usize, Value>,
-    copied: usize,
-}
-
-impl Yaml<'_> {
-    /// The next value, or `None` at the end of the enclosing collection.
-    fn node(&mut self, depth: usize) -> Result<Option<Value>, String> {
-        if depth > MAX_YAML_DEPTH {
-            return Err(format!("it nests more than {MAX_YAML_DEPTH} deep"));
-        }
-        let (value, anchor) = match self.parser.next_token().map_err(|error| error.to_string())?.0 {
-            Event::Nothing | Event::StreamStart | Event::DocumentStart => return self.node(depth),
-            Event::StreamEnd | Event::DocumentEnd | Event::SequenceEnd | Event::MappingEnd => return Ok(None),
-            Event::Alias(anchor) => return self.copy(self.anchors.get(&anchor).cloned().unwrap_or_default()).map(Some),
-            Event::Scalar(text, TScalarStyle::Plain, anchor, _) => (plain(text), anchor),
-            Event::Scalar(text, _, anchor, _) => (text.into(), anchor),
-            Event::SequenceStart(anchor, _) => {
-                (std::iter::from_fn(|| self.node(depth + 1).transpose()).collect::<Result<_, _>>()?, anchor)
-            }
-            Event::MappingStart(anchor, _) => {
-                let mut fields = Map::new();
-                while let Some(key) = self.node(depth + 1)? {
-                    let key = key.as_str().map_or_else(|| key.to_string(), str::to_owned);
-                    fields.insert(key, self.node(depth + 1)?.unwrap_or_default());
-                }
-                (fields.into(), anchor)
-            }
-        };
-        if anchor != 0 {
-            let copy = self.copy(value.clone())?;
-            self.anchors.insert(anchor, copy);
-        }
-        Ok(Some(value))
-    }
-
-    /// Counts a copy against a small allowance, which also bounds how deep aliases can nest.
-    fn copy(&mut self, value: Value) -> Result<Value, String> {
-        self.copied += file::size(&value);
-        if self.copied > 1 << 20 { Err("its aliases expand to more than 1 MiB".to_owned()) } else { Ok(value) }
-    }
-}
-
-/// An unquoted scalar. Numbers with a point or a leading zero stay text, because `version: 3.10` is not 3.1.
-fn plain(text: String) -> Value {
-    match text.as_str() {
-        "" | "~" | "null" => Value::Null,
-        "true" => true.into(),
-        "false" => false.into(),
-        _ => text.parse::<i64>().ok().filter(|number| number.to_string() == text).map_or(text.into(), Value::from),
-    }
+    yaml::mapping(&name, &file::decode(&name, &bytes)?)
 }

@@ -90,3 +90,75 @@ fn yaml_aliases_cannot_fill_the_memory() {
     write(root.path(), "task.yaml", format!("k0: &k0 x\n{doubling}"));
     assert_refused(load(root.path(), None), "aliases expand");
 }
+
+/// A folder with this card, and these files of one task each, whose id is the file's path.
+fn with_card(configs: &str, files: &[&str]) -> tempfile::TempDir {
+    let root = tempfile::tempdir().unwrap();
+    write(
+        root.path(),
+        "README.md",
+        format!("---\nlicense: mit\nconfigs:\n{configs}\n---\n# Tasks\n").replace('\n', "\r\n"),
+    );
+    files.iter().for_each(|file| write(root.path(), file, parquet(&batch(&[file]))));
+    root
+}
+
+#[test]
+fn a_card_gives_each_configuration_its_splits() {
+    let configs = "\
+- config_name: python
+  default: true
+  data_files:
+  - split: test
+    path: [./py/a.parquet, 'py/deep/**']
+  - split: 2024
+    path: py/*.parquet
+- config_name: go
+  data_dir: go
+  data_files: '*.jsonl'
+- config_name: rust
+  data_dir: rs/";
+    let files =
+        ["py/a.parquet", "py/b.parquet", "py/deep/er/c.parquet", "go/all.jsonl", "rs/dev.csv", "data/test.parquet"];
+    let root = with_card(configs, &files);
+    let cases: [(_, _, &[_]); 7] = [
+        (None, "test", &["py/a.parquet", "py/deep/er/c.parquet"]),
+        (Some("python/test"), "test", &["py/a.parquet", "py/deep/er/c.parquet"]),
+        (Some("2024"), "2024", &["py/a.parquet", "py/b.parquet"]),
+        (Some("go"), "go/train", &["go/all.jsonl"]),
+        (Some("go/train"), "go/train", &["go/all.jsonl"]),
+        (Some("rust"), "rust/dev", &["rs/dev.csv"]),
+        (Some("rust/dev"), "rust/dev", &["rs/dev.csv"]),
+    ];
+    for (wanted, split, files) in cases {
+        let dataset = load(root.path(), wanted).unwrap();
+        assert_eq!((dataset.split.as_deref(), &ids(&dataset)[..]), (Some(split), files), "{wanted:?}");
+    }
+    for wanted in ["dev", "go/test", "java/test"] {
+        assert_refused(load(root.path(), Some(wanted)), "pass --split with one of: 2024, go/train, rust, test");
+    }
+}
+
+#[test]
+fn configurations_without_a_default_are_never_merged_or_guessed() {
+    let configs = "- {config_name: a, data_files: [{split: test, path: a/*}]}\n\
+                   - {config_name: b, data_files: [{split: test, path: b/*}]}";
+    let both = with_card(configs, &["a/test.parquet", "b/test.parquet"]);
+    assert_refused(load(both.path(), None), "pass --split with one of: a/test, b/test");
+
+    let only_one = load(with_card(configs, &["b/test.parquet"]).path(), None).unwrap();
+    assert_eq!((only_one.split.as_deref(), ids(&only_one)), (Some("b/test"), vec!["b/test.parquet"]));
+}
+
+#[test]
+fn a_card_that_is_malformed_or_names_a_missing_file_is_refused() {
+    let cases = [
+        ("- data_files: a.parquet", "`configs` are malformed (missing field `config_name`"),
+        ("- {config_name: a, data_files: '**.parquet'}", "in `**.parquet`"),
+        ("- {config_name: a, data_files: [a.parquet, b.parquet]}", "names the files `b.parquet`"),
+        ("- [", "not valid YAML"),
+    ];
+    for (configs, words) in cases {
+        assert_refused(load(with_card(configs, &["a.parquet"]).path(), None), words);
+    }
+}

@@ -1,3 +1,4 @@
+use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::Mutex;
@@ -9,6 +10,7 @@ use crate::dataset::hub::{Hub, HubId};
 const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 const SHARD: &str = "data/test-00000-of-00001.parquet";
 const CACHE: &str = "hub/datasets--SWE-bench--SWE-bench_Verified";
+const OFFLINE: [(&str, &str); 1] = [("HF_HUB_OFFLINE", "True")];
 
 /// A stand-in for the Hub on the loopback interface, with an empty cache.
 struct Stage {
@@ -16,6 +18,8 @@ struct Stage {
     endpoint: String,
     /// The head of each request.
     requests: Arc<Mutex<Vec<String>>>,
+    /// The answers to the next requests, whatever they ask.
+    next: Arc<Mutex<VecDeque<Vec<u8>>>>,
 }
 
 fn ok(body: &[u8]) -> Vec<u8> {
@@ -27,33 +31,52 @@ fn empty(status: &str) -> Vec<u8> {
     format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n").into()
 }
 
+/// The answer that is a file of one task.
+fn task(id: &str) -> Vec<u8> {
+    ok(&parquet(&batch(&[id])))
+}
+
 impl Stage {
-    /// Lists `files` as those of SWE-bench Verified, and answers a request for any of them with `file`.
-    fn new(files: &[&str], file: Vec<u8>) -> Stage {
+    /// Lists `files` as those of SWE-bench Verified. Each comes with the answer to a request for it.
+    fn new(files: &[(&str, Vec<u8>)]) -> Stage {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap();
-        let siblings: Vec<_> = files.iter().map(|name| json!({"rfilename": name})).collect();
-        let listing = json!({"sha": COMMIT, "siblings": siblings}).to_string();
-        let requests = Arc::new(Mutex::new(Vec::new()));
-        let seen = Arc::clone(&requests);
+        let siblings: Vec<_> = files.iter().map(|(name, _)| json!({"rfilename": name})).collect();
+        let listing = ok(json!({"sha": COMMIT, "siblings": siblings}).to_string().as_bytes());
+        let mut answers = std::collections::HashMap::new();
+        for revision in ["main", COMMIT, "refs%2Fpr%2F1"] {
+            answers.insert(format!("/api/datasets/SWE-bench/SWE-bench_Verified/revision/{revision}"), listing.clone());
+        }
+        for (name, answer) in files {
+            // The same server under another name, as the Hub's file store is another host.
+            let redirect = empty(&format!("302 Found\r\nLocation: http://localhost:{}/blobs/{name}", address.port()));
+            answers.insert(format!("/datasets/SWE-bench/SWE-bench_Verified/resolve/{COMMIT}/{name}"), redirect);
+            answers.insert(format!("/blobs/{name}"), answer.clone());
+        }
+        let (home, endpoint) = (tempfile::tempdir().unwrap(), format!("http://{address}/"));
+        let stage = Stage { home, endpoint, requests: Arc::default(), next: Arc::default() };
+        let (seen, next) = (Arc::clone(&stage.requests), Arc::clone(&stage.next));
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
                 let lines = BufReader::new(&stream).lines().map_while(Result::ok);
                 let head = lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
-                let answer = match head.split(' ').nth(1).unwrap_or_default() {
-                    "/api/datasets/SWE-bench/SWE-bench_Verified/revision/main" => ok(listing.as_bytes()),
-                    "/blob" => file.clone(),
-                    path if path.starts_with(&format!("/datasets/SWE-bench/SWE-bench_Verified/resolve/{COMMIT}/")) => {
-                        // The same server under another name, as the Hub's file store is another host.
-                        empty(&format!("302 Found\r\nLocation: http://localhost:{}/blob", address.port()))
-                    }
-                    _ => empty("401 Unauthorized"),
-                };
+                let usual = answers.get(head.split(' ').nth(1).unwrap_or_default()).cloned();
+                let answer = next.lock().unwrap().pop_front().or(usual).unwrap_or_else(|| empty("401 Unauthorized"));
                 seen.lock().unwrap().push(head);
                 stream.write_all(&answer).unwrap();
             }
         });
-        Stage { home: tempfile::tempdir().unwrap(), endpoint: format!("http://{address}/"), requests }
+        stage
+    }
+
+    fn answer_next(&self, statuses: &[&str]) {
+        self.next.lock().unwrap().extend(statuses.iter().map(|status| empty(status)));
+    }
+
+    /// Puts a file in the cache, as another client would.
+    fn cache(&self, file: &str, content: impl AsRef<[u8]>) {
+        write(self.home.path(), &format!("{CACHE}/refs/main"), COMMIT);
+        write(self.home.path(), &format!("{CACHE}/snapshots/{COMMIT}/{file}"), content);
     }
 
     fn load(&self, source: &str, split: Option<&str>, variables: &[(&str, &str)]) -> Result<Dataset, DatasetError> {
@@ -63,14 +86,15 @@ impl Stage {
         Dataset::of(DatasetFiles::open_with(source, split, &Hub::from_environment(variable))?)
     }
 
+    /// The requests since the last call.
     fn requests(&self) -> Vec<String> {
-        self.requests.lock().unwrap().clone()
+        std::mem::take(&mut self.requests.lock().unwrap())
     }
 }
 
 #[test]
 fn an_alias_is_downloaded_once_and_the_token_goes_only_to_the_hub() {
-    let stage = Stage::new(&["README.md", "data/dev-00000-of-00001.parquet", SHARD], ok(&parquet(&batch(&["a"]))));
+    let stage = Stage::new(&[("data/dev-00000-of-00001.parquet", task("b")), (SHARD, task("a"))]);
 
     let first = stage.load("verified", None, &[("HF_TOKEN", "made-up")]).unwrap();
     let second = stage.load("SWE-bench/SWE-bench_Verified", Some("test"), &[]).unwrap();
@@ -83,56 +107,166 @@ fn an_alias_is_downloaded_once_and_the_token_goes_only_to_the_hub() {
 }
 
 #[test]
-fn offline_reads_the_cache_and_never_takes_another_split() {
-    let stage = Stage::new(&[], Vec::new());
-    let offline = [("HF_HUB_OFFLINE", "True")];
-    assert_refused(stage.load("verified", None, &offline), "has no whole copy");
+fn the_token_is_the_one_that_the_hubs_own_client_would_send() {
+    let (new, old, none) =
+        (("HF_TOKEN", "new"), ("HUGGING_FACE_HUB_TOKEN", "old"), ("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1"));
+    let cases: [(&[_], _); 5] = [
+        (&[], Some("saved")),
+        (&[old], Some("old")),
+        (&[old, new], Some("new")),
+        (&[none], None),
+        (&[new, none], None),
+    ];
+    let stage = Stage::new(&[]);
+    write(stage.home.path(), "token", "saved\n");
+    for (variables, sent) in cases {
+        let advice = if sent.is_some() { "your token and its account" } else { "unset HF_HUB_DISABLE_IMPLICIT_TOKEN" };
+        assert_refused(stage.load("shop/tasks", None, variables), advice);
+        assert_eq!(stage.requests()[0].lines().find_map(|line| Some(line.split_once("Bearer ")?.1)), sent);
+    }
+}
 
-    write(stage.home.path(), &format!("{CACHE}/refs/main"), COMMIT);
-    let shard = format!("{CACHE}/snapshots/{COMMIT}/data/dev-00000-of-00001.parquet");
-    write(stage.home.path(), &shard, parquet(&batch(&["a"])));
+#[test]
+fn a_refusal_says_what_would_help() {
+    let (gated, token) = ("403 Forbidden\r\nX-Error-Code: GatedRepo", &[("HF_TOKEN", "made-up")][..]);
+    let cases = [
+        (gated, &[][..], "/datasets/shop/tasks-v1.5, and set HF_TOKEN"),
+        (gated, token, "/datasets/shop/tasks-v1.5, and see that your token"),
+        ("401 Unauthorized", &[], "check the spelling, and if the dataset is private, set HF_TOKEN"),
+        ("401 Unauthorized\r\nX-Error-Message: Invalid credentials in Authorization header", token, "has expired"),
+        ("404 Not Found\r\nX-Error-Code: RevisionNotFound", &[], "no such revision"),
+        ("429 Too Many Requests\r\nRateLimit: \"api\";r=0;t=3600\r\nRetry-After: 1", &[], "try again in 3600 seconds"),
+    ];
+    let stage = Stage::new(&[]);
+    for (status, variables, words) in cases {
+        stage.answer_next(&[status]);
+        assert_refused(stage.load("shop/tasks-v1.5", None, variables), words);
+        assert_eq!(stage.requests().len(), 1);
+    }
+    assert_refused(stage.load("verified", None, &[("SSL_CERT_FILE", "Cargo.toml")]), "SSL_CERT_FILE is `Cargo.toml`");
+}
 
-    assert_refused(stage.load("verified", None, &offline), "no split `test`");
-    assert_eq!(ids(&stage.load(&format!("verified@{COMMIT}"), Some("dev"), &offline).unwrap()), ["a"]);
+#[test]
+fn a_busy_hub_is_asked_again() {
+    let stage = Stage::new(&[(SHARD, task("a"))]);
+    stage.answer_next(&["429 Too Many Requests\r\nRetry-After: 2", "429 Too Many Requests", "502 Bad Gateway"]);
+
+    assert_eq!(ids(&stage.load("verified", None, &[]).unwrap()), ["a"]);
+    assert_eq!(stage.requests().len(), 6);
+}
+
+#[test]
+fn a_revision_may_be_a_pull_request() {
+    let stage = Stage::new(&[(SHARD, task("a"))]);
+
+    let dataset = stage.load("verified@refs/pr/1", None, &[]).unwrap();
+
+    assert_eq!(dataset.source, "SWE-bench/SWE-bench_Verified@refs/pr/1");
+    assert!(stage.home.path().join(format!("{CACHE}/refs/refs/pr/1")).is_file());
+    assert_eq!(ids(&stage.load("SWE-bench/SWE-bench_Verified@refs%2Fpr%2F1", None, &OFFLINE).unwrap()), ["a"]);
+    assert_refused(stage.load("verified@refs/../../x", None, &[]), "does not exist");
+}
+
+#[test]
+fn the_card_chooses_the_files() {
+    let card = "---\nconfigs:\n- config_name: default\n  data_files:\n  - split: test\n    path: v2/*\n\
+                - config_name: old\n  data_files:\n  - split: test\n    path: data/*\n---\n";
+    let stage =
+        Stage::new(&[("README.md", ok(card.as_bytes())), (SHARD, task("old")), ("v2/all.parquet", task("new"))]);
+    stage.cache(SHARD, parquet(&batch(&["old"])));
+
+    for variables in [&[][..], &OFFLINE] {
+        assert_eq!(ids(&stage.load("verified", None, variables).unwrap()), ["new"]);
+        assert_eq!(ids(&stage.load("verified", Some("old/test"), variables).unwrap()), ["old"]);
+    }
+}
+
+#[test]
+fn a_dataset_with_no_test_split_needs_the_hub_only_once() {
+    for file in ["data/train-00000-of-00001.parquet", "tasks.jsonl"] {
+        let stage = Stage::new(&[("README.md", ok(b"# Tasks")), ("dataset_infos.json", ok(b"{}")), (file, task("a"))]);
+        assert_eq!(ids(&stage.load("verified", None, &[]).unwrap()), ["a"]);
+        stage.requests();
+
+        let again = stage.load("verified", None, &[]).unwrap();
+
+        assert_eq!((ids(&again), again.warnings.len(), stage.requests().len()), (vec!["a"], 0, 0));
+    }
+}
+
+#[test]
+fn what_the_datasets_library_cached_needs_no_request() {
+    let stage = Stage::new(&[]);
+    stage.cache(
+        "README.md",
+        "---\nconfigs:\n- config_name: default\n  data_files:\n  - split: train\n    path: data/train-*\n---",
+    );
+    stage.cache("data/train-00000-of-00001.parquet", parquet(&batch(&["a"])));
+
+    assert_eq!(ids(&stage.load("verified", None, &[]).unwrap()), ["a"]);
     assert!(stage.requests().is_empty());
 }
 
 #[test]
-fn a_failed_download_leaves_nothing_in_the_cache() {
-    let whole = ok(&parquet(&batch(&["a"])));
+fn a_partly_filled_cache_is_completed_at_its_own_commit_or_doubted() {
+    let stage = Stage::new(&[("test/0.parquet", task("a")), ("test/1.parquet", task("b"))]);
+    stage.cache("test/0.parquet", parquet(&batch(&["a"])));
+
+    stage.answer_next(&["403 Forbidden"]);
+    for variables in [&[][..], &OFFLINE] {
+        assert!(stage.load("verified", None, variables).unwrap().warnings[0].contains("whether that is all of it"));
+    }
+    let whole = stage.load("verified", None, &[]).unwrap();
+    assert_eq!((ids(&whole), whole.warnings.len()), (vec!["a", "b"], 0));
+    assert!(stage.requests()[1].contains(&format!("/revision/{COMMIT}")));
+
+    std::fs::remove_file(stage.home.path().join(format!("{CACHE}/snapshots/{COMMIT}/test/1.parquet"))).unwrap();
+    assert_refused(stage.load("verified", None, &OFFLINE), "has no whole copy");
+}
+
+#[test]
+fn offline_reads_the_cache_and_never_takes_another_split() {
+    let stage = Stage::new(&[]);
+    assert_refused(stage.load("verified", None, &OFFLINE), "has no whole copy");
+
+    stage.cache("data/dev-00000-of-00001.parquet", parquet(&batch(&["a"])));
+
+    assert_refused(stage.load("verified", None, &OFFLINE), "no split `test`");
+    let dev = stage.load(&format!("verified@{COMMIT}"), Some("dev"), &OFFLINE).unwrap();
+    assert_eq!((ids(&dev), dev.warnings.len()), (vec!["a"], 0));
+    assert!(stage.requests().is_empty());
+}
+
+#[test]
+fn a_failed_download_is_never_read_from_the_cache() {
     let answers = [
-        (whole[..whole.len() - 20].to_vec(), "broke off"),
+        (task("b")[..task("b").len() - 20].to_vec(), "broke off"),
         (ok(b"<html>Sign in</html>"), "web page"),
-        (empty("503 Service Unavailable"), "try again later"),
+        (empty("503 Service Unavailable"), "503; try again later"),
     ];
     for (answer, words) in answers {
-        let stage = Stage::new(&[SHARD], answer);
+        let stage = Stage::new(&[("test/0.parquet", task("a")), ("test/1.parquet", answer)]);
         assert_refused(stage.load("verified", None, &[]), words);
-        assert!(walkdir::WalkDir::new(stage.home.path()).into_iter().all(|entry| entry.unwrap().file_type().is_dir()));
+        assert_refused(stage.load(&format!("verified@{COMMIT}"), None, &OFFLINE), "has no whole copy");
     }
 }
 
 #[test]
 fn a_cache_that_cannot_be_written_costs_only_a_warning() {
-    let stage = Stage::new(&[SHARD], ok(&parquet(&batch(&["a"]))));
+    let stage = Stage::new(&[(SHARD, task("a"))]);
     write(stage.home.path(), "hub", "a file where the cache should be");
     assert!(stage.load("verified", None, &[]).unwrap().warnings[0].contains("could not be cached"));
 }
 
 #[test]
 fn a_listed_path_cannot_leave_the_cache() {
-    let stage = Stage::new(&["data/../../test.parquet", "/test.parquet"], Vec::new());
+    let stage = Stage::new(&[("data/../../test.parquet", Vec::new()), ("/test.parquet", Vec::new())]);
     assert_refused(stage.load("verified", None, &[]), "holds no dataset");
 }
 
 #[test]
-fn an_unknown_id_points_to_the_spelling_and_the_token() {
-    assert_refused(Stage::new(&[], Vec::new()).load("shop/tasks-v1.5", None, &[]), "set HF_TOKEN");
-}
-
-#[test]
 fn a_mistyped_path_is_never_requested() {
-    let stage = Stage::new(&[], Vec::new());
+    let stage = Stage::new(&[]);
     // Tests run in the crate's folder, which has `src`.
     for path in ["data/tasks.jsonl", "data/tasks.parqet", "src/tasks", "./a/b", "/a/b", "a/b/c", "a/b/", "verifed"] {
         assert_refused(stage.load(path, None, &[]), "does not exist");
