@@ -33,15 +33,17 @@ jobs:
       fail-fast: false
       matrix:
         product: [binary, wheel]
-        # Each is built where it can also be run. A Linux binary needs a glibc as new as its runner's.
+        # Each is built where it can also be run. A Linux binary needs a glibc as new as the one it is built with,
+        # so it is built in an older system than the runner's.
         platform:
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu, container: "rust:1-bullseye" }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, container: "rust:1-bullseye" }
           - { runner: macos-15-intel, target: x86_64-apple-darwin }
           - { runner: macos-15, target: aarch64-apple-darwin }
           - { runner: windows-2025, target: x86_64-pc-windows-msvc }
     name: ${{ matrix.product }} for ${{ matrix.platform.target }}
     runs-on: ${{ matrix.platform.runner }}
+    container: ${{ matrix.product == 'binary' && matrix.platform.container || '' }}
     env:
       TARGET: ${{ matrix.platform.target }}
     steps:
@@ -91,7 +93,7 @@ jobs:
           python -m pip install --no-index dist/*.whl
           tests/demo.sh testsift
 
-      - uses: actions/upload-artifact@v5
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.product }}-${{ matrix.platform.target }}
           path: dist
@@ -104,7 +106,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v6
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - name: Make a draft release
