@@ -69,6 +69,22 @@ fn junit_xml_keeps_markup_as_text_and_reads_back() {
 }
 
 #[test]
+fn junit_xml_holds_no_character_that_xml_forbids() {
+    let sandbox = Sandbox::new();
+    let odd = "\u{ffff}\u{fffe}\u{1}\u{1f}\u{fffd}\u{10ffff}";
+    let log = format!(
+        "=== short test summary info ===\nFAILED t.py::a[{odd}] - ValueError: {odd}\n=== 1 failed in 0.01s ===\n"
+    );
+    sandbox.write("run\u{ffff}.log", log);
+
+    let xml = sandbox.ok(&["parse", "run\u{ffff}.log", "--format", "junit"]);
+
+    let is_allowed = |c| matches!(c, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..);
+    assert!(xml.chars().all(is_allowed), "{xml:?}");
+    assert!(xml.contains(r#"name="t.py::a[\u{ffff}\u{fffe}"#) && xml.contains(r#"message="\u{ffff}"#), "{xml}");
+}
+
+#[test]
 fn an_unknown_framework_lists_the_known_ones() {
     let error = Sandbox::new().refused(&["parse", "run.log", "--framework", "nose"]);
 
