@@ -11,6 +11,8 @@ use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::properties::WriterProperties;
 use testsift_query::Batches;
 
+use super::draft::draft_in;
+
 /// Bounds what the Parquet writer holds in memory.
 const ROW_GROUP_ROWS: usize = 256 * 1024;
 
@@ -29,8 +31,7 @@ pub(crate) fn write_file<T>(path: &Path, fill: impl FnOnce(&mut BufWriter<&File>
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::create_dir_all(folder).with_context(cannot_write)?;
-    // Made by `File`, to have the usual permissions rather than a temporary file's.
-    let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path)).with_context(cannot_write)?;
+    let draft = draft_in(folder).with_context(cannot_write)?;
     let filled = fill(draft.as_file())?;
     draft.persist(&target).map_err(|failure| failure.error).with_context(cannot_write)?;
     Ok(filled)

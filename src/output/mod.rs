@@ -7,6 +7,7 @@
 
 mod caveat;
 mod dataset;
+mod draft;
 mod file;
 mod message;
 mod printer;

@@ -186,3 +186,21 @@ fn ctrl_c_ends_an_ingest_that_is_still_finding_logs_and_changes_nothing() {
     assert_eq!(ingest.wait().unwrap().code(), Some(130));
     assert_eq!(sandbox.csv("SELECT count(*) FROM results"), ["2"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_leaves_a_file_that_is_being_written_as_it_was_and_nothing_beside_it() {
+    let sandbox = one_attempt();
+    sandbox.write("out/rows.parquet", "before");
+    let files = || fs::read_dir(sandbox.path("out")).unwrap().count();
+    let endless = "SELECT * FROM generate_series(1, 1000000000000)";
+    let mut writer = sandbox.command(&["sql", endless, "--out", "out/rows.parquet"]).spawn().unwrap();
+    while files() == 1 {
+        assert_eq!(writer.try_wait().unwrap(), None);
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    assert!(std::process::Command::new("kill").args(["-INT", &writer.id().to_string()]).status().unwrap().success());
+
+    assert_eq!(writer.wait().unwrap().code(), Some(130));
+    assert_eq!((files(), sandbox.read("out/rows.parquet").as_str()), (1, "before"));
+}
