@@ -10,6 +10,7 @@ use foldhash::HashMap;
 
 use crate::error::Result;
 use crate::file::{File, Folder, Medium};
+use crate::finds::Unreadable;
 use crate::layout;
 use crate::objects::Objects;
 use crate::submission::Submission;
@@ -101,17 +102,18 @@ impl Tree {
         Self(listings.into_iter().map(|(path, listing)| (path, Arc::new(listing.sorted()))).collect())
     }
 
-    /// The objects under an `s3://` URL, and the path of their root.
-    pub(crate) fn of_bucket(url: &str, template: Option<&Template>) -> Result<(Self, PathBuf)> {
+    /// The objects under an `s3://` URL, the path of their root, and those that matter and cannot be fetched.
+    pub(crate) fn of_bucket(url: &str, template: Option<&Template>) -> Result<(Self, PathBuf, Vec<Unreadable>)> {
         let objects = Arc::new(Objects::remote(url)?);
         let root = PathBuf::from(objects.locate(objects.prefix()));
         let (mut folders, mut files) = (HashMap::default(), Vec::new());
+        let matters = |below: &str| {
+            let (folders, name) = below.rsplit_once('/').unwrap_or(("", below));
+            !folders.split('/').any(layout::is_ignored_folder) && layout::may_matter(name, template)
+        };
         for object in objects.list(objects.prefix())? {
-            let key = object.location.parent().unwrap_or_default();
-            let mut below = key.parts().skip(objects.prefix().parts().count());
-            if !below.any(|part| layout::is_ignored_folder(part.as_ref()))
-                && object.location.filename().is_some_and(|name| layout::may_matter(name, template))
-            {
+            if object.location.as_ref().strip_prefix(objects.prefix().as_ref()).is_some_and(matters) {
+                let key = object.location.parent().unwrap_or_default();
                 let folder = folders.entry(key.clone()).or_insert_with(|| Folder::in_bucket(&objects, key.clone()));
                 files.push(File::in_bucket(folder, &object));
             }
@@ -121,7 +123,11 @@ impl Tree {
             let key = object_store::path::Path::parse(format!("{}/{below}", objects.prefix()));
             Folder::in_bucket(&objects, key.unwrap_or_default())
         };
-        Ok((Self::new(&root, files, folder), root))
+        let reason = "its key has `//`, a part that is `.` or `..`, or a control character; copy it to a plain key";
+        let odd = objects.odd_keys().into_iter();
+        let odd = odd.filter(|url| url.strip_prefix(&*root.to_string_lossy()).is_some_and(matters));
+        let unreadable = odd.map(|path| Unreadable { path, reason: reason.to_owned() }).collect();
+        Ok((Self::new(&root, files, folder), root, unreadable))
     }
 
     pub(crate) fn get(&self, path: &Path) -> Option<Arc<Listing>> {

@@ -1,7 +1,7 @@
 //! Blocking calls on a folder or an S3 prefix.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -15,8 +15,8 @@ use tokio::runtime::Runtime;
 use crate::error::{Result, SourceError};
 use crate::s3;
 
-/// How often a write that was cut off is sent again.
-const RESENDS: usize = 3;
+/// The pauses, in milliseconds, before a write that was cut off or met another is sent again.
+const RESEND_PAUSES: [u64; 6] = [50, 100, 200, 400, 800, 1600];
 
 /// Whether `location` is an S3 URL rather than a path.
 pub fn is_url(location: &str) -> bool {
@@ -32,6 +32,7 @@ pub struct Objects {
     origin: String,
     /// Network I/O needs a runtime. Local I/O is quicker without one, on the calling thread.
     runtime: Option<Arc<Runtime>>,
+    odd_keys: s3::OddKeys,
 }
 
 impl Objects {
@@ -44,7 +45,7 @@ impl Objects {
 
     /// All the objects of a store, which users know as `origin`.
     pub fn over(store: Arc<dyn ObjectStore>, origin: String) -> Self {
-        Self { store, prefix: Path::default(), origin, runtime: None }
+        Self { store, prefix: Path::default(), origin, runtime: None, odd_keys: Arc::default() }
     }
 
     /// The objects at `s3://bucket/prefix`.
@@ -53,10 +54,11 @@ impl Objects {
         let rest = url.strip_prefix("s3://").unwrap_or(url);
         let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
         let prefix = Path::parse(prefix).map_err(|error| refuse(error.to_string()))?;
-        let store = s3::bucket(bucket).map_err(refuse)?;
+        let odd_keys = Arc::default();
+        let store = s3::bucket(bucket, &odd_keys).map_err(refuse)?;
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = Some(Arc::new(runtime.map_err(|error| refuse(error.to_string()))?));
-        Ok(Self { store, prefix, origin: format!("s3://{bucket}"), runtime })
+        Ok(Self { store, prefix, origin: format!("s3://{bucket}"), runtime, odd_keys })
     }
 
     /// The store that holds the objects.
@@ -120,6 +122,12 @@ impl Objects {
         self.wait(self.store.list(Some(folder)).try_collect()).map_err(|error| self.unread(folder, error))
     }
 
+    /// The URLs of the objects that listings have left out so far, because a key such as `a//b` cannot be fetched.
+    pub(crate) fn odd_keys(&self) -> Vec<String> {
+        let keys = self.odd_keys.lock().unwrap_or_else(PoisonError::into_inner);
+        keys.iter().map(|key| format!("{}/{key}", self.origin)).collect()
+    }
+
     /// The objects directly in `folder`.
     pub(crate) fn list_children(&self, folder: &Path) -> Result<Vec<ObjectMeta>> {
         let listing = self.wait(self.store.list_with_delimiter(Some(folder)));
@@ -142,12 +150,17 @@ impl Objects {
 
     /// Writes a new object, whole or not at all. Returns false if another writer, or an earlier try, was first.
     pub fn create(&self, path: &Path, bytes: Bytes) -> Result<bool> {
-        let put = || self.wait(self.store.put_opts(path, bytes.clone().into(), PutMode::Create.into()));
-        let mut tries = std::iter::repeat_with(put).take(RESENDS);
-        match tries.find(|tried| !tried.as_ref().is_err_and(s3::was_cut_off)).unwrap_or_else(put) {
-            Ok(_) => Ok(true),
-            Err(object_store::Error::AlreadyExists { .. }) => Ok(false),
-            Err(error) => Err(self.unwritten(path, error)),
+        let mut pauses = RESEND_PAUSES.into_iter();
+        loop {
+            let Err(error) = self.wait(self.store.put_opts(path, bytes.clone().into(), PutMode::Create.into())) else {
+                return Ok(true);
+            };
+            let is_undecided = s3::was_cut_off(&error) || s3::was_in_conflict(&error);
+            match (error, pauses.next()) {
+                (_, Some(pause)) if is_undecided => std::thread::sleep(Duration::from_millis(pause)),
+                (object_store::Error::AlreadyExists { .. }, _) if !is_undecided => return Ok(false),
+                (error, _) => return Err(self.unwritten(path, error)),
+            }
         }
     }
 

@@ -1,9 +1,16 @@
 //! Connects to an S3 bucket, and makes sense of its errors.
 
+#[cfg(feature = "s3")]
+mod http;
+
+use std::collections::BTreeSet;
 use std::error::Error;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use object_store::ObjectStore;
+
+/// The keys that listings have left out, because object_store cannot address them.
+pub(crate) type OddKeys = Arc<Mutex<BTreeSet<String>>>;
 
 /// The variables that lead object_store to credentials.
 const CREDENTIALS: [&str; 5] = [
@@ -26,13 +33,14 @@ fn defaults_to_anonymous() -> bool {
 
 /// The bucket, as the `AWS_*` variables describe it, or why it cannot be used.
 #[cfg(feature = "s3")]
-pub(crate) fn bucket(name: &str) -> Result<Arc<dyn ObjectStore>, String> {
+pub(crate) fn bucket(name: &str, odd_keys: &OddKeys) -> Result<Arc<dyn ObjectStore>, String> {
     use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey as Key};
 
     if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte)) {
         return Err("that is no bucket's name; write s3://BUCKET/PREFIX".to_owned());
     }
-    let mut builder = AmazonS3Builder::new().with_bucket_name(name);
+    let connector = http::Connector::new(variable("AWS_CA_BUNDLE"), odd_keys)?;
+    let mut builder = AmazonS3Builder::new().with_bucket_name(name).with_http_connector(connector);
     // As `from_env`, but an empty variable counts as unset, which is how CI systems pass a secret that they lack.
     let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     let mut names: Vec<_> = names.filter(|name| name.starts_with("AWS_")).collect();
@@ -60,7 +68,7 @@ pub(crate) fn bucket(name: &str) -> Result<Arc<dyn ObjectStore>, String> {
 
 /// Why the bucket cannot be used.
 #[cfg(not(feature = "s3"))]
-pub(crate) fn bucket(_name: &str) -> Result<Arc<dyn ObjectStore>, String> {
+pub(crate) fn bucket(_name: &str, _odd_keys: &OddKeys) -> Result<Arc<dyn ObjectStore>, String> {
     Err("this testsift was built without S3; install the Python wheel, or build with `--features s3`".to_owned())
 }
 
@@ -83,16 +91,29 @@ pub(crate) fn was_cut_off(_error: &object_store::Error) -> bool {
     false
 }
 
+/// The status and the body of an answer are not public in object_store's errors, so they are read from this text.
+fn root_cause(error: &object_store::Error) -> String {
+    chain(error).last().map(ToString::to_string).unwrap_or_default()
+}
+
+/// Whether a write met another that was under way. object_store takes every 409 to mean that the object exists,
+/// but the other write may yet fail, and S3 asks for ours to be sent again.
+pub(crate) fn was_in_conflict(error: &object_store::Error) -> bool {
+    let root = root_cause(error);
+    ["ConditionalRequestConflict", "OperationAborted"].iter().any(|code| root.contains(&format!("<Code>{code}</Code>")))
+}
+
 /// What went wrong with a request, on one line and with the way out.
-///
-/// The status and the body of an answer are not public in object_store's errors, so they are read from the text.
 pub(crate) fn explain(error: &object_store::Error) -> String {
-    let root = chain(error).last().map(ToString::to_string).unwrap_or_default();
+    let root = root_cause(error);
     let between = |start, end| Some(root.split_once(start)?.1.split_once(end)?.0);
     let Some(status) = between("status code: ", ":") else {
-        return match root.contains("redirect") {
-            true => "the bucket is in another region; set AWS_REGION".to_owned(),
-            false => format!("{error} ({root}); check the network, AWS_ENDPOINT_URL and AWS_REGION"),
+        return if root.contains("redirect") {
+            "the bucket is in another region; set AWS_REGION".to_owned()
+        } else if root.contains("certificate") {
+            format!("{root}; set AWS_CA_BUNDLE to a file that has the authority of the server's certificate")
+        } else {
+            format!("{error} ({root}); check the network, AWS_ENDPOINT_URL and AWS_REGION")
         };
     };
     let code = between("<Code>", "</Code>").map(|code| format!(" ({})", code.escape_debug())).unwrap_or_default();
@@ -104,7 +125,7 @@ pub(crate) fn explain(error: &object_store::Error) -> String {
         "401" | "403" => "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and what they are allowed to do",
         "404" => "check the bucket's name",
         "501" => "a store needs a server that takes conditional writes",
-        status if status.starts_with('5') || status == "429" => "try again later",
+        status if status.starts_with('5') || matches!(status, "409" | "429") => "try again later",
         _ => "check the URL and the AWS_* variables",
     };
     format!("the server answered {status}{code}; {advice}")

@@ -85,8 +85,9 @@ impl<'a> Search<'a> {
                     continue;
                 }
                 (Err(_), Some(url)) => {
-                    let (tree, root) = Tree::of_bucket(url, self.template)?;
-                    Finds { roots: vec![root.clone()], ..self.descend(root, Some(&tree), 0) }
+                    let (tree, root, unreadable) = Tree::of_bucket(url, self.template)?;
+                    let bucket = Finds { roots: vec![root.clone()], unreadable, ..Finds::default() };
+                    self.descend(root, Some(&tree), 0).merge(bucket)
                 }
                 (Err(error), None) => match error.kind() {
                     io::ErrorKind::NotFound => return Err(SourceError::NoSuchPath { path: display() }),
