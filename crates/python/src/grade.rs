@@ -73,7 +73,8 @@ pub(crate) fn grade<'py>(
             circumstances.gold_files = gold.as_deref();
             examine(log.as_ref(), &reading, Some(&verdict), circumstances)
         });
-        let (blame, diagnosis) = examination.map(|it| (it.blame, it.diagnosis.map(Diagnosis::as_str))).unwrap_or_default();
+        let (blame, diagnosis) =
+            examination.map(|it| (it.blame, it.diagnosis.map(Diagnosis::as_str))).unwrap_or_default();
         let Verdict { resolved, swebench_resolved, disagreement, outcome, cause, line, .. } = verdict;
         let (cause, blame) = (cause.map(Cause::as_str), blame.map(Blame::as_str));
         let evidence = verdict.evidence.map(str::to_owned);

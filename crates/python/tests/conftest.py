@@ -1,9 +1,12 @@
 import os
+import ssl
+from types import SimpleNamespace
 
 import demo
 import psutil
 import pytest
 import s3_server
+import trustme
 
 import testsift
 
@@ -11,9 +14,10 @@ import testsift
 @pytest.fixture(scope="session", autouse=True)
 def own_environment(tmp_path_factory):
     """Keeps the user's credentials, proxies, clusters and store away from the tests."""
+    prefixes = ("AWS_", "HF_", "HUGGING", "RAY_", "SSL_CERT_", "TESTSIFT_")
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("AWS_", "RAY_", "TESTSIFT_")) or name.lower().endswith("_proxy"):
+            if name.startswith(prefixes) or name.lower().endswith(("_proxy", "_ca_bundle")):
                 patch.delenv(name)
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
@@ -31,6 +35,15 @@ def only_loopback():
 @pytest.fixture(scope="session")
 def store(tmp_path_factory):
     return testsift.ingest(demo.LOGS, dataset=demo.DATASET, store=tmp_path_factory.mktemp("store")).store
+
+
+@pytest.fixture(scope="session")
+def authority(only_loopback, tmp_path_factory):
+    """The `file` of a private certificate authority, and the TLS context of a `server` that it vouches for."""
+    issuer, server = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    issuer.issue_cert(s3_server.HOST).configure_cert(server)
+    issuer.cert_pem.write_to_path(file := tmp_path_factory.mktemp("authority") / "authority.pem")
+    return SimpleNamespace(file=file, server=server)
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import json
 import socket
+import ssl
 import struct
 import subprocess
 import threading
@@ -134,7 +135,7 @@ class Request(BaseHTTPRequestHandler):
 
     def handle(self):
         # Tests kill clients.
-        with contextlib.suppress(ConnectionError):
+        with contextlib.suppress(ConnectionError, ssl.SSLError):
             super().handle()
 
 
@@ -143,22 +144,23 @@ class Relay(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, upstream):
+    def __init__(self, upstream, tls):
         super().__init__((HOST, 0), Request)
-        self.upstream = upstream
+        self.upstream, self.url = upstream, f"{'https' if tls else 'http'}://{HOST}:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.reset()
 
     def reset(self):
         self.answer, self.requests = Request.forward, []
 
     def variables(self):
-        endpoint = f"http://{HOST}:{self.server_port}"
-        return {"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": KEY, "AWS_SECRET_ACCESS_KEY": SECRET}
+        return {"AWS_ENDPOINT_URL": self.url, "AWS_ACCESS_KEY_ID": KEY, "AWS_SECRET_ACCESS_KEY": SECRET}
 
 
 @contextlib.contextmanager
-def relay(upstream):
-    with Relay(upstream) as server:
+def relay(upstream, tls=None):
+    with Relay(upstream, tls) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()

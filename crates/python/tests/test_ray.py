@@ -1,15 +1,12 @@
 """Ingest on a Ray cluster of two nodes, each with one CPU."""
 
 import os
-import shutil
-import tempfile
 import threading
-from pathlib import Path
 
 import demo
 import psutil
 import pytest
-import s3_server
+import ray_cluster
 from s3_server import HOST
 
 import testsift
@@ -19,31 +16,9 @@ LOGS, DATASET = "s3://private/demo/logs", "s3://private/demo/tasks.jsonl"
 
 @pytest.fixture(scope="module")
 def cluster(only_loopback, relay):
-    # Short, since the paths of sockets go in it.
-    folder = tempfile.mkdtemp(prefix="ray")
-    variables = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_TMPDIR": folder}
-    # Without this file Ray asks the metadata services which cloud it is in, even with usage reporting off.
-    (Path.home() / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-    with pytest.MonkeyPatch.context() as patch, s3_server.relay(upstream=None) as sink:
-        # It also sends its makers one report to say that reporting is off. That goes to a server that drops it.
-        sink.answer = lambda request: (200, [], b"")
-        patch.setenv("RAY_USAGE_STATS_REPORT_URL", f"http://{HOST}:{sink.server_port}/")
-        for name, value in {**variables, **relay.variables()}.items():
-            patch.setenv(name, value)
-        # Ray reads its variables as it is imported. The one named for Windows keeps it on loopback on Linux too.
-        import ray
-        from ray.cluster_utils import Cluster
-
-        cluster = Cluster()
-        try:
-            cluster.add_node(node_ip_address=HOST, include_dashboard=False)
-            cluster.add_node(node_ip_address=HOST)
-            cluster.connect()
-            yield cluster
-        finally:
-            ray.shutdown()
-            cluster.shutdown()
-            shutil.rmtree(folder, ignore_errors=True)
+    with ray_cluster.head(1, relay.variables()) as cluster:
+        cluster.add_node(node_ip_address=HOST)
+        yield cluster
 
 
 @pytest.fixture(scope="module")
@@ -139,6 +114,8 @@ def test_bad_input_is_refused_before_a_store_is_made(cluster, tmp_path):
         testsift.ingest(tmp_path / "gone", dataset=demo.DATASET, store=tmp_path / "store", ray=True)
     with pytest.raises(ValueError, match="largest node has 1"):
         testsift.ingest(demo.LOGS, store=tmp_path / "store", jobs=2, ray=True)
+    with pytest.raises(ValueError, match="shards applies to ray=True"):
+        testsift.ingest(demo.LOGS, store=tmp_path / "store", shards=2)
 
     assert not (tmp_path / "store").exists()
 

@@ -6,10 +6,12 @@ import json
 import tarfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from xml.sax.saxutils import escape
 
 import botocore.exceptions
 import demo
 import pytest
+import s3_server
 
 import testsift
 
@@ -208,6 +210,72 @@ def test_every_kind_of_request_is_retried(s3, store, fault):
     assert broken >= {"HEAD", "GET", "PUT"}
     assert (done.added, done.unreadable, done.warnings) == (demo.ATTEMPTS, {}, [])
     assert answers(done.store) == answers(store)
+
+
+CONFLICT = (409, [], b"<Error><Code>ConditionalRequestConflict</Code></Error>")
+
+
+def test_a_write_that_meets_another_is_sent_again(s3, store):
+    met = set()
+
+    def answer(request):
+        if request.command != "PUT" or "If-None-Match" not in request.headers or request.path in met:
+            return request.forward()
+        met.add(request.path)
+        return CONFLICT
+
+    s3.answer = answer
+    done = testsift.ingest(LOGS, dataset=DATASET, store="s3://private/stores/conflict")
+    written = [path for command, path, _ in s3.requests if command == "PUT"]
+    s3.reset()
+
+    assert any(path.endswith(".copy.json") for path in met) and all(written.count(path) >= 2 for path in met)
+    assert answers(done.store) == answers(store)
+
+
+def test_a_conflict_that_never_ends_is_an_error(s3):
+    s3.answer = lambda request: CONFLICT if request.command == "PUT" else request.forward()
+
+    with pytest.raises(testsift.StoreError, match="ConditionalRequestConflict.*try again later"):
+        testsift.ingest(dataset=DATASET, store="s3://private/stores/stuck")
+
+
+def test_a_key_that_cannot_be_fetched_costs_only_itself(s3, tmp_path):
+    # SeaweedFS tidies such keys as they are written. Amazon keeps them.
+    odd = ["demo/logs//a&b.log", "demo/logs/x/../c.log", "demo/logs/d\te.log", "demo/logs//", "demo/logs//f.png"]
+    entry = "<Contents><Key>{}</Key><Size>9</Size><LastModified>2026-01-01T00:00:00Z</LastModified></Contents>"
+    entries = "".join(entry.format(escape(key)) for key in odd)
+
+    def answer(request):
+        status, headers, body = request.forward()
+        folder = "<CommonPrefixes><Prefix>demo/logs//</Prefix></CommonPrefixes>" * ("delimiter" in request.path)
+        if "list-type=2" in request.path:
+            body = body.replace(b"<Contents>", f"{entries}{folder}<Contents>".encode(), 1)
+        return status, headers, body
+
+    s3.answer = answer
+    done = testsift.ingest(LOGS, store=tmp_path / "all")
+    one = testsift.ingest(f"{LOGS}/{LOG.relative_to(demo.LOGS)}", store=tmp_path / "one")
+
+    assert (done.added, sorted(done.unreadable)) == (demo.ATTEMPTS, sorted(f"s3://private/{key}" for key in odd[:3]))
+    assert all("copy it to a plain key" in reason for reason in done.unreadable.values())
+    assert list(one.store.sql("SELECT run, patch_digest IS NOT NULL AS patched FROM attempts")) == [
+        {"run": "gold-1", "patched": True}
+    ]
+
+
+def test_a_private_certificate_authority_is_trusted_once_it_is_named(s3, seaweed, authority, monkeypatch):
+    url = f"{LOGS}/{LOG.relative_to(demo.LOGS)}"
+    with s3_server.relay(seaweed.port, authority.server) as secure:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", secure.url)
+        with pytest.raises(testsift.LogError, match="set AWS_CA_BUNDLE"):
+            testsift.parse(url)
+        monkeypatch.setenv("AWS_CA_BUNDLE", str(LOG))
+        with pytest.raises(testsift.LogError, match="AWS_CA_BUNDLE.*no certificate"):
+            testsift.parse(url)
+        monkeypatch.setenv("AWS_CA_BUNDLE", str(authority.file))
+
+        assert testsift.parse(url) == testsift.parse(LOG)
 
 
 def test_writers_that_race_for_the_catalog_both_keep_their_dataset(s3, tmp_path):

@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from testsift._native import _Ingested
 
 _RETRIES = 5
+# For a cluster that has no CPUs yet. Its autoscaler starts workers only for the tasks that wait.
+_SHARDS_WITHOUT_WORKERS = 16
 # One share of so many that it holds no attempt. Were it to hold one, that would only be stored early.
 _NO_SHARE = f"1/{2**64 - 1}"
 
 
-def ingest(job: Job) -> "list[_Ingested]":
-    """Runs a job as shards, and returns what each step did."""
+def ingest(job: Job, count: int | None) -> "list[_Ingested]":
+    """Runs a job as `count` shards, or as many as suit the cluster, and returns what each step did."""
     try:
         import ray
     except ImportError as error:
@@ -32,7 +34,7 @@ def ingest(job: Job) -> "list[_Ingested]":
     threads = job.jobs or min(filter(None, cores), default=1)
     if 0 < max(cores) < threads:
         raise ValueError(f"jobs is {threads}, and the largest node has {max(cores)} CPUs; lower it")
-    count = max(1, sum(node // threads for node in cores))
+    count = count or sum(node // threads for node in cores) or _SHARDS_WITHOUT_WORKERS
 
     # Whatever can be refused is refused here. Datasets, rules and grammars reach the nodes through the store.
     first = _native.ingest(dataclasses.replace(job, shard=_NO_SHARE))

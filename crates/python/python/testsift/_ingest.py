@@ -60,6 +60,7 @@ def ingest(
     max_log_size: int | None = None,
     repair: bool = False,
     ray: bool = False,
+    shards: int | None = None,
 ) -> Ingested:
     """Finds attempts, reads and grades them, and stores the results, as `testsift ingest` does.
 
@@ -69,7 +70,7 @@ def ingest(
         paths: Folders, archives, logs or `s3://` URLs. With none, regrades what is stored.
         store: A folder or an `s3://` URL. By default `TESTSIFT_STORE`, or else `.testsift`.
         dataset: Files, folders, `s3://` URLs, Hugging Face ids, or `verified`, `lite`, `full` or `multilingual`.
-        split: The split of a dataset that has several. By default `test`.
+        split: The split of a dataset that has several, or `"CONFIG/SPLIT"`. By default `test`.
         replace: Drop the stored datasets that `dataset` does not name.
         predictions: Files of patches, for attempts with no `patch.diff`.
         run: The run's name, in place of the folder's.
@@ -86,6 +87,7 @@ def ingest(
         max_log_size: The most bytes that a log may have after decompression. By default 512 MiB.
         repair: First check every stored file, rebuild what can be, and set the rest aside.
         ray: Spread the logs over a Ray cluster. Every node must see the same `paths`, `predictions` and `store`.
+        shards: How many Ray tasks share the logs. By default as many as fill the cluster, or 16 if it has no CPUs yet.
 
     Raises:
         FileNotFoundError: A path does not exist.
@@ -112,15 +114,17 @@ def ingest(
         max_log_size=max_log_size,
         repair=repair,
     )
+    if shards is not None and (shards < 1 or not ray):
+        raise ValueError("shards applies to ray=True, and must be at least 1")
     if rows is None:
-        return _run(job, ray)
+        return _run(job, ray, shards)
     if job.paths or ray:
         raise ValueError("rows takes the place of paths, and is not spread over Ray; leave out paths and ray")
     with tempfile.TemporaryDirectory(prefix="testsift-") as folder:
         file = os.path.join(folder, "rows.jsonl")
         with open(file, "w", encoding="ascii") as lines:
             lines.writelines(json.dumps(dict(row), default=_plain) + "\n" for row in rows)
-        return _run(replaced_fields(job, paths=[file], columns={"log": "log", **job.columns}), ray)
+        return _run(replaced_fields(job, paths=[file], columns={"log": "log", **job.columns}))
 
 
 def _plain(cell: object) -> object:
@@ -130,11 +134,11 @@ def _plain(cell: object) -> object:
     return cell.tolist() if hasattr(cell, "tolist") else None
 
 
-def _run(job: Job, ray: bool) -> Ingested:
+def _run(job: Job, ray: bool = False, shards: int | None = None) -> Ingested:
     _check(job)
     if ray and job.shard is not None:
         raise ValueError("ray=True chooses the shards itself; leave out shard")
-    parts = _cluster.ingest(job) if ray and job.paths else [_native.ingest(job)]
+    parts = _cluster.ingest(job, shards) if ray and job.paths else [_native.ingest(job)]
     added, replaced, unchanged, regraded, unreadable, passed_over, warnings = zip(*parts, strict=True)
     # Every shard makes the same search, and so repeats what the search found.
     return Ingested(
