@@ -6,50 +6,24 @@ Run it on Linux, on an idle machine, with a Python that has swebench==5.0.2:
 """
 
 import argparse
-import json
 import os
 import shutil
 import subprocess
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from multiprocessing import get_context
 from pathlib import Path
 from types import SimpleNamespace
 
-import pyarrow.parquet
+from real_logs import END, START, TASKS, load_tasks, logs_in
 from swebench.harness.grading import get_eval_report
 from swebench.harness.log_parsers import PARSER_REGISTRY
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-START, END = b">>>>> Start Test Output", b">>>>> End Test Output"
 MB = 1e6
 ROUNDS = 3
-# A global, so that forked workers have it without pickling.
-TASKS: dict[str, SimpleNamespace] = {}
-
-
-def load_tasks(dataset: Path) -> None:
-    if dataset.suffix == ".parquet":
-        rows = pyarrow.parquet.read_table(dataset).to_pylist()
-    else:
-        rows = [json.loads(line) for line in dataset.read_text().splitlines()]
-    for row in rows:
-        lists = {key: json.loads(row[key]) for key in ("FAIL_TO_PASS", "PASS_TO_PASS") if isinstance(row[key], str)}
-        TASKS[row["instance_id"]] = SimpleNamespace(**(row | lists))
-
-
-def logs_in(folders: list[Path]) -> Iterator[tuple[str, bytes]]:
-    """Each log of a known task, with the markers that swebench 5 needs."""
-    for path in sorted(path for folder in folders for path in folder.rglob("*")):
-        instance = path.parent.name if path.name == "test_output.txt" else path.name.partition(".")[0]
-        if instance in TASKS and path.name.endswith(("test_output.txt", ".eval.log")):
-            log = path.read_bytes()
-            if START not in log:
-                _, applied, after = log.rpartition(b">>>>> Applied Patch")
-                log = b"%s\n%s\n%s\n" % (START, after.partition(b"\n")[2] if applied else log, END)
-            yield instance, log
 
 
 def fastest(work: Callable[[], object]) -> float:

@@ -5,10 +5,11 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use arrow::datatypes::DataType;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
 use parquet::basic::{Compression, ZstdLevel};
-use parquet::file::properties::WriterProperties;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use testsift_query::Batches;
 
 use super::draft::draft_in;
@@ -39,9 +40,14 @@ pub(crate) fn write_file<T>(path: &Path, fill: impl FnOnce(&mut BufWriter<&File>
 
 /// Writes the result of a query as one Parquet file, and returns the number of rows.
 pub(crate) fn write_parquet(out: impl Write + Send, batches: Batches) -> Result<usize> {
-    let properties = WriterProperties::builder()
+    let batches = batches.with_dictionaries();
+    let mut properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
         .set_max_row_group_row_count(Some(ROW_GROUP_ROWS));
+    // Finding the least and the greatest text would take longer than all the rest.
+    for text in batches.schema().fields().iter().filter(|field| matches!(field.data_type(), DataType::Dictionary(..))) {
+        properties = properties.set_column_statistics_enabled(text.name().as_str().into(), EnabledStatistics::None);
+    }
     // Without Arrow's own types in the footer, every reader takes text for its usual string.
     let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
     let mut writer = ArrowWriter::try_new_with_options(out, batches.schema(), options)?;

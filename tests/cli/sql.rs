@@ -214,15 +214,31 @@ fn colour_and_width_follow_the_environment() {
 }
 
 #[test]
-fn a_sort_spills_past_the_memory_limit_and_a_join_is_refused() {
+fn sorts_and_joins_spill_past_the_memory_limit_and_what_cannot_is_refused() {
     let sandbox = store();
     let limited = |query: &str| Ran::of(sandbox.command(&["sql", query]).env("TESTSIFT_MEMORY_LIMIT", "64M"));
     let wide = "(SELECT value, repeat('x', 1000) || value AS text FROM generate_series(1, 100000))";
 
     let sorted = limited(&format!("EXPLAIN ANALYZE SELECT * FROM {wide} ORDER BY -value"));
     assert!(sorted.stdout.contains("spill_count=") && sorted.code == Some(0), "{sorted:?}");
-    let joined = limited(&format!("SELECT max(a.text || b.text) FROM {wide} a JOIN {wide} b ON a.text = b.text"));
-    assert!(joined.stderr.contains("TESTSIFT_MEMORY_LIMIT"), "{joined:?}");
+    let joined = limited(&format!("SELECT count(*) AS n FROM {wide} a JOIN {wide} b ON a.text = b.text"));
+    assert_eq!(joined.stdout.split_whitespace().next_back(), Some("100000"), "{joined:?}");
+    let crossed = limited(&format!("SELECT max(a.text || b.text) FROM {wide} a, {wide} b"));
+    assert!(crossed.stderr.contains("TESTSIFT_MEMORY_LIMIT"), "{crossed:?}");
+}
+
+#[test]
+fn a_generated_query_is_answered_or_refused_with_the_way_out() {
+    let sandbox = store();
+    let run = |condition: String| {
+        sandbox.write("query.sql", format!("SELECT count(*) AS n FROM attempts WHERE {condition}"));
+        sandbox.run(&["sql", "--file", "query.sql", "--format", "csv"])
+    };
+    let any_of = |terms| (1..terms).map(|n| format!("run = '{n}' OR ")).collect::<String>() + "run = 'r'";
+
+    assert_eq!(run(any_of(2000)).stdout, "n\n1\n");
+    let refused = run(any_of(200_000));
+    assert!(refused.code == Some(2) && refused.stderr.contains("--table"), "{refused:?}");
 }
 
 #[test]

@@ -5,17 +5,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arrow::array::{RecordBatch, RecordBatchIterator, RecordBatchOptions, RecordBatchReader};
-use arrow::compute::cast;
-use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use arrow::datatypes::{Field, Schema, SchemaRef};
 use arrow::error::ArrowError;
 use arrow::json::WriterBuilder;
 use arrow::json::writer::JsonArray;
+use datafusion::dataframe::DataFrame;
 use datafusion::execution::SendableRecordBatchStream;
 use futures::TryStreamExt;
 use serde::de::DeserializeOwned;
 
-use crate::QueryError;
 use crate::session::Engine;
+use crate::text::Text;
+use crate::{QueryError, joins, size};
 
 /// How long a query may run before it asks again whether to stop.
 const INTERRUPT_CHECK: Duration = Duration::from_millis(50);
@@ -24,15 +25,30 @@ const INTERRUPT_CHECK: Duration = Duration::from_millis(50);
 pub struct Batches {
     /// None after the end or an error. Declared first, to be dropped before the runtime of its tasks.
     stream: Option<SendableRecordBatchStream>,
+    /// The query, for as long as it could be started again in another way: until it has given a row.
+    query: Option<DataFrame>,
+    /// The columns as the engine has them, and as they are handed out.
+    inner_schema: SchemaRef,
     schema: SchemaRef,
+    text: Text,
     interrupted: Box<dyn FnMut() -> bool + Send>,
     engine: Arc<Engine>,
 }
 
 impl Batches {
-    pub(crate) fn new(stream: SendableRecordBatchStream, engine: Arc<Engine>) -> Self {
-        let schema = with_distinct_names(&stream.schema());
-        Self { stream: Some(stream), schema, interrupted: Box::new(|| false), engine }
+    pub(crate) fn start(query: DataFrame, engine: Arc<Engine>) -> Result<Self, QueryError> {
+        let stream = engine.block_on(query.clone().execute_stream())?;
+        let (inner_schema, text, interrupted) = (stream.schema(), Text::Plain, Box::new(|| false));
+        let schema = with_distinct_names(&inner_schema, text);
+        Ok(Self { stream: Some(stream), query: Some(query), inner_schema, schema, text, interrupted, engine })
+    }
+
+    /// Gives text as dictionaries, which are far quicker to write as Parquet.
+    #[must_use]
+    pub fn with_dictionaries(mut self) -> Self {
+        self.text = Text::Dictionary;
+        self.schema = with_distinct_names(&self.inner_schema, self.text);
+        self
     }
 
     /// The columns, known before the first row. A name that comes again gets `_2`, `_3` and so on.
@@ -71,7 +87,7 @@ impl Batches {
                 Some(None) => return Ok(None),
                 Some(Some(batch)) => {
                     let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-                    let columns = batch.columns().iter().map(|column| cast(column, &without_views(column.data_type())));
+                    let columns = batch.columns().iter().map(|column| self.text.convert(column));
                     let columns = columns.collect::<Result<_, _>>().map_err(QueryError::engine)?;
                     let renamed = RecordBatch::try_new_with_options(self.schema(), columns, &options);
                     return renamed.map(Some).map_err(QueryError::engine);
@@ -80,16 +96,29 @@ impl Batches {
         }
         Err(QueryError::Interrupted)
     }
+
+    fn next_batch(&mut self) -> Result<Option<RecordBatch>, QueryError> {
+        let (Some(mut stream), query) = (self.stream.take(), self.query.take()) else { return Ok(None) };
+        match (self.wait(&mut stream), query) {
+            (Ok(Some(batch)), _) => {
+                self.stream = Some(stream);
+                Ok(Some(batch))
+            }
+            (Err(QueryError::OutOfMemory { .. }), Some(query)) => {
+                drop(stream);
+                self.stream = Some(self.engine.block_on(joins::by_sorting(query).execute_stream())?);
+                self.next_batch()
+            }
+            (ended, _) => ended,
+        }
+    }
 }
 
 impl Iterator for Batches {
     type Item = Result<RecordBatch, QueryError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let mut stream = self.stream.take()?;
-        let batch = self.wait(&mut stream).transpose()?;
-        self.stream = batch.is_ok().then_some(stream);
-        Some(batch)
+        stacker::grow(size::STACK_BYTES, || self.next_batch()).transpose()
     }
 }
 
@@ -100,7 +129,7 @@ impl std::fmt::Debug for Batches {
 }
 
 /// `SELECT *` over a join repeats names, of which JSON and most readers of Parquet would keep one.
-fn with_distinct_names(schema: &Schema) -> SchemaRef {
+fn with_distinct_names(schema: &Schema, text: Text) -> SchemaRef {
     let mut taken = HashSet::new();
     let fields = schema.fields().iter().map(|field| {
         let mut name = field.name().clone();
@@ -110,20 +139,9 @@ fn with_distinct_names(schema: &Schema) -> SchemaRef {
             }
             name = format!("{}_{number}", field.name());
         }
-        Field::new(name, without_views(field.data_type()), true)
+        Field::new(name, text.data_type(field.data_type()), true)
     });
     Arc::new(Schema::new(fields.collect::<Vec<_>>()))
-}
-
-/// Strings are views inside the engine, which many readers of Arrow do not take yet.
-///
-/// The engine's `expand_views_at_output` would spread the cast over partitions, and so undo an `ORDER BY`.
-fn without_views(data_type: &DataType) -> DataType {
-    match data_type {
-        DataType::Utf8View => DataType::LargeUtf8,
-        DataType::BinaryView => DataType::LargeBinary,
-        other => other.clone(),
-    }
 }
 
 fn deserialize<T: DeserializeOwned>(batch: &RecordBatch) -> Result<Vec<T>, QueryError> {

@@ -17,9 +17,12 @@
 mod batches;
 mod damage;
 mod error;
+mod joins;
 mod own_table;
 mod session;
+mod size;
 mod stored;
+mod text;
 mod views;
 
 pub use batches::Batches;

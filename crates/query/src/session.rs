@@ -8,6 +8,7 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::{Schema, SchemaRef};
 use datafusion::catalog::MemorySchemaProvider;
 use datafusion::common::{ScalarValue, TableReference};
+use datafusion::dataframe::DataFrame;
 use datafusion::datasource::{MemTable, ViewTable};
 use datafusion::error::DataFusionError;
 use datafusion::execution::context::{SQLOptions, SessionConfig, SessionContext};
@@ -20,7 +21,7 @@ use serde::de::DeserializeOwned;
 use testsift_store::{Snapshot, Store};
 use tokio::runtime::Runtime;
 
-use crate::{Batches, QueryError, Table, own_table, stored, views};
+use crate::{Batches, QueryError, Table, own_table, size, stored, views};
 
 /// The memory that one partition of a query needs in order to sort and spill.
 const PARTITION_BYTES: usize = 64 << 20;
@@ -77,7 +78,8 @@ impl Session {
         let snapshot = store.snapshot()?;
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let partitions = (bytes / PARTITION_BYTES).clamp(1, cores);
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(partitions).enable_all().build();
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        let runtime = runtime.worker_threads(partitions).thread_stack_size(size::STACK_BYTES / 4).enable_all().build();
         let runtime = runtime.map_err(QueryError::engine)?;
         let context = context(&snapshot, partitions, bytes).map_err(QueryError::engine)?;
         let engine = Arc::new(Engine { runtime, snapshot, memory_limit: bytes });
@@ -137,16 +139,17 @@ impl Session {
 
     /// Starts a query in which each `$name` stands for the value of that name in `params`.
     pub fn sql_with(&self, sql: &str, params: &[(&str, Param)]) -> Result<Batches, QueryError> {
-        let plan = {
-            let _planning = self.planning.lock().unwrap_or_else(PoisonError::into_inner);
-            self.plan(sql)?
-        };
-        let values: Vec<_> = params.iter().map(|(name, value)| (*name, value.0.clone())).collect();
-        let stream = self.engine.block_on(async {
-            let plan = if values.is_empty() { plan } else { plan.with_param_values(values)? };
-            self.context.execute_logical_plan(plan).await?.execute_stream().await
-        })?;
-        Ok(Batches::new(stream, Arc::clone(&self.engine)))
+        size::check(sql)?;
+        stacker::grow(size::STACK_BYTES, || {
+            let plan = {
+                let _planning = self.planning.lock().unwrap_or_else(PoisonError::into_inner);
+                self.plan(sql)?
+            };
+            let values: Vec<_> = params.iter().map(|(name, value)| (*name, value.0.clone())).collect();
+            let plan = if values.is_empty() { Ok(plan) } else { plan.with_param_values(values) };
+            let plan = plan.map_err(|error| QueryError::from_datafusion(&error, &self.engine))?;
+            Batches::start(DataFrame::new(self.context.state(), plan), Arc::clone(&self.engine))
+        })
     }
 
     /// Runs a query to its end, and reads each row as a `T` whose fields are named after the columns.

@@ -9,7 +9,7 @@ use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::compression::{Compression, plain_name};
 use crate::file::{File, Folder, Medium};
@@ -20,6 +20,8 @@ use crate::unpack::ReadError;
 
 /// An archive in an archive in an archive is read; one deeper is refused.
 pub(crate) const DEEPEST: usize = 3;
+/// One thread fills a spool while the others wait, so speed counts for more than size.
+const SPOOL_LEVEL: i32 = -4;
 
 /// An archive's name without its ending, or none if it is not an archive's.
 pub(crate) fn stem(name: &str) -> Option<&str> {
@@ -29,15 +31,22 @@ pub(crate) fn stem(name: &str) -> Option<&str> {
 
 /// The members of one archive that could matter, or the long cells of a file of rollouts.
 #[derive(Debug)]
-pub(crate) struct Spool {
-    file: Mutex<std::fs::File>,
-    members: Vec<Result<Range<u64>, ReadError>>,
+pub(crate) struct Spool(Mutex<Members>);
+
+#[derive(Debug)]
+struct Members {
+    file: Temporary,
+    ranges: Vec<Result<Range<u64>, Box<ReadError>>>,
 }
 
 impl Spool {
+    fn members(&self) -> MutexGuard<'_, Members> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(crate) fn open(&self, member: usize) -> Result<Box<dyn Read + '_>, ReadError> {
-        let range = self.members.get(member).ok_or(io::Error::from(io::ErrorKind::NotFound))?.clone()?;
-        Ok(Box::new(zstd::Decoder::new(SpooledMember { spool: self, range })?))
+        let range = self.members().ranges.get(member).cloned().ok_or(io::Error::from(io::ErrorKind::NotFound))?;
+        Ok(Box::new(zstd::Decoder::new(SpooledMember { spool: self, range: range.map_err(|error| *error)? })?))
     }
 }
 
@@ -48,15 +57,16 @@ struct SpooledMember<'a> {
 
 impl Read for SpooledMember<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut file = self.spool.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let file = &mut self.spool.members().file.0;
         file.seek(SeekFrom::Start(self.range.start))?;
-        let read = (&*file).take(self.range.end - self.range.start).read(buffer)?;
+        let read = file.take(self.range.end - self.range.start).read(buffer)?;
         self.range.start += read as u64;
         Ok(read)
     }
 }
 
 /// A temporary file whose faults are told from the archive's own, so that a full disk is not taken for damage.
+#[derive(Debug)]
 struct Temporary(std::fs::File);
 
 #[derive(Debug, thiserror::Error)]
@@ -83,18 +93,23 @@ impl Write for Temporary {
     }
 }
 
-/// Fills a [`Spool`].
+/// Fills a [`Spool`], which is not read until it is full.
 pub(crate) struct Spooler {
-    file: Temporary,
-    members: Vec<Result<Range<u64>, ReadError>>,
+    spool: Arc<Spool>,
+    /// Setting one up for each member would take longer than compressing most.
+    context: zstd::zstd_safe::CCtx<'static>,
     limit: u64,
 }
 
 impl Spooler {
     /// No member may be larger than `limit`.
     pub(crate) fn new(limit: u64) -> Result<Self, ReadError> {
-        let file = tempfile::tempfile().map_err(|error| ReadError::NoRoom(error.to_string()))?;
-        Ok(Self { file: Temporary(file), members: Vec::new(), limit })
+        tempfile::tempfile().map(|file| Self::over(file, limit)).map_err(|error| ReadError::NoRoom(error.to_string()))
+    }
+
+    fn over(file: std::fs::File, limit: u64) -> Self {
+        let spool = Spool(Mutex::new(Members { file: Temporary(file), ranges: Vec::new() }));
+        Self { spool: Arc::new(spool), context: zstd::zstd_safe::CCtx::create(), limit }
     }
 
     /// Copies `size` bytes, and gives the member's number.
@@ -102,24 +117,30 @@ impl Spooler {
         if size > self.limit {
             return Ok(self.push(Err(ReadError::TooLarge(self.limit))));
         }
-        let start = self.file.0.stream_position()?;
-        let mut encoder = zstd::Encoder::new(&mut self.file, -1)?;
-        // The size also keeps the encoder's tables small, and so quick to set up.
+        let mut members = self.spool.members();
+        let start = members.file.0.stream_position()?;
+        // A damaged member of a zip leaves its frame unfinished.
+        let reset = self.context.reset(zstd::zstd_safe::ResetDirective::SessionOnly);
+        reset.map_err(|code| io::Error::other(zstd::zstd_safe::get_error_name(code)))?;
+        let mut encoder = zstd::Encoder::with_context(&mut members.file, &mut self.context);
+        encoder.set_parameter(zstd::zstd_safe::CParameter::CompressionLevel(SPOOL_LEVEL))?;
         encoder.set_pledged_src_size(Some(size))?;
         if io::copy(&mut source.take(size + 1), &mut encoder)? != size {
             return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "a member ends early"));
         }
         let end = encoder.finish()?.0.stream_position()?;
+        drop(members);
         Ok(self.push(Ok(start..end)))
     }
 
     fn push(&mut self, member: Result<Range<u64>, ReadError>) -> usize {
-        self.members.push(member);
-        self.members.len() - 1
+        let ranges = &mut self.spool.members().ranges;
+        ranges.push(member.map_err(Box::new));
+        ranges.len() - 1
     }
 
-    pub(crate) fn finish(self) -> Arc<Spool> {
-        Arc::new(Spool { file: Mutex::new(self.file.0), members: self.members })
+    pub(crate) fn spool(&self) -> Arc<Spool> {
+        Arc::clone(&self.spool)
     }
 }
 
@@ -141,7 +162,7 @@ pub(crate) fn list(
         return Err(ReadError::NoRoom(error.to_string()));
     }
 
-    let spool = copier.spooler.finish();
+    let spool = copier.spooler.spool();
     let folder_at =
         |path: &Path| Arc::new(Folder { path: path.to_owned(), medium: Medium::Archive(Arc::clone(&spool)) });
     let files = copier.names.into_iter().flat_map(|(inner, members)| {
@@ -258,7 +279,7 @@ mod tests {
 
         for name in ["logs.tar", "logs.zip"] {
             let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
-            let spooler = Spooler { file: Temporary(full), members: Vec::new(), limit: 100 };
+            let spooler = Spooler::over(full, 100);
             let error = list(&File::at(&folder.path().join(name)).unwrap(), spooler, None).unwrap_err().to_string();
             assert!(error.contains("No space left") && error.contains("TMPDIR"), "{name}: {error}");
         }

@@ -18,6 +18,7 @@ mod json;
 mod names;
 mod repository;
 mod row;
+mod saved;
 #[cfg(test)]
 mod tests;
 mod yaml;
@@ -31,6 +32,7 @@ use self::error::Place;
 pub use self::files::DatasetFiles;
 pub(crate) use self::json::standard as standard_json;
 pub use self::row::ListDigests;
+pub(crate) use self::saved::Saved;
 
 /// The tasks of one source, each instance once.
 #[derive(Debug, Clone)]
@@ -113,7 +115,7 @@ impl TaskRow {
 /// The rows of a file in any form that a dataset may have, with known columns under their usual spelling.
 pub(crate) fn records(source: &str, bytes: Vec<u8>) -> Result<Vec<Map<String, Value>>, DatasetError> {
     let (mut rows, mut room) = (Vec::new(), Room::default());
-    file::read(source, bytes.into(), |records| {
+    file::read(source, &Saved::InMemory(bytes.into()), |records| {
         for (_, record) in records {
             room.take(source, &record.cells)?;
             rows.push(row::respell(record.cells));
@@ -126,12 +128,10 @@ pub(crate) fn records(source: &str, bytes: Vec<u8>) -> Result<Vec<Map<String, Va
 /// Hands over each row of such a file as it was saved, with its number from 1.
 pub(crate) fn for_each_record<E: From<DatasetError>>(
     source: &str,
-    bytes: Vec<u8>,
+    saved: &Saved,
     mut visit: impl FnMut(usize, Map<String, Value>) -> Result<(), E>,
 ) -> Result<(), E> {
-    file::read(source, bytes.into(), |records| {
-        records.into_iter().try_for_each(|(row, record)| visit(row, record.cells))
-    })
+    file::read(source, saved, |records| records.into_iter().try_for_each(|(row, record)| visit(row, record.cells)))
 }
 
 /// A row's two lists as an object of arrays, if it has them.

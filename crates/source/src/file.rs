@@ -37,7 +37,7 @@ pub(crate) enum Medium {
 #[derive(Debug, Clone)]
 pub(crate) struct File {
     pub(crate) folder: Arc<Folder>,
-    pub(crate) name: Box<OsStr>,
+    pub(crate) name: Arc<OsStr>,
     pub(crate) size: u64,
     /// Changes when the content does.
     pub(crate) stamp: i64,

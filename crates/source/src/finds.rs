@@ -118,10 +118,15 @@ impl Finds {
             }
         }
         let (run, instance_id) = (run.map(Arc::from), instance_id.map(Arc::from));
-        for labels in self.attempts.iter_mut().map(|found| &mut found.labels) {
-            labels.run = run.clone().unwrap_or_else(|| labels.run.clone());
-            labels.instance_id = instance_id.clone().or(labels.instance_id.take());
-            labels.phase = phase.or(labels.phase);
+        for found in &mut self.attempts {
+            let own = &found.labels;
+            let given = Labels {
+                run: Arc::clone(run.as_ref().unwrap_or(&own.run)),
+                model: own.model.clone(),
+                instance_id: instance_id.as_ref().or(own.instance_id.as_ref()).cloned(),
+                phase: phase.or(own.phase),
+            };
+            found.set_labels(given);
         }
         Ok(())
     }
@@ -174,7 +179,7 @@ impl Finds {
     }
 
     fn without_logs(&self, group: &Group<'_>, given: &[&Arc<Predictions>]) -> Vec<Found> {
-        let Found { labels, own_labels, layout, .. } = group.example;
+        let (Found { labels, layout, .. }, own_labels) = (group.example, group.example.own_labels());
         let model = labels.model.as_deref();
         // Whoever ingests one instance's folder does not mean the rest of its run.
         let is_searched = |run: &&Arc<Submission>| self.roots.iter().any(|root| run.folder.starts_with(root));
@@ -200,7 +205,7 @@ impl Finds {
         let found = unseen.map(|(id, (file, submission))| {
             let at_instance = |labels: &Labels| Labels { instance_id: Some(id.into()), ..labels.clone() };
             Found {
-                own_labels: at_instance(own_labels),
+                own_labels: Some(at_instance(own_labels).into()),
                 holds: Holds::Submission,
                 known_as: Some(format!("{}#{group_name}#{id}", file.plain_name()).into()),
                 submission: submission.cloned(),

@@ -52,6 +52,8 @@ impl Listing {
     }
 
     fn on_disk(path: PathBuf, template: Option<&Template>) -> io::Result<Self> {
+        // Joining leaves a path twice the room that it needs, and each attempt keeps its folder's.
+        let path = path.as_path().to_owned();
         let mut listing = Self::empty(Arc::new(Folder { path, medium: Medium::Disk }));
         for entry in std::fs::read_dir(&listing.folder.path)? {
             let entry = entry?;

@@ -31,8 +31,8 @@ pub(crate) enum Holds {
 pub struct Found {
     /// Where it belongs, by its layout and then the user's word.
     pub labels: Labels,
-    /// Where it belongs by its layout alone.
-    pub own_labels: Labels,
+    /// Where it belongs by its layout alone, once the user has had a say.
+    pub(crate) own_labels: Option<Box<Labels>>,
     /// Whether each whole run of the tests in its log is an attempt of its own.
     pub may_repeat: bool,
     pub(crate) layout: Option<&'static dyn Layout>,
@@ -59,7 +59,7 @@ pub struct Found {
 impl Found {
     pub(crate) fn new(layout: Option<&'static dyn Layout>, log: &File, labels: Labels) -> Self {
         Self {
-            own_labels: labels.clone(),
+            own_labels: None,
             labels,
             may_repeat: false,
             layout,
@@ -100,6 +100,19 @@ impl Found {
         let Some(file) = file else { return self };
         let part = rank.part(&self.file.folder.path, &file.path());
         self.with(part, Some(file))
+    }
+
+    /// Where it belongs by its layout alone.
+    pub fn own_labels(&self) -> &Labels {
+        self.own_labels.as_deref().unwrap_or(&self.labels)
+    }
+
+    /// Puts the user's word in place of its layout's.
+    pub(crate) fn set_labels(&mut self, labels: Labels) {
+        if labels != self.labels {
+            let own = std::mem::replace(&mut self.labels, labels);
+            self.own_labels.get_or_insert_with(|| own.into());
+        }
     }
 
     /// Its own files.

@@ -17,6 +17,7 @@ mod file;
 mod finds;
 mod folders;
 mod found;
+mod interner;
 mod json;
 mod layout;
 mod objects;

@@ -76,6 +76,11 @@ impl Objects {
         self.runtime.is_none()
     }
 
+    /// Where the object at `relative` is, if on this machine.
+    pub fn on_disk(&self, relative: &str) -> Option<std::path::PathBuf> {
+        self.is_local().then(|| std::path::Path::new(&self.origin).join(relative))
+    }
+
     fn wait<T>(&self, future: impl Future<Output = T>) -> T {
         match &self.runtime {
             Some(runtime) => runtime.block_on(future),
@@ -201,8 +206,7 @@ impl Objects {
 
     /// Deletes what killed writers left of files in a local `folder`, as `name#1`. No listing shows those.
     pub fn delete_partial(&self, folder: &str, older_than: Duration) {
-        let local = self.is_local().then(|| std::path::Path::new(&self.origin).join(folder));
-        for entry in local.iter().flat_map(std::fs::read_dir).flatten().flatten() {
+        for entry in self.on_disk(folder).iter().flat_map(std::fs::read_dir).flatten().flatten() {
             let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
             if entry.file_name().to_string_lossy().contains('#') && age().is_some_and(|age| age >= older_than) {
                 // It only takes space, and the next sweep tries again.

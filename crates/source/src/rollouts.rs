@@ -10,11 +10,13 @@ use serde_json::{Map, Value};
 use crate::archive::Spooler;
 use crate::attempt::{Attempt, Labels, Lists, Parts, Published};
 use crate::compression::{Compression, plain_name};
+use crate::dataset::Saved;
 use crate::error::{Result, SourceError};
 use crate::file::{File, Folder, Medium};
 use crate::finds::{Finds, Unreadable};
 use crate::folders::{Folders, Listing};
 use crate::found::{Found, Holds};
+use crate::interner::Interner;
 use crate::layout::{Layout, Taken};
 use crate::unpack::ReadError;
 use crate::{dataset, digest64, json, report};
@@ -75,20 +77,14 @@ fn cell<'a>(row: &'a Cells, column: &str) -> Option<&'a Value> {
     })
 }
 
-/// A row whose long cells are in the spool.
-struct Row {
-    number: usize,
-    labels: Labels,
-    published: Published,
-    /// Each part's name, place in the spool, size and digest.
-    parts: Vec<(&'static str, usize, u64, i64)>,
-}
-
 struct Reading<'a> {
     file: &'a File,
     columns: &'a Columns,
     spooler: Spooler,
-    rows: Vec<Row>,
+    /// Where the spooled cells are.
+    folder: Arc<Folder>,
+    interner: &'a Interner,
+    attempts: Vec<Found>,
     /// The columns that the user named and no row has had so far, and those of the first row.
     unseen: Vec<&'a String>,
     first_keys: Option<Vec<String>>,
@@ -97,24 +93,31 @@ struct Reading<'a> {
 
 impl Columns {
     /// The attempts in a file of rollouts. Logs wait in a temporary file, and not in memory.
-    pub(crate) fn read(&self, path: &Path, limit: u64) -> Result<Finds> {
+    pub(crate) fn read(&self, path: &Path, limit: u64, interner: &Interner) -> Result<Finds> {
         if path.is_dir() {
             let reason = "--log-column reads files of rows, and this is a folder; name the files in it".to_owned();
             return Err(SourceError::Unusable { file: path.display().to_string(), reason });
         }
         let file = File::named_by_user(path)?;
         let unseen = [&self.instance, &self.patch, &self.run, &self.model, &self.reward].into_iter().flatten();
+        let spooler = Spooler::new(limit).map_err(|error| SourceError::read(file.display(), error))?;
         let mut reading = Reading {
             file: &file,
             columns: self,
-            spooler: Spooler::new(limit).map_err(|error| SourceError::read(file.display(), error))?,
-            rows: Vec::new(),
+            folder: Arc::new(Folder { path: file.folder.path.clone(), medium: Medium::Archive(spooler.spool()) }),
+            spooler,
+            interner,
+            attempts: Vec::new(),
             unseen: [&self.log].into_iter().chain(unseen).collect(),
             first_keys: None,
             unreadable: Vec::new(),
         };
         if !reading.lines(limit).map_err(|error| SourceError::read(file.display(), error))? {
-            dataset::for_each_record(&file.display(), file.stored_bytes()?, |number, row| {
+            let saved = match file.folder.medium {
+                Medium::Disk => Saved::OnDisk(file.path()),
+                _ => Saved::InMemory(file.stored_bytes()?.into()),
+            };
+            dataset::for_each_record(&file.display(), &saved, |number, row| {
                 reading.add(number, &row).map_err(|error| SourceError::read(file.display(), error))
             })?;
         }
@@ -184,23 +187,36 @@ impl Reading<'_> {
         let published = Published { resolved: row.get("resolved").and_then(Value::as_bool), ..published }.or(published);
 
         let lists = dataset::lists_in(row).map(|lists| lists.to_string());
-        let texts = [
-            (Parts::LOG, log.and_then(Value::as_str).filter(|log| !log.trim().is_empty())),
-            (Parts::PATCH, get(&columns.patch, &["model_patch"]).and_then(Value::as_str)),
-            (Parts::REPORT, lists.as_deref()),
-        ];
-        let mut parts = Vec::new();
-        for (part, text) in texts.into_iter().filter_map(|(part, text)| Some((part, text?.as_bytes()))) {
-            let member =
-                self.spooler.add(text.len() as u64, text).map_err(|error| ReadError::NoRoom(error.to_string()))?;
-            parts.push((part, member, text.len() as u64, digest64([text])));
-        }
-        self.rows.push(Row { number, labels, published, parts });
+        let name = Arc::from(OsStr::new(&format!("{name}#{number}")));
+        // Stamped by content, so that rows stay unchanged when more are appended.
+        let file = |member, size, stamp| File {
+            folder: Arc::clone(&self.folder),
+            name: Arc::clone(&name),
+            size,
+            stamp,
+            member,
+        };
+        let mut spool = |text: &str| {
+            let size = text.len() as u64;
+            let member = self.spooler.add(size, text.as_bytes());
+            let member = member.map_err(|error| ReadError::NoRoom(error.to_string()))?;
+            Ok::<_, ReadError>(file(member, size, digest64([text.as_bytes()])))
+        };
+        let log = log.and_then(Value::as_str).filter(|log| !log.trim().is_empty()).map(&mut spool).transpose()?;
+        let patch = get(&columns.patch, &["model_patch"]).and_then(Value::as_str).map(&mut spool).transpose()?;
+        let lists = lists.as_deref().map(&mut spool).transpose()?;
+        let mut found = Found {
+            holds: if log.is_some() { Holds::TestOutput } else { Holds::NoLog },
+            published: Some(Arc::new(published)),
+            ..Found::new(Some(&Rollouts), &log.unwrap_or_else(|| file(usize::MAX, 0, 0)), labels)
+        };
+        self.interner.share_labels(&mut found);
+        self.attempts.push(found.with(Parts::PATCH, patch.as_ref()).with(Parts::REPORT, lists.as_ref()));
         Ok(())
     }
 
     fn finish(self) -> Result<Finds> {
-        let Self { file, spooler, rows, unseen, first_keys, unreadable, .. } = self;
+        let Self { file, attempts, unseen, first_keys, unreadable, .. } = self;
         let unusable = |reason| Err(SourceError::Unusable { file: file.display(), reason });
         match (first_keys, unseen.first()) {
             (None, _) => return unusable("it has no rows; export it again".to_owned()),
@@ -209,27 +225,6 @@ impl Reading<'_> {
             }
             _ => {}
         }
-        let folder = Arc::new(Folder { path: file.folder.path.clone(), medium: Medium::Archive(spooler.finish()) });
-        let attempts = rows.into_iter().map(|Row { number, labels, published, parts }| {
-            let name = format!("{}#{number}", file.name.display());
-            // Stamped by content, so that rows stay unchanged when more are appended.
-            let cell = |(member, size, stamp)| File {
-                folder: Arc::clone(&folder),
-                name: OsStr::new(&name).into(),
-                size,
-                stamp,
-                member,
-            };
-            let part =
-                |name| parts.iter().find(|part| part.0 == name).map(|&(_, at, size, stamp)| cell((at, size, stamp)));
-            let log = part(Parts::LOG);
-            let found = Found {
-                holds: if log.is_some() { Holds::TestOutput } else { Holds::NoLog },
-                published: Some(Arc::new(published)),
-                ..Found::new(Some(&Rollouts), &log.unwrap_or_else(|| cell((usize::MAX, 0, 0))), labels)
-            };
-            found.with(Parts::PATCH, part(Parts::PATCH).as_ref()).with(Parts::REPORT, part(Parts::REPORT).as_ref())
-        });
-        Ok(Finds { attempts: attempts.collect(), unreadable, ..Finds::default() })
+        Ok(Finds { attempts, unreadable, ..Finds::default() })
     }
 }

@@ -16,6 +16,7 @@ use crate::file::{File, Folder, Medium};
 use crate::finds::{Archive, Finds, Unreadable};
 use crate::folders::{Folders, Listing, Shared, Tree};
 use crate::found::Found;
+use crate::interner::Interner;
 use crate::layout::{self, Extent, Taken};
 use crate::objects::is_url;
 use crate::output::Rank;
@@ -37,12 +38,14 @@ pub struct Search<'a> {
     template: Option<&'a Template>,
     columns: Option<&'a Columns>,
     shared: Shared,
+    interner: Interner,
 }
 
 impl<'a> Search<'a> {
     /// `reader` tells which files outside any layout are logs.
     pub fn new(reader: &'a Reader, budget: &'a Budget) -> Self {
-        Self { reader, budget, stored: None, options: 0, template: None, columns: None, shared: Shared::default() }
+        let (shared, interner) = Default::default();
+        Self { reader, budget, stored: None, options: 0, template: None, columns: None, shared, interner }
     }
 
     /// Leaves closed the `stored` archives that have not changed. `options` is a digest of all else that decides
@@ -71,7 +74,9 @@ impl<'a> Search<'a> {
     /// The attempts at these paths and URLs. Each must exist, and a folder must hold a log.
     pub fn run(&self, paths: &[PathBuf]) -> Result<Finds> {
         if let Some(columns) = self.columns {
-            let read = |finds: Finds, path: &PathBuf| Ok(finds.merge(columns.read(path, self.budget.limit)?));
+            let read = |finds: Finds, path: &PathBuf| {
+                Ok(finds.merge(columns.read(path, self.budget.limit, &self.interner)?))
+            };
             return paths.iter().try_fold(Finds::default(), read);
         }
         let (mut finds, mut named) = (Finds::default(), BTreeMap::<PathBuf, Vec<File>>::new());
@@ -133,7 +138,9 @@ impl<'a> Search<'a> {
     /// These attempts, under the labels of the user's layout where it fits.
     fn labelled(&self, mut attempts: Vec<Found>) -> Finds {
         let fits = |template: &Template| attempts.iter_mut().map(|found| usize::from(template.label(found))).sum();
-        Finds { fitted: self.template.map_or(0, fits), attempts, ..Finds::default() }
+        let fitted = self.template.map_or(0, fits);
+        attempts.iter_mut().for_each(|found| self.interner.share(found));
+        Finds { fitted, attempts, ..Finds::default() }
     }
 
     /// The trial that a folder is a part of, such as the one above `verifier`.

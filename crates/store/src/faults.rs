@@ -282,6 +282,29 @@ fn a_query_begun_before_a_compaction_still_reads_its_files() {
 }
 
 #[test]
+fn a_loop_of_small_ingests_keeps_few_files_unless_a_query_may_need_them() {
+    let (evaluation, folder) = (Evaluation::new(), TempDir::new().unwrap());
+    let store = Store::create(folder.path().to_str().unwrap()).unwrap();
+    let ingest = |step: usize| {
+        evaluation.write_run(&step.to_string(), "ok");
+        evaluation.ingest(&store, &[&step.to_string()], "one.jsonl").unwrap();
+    };
+    ingest(0);
+    let query = store.snapshot().unwrap();
+    let rows = content(&query);
+
+    (1..100).for_each(ingest);
+    assert!(files_in(&query, "inputs") > 200);
+    assert_eq!(content(&query), rows);
+
+    drop(query);
+    ingest(100);
+    let after = store.snapshot().unwrap();
+    assert!(files_in(&after, "inputs") < 100);
+    assert_eq!(content(&after).len(), 303);
+}
+
+#[test]
 fn a_compaction_that_began_earlier_does_not_undo_a_removal_or_a_new_log() {
     let evaluation = Evaluation::new();
     let store = store_over(many_small_ingests(&evaluation));

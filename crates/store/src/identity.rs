@@ -93,7 +93,7 @@ fn merged_labels(stored: &Input, found: &Found, options: &Ingest) -> Labels {
     fn pick<T: PartialEq + Clone>(is_given: bool, [now, own_now]: [&T; 2], [before, own_before]: [&T; 2]) -> T {
         if is_given || now != own_now || before == own_before { now } else { before }.clone()
     }
-    let (now, before) = ([&found.labels, &found.own_labels], [&stored.attempt.labels, &stored.own_labels]);
+    let (now, before) = ([&found.labels, found.own_labels()], [&stored.attempt.labels, &stored.own_labels]);
     Labels {
         run: pick(options.run.is_some(), now.map(|of| &of.run), before.map(|of| &of.run)),
         model: pick(false, now.map(|of| &of.model), before.map(|of| &of.model)),
@@ -147,7 +147,7 @@ fn bounds_of<'a>(found: impl Iterator<Item = &'a Found>) -> Bounds {
     for found in found {
         // A trial's log is below its location, and a stored attempt is filed under its log.
         for path in [&*found.location().to_string_lossy(), &found.path()] {
-            bounds.widen(path, [&found.labels, &found.own_labels]);
+            bounds.widen(path, [&found.labels, found.own_labels()]);
         }
     }
     bounds
@@ -197,7 +197,7 @@ impl<'a> Relatives<'a> {
         if manifest.segments.is_empty() || unread.is_empty() {
             return Ok(relatives);
         }
-        let keys = |one: &Unread<'_>| [one.location, labels_key(&one.found.labels), labels_key(&one.found.own_labels)];
+        let keys = |one: &Unread<'_>| [one.location, labels_key(&one.found.labels), labels_key(one.found.own_labels())];
         let keys: HashSet<_> = unread.iter().flat_map(keys).collect();
         let ids: HashSet<_> = unread.iter().map(|one| one.id).collect();
         let is_related = |_, stored: Keys| {

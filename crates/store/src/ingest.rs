@@ -16,6 +16,7 @@ pub use self::options::{Ingest, Shard};
 pub use self::outcome::{Ingested, Progress};
 use crate::catalog::{Catalog, Change, Setting};
 use crate::error::{Result, StoreError};
+use crate::lease::Lease;
 use crate::manifest::Manifest;
 use crate::{Store, compact, regrade, repair, sweep};
 
@@ -48,6 +49,7 @@ impl Ingest {
         let mut change = self.settings()?;
         let predictions = self.predictions.iter().map(|path| Predictions::load(path)).collect::<Result<Vec<_>, _>>()?;
         let budget = Budget::new(self.max_log_size);
+        let lease = existing.as_ref().map(|store| Lease::take(&store.objects));
         let mut warnings = existing.as_ref().filter(|_| self.repair).map_or(Ok(Vec::new()), repair::repair)?;
         let before = existing.as_ref().map(Store::manifest).transpose()?.unwrap_or_default();
         let has_datasets = !before.catalog.datasets.is_empty();
@@ -66,6 +68,7 @@ impl Ingest {
         progress.check()?;
 
         let store = existing.map_or_else(create, Ok)?;
+        let lease = lease.unwrap_or_else(|| Lease::take(&store.objects));
         let manifest = draft.commit(&store, &change)?;
         drop(change);
         let (manifest, rewritten) = compact::upgrade(&store, manifest, &budget, progress)?;
@@ -100,6 +103,7 @@ impl Ingest {
             compact::compact(store, &before, &budget, progress)?;
         }
         ingested.regraded += regrade::regrade(store, &budget, progress)?;
+        drop(lease);
         sweep::sweep(store, sweep::GRACE)?;
         Ok(ingested)
     }

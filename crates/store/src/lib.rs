@@ -21,6 +21,7 @@ mod id;
 mod identity;
 mod ingest;
 mod inputs;
+mod lease;
 mod manifest;
 mod phase;
 mod regrade;

@@ -8,6 +8,7 @@ use testsift_source::{Budget, MAX_LOG_SIZE};
 use crate::catalog::Change;
 use crate::error::{Result, StoreError};
 use crate::inputs::Input;
+use crate::lease::Lease;
 use crate::manifest::{Rows, Segment, count};
 use crate::{Progress, RunPattern, Store, compact, regrade, sweep};
 
@@ -17,6 +18,7 @@ impl Store {
     /// They leave every table at once. Their files are deleted by the first ingest an hour later, or
     /// with `purge` now, which fails any query or ingest that is running.
     pub fn remove(&self, run: &str, purge: bool) -> Result<usize> {
+        let _lease = Lease::take(&self.objects);
         let before = self.manifest()?;
         let mut runs = BTreeSet::new();
         for segment in &before.segments {

@@ -11,6 +11,7 @@ use testsift_source::{Budget, MAX_LOG_SIZE, Objects, Parts};
 
 use crate::error::{Result, StoreError};
 use crate::id::AttemptId;
+use crate::lease::Lease;
 use crate::manifest::{Manifest, StoredFile, each_row, without};
 use crate::schema::is_hidden;
 use crate::table_reader::TableReader;
@@ -26,6 +27,7 @@ pub struct Snapshot {
     tasks_schema: SchemaRef,
     /// Each segment's attempts with their rows, once one has been looked for there.
     ids: Arc<[OnceLock<Vec<(AttemptId, u32)>>]>,
+    _lease: Arc<Lease>,
 }
 
 /// A stored log, with where it came from.
@@ -49,7 +51,7 @@ pub struct StoredLog<'a> {
 }
 
 impl Snapshot {
-    pub(crate) fn new(objects: &Objects, manifest: Manifest) -> Result<Self> {
+    pub(crate) fn new(objects: &Objects, manifest: Manifest, lease: Lease) -> Result<Self> {
         let tasks_schema = match &manifest.catalog.tasks {
             Some(file) => {
                 let schema = TableReader::open(objects, file)?.schema();
@@ -68,6 +70,7 @@ impl Snapshot {
             tasks_schema,
             ids: manifest.segments.iter().map(|_| OnceLock::new()).collect(),
             manifest: Arc::new(manifest),
+            _lease: Arc::new(lease),
         })
     }
 

@@ -8,9 +8,10 @@ use testsift_source::{Objects, SourceError, is_url};
 
 use crate::Snapshot;
 use crate::error::{Result, StoreError};
+use crate::lease::Lease;
 
 const FORMAT: u64 = 2;
-const FORMAT_FILE: &str = "format.json";
+pub(crate) const FORMAT_FILE: &str = "format.json";
 
 #[derive(Serialize, Deserialize)]
 struct FormatFile {
@@ -33,7 +34,8 @@ impl Store {
 
     /// The store as it is now. Later changes to the store do not change a snapshot.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        Snapshot::new(&self.objects, self.manifest()?)
+        let lease = Lease::take(&self.objects);
+        Snapshot::new(&self.objects, self.manifest()?, lease)
     }
 
     /// The store at `location`, or none if one could be made there. Changes nothing.

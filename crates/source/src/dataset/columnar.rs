@@ -1,7 +1,7 @@
 //! Rows from Parquet and Arrow IPC.
 
 use std::error::Error;
-use std::io::Cursor;
+use std::io::{Read, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use arrow::array::{Array, AsArray, RecordBatch};
@@ -9,8 +9,8 @@ use arrow::buffer::Buffer;
 use arrow::datatypes::{DataType, FieldRef};
 use arrow::ipc::reader::{FileReader, StreamDecoder};
 use arrow::json::writer::{EncoderOptions, make_encoder};
-use bytes::Bytes;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::file::reader::ChunkReader;
 use serde_json::{Map, Value};
 
 use super::{DatasetError, Record, file};
@@ -19,6 +19,7 @@ use super::{DatasetError, Record, file};
 const BATCH_ROWS: usize = 32;
 
 type Fault = Box<dyn Error + Send + Sync>;
+type Batches = Box<dyn Iterator<Item = Result<RecordBatch, Fault>>>;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Format {
@@ -42,11 +43,10 @@ impl Format {
 /// Hands the rows to `visit`, a few at a time.
 pub(super) fn read<E: From<DatasetError>>(
     name: &str,
-    format: Format,
-    bytes: Bytes,
+    open: impl FnOnce() -> Result<Batches, Fault>,
     mut visit: impl FnMut(Vec<Record>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let mut batches = decoding(name, || batches(format, bytes))?;
+    let mut batches = decoding(name, open)?;
     while let Some(batch) = decoding(name, || batches.next().transpose())? {
         for start in (0..batch.num_rows()).step_by(BATCH_ROWS) {
             let rows = decoding(name, || rows(&batch.slice(start, BATCH_ROWS.min(batch.num_rows() - start))))?;
@@ -63,22 +63,29 @@ fn decoding<T>(name: &str, decode: impl FnOnce() -> Result<T, Fault>) -> Result<
         .map_err(|fault| DatasetError::damaged(name, format!("it is cut short or damaged ({fault}); fetch it again")))
 }
 
-fn batches(format: Format, bytes: Bytes) -> Result<Box<dyn Iterator<Item = Result<RecordBatch, Fault>>>, Fault> {
-    Ok(match format {
-        Format::Parquet => {
-            let builder = ParquetRecordBatchReaderBuilder::try_new(bytes)?;
-            Box::new(builder.with_batch_size(BATCH_ROWS).build()?.map(|batch| Ok(batch?)))
+pub(super) fn parquet(file: impl ChunkReader + 'static) -> Result<Batches, Fault> {
+    let builder = ParquetRecordBatchReaderBuilder::try_new(file)?;
+    Ok(Box::new(builder.with_batch_size(BATCH_ROWS).build()?.map(|batch| Ok(batch?))))
+}
+
+pub(super) fn arrow_file(file: impl Read + Seek + 'static) -> Result<Batches, Fault> {
+    Ok(Box::new(FileReader::try_new(file, None)?.map(|batch| Ok(batch?))))
+}
+
+pub(super) fn arrow_stream(mut file: impl Read + 'static) -> Batches {
+    // Unlike `StreamReader`, the decoder notices a stream that ends inside a message.
+    let (mut decoder, mut buffer) = (StreamDecoder::new(), Buffer::default());
+    let mut next = move || loop {
+        if let Some(batch) = decoder.decode(&mut buffer)? {
+            return Ok(Some(batch));
         }
-        Format::ArrowFile => Box::new(FileReader::try_new(Cursor::new(bytes), None)?.map(|batch| Ok(batch?))),
-        Format::ArrowStream => {
-            // Unlike `StreamReader`, the decoder notices a stream that ends inside a message.
-            let (mut decoder, mut buffer) = (StreamDecoder::new(), Buffer::from(bytes));
-            Box::new(std::iter::from_fn(move || {
-                let next = decoder.decode(&mut buffer).transpose().or_else(|| decoder.finish().err().map(Err));
-                next.map(|batch| Ok(batch?))
-            }))
+        let mut piece = Vec::new();
+        if (&mut file).take(file::PIECE as u64).read_to_end(&mut piece)? == 0 {
+            return Ok::<_, Fault>(decoder.finish().map(|()| None)?);
         }
-    })
+        buffer = Buffer::from_vec(piece);
+    };
+    Box::new(std::iter::from_fn(move || next().transpose()))
 }
 
 fn rows(batch: &RecordBatch) -> Result<Vec<Map<String, Value>>, Fault> {

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use bytes::Bytes;
 use serde_json::{Map, Value};
 
-use super::{DatasetError, file};
+use super::{DatasetError, Saved, file};
 
 /// A row as its file has it.
 #[derive(Debug, Clone)]
@@ -17,7 +16,7 @@ pub(super) struct Record {
 
 #[derive(Debug)]
 enum Rows {
-    Saved(Bytes),
+    Saved(Saved),
     /// From a folder that is one task.
     One(Record),
 }
@@ -39,11 +38,15 @@ pub(super) struct Files(Vec<(String, Rows)>);
 impl Content {
     pub(super) fn add(&mut self, file: &str, bytes: Vec<u8>) {
         self.hasher.update(&bytes);
-        self.files.0.push((file.to_owned(), Rows::Saved(bytes.into())));
+        self.files.0.push((file.to_owned(), Rows::Saved(Saved::InMemory(bytes.into()))));
     }
 
     pub(super) fn add_file(&mut self, path: &Path) -> Result<(), DatasetError> {
-        self.add(&path.display().to_string(), file::bytes(path)?);
+        let (name, saved) = (path.display().to_string(), Saved::at(path)?);
+        file::check_size(&name, &saved)?;
+        let hashed = saved.open().and_then(|bytes| self.hasher.update_reader(bytes).map(drop));
+        hashed.map_err(|error| DatasetError::read(path, error))?;
+        self.files.0.push((name, Rows::Saved(saved)));
         Ok(())
     }
 
@@ -61,7 +64,7 @@ impl Content {
         mut visit: impl FnMut(&'a str, Vec<(usize, Record)>) -> Result<(), E>,
     ) -> Result<(), E> {
         self.files.0.iter().try_for_each(|(name, rows)| match rows {
-            Rows::Saved(bytes) => file::read(name, bytes.clone(), |records| visit(name, records)),
+            Rows::Saved(saved) => file::read(name, saved, |records| visit(name, records)),
             Rows::One(record) => visit(name, vec![(1, record.clone())]),
         })
     }

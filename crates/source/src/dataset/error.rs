@@ -17,7 +17,9 @@ pub enum DatasetError {
     Read { file: String, source: io::Error },
     #[error("cannot read `{file}`: {problem}")]
     Damaged { file: String, problem: String },
-    #[error("`{file}` is over the limit of {limit} bytes for one file, once unpacked; split it into shards")]
+    #[error(
+        "`{file}` is over the limit of {limit} bytes for one file, once unpacked; split it into shards, or save it as Parquet or JSON Lines"
+    )]
     TooLarge { file: String, limit: usize },
     #[error(
         "`{folder}` holds no dataset: no Parquet or Arrow files, no file named for a split and no tasks/*/task.yaml or task.toml; \

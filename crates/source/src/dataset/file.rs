@@ -1,26 +1,29 @@
 //! Tells a file's format by its content, and enforces the limits on its size.
 
 use std::borrow::Cow;
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 
-use bytes::Bytes;
 use serde_json::Value;
 use testsift_parse::{decode_text, is_text};
 
-use super::{DatasetError, Place, Record, columnar, delimited, json};
-use crate::compression::Compression;
+use super::columnar::{self, Format};
+use super::saved::{Saved, Unpacked};
+use super::{DatasetError, Place, Record, delimited, json};
 
-/// The most that one file may hold once unpacked. A file is read into memory whole.
+/// The most that a file may hold once unpacked, if it has to be in memory whole.
 pub(super) const MAX_FILE_BYTES: usize = 2047 << 20;
 /// The most that one cell may hold. The largest in SWE-bench Verified is under 1 MiB.
 pub(super) const MAX_CELL_BYTES: usize = 64 << 20;
-/// A download is sometimes compressed a second time on its way; more layers than that is no accident.
-const MAX_COMPRESSION_LAYERS: usize = 2;
+/// JSON Lines are read in pieces of about this size.
+pub(super) const PIECE: usize = 4 << 20;
+/// DOS tools end a file with it.
+const CTRL_Z: char = '\u{1a}';
 
 /// The content of a file or a pipe.
 pub(super) fn bytes(path: &Path) -> Result<Vec<u8>, DatasetError> {
-    let read = std::fs::File::open(path).and_then(|file| {
+    let read = File::open(path).and_then(|file| {
         let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
         if size > MAX_FILE_BYTES { Ok(None) } else { bounded(file, size) }
     });
@@ -38,22 +41,76 @@ pub(super) fn too_large(file: &str) -> DatasetError {
     DatasetError::TooLarge { file: file.to_owned(), limit: MAX_FILE_BYTES }
 }
 
+/// Refuses at once a file that is too large to be read whole, unless it need not be.
+pub(super) fn check_size(file: &str, saved: &Saved) -> Result<(), DatasetError> {
+    if saved.size() <= MAX_FILE_BYTES as u64 {
+        return Ok(());
+    }
+    let mut source = Unpacked::open(file, saved)?;
+    source.read_more(PIECE)?;
+    if Format::of(&source.bytes).is_some() || json::is_lines(&source.bytes) { Ok(()) } else { Err(too_large(file)) }
+}
+
 /// Hands the rows of one file to `visit`, some at a time, each with its number from 1.
 pub(super) fn read<E: From<DatasetError>>(
     file: &str,
-    bytes: Bytes,
+    saved: &Saved,
     mut visit: impl FnMut(Vec<(usize, Record)>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let bytes = unpack(file, bytes)?;
+    let mut source = Unpacked::open(file, saved)?;
+    source.read_more(PIECE)?;
     let mut numbers = 1..;
     let mut hand_over = |records: Vec<Record>| {
         let numbered: Vec<_> = records.into_iter().zip(&mut numbers).map(|(record, row)| (row, record)).collect();
         numbered.iter().try_for_each(|(row, record)| check_cells(file, *row, record))?;
         visit(numbered)
     };
-    match columnar::Format::of(&bytes) {
-        Some(format) => columnar::read(file, format, bytes, hand_over),
-        None => hand_over(read_text(file, &decode(file, &bytes)?)?),
+    let path = match (saved, source.compression) {
+        (Saved::OnDisk(path), None) => Some(path),
+        _ => None,
+    };
+    match (Format::of(&source.bytes), path) {
+        (Some(Format::Parquet), Some(path)) => columnar::read(file, || columnar::parquet(File::open(path)?), hand_over),
+        (Some(Format::Parquet), None) => {
+            let bytes = source.into_whole(saved)?;
+            columnar::read(file, || columnar::parquet(bytes), hand_over)
+        }
+        (Some(Format::ArrowFile), Some(path)) => {
+            columnar::read(file, || columnar::arrow_file(File::open(path)?), hand_over)
+        }
+        (Some(Format::ArrowFile), None) => {
+            let bytes = source.into_whole(saved)?;
+            columnar::read(file, || columnar::arrow_file(Cursor::new(bytes)), hand_over)
+        }
+        (Some(Format::ArrowStream), _) => {
+            columnar::read(file, || Ok(columnar::arrow_stream(source.into_reader())), hand_over)
+        }
+        (None, _) if !source.has_ended && json::is_lines(&source.bytes) => read_lines(source, hand_over),
+        (None, _) => hand_over(read_text(file, &decode(file, &source.into_whole(saved)?)?)?),
+    }
+}
+
+fn read_lines<E: From<DatasetError>>(
+    mut source: Unpacked<'_>,
+    mut visit: impl FnMut(Vec<Record>) -> Result<(), E>,
+) -> Result<(), E> {
+    let (file, mut lines_before) = (source.name, 0);
+    loop {
+        let whole_lines = memchr::memrchr(b'\n', &source.bytes).map_or(0, |last| last + 1);
+        let piece = &source.bytes[..if source.has_ended { source.bytes.len() } else { whole_lines }];
+        let lines_in = |bytes| memchr::memchr_iter(b'\n', bytes).count();
+        let text = str::from_utf8(piece).map_err(|error| {
+            DatasetError::damaged(file, not_utf8(lines_before + lines_in(&piece[..error.valid_up_to()]) + 1))
+        })?;
+        if let Some(records) = json::read_piece(file, text.trim_end_matches(CTRL_Z), lines_before, source.has_ended)? {
+            lines_before += lines_in(piece);
+            source.bytes.drain(..piece.len());
+            visit(records)?;
+        }
+        if source.has_ended {
+            return Ok(());
+        }
+        source.read_more(PIECE.max(source.bytes.len()))?;
     }
 }
 
@@ -76,18 +133,6 @@ pub(super) fn size(cell: &Value) -> usize {
         }
 }
 
-fn unpack(file: &str, mut bytes: Bytes) -> Result<Bytes, DatasetError> {
-    for _ in 0..MAX_COMPRESSION_LAYERS {
-        let Some(compression) = Compression::of(&bytes) else { break };
-        let unpacked = compression.decoder(&*bytes).and_then(|decoder| bounded(decoder, 0)).map_err(|error| {
-            let name = compression.name();
-            DatasetError::damaged(file, format!("its {name} data is cut short or damaged ({error}); fetch it again"))
-        });
-        bytes = unpacked?.ok_or_else(|| too_large(file))?.into();
-    }
-    Ok(bytes)
-}
-
 /// The text of a file. Unlike a log, it may have no invalid byte, which would garble a name.
 pub(super) fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, DatasetError> {
     let (text, has_invalid_bytes) = decode_text(bytes);
@@ -96,17 +141,19 @@ pub(super) fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Da
     } else if !is_text(&text) {
         "it is binary, or UTF-16 without a byte-order mark; save it as Parquet, or as JSON or CSV in UTF-8".to_owned()
     } else if has_invalid_bytes {
-        let line = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default().matches('\n').count() + 1;
-        format!("line {line} is not valid UTF-8; save the file again as UTF-8 (in Excel, \"CSV UTF-8\")")
+        not_utf8(text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default().matches('\n').count() + 1)
     } else {
         return Ok(text);
     };
     Err(DatasetError::damaged(file, problem))
 }
 
+fn not_utf8(line: usize) -> String {
+    format!("line {line} is not valid UTF-8; save the file again as UTF-8 (in Excel, \"CSV UTF-8\")")
+}
+
 fn read_text(file: &str, text: &str) -> Result<Vec<Record>, DatasetError> {
-    // DOS tools end a file with Ctrl-Z.
-    let text = text.trim_end_matches('\u{1a}');
+    let text = text.trim_end_matches(CTRL_Z);
     let start = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
     let table = || delimited::Header::find(text).map(|header| delimited::read(file, text, &header));
     if start.is_empty() {

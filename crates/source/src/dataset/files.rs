@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::hub::{Hub, HubId};
 use super::{Content, DatasetError, ListDigests, Place, TaskRow, folder, row};
 
-/// A dataset whose files are in memory as they were saved. Its tasks, which take far more room, never all are.
+/// A dataset whose files have been found. Its tasks are never all in memory.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct DatasetFiles {

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -19,21 +20,50 @@ type Problem = String;
 
 pub(super) fn read(file: &str, text: &str) -> Result<Vec<Record>, DatasetError> {
     let text = standard(text);
-    let mut documents = Vec::new();
-    let (mut stream, mut line, mut counted) =
-        (serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>(), 1, 0);
-    while let Some(document) = stream.next() {
-        let document = document.map_err(|error| DatasetError::damaged(file, syntax(&error)))?;
+    let documents = documents(&text, 0).map_err(|error| DatasetError::damaged(file, syntax(&error, 0)))?;
+    records(file, &documents, documents.len() > 1)
+}
+
+/// Whether a file that starts so has an object on its first line, and more after that.
+pub(super) fn is_lines(head: &[u8]) -> bool {
+    let Some((first, rest)) = memchr::memchr(b'\n', head).map(|end| head.split_at(end)) else { return false };
+    let is_row = |line| serde_json::from_str::<&RawValue>(&standard(line)).is_ok_and(is_object);
+    !rest.trim_ascii().is_empty() && str::from_utf8(first).is_ok_and(is_row)
+}
+
+/// Reads some whole lines of such a file. None if they end inside a row that later lines may finish.
+pub(super) fn read_piece(
+    file: &str,
+    text: &str,
+    lines_before: usize,
+    is_last: bool,
+) -> Result<Option<Vec<Record>>, DatasetError> {
+    match documents(&standard(text), lines_before) {
+        Ok(documents) => records(file, &documents, true).map(Some),
+        Err(error) if error.is_eof() && !is_last => Ok(None),
+        Err(error) => Err(DatasetError::damaged(file, syntax(&error, lines_before))),
+    }
+}
+
+/// Each value at the top of the text, with the line that it starts on.
+fn documents(text: &str, lines_before: usize) -> serde_json::Result<Vec<(usize, &RawValue)>> {
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+    let (mut documents, mut line, mut counted) = (Vec::new(), lines_before + 1, 0);
+    while let Some(document) = stream.next().transpose()? {
         let start = stream.byte_offset().saturating_sub(document.get().len());
         line += text.get(counted..start).unwrap_or_default().matches('\n').count();
         counted = start;
         documents.push((line, document));
     }
+    Ok(documents)
+}
+
+fn records(file: &str, documents: &[(usize, &RawValue)], has_lines: bool) -> Result<Vec<Record>, DatasetError> {
+    let read: Vec<_> = documents.par_iter().map(|&(line, document)| (line, rows(document, has_lines))).collect();
     let mut records = Vec::new();
-    let has_lines = documents.len() > 1;
-    for (line, document) in documents {
+    for (line, rows) in read {
         let line = has_lines.then_some(line);
-        let rows = rows(document, has_lines).map_err(|problem| match line {
+        let rows = rows.map_err(|problem| match line {
             Some(line) => DatasetError::damaged(file, format!("on line {line}, {problem}")),
             None => DatasetError::damaged(file, problem),
         })?;
@@ -42,12 +72,13 @@ pub(super) fn read(file: &str, text: &str) -> Result<Vec<Record>, DatasetError> 
     Ok(records)
 }
 
-fn syntax(error: &serde_json::Error) -> Problem {
+fn syntax(error: &serde_json::Error, lines_before: usize) -> Problem {
+    let line = lines_before + error.line();
     if error.is_eof() {
-        format!("its JSON is cut short at line {}; fetch it again, or remove the unfinished row", error.line())
-    } else {
-        format!("it is not valid JSON: {error}; mend that line")
+        return format!("its JSON is cut short at line {line}; fetch it again, or remove the unfinished row");
     }
+    let error = error.to_string().replace(&format!("at line {}", error.line()), &format!("at line {line}"));
+    format!("it is not valid JSON: {error}; mend that line")
 }
 
 /// Rewrites what Python's `json` writes and the standard forbids: `NaN`, `Infinity` and halves of surrogate pairs.

@@ -103,7 +103,7 @@ impl Intake<'_> {
             let (attempt, is_whole) = found.read(&mut claim, &|warning| _ = self.account().warnings.insert(warning));
             let mut input = Input {
                 attempt,
-                own_labels: found.own_labels.clone(),
+                own_labels: found.own_labels().clone(),
                 location: unread.location,
                 name: unread.name.clone(),
                 fingerprint: is_whole.then(|| found.fingerprint()),

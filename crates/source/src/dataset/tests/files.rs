@@ -206,3 +206,43 @@ fn predictions_read_as_records_with_what_python_allows_in_json() {
     let record = json!({"instance_id": "a", "model_patch": "NaN \u{fffd} \u{1f600} \\udc80", "cost": null});
     assert_eq!(json!(records), json!([record]));
 }
+
+/// Rows of a tenth of a piece each, so that the file is read in several.
+fn long_rows() -> Vec<Value> {
+    let row = |n| json!({"instance_id": format!("shop-{n}"), "FAIL_TO_PASS": ["é"], "PASS_TO_PASS": [], "text": "x".repeat(file::PIECE / 10)});
+    (1..=25).map(row).collect()
+}
+
+#[test]
+fn long_json_lines_read_the_same_a_piece_at_a_time() {
+    let sample = long_rows();
+    let plain = lines(&sample);
+    let indented: String = sample[1..].iter().map(|row| format!("{row:#}\n")).collect();
+    let from_windows = format!("\u{feff}{}\u{1a}", plain.replace('\n', "\r\n\r\n"));
+    let root = tempfile::tempdir().unwrap();
+    for saved in [gzip(plain.as_bytes()), plain.into(), from_windows.into(), (lines(&sample[..1]) + &indented).into()] {
+        write(root.path(), "tasks", saved);
+        let dataset = Dataset::load(root.path().join("tasks").to_str().unwrap(), None).unwrap();
+        assert_eq!(Vec::from_iter(dataset.tasks.iter().map(|task| task.number)), Vec::from_iter(1..=25));
+        assert!(dataset.tasks.iter().zip(&sample).all(|(task, row)| task.row["text"] == row["text"]));
+    }
+}
+
+#[test]
+fn damage_in_a_later_piece_is_named_by_its_line_in_the_file() {
+    let with = |last: &[u8]| read([lines(&long_rows()).as_bytes(), last].concat());
+
+    assert_refused(with(b"{\"instance_id\": oops}\n"), "at line 26 column");
+    assert_refused(with(b"{\"instance_id\": \"a"), "cut short at line 26");
+    assert_refused(with(b"{\"instance_id\": \"\xe9\"}\n"), "line 26 is not valid UTF-8");
+    assert_refused(with(b"7\n"), "on line 26");
+}
+
+#[test]
+fn a_huge_file_that_must_be_read_whole_is_refused_unread() {
+    let root = tempfile::tempdir().unwrap();
+    let path = root.path().join("tasks.csv");
+    std::fs::File::create(&path).unwrap().set_len(1 << 40).unwrap();
+
+    assert_refused(Dataset::load(path.to_str().unwrap(), None), "save it as Parquet or JSON Lines");
+}

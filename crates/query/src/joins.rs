@@ -1,0 +1,13 @@
+//! A second way to run a query whose joins did not fit in memory.
+
+use datafusion::dataframe::DataFrame;
+
+/// A hash join holds one side in memory whole. Sorting both sides is slower, and can spill to disk.
+pub(crate) fn by_sorting(query: DataFrame) -> DataFrame {
+    let (mut state, plan) = query.into_parts();
+    let options = state.config_mut().options_mut();
+    options.optimizer.prefer_hash_join = false;
+    // With one partition the planner would choose a hash join all the same.
+    options.execution.target_partitions = options.execution.target_partitions.max(2);
+    DataFrame::new(state, plan)
+}
