@@ -108,6 +108,8 @@ def test_rows_need_no_files(tmp_path):
     assert [tuple(row.values()) for row in verdicts] == [("step-1", False), ("step-1", True)]
     with pytest.raises(ValueError, match="columns needs the key log"):
         testsift.ingest(rows=[], columns={"logs": "out"}, store=tmp_path)
+    with pytest.raises(TypeError, match="a row is a mapping, not str"):
+        testsift.ingest(rows={"log": logs[0]}, store=tmp_path)
 
 
 def test_a_layout_labels_logs(tmp_path):

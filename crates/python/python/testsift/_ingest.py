@@ -123,8 +123,16 @@ def ingest(
     with tempfile.TemporaryDirectory(prefix="testsift-") as folder:
         file = os.path.join(folder, "rows.jsonl")
         with open(file, "w", encoding="ascii") as lines:
-            lines.writelines(json.dumps(dict(row), default=_plain) + "\n" for row in rows)
+            lines.writelines(map(_line, rows))
         return _run(replaced_fields(job, paths=[file], columns={"log": "log", **job.columns}))
+
+
+def _line(row: Mapping[str, Any]) -> str:
+    if not hasattr(row, "keys"):
+        raise TypeError(
+            f"a row is a mapping, not {type(row).__name__}; pass a list of dicts, as to_dict('records') gives"
+        )
+    return json.dumps(dict(row), default=_plain) + "\n"
 
 
 def _plain(cell: object) -> object:

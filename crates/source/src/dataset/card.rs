@@ -124,13 +124,16 @@ impl Config {
     }
 }
 
+/// As in `datasets`, a wildcard takes no hidden file, and enters no folder such as `__MACOSX`.
 fn matching<'a>(pattern: &Pattern, paths: &'a [String]) -> impl Iterator<Item = &'a str> {
     let options =
         MatchOptions { require_literal_separator: true, require_literal_leading_dot: true, case_sensitive: true };
-    paths
-        .iter()
-        .map(String::as_str)
-        .filter(move |path| folder::may_hold_rows(path) && pattern.matches_with(path, options))
+    let special_folders = |path: &str| path.rsplit('/').skip(1).filter(|folder| folder.starts_with("__")).count();
+    paths.iter().map(String::as_str).filter(move |path| {
+        pattern.matches_with(path, options)
+            && folder::may_hold_rows(path)
+            && special_folders(path) == special_folders(pattern.as_str())
+    })
 }
 
 /// A card that has at least one configuration.

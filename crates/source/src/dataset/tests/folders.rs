@@ -118,8 +118,16 @@ fn a_card_gives_each_configuration_its_splits() {
   data_files: '*.jsonl'
 - config_name: rust
   data_dir: rs/";
-    let files =
-        ["py/a.parquet", "py/b.parquet", "py/deep/er/c.parquet", "go/all.jsonl", "rs/dev.csv", "data/test.parquet"];
+    let files = [
+        "py/a.parquet",
+        "py/b.parquet",
+        "py/deep/er/c.parquet",
+        "go/all.jsonl",
+        "rs/dev.csv",
+        "py/deep/__old__/d.parquet",
+        "py/.e.parquet",
+        "data/test.parquet",
+    ];
     let root = with_card(configs, &files);
     let cases: [(_, _, &[_]); 7] = [
         (None, "test", &["py/a.parquet", "py/deep/er/c.parquet"]),
