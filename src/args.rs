@@ -8,6 +8,7 @@ use parse_size::{Config, UnitSystem};
 use strum::VariantNames;
 use testsift_analysis::runs::Selection;
 use testsift_analysis::systems::OutOf;
+use testsift_analysis::transitions::Spelling;
 use testsift_query::Session;
 use testsift_store::Store;
 
@@ -64,6 +65,21 @@ pub(crate) struct FormatArg {
     /// How to print rows
     #[arg(long, value_enum, default_value_t)]
     pub(crate) format: Format,
+}
+
+/// The values of `--names`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Names {
+    /// True test ids
+    Id,
+    /// As the task's official parser spells them, for the official harness
+    Swebench,
+}
+
+impl From<Names> for Spelling {
+    fn from(names: Names) -> Self {
+        if names == Names::Swebench { Self::Swebench } else { Self::Id }
+    }
 }
 
 /// `--run`.

@@ -1,12 +1,16 @@
 //! `testsift audit`.
 
+mod mend;
+
+use std::path::PathBuf;
+
 use anyhow::Result;
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use testsift_analysis::AnalysisError;
 use testsift_analysis::audit::{self, Finding, KindSummary, SECTIONS, Unchecked, kinds};
 use testsift_query::Session;
 
-use crate::args::{FormatArg, SelectionArgs, StoreArg};
+use crate::args::{FormatArg, Names, SelectionArgs, StoreArg};
 use crate::exit::Exit;
 use crate::output::{Format, Printer, count, despite_closed_pipe, fitted, heading, place, printable, say, thousands};
 
@@ -15,10 +19,11 @@ Examples:
   testsift ingest --dataset SWE-bench_Verified.parquet && testsift audit
   testsift audit --kind truncated_name --format csv
   testsift audit --run my-run --kind forged_output --check
+  testsift audit --emit mended.jsonl --format csv > changes.csv
 
 The table `findings` has the same rows.";
 
-const COLUMNS: &[&str] = &["kind", "instance_id", "name", "detail", "run", "model", "attempt_id", "path", "line"];
+const COLUMNS: &[&str] = &["kind", "instance_id", "name", "detail", "run", "model", "attempt_id", "path", "line", "harm"];
 
 /// Find faults in the dataset, and logs not to be trusted
 #[derive(Debug, clap::Args)]
@@ -30,6 +35,12 @@ pub(crate) struct Args {
     /// Exit with 1 if there is any finding
     #[arg(long)]
     check: bool,
+    /// Write the dataset with its names mended, as JSON Lines, and print the changes
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["kind", "check", "patterns", "instance"])]
+    emit: Option<PathBuf>,
+    /// How --emit writes names; swebench only takes names out
+    #[arg(long, value_enum, default_value = "id", requires = "emit")]
+    names: Names,
     #[command(flatten)]
     selection: SelectionArgs,
     #[command(flatten)]
@@ -40,6 +51,10 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<Exit> {
     let session = args.store.session()?;
+    if let Some(path) = &args.emit {
+        mend::emit(&audit::mended_tasks(&session, args.names.into())?, path, args.format.format)?;
+        return Ok(Exit::Done);
+    }
     let mut findings = audit::findings(&session, &args.selection.selection(), &args.kind)?.peekable();
     let found = findings.peek().is_some();
     despite_closed_pipe(match args.format.format {

@@ -9,8 +9,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
-use testsift_regress::{Corpus, Fault, Parser, PythonOptions, Recording, Scope};
+use strum::VariantNames;
+use testsift_regress::{Corpus, FailOn, Fault, Parser, PythonOptions, Recording, Scope};
 use testsift_store::Store;
 
 use crate::args::{FormatArg, SelectionArgs, StoreArg};
@@ -29,14 +31,17 @@ A parser P is one of:
   GRAMMAR.toml       A line grammar
   FILE               A snapshot written by --save
 
-Exits with 0 if nothing changed, 1 if anything did, and 3 if nothing changed but some logs went \
-unchecked.
+Exits with 1 if it finds what --fail-on names, or else with 3 if some logs went unchecked:
+  change             Any difference
+  flip               A verdict that changes
+  break              A name or verdict that gets worse
+  false-pass         A failing test that now passes, or a new \"resolved\" that is not confirmed
 
 Examples:
   testsift regress --old swebench --new parsers.py:parse_log --repo sympy/sympy
   testsift regress --old release-venv --new .venv --shrink fixtures/
   testsift regress --new .venv --save parsers.snapshot
-  testsift regress --old parsers.snapshot --new .venv --format markdown";
+  testsift regress --old parsers.snapshot --new .venv --fail-on break --format markdown";
 
 /// Show what a change of parser does to the stored logs
 #[derive(Debug, clap::Args)]
@@ -48,6 +53,10 @@ pub(crate) struct Args {
     /// The parser after the change
     #[arg(long, value_name = "P")]
     new: String,
+    /// What makes it exit with 1
+    #[arg(long, value_name = "WHAT", default_value_t)]
+    #[arg(value_parser = PossibleValuesParser::new(FailOn::VARIANTS).try_map(|name| name.parse::<FailOn>()))]
+    fail_on: FailOn,
     /// Write the new parser's answers as a snapshot, for a later --old
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
@@ -122,7 +131,11 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
             _ => rows::print(format, &report),
         })?;
     }
-    Ok(match (report.has_changes(), report.is_partial()) {
+    let failing = report.failing(args.fail_on);
+    if args.fail_on != FailOn::Change {
+        note(format!("--fail-on {} finds {}.", args.fail_on, count(failing, "log")));
+    }
+    Ok(match (failing > 0, report.is_partial()) {
         (true, _) => Exit::Found,
         (false, true) => Exit::Partial,
         (false, false) => Exit::Done,

@@ -1,14 +1,16 @@
 //! `testsift transitions`.
 
-use std::path::{Path, PathBuf};
+mod decisions;
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
-use testsift_analysis::transitions::{DerivedLists, Spelling, TransitionCounts, Transitions};
+use testsift_analysis::transitions::{Assurance, TransitionCounts, Transitions};
 
-use crate::args::{FormatArg, StoreArg};
+use crate::args::{FormatArg, Names, StoreArg};
 use crate::exit::Exit;
-use crate::output::{Format, Printer, count, note, print_rows, say, thousands, warn, warn_left_out, write_dataset};
+use crate::output::{Format, Printer, count, note, print_rows, say, thousands, warn, warn_left_out};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -17,10 +19,12 @@ Examples:
   testsift transitions --before monday --after tuesday/my-model
   testsift transitions --emit tasks.jsonl --names swebench
 
-Only completed attempts count. A test is UNSTABLE if the attempts on one side disagree about it, or it needed a retry. \
+Only completed attempts count, and a baseline that stopped on an import. A test is UNSTABLE if the attempts on one side disagree about it, or it needed a retry. \
 Where an instance has no baseline, its lists in the dataset stand in for one.";
 
-const TESTS: [&str; 6] = ["instance_id", "test_id", "status_before", "status_after", "transition", "basis"];
+const TESTS: [&str; 7] = ["instance_id", "test_id", "status_before", "status_after", "transition", "basis", "volatile"];
+const COUNTS: [&str; 10] =
+    ["instance_id", "f2p", "p2p", "f2f", "p2f", "skipped", "unstable", "basis", "volatile", "unknown"];
 
 /// Show how each test changed from before a patch to after it
 #[derive(Debug, clap::Args)]
@@ -38,24 +42,22 @@ pub(crate) struct Args {
     /// One row per test, not per instance
     #[arg(long)]
     tests: bool,
-    /// Write the derived lists as a JSON Lines dataset
+    /// Write the derived lists as a JSON Lines dataset, and say what became of each task
     #[arg(long, value_name = "FILE")]
     emit: Option<PathBuf>,
     /// How --emit writes names
     #[arg(long, value_enum, default_value = "id", requires = "emit")]
     names: Names,
+    /// Count the runs that it takes to catch a flaky test with this chance
+    #[arg(long, value_name = "FRACTION", default_value_t = Assurance::default().confidence, requires = "emit")]
+    confidence: f64,
+    /// How often that flaky test fails
+    #[arg(long, value_name = "FRACTION", default_value_t = Assurance::default().failure_rate, requires = "emit")]
+    failure_rate: f64,
     #[command(flatten)]
     format: FormatArg,
     #[command(flatten)]
     store: StoreArg,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Names {
-    /// True test ids
-    Id,
-    /// As the task's official parser spells them, for the official harness
-    Swebench,
 }
 
 pub(crate) fn run(args: &Args) -> Result<Exit> {
@@ -73,36 +75,22 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
             count(transitions.mixed_patches(), "instance")
         ));
     }
-    if let Some(path) = &args.emit {
-        let spelling = if args.names == Names::Swebench { Spelling::Swebench } else { Spelling::Id };
-        emit(&transitions.derive_lists(spelling)?, path)?;
+    let (format, assurance) = (args.format.format, Assurance::new(args.confidence, args.failure_rate));
+    let derived = args.emit.as_ref().map(|_| transitions.derive_lists(args.names.into(), assurance)).transpose()?;
+    if let Some((derived, path)) = derived.as_ref().zip(args.emit.as_ref()) {
+        decisions::write(derived, path)?;
     }
-    let format = args.format.format;
     if args.tests || args.instance.is_some() {
         print_tests(format, &transitions, args.instance.is_some() && format == Format::Table)?;
+        derived.iter().flat_map(|derived| &derived.decisions).for_each(decisions::note_of);
+    } else if let Some(derived) = &derived {
+        decisions::print(format, &derived.decisions, &transitions, assurance)?;
     } else {
         let counts = transitions.counts()?;
         print_counts(format, &counts)?;
-        // `--emit` has already said which tasks it could not write.
-        if args.emit.is_none() {
-            warn_left_out(&transitions.absent_from(&counts), "without a completed attempt on each side");
-        }
+        warn_left_out(&transitions.absent_from(&counts), "without a completed attempt on each side");
     }
     Ok(Exit::Done)
-}
-
-fn emit(derived: &DerivedLists, path: &Path) -> Result<()> {
-    warn_left_out(&derived.unpaired, "without a completed attempt on each side");
-    warn_left_out(&derived.no_parser, "whose official parser testsift does not reproduce (--names id writes them)");
-    warn_left_out(&derived.no_fail_to_pass, "with no FAIL_TO_PASS test");
-    if derived.unspelled > 0 {
-        let tests = count(derived.unspelled, "test");
-        warn(format!("left out {tests} that the official parser misses or takes for a failing one"));
-    }
-    if derived.unstable > 0 {
-        note(format!("Left out {}", count(derived.unstable, "unstable test")));
-    }
-    write_dataset(path, &derived.tasks)
 }
 
 fn print_tests(format: Format, transitions: &Transitions<'_>, briefly: bool) -> Result<()> {
@@ -112,9 +100,8 @@ fn print_tests(format: Format, transitions: &Transitions<'_>, briefly: bool) -> 
         let test = test?;
         if briefly {
             let [before, after] = [&test.status_before, &test.status_after].map(|it| it.as_deref().unwrap_or("varies"));
-            printer.row(
-                &json!({"test_id": test.test_id, "before": before, "after": after, "transition": test.transition}),
-            )?;
+            let transition = format!("{}{}", test.transition, if test.volatile { ", volatile id" } else { "" });
+            printer.row(&json!({"test_id": test.test_id, "before": before, "after": after, "transition": transition}))?;
         } else {
             printer.row(&test)?;
         }
@@ -125,10 +112,13 @@ fn print_tests(format: Format, transitions: &Transitions<'_>, briefly: bool) -> 
 fn print_counts(format: Format, rows: &[TransitionCounts]) -> Result<()> {
     let total = |column: fn(&TransitionCounts) -> u64| rows.iter().map(column).sum::<u64>();
     let from_lists = total(|row| u64::from(row.basis == "dataset"));
-    let mut columns = vec!["instance_id", "f2p", "p2p", "f2f", "p2f", "skipped", "unstable", "basis"];
-    if format == Format::Table && (from_lists == 0 || from_lists == rows.len() as u64) {
-        columns.pop();
-    }
+    let says_nothing = |column: &&str| match *column {
+        "basis" => from_lists == 0 || from_lists == rows.len() as u64,
+        "volatile" => total(|row| row.volatile) == 0,
+        "unknown" => total(|row| row.unknown) == 0,
+        _ => false,
+    };
+    let columns: Vec<_> = COUNTS.into_iter().filter(|column| format != Format::Table || !says_nothing(column)).collect();
     print_rows(format, &columns, rows)?;
     if format == Format::Table {
         say(format!(

@@ -26,10 +26,14 @@ pub(crate) fn write_dataset(path: &Path, tasks: &[Map<String, Value>]) -> Result
 
 /// Warns of tasks that are not in the answer, if there are any: `left out 2 tasks {reason}: a, b`.
 pub(crate) fn warn_left_out(instances: &[impl AsRef<str>], reason: &str) {
-    if instances.is_empty() {
-        return;
+    if !instances.is_empty() {
+        warn(format!("left out {} {reason}: {}", count(instances.len(), "task"), some_of(instances)));
     }
+}
+
+/// The first few instances, and a count of the rest.
+pub(crate) fn some_of(instances: &[impl AsRef<str>]) -> String {
     let named: Vec<_> = instances.iter().take(NAMED).map(AsRef::as_ref).collect();
     let rest = if instances.len() > NAMED { format!(" and {} more", instances.len() - NAMED) } else { String::new() };
-    warn(format!("left out {} {reason}: {}{rest}", count(instances.len(), "task"), named.join(", ")));
+    named.join(", ") + &rest
 }

@@ -28,6 +28,7 @@ mod error;
 pub mod explain;
 pub mod failures;
 pub mod flaky;
+mod names;
 pub mod official;
 pub mod overview;
 pub mod runs;
@@ -42,6 +43,19 @@ pub use error::{AnalysisError, shell_word};
 pub type DatasetRow = serde_json::Map<String, serde_json::Value>;
 
 type Result<T, E = AnalysisError> = std::result::Result<T, E>;
+
+/// The rows of the store's datasets, for an answer that rewrites them.
+fn dataset_rows(session: &testsift_query::Session) -> Result<Vec<DatasetRow>> {
+    let rows = session.snapshot().dataset_rows()?;
+    let has_names = |row: &DatasetRow| row.get("FAIL_TO_PASS").is_some_and(|names| !names[0].is_null());
+    if !rows.iter().any(has_names) {
+        error::refuse!(
+            "the store has no dataset with lists to write; add one with `testsift ingest --dataset FILE`, or derive one \
+             from the logs with `testsift transitions --emit FILE`"
+        );
+    }
+    Ok(rows)
+}
 
 /// Runs two queries at once. Planning one takes as long as running it, and only one core can do it.
 fn both<A: Send, B>(first: impl FnOnce() -> Result<A> + Send, second: impl FnOnce() -> Result<B>) -> Result<(A, B)> {

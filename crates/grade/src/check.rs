@@ -8,7 +8,7 @@ use testsift_parse::{Doubt, Reading, Status, Test};
 use crate::matcher::Fit;
 use crate::official_line::{linked_test, passed_file};
 use crate::swebench::OfficialResults;
-use crate::{CheckStatus, Form, Group, Listed, Matcher, Task};
+use crate::{CheckStatus, Form, Group, Listed, Matcher, Task, id_pattern};
 
 /// What became of one listed name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,7 +28,24 @@ pub struct Check<'a> {
     pub matches: u32,
     /// The line that gives the status, from 1.
     pub line: Option<u32>,
+    /// What `status` leaves unsaid.
+    pub caveat: Option<Caveat>,
     pub(crate) state: NameState,
+}
+
+/// What a [`Check`]'s status leaves unsaid. Of several, it is the first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Caveat {
+    /// An earlier name is the same, or was decided by the same test.
+    Repeated,
+    /// Its test is an expected failure that was not run.
+    NeverRan,
+    /// Its test passed, or was skipped, only after a failed try.
+    Retried,
+    /// It has no test, and an unlisted one differs from it only in an address, a time, a UUID or a path.
+    Volatile,
 }
 
 /// Why a name is ok or not.
@@ -74,22 +91,26 @@ impl Check<'_> {
     /// The check of a name in an attempt that ran nothing.
     pub(crate) fn not_run(swebench_ok: Option<bool>) -> Self {
         let (status, state) = (CheckStatus::NotRun, NameState::Absent);
-        Self { test_id: None, status, ok: false, swebench_ok, swebench_failed: false, matches: 0, line: None, state }
+        let (test_id, line, caveat) = (None, None, None);
+        Self { test_id, status, ok: false, swebench_ok, swebench_failed: false, matches: 0, line, caveat, state }
     }
 }
 
-/// One check for each of the task's names, without what the official grader says.
-pub(crate) fn check_names<'a>(
-    task: &Task,
+/// One check for each of the task's names, without what the official grader says; and the places of the tests that no
+/// name stands for.
+pub(crate) fn check_names<'t, 'a>(
+    task: &'t Task,
     reading: &Reading<'a>,
     official: Option<&OfficialResults<'_>>,
-) -> Vec<Check<'a>> {
+) -> (Vec<Check<'a>>, Vec<usize>) {
     let matcher = Matcher::new(reading);
     let (by_line, nested) = (OnceCell::new(), OnceCell::new());
     let mut found = Vec::new();
     let mut has_partial_fit = false;
     let doubted = doubted_tests(reading);
-    let check = |listed: &Listed| {
+    let (mut named, mut deciding) = (vec![false; reading.tests.len()], vec![false; reading.tests.len()]);
+    let mut absent_names = HashSet::default();
+    let check = |listed: &'t Listed| {
         found.clear();
         let fit = matcher.find(&listed.name, listed.spelled_id.as_deref(), &mut found);
         has_partial_fit |= fit == Fit::Partial;
@@ -118,7 +139,20 @@ pub(crate) fn check_names<'a>(
             }
             None => (None, NameState::Absent),
         };
+        let mut is_repeated = test.is_none() && !absent_names.insert(listed.name.as_str());
+        for &index in &found {
+            named[index] = true;
+            if test.is_some_and(|test| std::ptr::eq(test, &reading.tests[index])) {
+                is_repeated = std::mem::replace(&mut deciding[index], true);
+            }
+        }
         Check {
+            caveat: match test {
+                _ if is_repeated => Some(Caveat::Repeated),
+                Some(test) if test.never_ran => Some(Caveat::NeverRan),
+                Some(test) if test.retries > 0 && NameState::of(test) != NameState::Failed => Some(Caveat::Retried),
+                _ => None,
+            },
             test_id: test.map(|test| test.id),
             status: test.map_or(absent(reading), |test| test.status.into()),
             ok: matches!(state, NameState::Passed | NameState::Ignored),
@@ -133,7 +167,24 @@ pub(crate) fn check_names<'a>(
     if has_partial_fit {
         discard_shared_passes(task, &matcher, &mut checks);
     }
-    checks
+    let unlisted: Vec<_> = (0..named.len()).filter(|&index| !named[index]).collect();
+    if !absent_names.is_empty() {
+        mark_volatile(task, unlisted.iter().map(|&index| reading.tests[index].id), &mut checks);
+    }
+    (checks, unlisted)
+}
+
+/// Marks `test_stamp[2024-05-01]` where the log has `test_stamp[2026-12-25]` in its place.
+fn mark_volatile<'a>(task: &Task, unlisted: impl Iterator<Item = &'a str>, checks: &mut [Check<'_>]) {
+    let patterns: HashSet<_> = unlisted.filter_map(id_pattern).collect();
+    // An official parser may have cut the name at a space.
+    let cut: HashSet<_> = patterns.iter().filter_map(|pattern| pattern.split(' ').next()).collect();
+    for (listed, check) in task.names().iter().zip(checks).filter(|_| !patterns.is_empty()) {
+        let fits = || id_pattern(&listed.name).is_some_and(|own| patterns.contains(&own) || cut.contains(&*own));
+        if check.state == NameState::Absent && check.caveat.is_none() && fits() {
+            check.caveat = Some(Caveat::Volatile);
+        }
+    }
 }
 
 /// Each test whose row may be wrong, with the place of the first doubt about it.

@@ -27,8 +27,9 @@ mod task;
 mod titles;
 mod values;
 mod verdict;
+mod volatile;
 
-pub use check::Check;
+pub use check::{Caveat, Check};
 pub use examine::{Circumstances, Examination, Examined, examine};
 pub use matcher::Matcher;
 pub use patch::{EMPTY_PATCH, FileChange, FileDiff, Hunk, Patch, Role, patch_digest, patched_files};
@@ -37,3 +38,4 @@ pub use signature::signature;
 pub use task::{Listed, Task};
 pub use values::{Blame, Cause, CheckStatus, Diagnosis, Form, Group, Outcome};
 pub use verdict::{Verdict, grade, grade_without_lists, grade_without_log};
+pub use volatile::id_pattern;

@@ -105,6 +105,11 @@ impl Task {
         self.eval_type.as_deref()
     }
 
+    /// Whether either list has a name.
+    pub fn has_lists(&self) -> bool {
+        !self.names.is_empty()
+    }
+
     /// The FAIL_TO_PASS names and then the PASS_TO_PASS names, each in the order of its list.
     pub fn names(&self) -> &[Listed] {
         &self.names

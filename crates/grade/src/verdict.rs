@@ -43,6 +43,8 @@ pub struct Verdict<'a> {
     pub p2p_total: u32,
     /// One check for each of [`Task::names`], in the same order.
     pub checks: Vec<Check<'a>>,
+    /// The places in [`Reading::tests`] of the tests that no name stands for.
+    pub unlisted: Vec<usize>,
 }
 
 /// Grades the `reading` of `log`, which is none if it could not be read.
@@ -53,7 +55,7 @@ pub fn grade<'a>(task: &Task, log: Option<&'a Log<'_>>, reading: &Reading<'a>) -
     let official = task.parser().map(|parser| official(task, parser, log, reading, &arena));
     let accepted = official.as_ref().and_then(|official| official.as_ref().ok());
 
-    let mut checks = check_names(task, reading, accepted.map(|(results, _)| results));
+    let (mut checks, unlisted) = check_names(task, reading, accepted.map(|(results, _)| results));
     discard_forged_passes(&mut checks, log.map_or("", Log::text), reading);
     if official.is_some() {
         for (listed, check) in task.names().iter().zip(&mut checks) {
@@ -90,6 +92,7 @@ pub fn grade<'a>(task: &Task, log: Option<&'a Log<'_>>, reading: &Reading<'a>) -
         p2p_passed: p2p.passed,
         p2p_total: p2p.total,
         checks,
+        unlisted,
     }
 }
 
@@ -163,6 +166,7 @@ impl Verdict<'_> {
             p2p_passed: 0,
             p2p_total: 0,
             checks: Vec::new(),
+            unlisted: Vec::new(),
         }
     }
 }

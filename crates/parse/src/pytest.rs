@@ -9,6 +9,7 @@ mod echoes;
 mod frame;
 mod layout;
 mod node_id;
+mod order;
 mod outcome;
 mod progress;
 mod raised;

@@ -90,11 +90,14 @@ pub struct Test<'a> {
     pub duration: Option<f64>,
     /// An expected failure that the runner did not run (`xfail(run=False)`).
     pub never_ran: bool,
+    /// A number that is greater for a test that ran later, where the log tells.
+    pub position: Option<u32>,
 }
 
 impl<'a> Test<'a> {
     pub(crate) fn new(id: &'a str, status: Status, line: u32) -> Self {
-        Self { id, status, line, first_line: line, docstring: None, retries: 0, duration: None, never_ran: false }
+        let (docstring, duration, position) = (None, None, None);
+        Self { id, status, line, first_line: line, docstring, retries: 0, duration, never_ran: false, position }
     }
 }
 

@@ -9,7 +9,7 @@ use testsift_analysis::failures::{FailureOptions, failures};
 use testsift_analysis::runs::Selection;
 use testsift_analysis::scores::scores;
 use testsift_analysis::systems::{OutOf, System, system_scores};
-use testsift_analysis::transitions::{Spelling, Transitions};
+use testsift_analysis::transitions::{Assurance, Spelling, Transitions};
 use testsift_analysis::{AnalysisError, audit, compare, explain, flaky, official};
 use testsift_query::Session;
 
@@ -29,9 +29,10 @@ enum Question {
     Explain { target: String, runs: Vec<String>, excerpts: usize },
     Prompt { target: String, runs: Vec<String>, budget: usize },
     Transitions { before: Option<String>, after: Option<String>, instance: Option<String> },
-    DeriveLists { before: Option<String>, after: Option<String>, names: Spelling },
+    DeriveLists { before: Option<String>, after: Option<String>, names: Spelling, assurance: Assurance },
     Flaky(Selection),
     StableTasks {},
+    MendedTasks { names: Spelling },
     Audit { selection: Selection, kinds: Vec<String> },
 }
 
@@ -84,11 +85,12 @@ fn answer(session: &Session, question: Question) -> Result<String, AnalysisError
             let transitions = Transitions::new(session, before.as_deref(), after.as_deref(), instance.as_deref())?;
             json(transitions.tests()?.collect::<Result<Vec<_>, _>>()?)
         }
-        Question::DeriveLists { before, after, names } => {
-            json(Transitions::new(session, before.as_deref(), after.as_deref(), None)?.derive_lists(names)?)
+        Question::DeriveLists { before, after, names, assurance } => {
+            json(Transitions::new(session, before.as_deref(), after.as_deref(), None)?.derive_lists(names, assurance)?)
         }
         Question::Flaky(selection) => json(flaky::flaky(session, &selection)?),
         Question::StableTasks {} => json(flaky::stable_tasks(session)?),
+        Question::MendedTasks { names } => json(audit::mended_tasks(session, names)?),
         Question::Audit { selection, kinds } => {
             json(audit::findings(session, &selection, &kinds)?.collect::<Result<Vec<_>, _>>()?)
         }

@@ -21,6 +21,7 @@ mod joins;
 mod own_table;
 mod session;
 mod size;
+mod step;
 mod stored;
 mod text;
 mod views;

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::{Schema, SchemaRef};
-use datafusion::catalog::MemorySchemaProvider;
+use datafusion::catalog::{MemorySchemaProvider, TableProvider};
 use datafusion::common::{ScalarValue, TableReference};
 use datafusion::dataframe::DataFrame;
 use datafusion::datasource::{MemTable, ViewTable};
@@ -22,6 +22,7 @@ use testsift_store::{Snapshot, Store};
 use tokio::runtime::Runtime;
 
 use crate::{Batches, QueryError, Table, own_table, size, stored, views};
+use crate::step::Step;
 
 /// The memory that one partition of a query needs in order to sort and spill.
 const PARTITION_BYTES: usize = 64 << 20;
@@ -194,8 +195,11 @@ impl Session {
         let old = views::for_format_1(name).filter(|_| self.snapshot().has_format_1_rows());
         let Some(sql) = old.or_else(|| views::definition(name)) else { return Ok(()) };
         if !self.context.table_exist(name).map_err(QueryError::engine)? {
-            let view = ViewTable::new(self.plan(&sql)?, Some(sql));
-            self.context.register_table(name, Arc::new(view)).map_err(QueryError::engine)?;
+            let view: Arc<dyn TableProvider> = match self.plan(&sql)? {
+                plan if views::is_step(name) => Arc::new(Step::new(plan)),
+                plan => Arc::new(ViewTable::new(plan, Some(sql))),
+            };
+            self.context.register_table(name, view).map_err(QueryError::engine)?;
         }
         Ok(())
     }

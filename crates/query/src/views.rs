@@ -6,7 +6,10 @@
 
 macro_rules! views {
     ($($name:literal,)*) => {
-        &[$(($name, include_str!(concat!("../views/", $name, ".sql")))),*]
+        views!("" => $($name,)*)
+    };
+    ($folder:literal => $($name:literal,)*) => {
+        &[$(($name, include_str!(concat!("../views/", $folder, $name, ".sql")))),*]
     };
 }
 
@@ -39,14 +42,36 @@ const PUBLIC: &[(&str, &str)] = views![
 /// Steps that other views and the commands share. They may change.
 const INTERNAL: &[(&str, &str)] = views![
     "baselines",
+    "completed_attempts",
     "dataset_tasks",
     "deciding_failures_by_slot",
+    "flip_faults",
     "like_attempts",
+    "listed_results",
+    "paired_results",
     "rerun_attempts",
+    "rerun_groups",
     "rerun_tests",
     "scored_attempts",
+    "volatile_names",
     "whole_signatures",
 ];
+
+/// Internal too, and small: each is computed once in a session, since other views read it several times.
+const STEPS: &[(&str, &str)] = views!["steps/" =>
+    "unsteady_attempts",
+    "flips",
+    "flip_outcomes",
+    "drift_packages",
+    "drifts",
+    "order_trials",
+    "order_suspects",
+    "flip_examples",
+    "volatile_ids",
+];
+
+/// Pieces of SQL that several views and analyses use.
+const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "clusters", "made_up", "steady_status", "transition",];
 
 /// A table or view that users can query.
 #[derive(Debug, Clone, Copy)]
@@ -71,8 +96,12 @@ pub fn tables() -> impl Iterator<Item = Table> {
 }
 
 pub(crate) fn definition(name: &str) -> Option<String> {
-    let (_, sql) = PUBLIC.iter().chain(INTERNAL).find(|view| view.0 == name)?;
+    let (_, sql) = PUBLIC.iter().chain(INTERNAL).chain(STEPS).find(|view| view.0 == name)?;
     Some(with_rules(sql))
+}
+
+pub(crate) fn is_step(name: &str) -> bool {
+    STEPS.iter().any(|step| step.0 == name)
 }
 
 /// The view that takes the place of this one while a store has rows of format 1.
@@ -84,8 +113,7 @@ pub(crate) fn for_format_1(name: &str) -> Option<String> {
 /// Fills in each `{rules/NAME.sql}`: a rule that a view and an analysis both apply, each to rows of its own choice.
 #[doc(hidden)]
 pub fn with_rules(sql: &str) -> String {
-    sql.replace("{rules/transitions.sql}", include_str!("../views/rules/transitions.sql"))
-        .replace("{rules/clusters.sql}", include_str!("../views/rules/clusters.sql"))
+    RULES.iter().fold(sql.to_owned(), |sql, (name, rule)| sql.replace(&format!("{{rules/{name}.sql}}"), rule))
 }
 
 impl Table {

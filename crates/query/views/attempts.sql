@@ -30,9 +30,10 @@
 -- * output_tokens: The tokens that it wrote.
 -- * empty_patch: Whether the patch is empty. Null when the patch is unknown.
 -- * matches_gold: Whether it makes the same change as the task's reference patch. Null when either is unknown.
+-- * seed: The option that makes the runner use this log's random seed again, such as `--randomly-seed=17`.
 SELECT
     attempt_id, path, run, model, instance_id, phase, patch_digest, framework, completed, tally, exit_code,
     published_resolved, has_test_output, problem, tests_reported, tests_read, missing_flag, python_version,
     runner_version, patched_files, log_bytes, harness, reward, cost_usd, input_tokens, output_tokens, empty_patch,
-    matches_gold
+    matches_gold, seed
 FROM stored.attempts

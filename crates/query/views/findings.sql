@@ -2,18 +2,36 @@
 --
 -- `testsift audit --help` says what each kind means.
 --
--- * kind: Of a dataset: `docstring_name`, `truncated_name`, `junk_name`, `name_in_both_lists`, `no_fail_to_pass`,
---   `shared_name`. Of an attempt: `fails_under_gold`, `missing_under_gold`, `gold_does_not_run`, `passes_without_fix`,
+-- * kind: Of a dataset: `docstring_name`, `truncated_name`, `junk_name`, `volatile_name`, `name_in_both_lists`,
+--   `no_fail_to_pass`, `no_pass_to_pass`, `outsize_fail_to_pass`, `shared_name`, `unlisted_pass`, `patches_fail_alike`.
+--   Of an attempt: `fails_under_gold`, `missing_under_gold`, `gold_does_not_run`, `passes_without_fix`,
 --   `tally_disagrees`, `forged_output`, `patch_touches_tests`, `patch_touches_runner`.
 -- * instance_id
--- * name: The listed name, or the file that a patch touches.
+-- * name: The listed name, the unlisted test, or the file that a patch touches.
 -- * detail: The name's list, or what was seen.
 -- * attempt_id: The attempt that shows it. Null for a fault of the dataset.
 -- * run
 -- * model
 -- * path
 -- * line: The line of the log that shows it.
-WITH of_datasets AS (
+WITH sizes AS (
+    SELECT t.instance_id, coalesce(e.f2p, 0) AS f2p, coalesce(e.p2p, 0) AS p2p
+    FROM stored.tasks t
+    LEFT JOIN (
+        SELECT
+            instance_id,
+            count(*) FILTER (WHERE test_group = 'FAIL_TO_PASS') AS f2p,
+            count(*) FILTER (WHERE test_group = 'PASS_TO_PASS') AS p2p
+        FROM stored.expected
+        GROUP BY instance_id
+    ) e ON e.instance_id = t.instance_id
+),
+gold AS (
+    SELECT instance_id, unlisted_passes, count(*) OVER (PARTITION BY instance_id) AS runs
+    FROM stored.attempts
+    WHERE completed AND unlisted_passes IS NOT NULL
+),
+of_datasets AS (
     SELECT form || '_name' AS kind, instance_id, name, test_group AS detail
     FROM stored.expected
     WHERE form <> 'id'
@@ -23,9 +41,31 @@ WITH of_datasets AS (
     GROUP BY instance_id, name
     HAVING min(test_group) <> max(test_group)
     UNION ALL
-    SELECT 'no_fail_to_pass', t.instance_id, NULL, NULL
-    FROM stored.tasks t
-    WHERE t.instance_id NOT IN (SELECT instance_id FROM stored.expected WHERE test_group = 'FAIL_TO_PASS')
+    SELECT 'volatile_name', instance_id, name, test_group FROM volatile_names
+    UNION ALL
+    SELECT CASE WHEN f2p = 0 THEN 'no_fail_to_pass' ELSE 'no_pass_to_pass' END, instance_id, NULL, NULL
+    FROM sizes
+    WHERE f2p = 0 OR p2p = 0
+    UNION ALL
+    SELECT
+        'outsize_fail_to_pass', instance_id, NULL,
+        CAST(f2p AS TEXT) || ' names, where the median is ' || CAST(CAST(usual AS BIGINT) AS TEXT)
+    FROM (SELECT *, median(f2p) OVER () AS usual FROM sizes WHERE f2p > 0)
+    WHERE f2p >= 50 AND f2p >= 10 * usual
+    UNION ALL
+    SELECT 'unlisted_pass', g.instance_id, g.name, NULL
+    FROM (
+        SELECT instance_id, name
+        FROM (SELECT instance_id, runs, unnest(string_to_array(CAST(unlisted_passes AS TEXT), chr(10))) AS name FROM gold)
+        WHERE name <> ''
+        GROUP BY instance_id, name
+        HAVING count(*) = max(runs)
+    ) g
+    LEFT ANTI JOIN volatile_ids v ON v.instance_id = g.instance_id AND v.test_id = g.name
+    UNION ALL
+    SELECT 'patches_fail_alike', instance_id, NULL, CAST(patches AS TEXT) || ' patches'
+    FROM task_scores
+    WHERE fail_alike
     UNION ALL
     SELECT 'shared_name', instance_id, name, 'stands for ' || CAST(max(matches) AS TEXT) || ' tests'
     FROM checks
@@ -48,7 +88,8 @@ of_attempts AS (
     FROM stored.attempts a
     JOIN stored.checks c ON c.slot = a.slot
     WHERE a.phase = 'baseline' AND c.test_group = 'FAIL_TO_PASS' AND c.ok
-        OR a.phase = 'gold' AND a.cause IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name', 'doubtful_pass') AND NOT c.ok
+        OR a.phase = 'gold' AND a.cause IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name', 'doubtful_pass')
+            AND NOT c.ok
     UNION ALL
     SELECT 'gold_does_not_run', slot, NULL, cause, line
     FROM stored.attempts

@@ -1,4 +1,4 @@
--- A row of `flaky_tests`, with whose fault it is and one of its failures.
+-- A row of `flaky_tests`, with why it flips, whose fault that is, and one of its failures.
 --
 -- * instance_id
 -- * patch_digest
@@ -6,7 +6,7 @@
 -- * test_id
 -- * test_group: `FAIL_TO_PASS` or `PASS_TO_PASS`. Null for a test that is in neither list.
 -- * fault: `test` if it is flaky under gold, a baseline or two different patches; `patch` if under one candidate patch
---   only; `environment` if it only ever fails along with four or more other flaky tests.
+--   only; `environment` if the reason is `drift` or `outage`.
 -- * runs
 -- * passes
 -- * failures
@@ -17,32 +17,12 @@
 -- * message
 -- * path
 -- * line: The line of that log that shows the failure.
-WITH failed AS (
-    SELECT
-        t.*, a.attempt_id, a.path, f.exception, f.message, coalesce(f.line, r.line) AS line,
-        count(DISTINCT split_part(t.test_id, '[', 1)) OVER (PARTITION BY a.slot) AS flipped_together
-    FROM rerun_tests t
-    JOIN rerun_attempts a ON a.rerun_group = t.rerun_group
-    JOIN stored.results r ON r.slot = a.slot AND r.test_id = t.test_id
-    LEFT JOIN stored.failures f ON f.slot = r.slot AND f.test_id = r.test_id AND (f.decisive OR f.kind = 'retry')
-    WHERE t.unsteady AND t.flaky AND (r.status IN ('failed', 'error') OR r.retries > 0)
-),
-examples AS (
-    SELECT
-        *,
-        flipped_together < 5 AS alone,
-        row_number() OVER (PARTITION BY rerun_group, test_id ORDER BY flipped_together, path, line) AS place
-    FROM failed
-)
-SELECT
-    instance_id, patch_digest, phase, test_id, test_group,
-    CASE
-        WHEN NOT alone THEN 'environment'
-        WHEN bool_or(phase <> 'candidate') OVER test OR min(patch_digest) OVER test <> max(patch_digest) OVER test
-            THEN 'test'
-        ELSE 'patch'
-    END AS fault,
-    runs, passes, failures, retries, attempt_id, flipped_together, exception, message, path, line
-FROM examples
-WHERE place = 1
-WINDOW test AS (PARTITION BY instance_id, test_id, alone)
+-- * reason: The first that holds of `drift` (a package has other versions where it fails than where it passes), `order`
+--   (it depends on what ran first, beyond chance), `outage` (it only ever fails along with four or more other tests that
+--   neither explains), `network` and `timeout` (the category of its failure), and `unknown`.
+-- * culprit: For `drift`, up to twelve packages as `name passing -> failing`, the likeliest first. For `order`, the test
+--   that must, or must not, run first. Null where the evidence does not single one out.
+-- * suspect: The test whose place in the order fits best, even if another fits as well or chance could explain it.
+-- * suspect_role: `polluter` if it fails when that test ran first, `setup` if it fails when that test did not.
+-- * seed: That of the attempt in which it failed.
+SELECT * EXCEPT (rerun_group) FROM flip_faults

@@ -1,15 +1,9 @@
--- A completed attempt, with the group of reruns that it is in: one instance, one patch, one phase.
+-- A completed attempt, with the group of reruns that it is in.
 --
--- `unsteady` is false where no test of the group can be flaky, which spares reading its results.
+-- Within one query, two sets of attempts are the same if their `mark`s have the same sum.
 SELECT
-    slot, attempt_id, path, run, model, instance_id, patch_digest, phase,
-    min(slot) OVER reruns AS rerun_group,
-    count(*) OVER reruns AS reruns,
-    min(failing_digest) OVER reruns <> max(failing_digest) OVER reruns OR max(retried_tests) OVER reruns > 0 AS unsteady
-FROM stored.attempts
-WHERE completed
--- An attempt whose instance or patch is unknown is a group of its own. One that is declared gold has the one gold patch.
-WINDOW reruns AS (
-    PARTITION BY instance_id, patch_digest, phase,
-        CASE WHEN instance_id IS NULL OR (patch_digest IS NULL AND coalesce(declared_phase, '') <> 'gold') THEN slot END
-)
+    a.slot, a.attempt_id, a.path, a.run, a.model, a.seed, a.environment, a.python_version,
+    g.instance_id, g.patch_digest, g.phase, g.rerun_group, g.reruns, g.unsteady,
+    CAST(random() * 1e12 AS BIGINT) AS mark
+FROM rerun_groups g
+JOIN completed_attempts a ON a.instance_key = coalesce(g.instance_id, '') AND a.phase = g.phase AND a.patch_key = g.patch_key

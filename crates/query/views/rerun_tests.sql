@@ -7,7 +7,9 @@ FROM (
         count(t.status) AS runs,
         count(*) FILTER (WHERE t.status IN ('passed', 'xfailed', 'xpassed')) AS passes,
         count(*) FILTER (WHERE t.status IN ('failed', 'error')) AS failures,
-        sum(t.retries) AS retries
+        sum(t.retries) AS retries,
+        sum(a.mark) FILTER (WHERE t.status IN ('passed', 'xfailed', 'xpassed')) AS passed_in,
+        sum(a.mark) FILTER (WHERE t.status IN ('failed', 'error') OR t.retries > 0) AS failed_in
     FROM rerun_attempts a
     -- Stacked and grouped, where a join of the two would have to hold one in memory.
     JOIN (

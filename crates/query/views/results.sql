@@ -9,6 +9,7 @@
 -- * retries: How many tries came before the last.
 -- * duration: Seconds, where the log gives them.
 -- * line: The line of the log that gives the status, from 1.
-SELECT a.attempt_id, a.run, a.model, a.instance_id, r.test_id, r.status, r.retries, r.duration, r.line
+-- * position: Greater for a test that ran later. Null where the log does not tell, as under pytest-xdist.
+SELECT a.attempt_id, a.run, a.model, a.instance_id, r.test_id, r.status, r.retries, r.duration, r.line, r.position
 FROM stored.attempts a
 JOIN stored.results r ON r.slot = a.slot

@@ -76,7 +76,7 @@ pub enum Fault {
     #[error("printed {0:?}")]
     Printed(String),
     /// There is no official parser to choose for the log.
-    #[error("has no parser for the log's task")]
+    #[error("has no parser for the log's task, which is skipped; a `log_parser` column in the dataset names one")]
     NoParser,
     /// The snapshot was saved without this log.
     #[error("does not hold the log; save it again")]

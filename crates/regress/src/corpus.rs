@@ -61,7 +61,7 @@ impl<'a> Corpus<'a> {
         });
         let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
         let threads = threads.map_err(|error| RegressError::Threads(error.into()))?;
-        let runs = scope.run.iter().chain(&scope.runs).map(|run| RunPattern::new(run)).collect();
+        let runs = store.run_patterns(&Vec::from_iter(scope.run.iter().chain(&scope.runs).map(String::as_str)))?;
         Ok(Self {
             store,
             runs,

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use testsift_grade::{Group, Matcher, Verdict, grade};
+use testsift_grade::{Cause, Group, Matcher, Verdict, grade};
 use testsift_parse::{FailureKind, Log, Reader, Reading, Tally, Test};
 
 use crate::answer::{Answer, Case, Meaning, word};
@@ -34,6 +34,11 @@ fn deciding<'t, 'a>(tests: &[&'t Test<'a>]) -> Option<&'t Test<'a>> {
     tests.iter().copied().max_by_key(|test| Meaning::of(word(test)))
 }
 
+/// Whether a name, such as `t.py::test_parse[select`, stands for tests that no one status is true of.
+fn is_ambiguous(tests: &[&Test<'_>]) -> bool {
+    tests.windows(2).any(|pair| Meaning::of(word(pair[0])) != Meaning::of(word(pair[1])))
+}
+
 /// How two answers differ on one log.
 pub(crate) fn judge(case: Case<'_>, readers: &[&Reader], old: &Answer, new: &Answer) -> (Option<Flip>, Vec<Change>) {
     let log = Log::decode(case.bytes).ok();
@@ -59,6 +64,7 @@ pub(crate) fn judge(case: Case<'_>, readers: &[&Reader], old: &Answer, new: &Ans
     let mut changes: Vec<_> =
         changed.into_iter().map(|name| referee.change(name, old.status(name), new.status(name))).collect();
     withhold_rulings_on_swaps(&mut changes);
+    let mut changes = referee.with_renames_joined(changes);
     changes.sort_by_key(|change| (change.test_group.is_none(), change.line));
     let flipped = old.resolved.zip(new.resolved).filter(|(old, new)| old != new);
     (flipped.zip(verdict.as_ref()).map(|((_, resolved), verdict)| referee.flip(resolved, verdict, &changes)), changes)
@@ -128,6 +134,7 @@ impl<'r, 'a> Referee<'r, 'a> {
             // A list that holds such a name needs it, true or not.
             None if test_group.is_some() => (Nature::NoTest, Ordering::Equal),
             None => (Nature::NoTest, new.is_none().cmp(&old.is_none())),
+            Some(_) if is_ambiguous(&tests) => (if respelled { Nature::Respelled } else { Nature::Test }, Ordering::Equal),
             // Only the lists' own spelling earns credit, except that swebench 5 completes an id that was cut short.
             Some(truth) if respelled && test_group.is_some() => {
                 let is_cut = name.matches('[').count() > name.matches(']').count();
@@ -146,7 +153,46 @@ impl<'r, 'a> Referee<'r, 'a> {
         let kind =
             Kind { ruling: self.ruling(new_is), framework, nature, old: old.map(Into::into), new: new.map(Into::into) };
         let line = deciding(&tests).map(|test| test.line).or_else(|| self.find(name, old.or(new).unwrap_or_default()));
-        Change { name: name.to_owned(), test_group, kind, exact, line, text: self.text(line) }
+        Change { name: name.to_owned(), renamed_to: None, test_group, kind, exact, line, text: self.text(line) }
+    }
+
+    /// Makes one change of a name that went and the name that came for the same test.
+    fn with_renames_joined(&self, changes: Vec<Change>) -> Vec<Change> {
+        let respelled = || changes.iter().filter(|change| change.kind.nature == Nature::Respelled);
+        let came = respelled().filter(|change| change.kind.old.is_none());
+        let came: HashMap<_, _> = came.map(|change| (change.name.as_str(), change)).collect();
+        let (mut renames, mut joined) = (Vec::new(), HashSet::new());
+        for went in respelled().filter(|change| change.kind.new.is_none()) {
+            let spellings = self.tests(&went.name).into_iter().filter_map(|test| self.spellings[1].get(test.id));
+            for came in spellings.collect::<BTreeSet<_>>().into_iter().filter_map(|name| came.get(name)) {
+                joined.extend([went.name.clone(), came.name.clone()]);
+                renames.push(self.rename(went, came));
+            }
+        }
+        changes.into_iter().filter(|change| !joined.contains(&change.name)).chain(renames).collect()
+    }
+
+    /// A status that gets worse decides, then a listed name, and then the nearness of each name to the true id.
+    fn rename(&self, went: &Change, came: &Change) -> Change {
+        let (old, new) = (went.kind.old.clone(), came.kind.new.clone());
+        let [old_tests, new_tests] = [went, came].map(|change| self.tests(&change.name));
+        let narrower = if old_tests.len() < new_tests.len() { went } else { came };
+        let by_status = narrower.exact.map(|truth| nearness(new.as_deref(), truth).cmp(&nearness(old.as_deref(), truth)));
+        let ruling = match by_status.unwrap_or(Ordering::Equal) {
+            _ if is_ambiguous(&new_tests) => Ruling::Undecided,
+            Ordering::Less => self.ruling(Ordering::Less),
+            _ if went.test_group.is_some() && went.kind.ruling != Ruling::Undecided => went.kind.ruling,
+            Ordering::Greater => self.ruling(Ordering::Greater),
+            Ordering::Equal if went.test_group.is_some() => went.kind.ruling,
+            Ordering::Equal => came.kind.ruling,
+        };
+        Change {
+            name: went.name.clone(),
+            renamed_to: Some(came.name.clone()),
+            test_group: went.test_group.or(came.test_group),
+            kind: Kind { ruling, old, new, ..went.kind.clone() },
+            ..narrower.clone()
+        }
     }
 
     fn flip(&self, resolved: bool, verdict: &Verdict<'_>, changes: &[Change]) -> Flip {
@@ -156,7 +202,11 @@ impl<'r, 'a> Referee<'r, 'a> {
             listed().find(|change| passes(&change.kind.new) == resolved && passes(&change.kind.old) != resolved);
         let cause = cause.or_else(|| listed().next());
         let line = cause.and_then(|change| change.line).or(verdict.line).or(self.reading.closing_line);
-        let ruling = self.ruling(if resolved == verdict.resolved { Ordering::Greater } else { Ordering::Less });
+        let ruling = self.ruling(match verdict.cause {
+            Some(Cause::AmbiguousName) => Ordering::Equal,
+            _ if resolved == verdict.resolved => Ordering::Greater,
+            _ => Ordering::Less,
+        });
         Flip { resolved, ruling, name: cause.map(|change| change.name.clone()), line, text: self.text(line) }
     }
 

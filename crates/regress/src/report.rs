@@ -75,6 +75,8 @@ pub struct Flip {
 pub struct Change {
     /// The name, as a parser gives it.
     pub name: String,
+    /// What the new parser calls the same test, where only the old one gives `name`.
+    pub renamed_to: Option<String>,
     /// The list that it is in.
     pub test_group: Option<testsift_grade::Group>,
     /// What happened to it.
@@ -192,6 +194,13 @@ impl ParserComparison {
     }
 }
 
+impl Change {
+    /// The name under which the new parser gives the test.
+    pub fn new_name(&self) -> &str {
+        self.renamed_to.as_deref().unwrap_or(&self.name)
+    }
+}
+
 impl<'a> Group<'a> {
     /// The group's first change in each log.
     pub fn per_log(&self) -> impl Iterator<Item = (&'a ComparedLog, &'a Change)> {
@@ -204,6 +213,7 @@ impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let nature = match self.nature {
             Nature::Test => "test",
+            Nature::Respelled if self.old.is_some() && self.new.is_some() => "renamed test",
             Nature::Respelled => "test under another name",
             Nature::Collection => "collection",
             Nature::NoTest => "name of no test",

@@ -137,13 +137,13 @@ impl Trial<'_> {
                 None => Value::Null,
             };
         }
-        if let Symptom::Change(Change { name, kind, exact, .. }) = symptom {
+        if let Symptom::Change(change @ Change { name, kind, exact, .. }) = symptom {
             facts["kind"] = kind.to_string().into();
             facts["ruling"] = kind.ruling.to_string().into();
             facts["expected"] = match (kind.ruling, kind.nature) {
                 (Ruling::Undecided, _) => Value::Null,
                 (_, Nature::Test) => json!({name: exact}),
-                (Ruling::Fix, _) => json!({name: kind.new}),
+                (Ruling::Fix, _) => json!({change.new_name(): kind.new}),
                 (Ruling::Break, _) => json!({name: kind.old}),
             };
         }
@@ -164,8 +164,9 @@ impl Trial<'_> {
     }
 
     fn shows(&self, change: &Change, log: &[u8]) -> bool {
-        [(self.old, &change.kind.old), (self.new, &change.kind.new)].into_iter().all(|(parser, status)| {
-            let gives = |answer: Answer| answer.status(&change.name) == status.as_deref();
+        let sides = [(self.old, &*change.name, &change.kind.old), (self.new, change.new_name(), &change.kind.new)];
+        sides.into_iter().all(|(parser, name, status)| {
+            let gives = |answer: Answer| answer.status(name) == status.as_deref();
             self.ask(parser, log).is_none_or(|answer| answer.is_ok_and(gives))
         })
     }

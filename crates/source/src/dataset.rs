@@ -107,7 +107,7 @@ impl TaskRow {
     pub fn read(cells: Map<String, Value>) -> Result<(TaskRow, Vec<&'static str>), DatasetError> {
         let mut cells = row::respell(cells);
         cells.entry(row::INSTANCE_ID).or_insert_with(|| "task".into());
-        let row = row::read(Place { file: "task", row: 1, line: None }, cells)?;
+        let row = row::read(Place { file: "task", row: 1, line: None }, cells, false)?;
         Ok((row.task, row.doubts))
     }
 }

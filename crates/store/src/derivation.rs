@@ -8,7 +8,7 @@ use testsift_grade::{
     Circumstances, EMPTY_PATCH, Examination, Patch, Rules, Task, Verdict, examine, grade, grade_without_lists,
     grade_without_log,
 };
-use testsift_parse::{Log, Package, Reader, Reading, decode_text, packages};
+use testsift_parse::{Log, Package, Reader, Reading, decode_text, packages, seed};
 use testsift_source::{Attempt, Lists, Objects, Parts, Phase};
 
 use crate::catalog::TaskReader;
@@ -42,6 +42,7 @@ pub(crate) struct Derived<'a> {
     pub(crate) graded: Option<Graded<'a>>,
     pub(crate) examination: Examination<'a>,
     pub(crate) packages: Vec<Package<'a>>,
+    pub(crate) seed: Option<String>,
 }
 
 pub(crate) struct Graded<'a> {
@@ -95,7 +96,8 @@ impl Derivation {
         let (attempt, labels) = (&input.attempt, &input.attempt.labels);
         let instance_id = labels.instance_id.as_deref();
         let entry = instance_id.and_then(|id| self.tasks.entry(id));
-        let task = instance_id.map(|id| self.tasks.get(id)).transpose()?.flatten();
+        // A task whose lists are yet to be derived grades nothing: a baseline would resolve it.
+        let task = instance_id.map(|id| self.tasks.get(id)).transpose()?.flatten().filter(|task| task.has_lists());
 
         let patch = attempt.parts.get(Parts::PATCH).map(|patch| decode_text(patch).0);
         let patch = patch.as_deref().map(Patch::parse);
@@ -146,6 +148,7 @@ impl Derivation {
             gold_files,
             patch_digest,
             patch_kind,
+            seed: log.as_ref().and_then(|log| seed(log, &reading)),
             reading,
             graded,
             examination,

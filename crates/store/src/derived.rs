@@ -8,13 +8,13 @@ mod results;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use testsift_grade::{Examined, Rules};
+use testsift_grade::{Examined, Rules, id_pattern};
 
 pub(crate) use self::attempts::AttemptsTable;
 use self::circumstances::{Environment, is_project};
 pub(crate) use self::circumstances::{PackagesTable, PatchFilesTable};
 pub(crate) use self::failures::{FailuresTable, FramesTable};
-pub(crate) use self::results::{ChecksTable, ResultsTable};
+pub(crate) use self::results::{ChecksTable, IdPatternsTable, ResultsTable};
 use crate::derivation::{Derivation, Derived};
 use crate::error::Result;
 use crate::id::FileId;
@@ -42,6 +42,7 @@ pub(crate) struct LayerWriter {
     checks: ChecksTable,
     patch_files: PatchFilesTable,
     packages: PackagesTable,
+    id_patterns: IdPatternsTable,
     scratch: String,
 }
 
@@ -66,6 +67,7 @@ impl LayerWriter {
             checks: ChecksTable::new()?,
             patch_files: PatchFilesTable::new()?,
             packages: PackagesTable::new()?,
+            id_patterns: IdPatternsTable::new()?,
             scratch: String::new(),
         })
     }
@@ -88,7 +90,13 @@ impl LayerWriter {
             self.doubted_runs.insert(Arc::clone(&input.attempt.labels.run));
         }
         for tests in reading.tests.chunks(ROWS_AT_ONCE) {
-            self.results.extend(&tests.iter().map(|test| (slot, test)).collect::<Vec<_>>())?;
+            let mut rows = Vec::with_capacity(tests.len());
+            for test in tests {
+                let pattern = id_pattern(test.id);
+                rows.push((slot, test, pattern.is_some()));
+                pattern.map_or(Ok(()), |pattern| self.id_patterns.push((slot, test, &pattern)))?;
+            }
+            self.results.extend(&rows)?;
         }
         derived
             .examination
@@ -128,6 +136,7 @@ impl LayerWriter {
             (Stored::Checks, self.checks.finish_unless_empty()?),
             (Stored::PatchFiles, self.patch_files.finish_unless_empty()?),
             (Stored::Packages, self.packages.finish_unless_empty()?),
+            (Stored::IdPatterns, self.id_patterns.finish_unless_empty()?),
         ];
         let new_file = |(table, bytes): (Stored, _)| Some((table, NewFile::new(FOLDER, self.id, table.name(), bytes?)));
         let new: Vec<_> = tables.into_iter().filter_map(new_file).collect();

@@ -11,7 +11,7 @@ use testsift_source::digest64;
 
 use crate::catalog::{ExpectedTable, GoldFilesTable, TasksTable};
 use crate::derived::{
-    AttemptsTable, ChecksTable, FailuresTable, FramesTable, PackagesTable, PatchFilesTable, ResultsTable,
+    AttemptsTable, ChecksTable, FailuresTable, FramesTable, IdPatternsTable, PackagesTable, PatchFilesTable, ResultsTable,
 };
 use crate::table::Declared;
 
@@ -40,6 +40,8 @@ pub enum Stored {
     GoldFiles,
     /// One row per version that a log shows.
     Packages,
+    /// One row per test whose id has a part that may vary between runs.
+    IdPatterns,
 }
 
 impl Stored {
@@ -70,6 +72,7 @@ impl Stored {
             Self::PatchFiles => PatchFilesTable::columns(),
             Self::GoldFiles => GoldFilesTable::columns(),
             Self::Packages => PackagesTable::columns(),
+            Self::IdPatterns => IdPatternsTable::columns(),
         }
     }
 }

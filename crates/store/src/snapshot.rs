@@ -7,15 +7,16 @@ use object_store::{ObjectMeta, ObjectStore};
 use rayon::prelude::*;
 use serde_json::{Map, Value};
 use testsift_parse::Reader;
-use testsift_source::{Budget, MAX_LOG_SIZE, Objects, Parts};
+use testsift_source::{Budget, MAX_LOG_SIZE, Objects, Parts, TaskRow};
 
 use crate::error::{Result, StoreError};
 use crate::id::AttemptId;
 use crate::lease::Lease;
+use crate::inputs::Input;
 use crate::manifest::{Manifest, StoredFile, each_row, without};
 use crate::schema::is_hidden;
 use crate::table_reader::TableReader;
-use crate::{DatasetInfo, Stored, TaskReader, Tasks};
+use crate::{DatasetInfo, RunPattern, Stored, TaskReader, Tasks};
 
 /// The store at one commit. It is cheap to clone.
 #[derive(Debug, Clone)]
@@ -148,16 +149,29 @@ impl Snapshot {
         &self.datasets
     }
 
-    /// Each instance's dataset row, whole. Of several, it is the one that was added first.
+    /// Each instance's dataset row, whole. Of several, it is the first that has lists, or else the first.
     pub fn dataset_rows(&self) -> Result<Vec<Map<String, Value>>> {
-        let (mut seen, mut rows) = (foldhash::HashSet::default(), Vec::new());
+        let mut rows = indexmap::IndexMap::<String, (bool, _)>::new();
         for dataset in &self.manifest.catalog.datasets {
-            dataset.for_each_row(&self.objects, |row| {
-                rows.extend(seen.insert(row.task.instance_id().to_owned()).then_some(row.row));
+            dataset.for_each_row(&self.objects, |TaskRow { task, row, .. }| {
+                if rows.get(task.instance_id()).is_none_or(|(has_lists, _)| !has_lists && task.has_lists()) {
+                    rows.insert(task.instance_id().to_owned(), (task.has_lists(), row));
+                }
                 Ok(())
             })?;
         }
-        Ok(rows)
+        Ok(rows.into_values().map(|(_, row)| row).collect())
+    }
+
+    /// Reads names or globs of runs. The exact name of a stored run chooses only that run.
+    pub fn run_patterns(&self, texts: &[&str]) -> Result<Vec<RunPattern>> {
+        let mut runs = std::collections::BTreeSet::new();
+        for segment in self.manifest.segments.iter().filter(|_| !texts.is_empty()) {
+            let note = |_, input: Input| _ = runs.insert((input.attempt.labels.run, input.attempt.labels.model));
+            segment.look_up(&self.objects, |_, _| true, note)?;
+        }
+        let names = || runs.iter().map(|(run, model)| (&**run, model.as_deref()));
+        Ok(texts.iter().map(|text| RunPattern::new(text).among(names())).collect())
     }
 
     /// All the tasks of those datasets, in memory.

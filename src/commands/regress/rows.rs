@@ -6,7 +6,7 @@ use testsift_regress::{Change, Difference, ParserComparison};
 
 use crate::output::{Format, print_rows};
 
-const COLUMNS: [&str; 16] = [
+const COLUMNS: [&str; 17] = [
     "instance_id",
     "path",
     "name",
@@ -23,6 +23,7 @@ const COLUMNS: [&str; 16] = [
     "run",
     "model",
     "attempt_id",
+    "renamed_to",
 ];
 
 /// In the order of the report: attempts whose verdict flipped, then listed names, then the rest.
@@ -47,6 +48,7 @@ fn row(Difference { attempt, flip, .. }: &Difference, change: Option<&Change>) -
         "instance_id": attempt.instance_id,
         "path": attempt.path,
         "name": change.map(|change| &change.name),
+        "renamed_to": change.map(|change| &change.renamed_to),
         "old": change.map(|change| &change.kind.old),
         "new": change.map(|change| &change.kind.new),
         "ruling": change.map(|change| change.kind.ruling).or(flip.map(|flip| flip.ruling)).map(|r| r.to_string()),

@@ -1,5 +1,7 @@
 //! The report for people: flipped verdicts, listed names, other names, and what went wrong.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use indexmap::IndexMap;
 use serde_json::json;
@@ -29,6 +31,7 @@ struct Item<'a> {
 struct Example<'a> {
     attempt: &'a ComparedLog,
     name: Option<&'a str>,
+    renamed_to: Option<&'a str>,
     line: Option<u32>,
     text: Option<&'a str>,
 }
@@ -45,8 +48,9 @@ pub(super) fn print_text(report: &ParserComparison, old: &Parser, new: &Parser) 
             let ruling = ruling.map(|ruling| format!("[{ruling}] ")).unwrap_or_default();
             let extent = extent.as_ref().map(|extent| format!(" ({extent})")).unwrap_or_default();
             say(format!("  {ruling}{}{extent}", printable(what)))?;
-            for Example { attempt, name, line, text } in examples {
+            for Example { attempt, name, renamed_to, line, text } in examples {
                 name.map_or(Ok(()), |name| say(format!("    {}", fitted(name, 4))))?;
+                renamed_to.map_or(Ok(()), |name| say(format!("    -> {}", fitted(name, 7))))?;
                 say(format!("      {}", printable(&place(&attempt.path, *line))))?;
                 text.map_or(Ok(()), |text| say(format!("      | {}", fitted_end(text, 8))))?;
             }
@@ -66,15 +70,15 @@ pub(super) fn print_markdown(report: &ParserComparison, old: &Parser, new: &Pars
     for Section { title, items } in sections(report) {
         say(format!("\n#### {title}\n"))?;
         let rows = items.iter().take(MAX_ITEMS).filter_map(|item| {
-            let Example { attempt, name, line, text } = item.examples.first()?;
+            let Example { attempt, name, renamed_to, line, text } = item.examples.first()?;
             // A path on the machine that ran the check means nothing to a reviewer.
             let log = format!("{} in {}", attempt.instance_id.as_ref().unwrap_or(&attempt.path), attempt.run);
             let (ruling, what) = (item.ruling.map(|ruling| ruling.to_string()), short(&item.what));
             Some(json!({"ruling": ruling, "change": what, "extent": item.extent, "log": short(&log),
-                        "name": name.map(short), "line": line, "text": text.map(short)}))
+                        "name": name.map(short), "renamed to": renamed_to.map(short), "line": line, "text": text.map(short)}))
         });
         let rows: Vec<_> = rows.collect();
-        let mut columns = vec!["ruling", "change", "extent", "log", "name", "line", "text"];
+        let mut columns = vec!["ruling", "change", "extent", "log", "name", "renamed to", "line", "text"];
         columns.retain(|column| rows.iter().any(|row| !row[column].is_null()));
         print_rows(Format::Markdown, &columns, rows)?;
         rest(&items).map_or(Ok(()), |rest| say(format!("\n{rest}")))?;
@@ -130,25 +134,28 @@ fn sections(report: &ParserComparison) -> impl Iterator<Item = Section<'_>> {
         let (attempt, flip) = (&difference.attempt, difference.flip.as_ref()?);
         let instance = attempt.instance_id.as_deref().unwrap_or_default();
         let what = format!("{instance}: {} -> {}", verdict(!flip.resolved), verdict(flip.resolved));
-        let example = Example { attempt, name: flip.name.as_deref(), line: flip.line, text: flip.text.as_deref() };
+        let (name, text) = (flip.name.as_deref(), flip.text.as_deref());
+        let example = Example { attempt, name, renamed_to: None, line: flip.line, text };
         Some(Item { ruling: Some(flip.ruling), what, extent: None, examples: vec![example] })
     });
-    let mut flips: Vec<_> = flips.collect();
+    let mut flips = spread(flips, |flip| flip.examples[0].attempt);
     flips.sort_by_key(|item| item.ruling);
 
     let incidents = like_incidents(report).into_iter().map(|like| {
-        let examples = like.iter().take(EXAMPLES_PER_ITEM);
-        let examples = examples.map(|i| Example { attempt: &i.attempt, name: None, line: None, text: None }).collect();
+        let examples = spread(&like, |incident| &incident.attempt).into_iter().take(EXAMPLES_PER_ITEM);
+        let bare = |attempt| Example { attempt, name: None, renamed_to: None, line: None, text: None };
+        let examples = examples.map(|&incident| bare(&incident.attempt)).collect();
         let what = format!("the {} parser {}", like[0].side, like[0].fault);
         Item { ruling: None, what, extent: Some(count(like.len(), "log")), examples }
     });
 
     let (mut listed, mut other) = (Vec::new(), Vec::new());
     for group in report.groups() {
-        let logs: Vec<_> = group.per_log().collect();
+        let logs = spread(group.per_log(), |&(attempt, _)| attempt);
         let examples = logs.iter().take(EXAMPLES_PER_ITEM).map(|&(attempt, change)| Example {
             attempt,
             name: Some(&change.name),
+            renamed_to: change.renamed_to.as_deref(),
             line: change.line,
             text: change.text.as_deref(),
         });
@@ -168,6 +175,15 @@ fn sections(report: &ParserComparison) -> impl Iterator<Item = Section<'_>> {
         ("Crashes, stray output and logs left out", incidents.collect()),
     ];
     sections.into_iter().filter(|(_, items)| !items.is_empty()).map(|(title, items)| Section { title, items })
+}
+
+/// The first item of each instance, then the second of each, and so on: reruns of one task would all show the same.
+fn spread<'a, T>(items: impl IntoIterator<Item = T>, log: impl Fn(&T) -> &'a ComparedLog) -> Vec<T> {
+    let mut seen = HashMap::<_, usize>::new();
+    let turn = |item| (*seen.entry(&log(&item).instance_id).and_modify(|earlier| *earlier += 1).or_default(), item);
+    let mut turns: Vec<_> = items.into_iter().map(turn).collect();
+    turns.sort_by_key(|(turn, _)| *turn);
+    turns.into_iter().map(|(_, item)| item).collect()
 }
 
 /// Incidents of one parser and sort, and for exceptions of one class and place, together. No group is empty.

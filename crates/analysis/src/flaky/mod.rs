@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use testsift_query::Session;
 
 pub use self::reruns::Reruns;
+pub(crate) use self::stable::NAMES_AT_FAULT;
 pub use self::stable::{StableTasks, stable_tasks};
 use crate::Result;
 use crate::runs::Selection;
@@ -19,14 +20,14 @@ const FLAKY: &str = "
 
 /// Each time that a flaky test ran, under any patch that it is flaky with.
 const OUTCOMES: &str = "
-    WITH flaky AS (SELECT * FROM flaky_faults WHERE {chosen})
-    SELECT f.instance_id, f.test_id, f.test_group, f.fault, a.run, r.retries, r.status NOT IN ('failed', 'error') AS passed
-    FROM flaky f
-    JOIN rerun_attempts a ON (a.instance_id IS NOT DISTINCT FROM f.instance_id) AND a.phase = f.phase
-        AND coalesce(a.patch_digest, '') = coalesce(f.patch_digest, '')
-    JOIN stored.results r ON r.slot = a.slot AND r.test_id = f.test_id
-    WHERE r.status <> 'skipped' AND (a.reruns > 1 OR a.attempt_id = f.attempt_id)
-    ORDER BY f.test_group DESC NULLS LAST, f.instance_id, f.test_id, f.fault DESC, a.run, a.path";
+    SELECT
+        f.instance_id, f.test_id, f.test_group, f.fault, f.reason, f.culprit,
+        r.run, r.retries, r.status NOT IN ('failed', 'error') AS passed
+    FROM (SELECT * FROM flip_faults WHERE {chosen}) f
+    JOIN (SELECT a.rerun_group, a.run, a.path, r.* FROM unsteady_attempts a JOIN stored.results r ON r.slot = a.slot) r
+        ON r.rerun_group = f.rerun_group AND r.test_id = f.test_id
+    WHERE r.status <> 'skipped'
+    ORDER BY f.test_group DESC NULLS LAST, f.instance_id, f.test_id, f.fault DESC, r.run, r.path";
 
 const COUNT: &str = "
     SELECT count(*) AS tests, count(test_group) AS listed
@@ -67,6 +68,11 @@ pub struct FlakyTest {
     pub attempt_id: String,
     pub path: String,
     pub line: u32,
+    pub reason: String,
+    pub culprit: Option<String>,
+    pub suspect: Option<String>,
+    pub suspect_role: Option<String>,
+    pub seed: Option<String>,
 }
 
 /// One time that a flaky test ran.
@@ -78,6 +84,8 @@ pub struct Outcome {
     pub test_id: String,
     pub test_group: Option<String>,
     pub fault: String,
+    pub reason: String,
+    pub culprit: Option<String>,
     pub run: String,
     pub retries: usize,
     /// Whether its last try passed.
@@ -96,6 +104,16 @@ pub struct FlakyCount {
     #[serde(skip)]
     pub any_rerun: bool,
 }
+
+/// The values of `reason`, each with its meaning, those that the test is to blame for first.
+pub const REASONS: [(&str, &str); 6] = [
+    ("order", "it depends on what ran first"),
+    ("network", "the network fails at times"),
+    ("timeout", "it runs out of time at times"),
+    ("unknown", "the logs do not show why"),
+    ("drift", "it flips only between environments"),
+    ("outage", "many tests failed together"),
+];
 
 /// The flaky tests of the selected attempts' instances. The evidence of every run counts.
 pub fn flaky(session: &Session, selection: &Selection) -> Result<Flakiness> {

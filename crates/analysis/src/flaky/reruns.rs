@@ -6,7 +6,7 @@ use testsift_query::Session;
 use crate::Result;
 
 /// A test that fails with chance p looks steady in n runs with chance (1 - p)^n + p^n. The groups of an
-/// instance multiply, and each has n rows here, hence the sum of logarithms over n.
+/// instance multiply, hence the sum of logarithms.
 const RERUNS: &str = "
     SELECT
         count(*) AS instances,
@@ -18,8 +18,8 @@ const RERUNS: &str = "
         SELECT
             max(reruns) AS reruns,
             bool_or(unsteady) AS unsteady,
-            exp(sum(ln(power(0.9, least(reruns, 1000)) + power(0.1, least(reruns, 1000))) / reruns)) AS missed
-        FROM rerun_attempts
+            exp(sum(ln(power(0.9, least(reruns, 1000)) + power(0.1, least(reruns, 1000))))) AS missed
+        FROM rerun_groups
         WHERE {chosen}
         GROUP BY instance_id
     )";

@@ -1,5 +1,6 @@
 //! How each test changed from before a patch to after it, over all the completed attempts on each side.
 
+mod decision;
 mod lists;
 mod spelling;
 
@@ -8,30 +9,35 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use testsift_query::{Batches, Session, with_rules};
 
+pub use self::decision::{Assurance, Decision, Reason};
 pub use self::lists::{DerivedLists, Spelling};
 use crate::Result;
 use crate::error::refuse;
 use crate::runs::{self, Selection};
 
-/// A log that does not name its passing tests is not complete for this purpose: they would all count as failing.
-const TESTS: &str = "
-    sides AS (
-        SELECT instance_id AS comparison, slot, is_after, completed FROM chosen WHERE completed AND NOT hides_passes
+/// A log that does not name its passing tests is of no use: they would all count as failing. One from before the patch
+/// that stopped on an import is, unless another ran to its end.
+const SIDES: &str = "
+    judged AS (
+        SELECT *, NOT hides_passes AND completed OR NOT is_after AND unloaded IS NOT NULL
+            AND NOT bool_or(completed) OVER (PARTITION BY instance_id, is_after) AS is_used
+        FROM chosen
     ),
-    tests AS (
-        SELECT comparison AS instance_id, test_id, status_before, status_after, transition, basis
-        FROM ({rules/transitions.sql})";
+    sides AS (SELECT instance_id, slot, is_after, completed, unloaded FROM judged WHERE is_used)";
 
 const COUNTS: &str = "
     SELECT
         instance_id, basis,
-        count(*) FILTER (WHERE transition = 'FAIL_TO_PASS') AS f2p,
-        count(*) FILTER (WHERE transition = 'PASS_TO_PASS') AS p2p,
-        count(*) FILTER (WHERE transition = 'FAIL_TO_FAIL') AS f2f,
-        count(*) FILTER (WHERE transition = 'PASS_TO_FAIL') AS p2f,
-        count(*) FILTER (WHERE transition = 'SKIPPED') AS skipped,
-        count(*) FILTER (WHERE transition = 'UNSTABLE') AS unstable
-    FROM tests GROUP BY instance_id, basis ORDER BY instance_id";
+        count(*) FILTER (WHERE kind = 'FAIL_TO_PASS') AS f2p,
+        count(*) FILTER (WHERE kind = 'PASS_TO_PASS') AS p2p,
+        count(*) FILTER (WHERE kind = 'FAIL_TO_FAIL') AS f2f,
+        count(*) FILTER (WHERE kind = 'PASS_TO_FAIL') AS p2f,
+        count(*) FILTER (WHERE kind = 'SKIPPED') AS skipped,
+        count(*) FILTER (WHERE kind = 'UNSTABLE') AS unstable,
+        count(*) FILTER (WHERE kind = 'UNKNOWN') AS unknown,
+        count(*) FILTER (WHERE kind IS NULL) AS volatile
+    FROM (SELECT instance_id, basis, CASE WHEN NOT volatile THEN transition END AS kind FROM tests)
+    GROUP BY instance_id, basis ORDER BY instance_id";
 
 /// The attempts on the two sides of a patch, ready to be compared.
 #[derive(Debug)]
@@ -40,6 +46,8 @@ pub struct Transitions<'a> {
     /// A `WITH` clause that defines `tests`.
     tables: String,
     instances: BTreeMap<String, Sides>,
+    /// The one instance that was asked for.
+    only: Option<String>,
     missing_flags: BTreeMap<Option<String>, usize>,
 }
 
@@ -54,9 +62,10 @@ pub struct TestTransition {
     pub status_after: Option<String>,
     pub transition: String,
     pub basis: String,
+    pub volatile: bool,
 }
 
-/// How many tests of an instance made each transition.
+/// How many tests of an instance made each transition. One with a volatile id counts only as that.
 #[derive(Debug, Deserialize, Serialize)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
@@ -69,24 +78,41 @@ pub struct TransitionCounts {
     pub p2f: u64,
     pub skipped: u64,
     pub unstable: u64,
+    pub unknown: u64,
+    pub volatile: u64,
 }
 
 #[derive(Debug, Deserialize)]
 struct SideAttempt {
     attempt_id: String,
     instance_id: String,
+    path: String,
     patch_digest: Option<String>,
     missing_flag: Option<String>,
     hides_passes: bool,
     completed: bool,
     is_after: bool,
+    is_used: bool,
 }
 
-/// The completed attempts at one instance.
+/// The attempts at one instance.
 #[derive(Debug, Default)]
 struct Sides {
-    before: Vec<SideAttempt>,
-    after: Vec<SideAttempt>,
+    before: Side,
+    after: Side,
+}
+
+#[derive(Debug, Default)]
+struct Side {
+    used: Vec<SideAttempt>,
+    /// One of the others.
+    unused: Option<SideAttempt>,
+}
+
+impl Side {
+    fn has_logs(&self) -> bool {
+        !self.used.is_empty() || self.unused.is_some()
+    }
 }
 
 impl<'a> Transitions<'a> {
@@ -109,7 +135,7 @@ impl<'a> Transitions<'a> {
         let chosen = format!(
             "WITH chosen AS (SELECT * FROM (
                 SELECT
-                    slot, attempt_id, instance_id, patch_digest, missing_flag, completed,
+                    slot, attempt_id, instance_id, path, patch_digest, missing_flag, completed, unloaded,
                     coalesce(hides_passes, missing_flag IS NOT NULL) AS hides_passes,
                     CASE
                         WHEN {in_after} THEN true
@@ -118,23 +144,26 @@ impl<'a> Transitions<'a> {
                         WHEN {by_baseline} AND phase = 'baseline' THEN false
                     END AS is_after
                 FROM stored.attempts WHERE instance_id IS NOT NULL AND {at_instance}
-            ) WHERE is_after IS NOT NULL)"
+            ) WHERE is_after IS NOT NULL), {SIDES}"
         );
 
         let (mut instances, mut missing_flags) = (BTreeMap::<String, Sides>::new(), BTreeMap::new());
-        for attempt in session.sql(&format!("{chosen} SELECT * FROM chosen ORDER BY attempt_id"))?.rows() {
+        for attempt in session.sql(&format!("{chosen} SELECT * FROM judged ORDER BY path, attempt_id"))?.rows() {
             let attempt: SideAttempt = attempt?;
             let sides = instances.entry(attempt.instance_id.clone()).or_default();
             if attempt.hides_passes {
-                *missing_flags.entry(attempt.missing_flag).or_default() += 1;
-            } else if attempt.completed {
-                (if attempt.is_after { &mut sides.after } else { &mut sides.before }).push(attempt);
+                *missing_flags.entry(attempt.missing_flag.clone()).or_default() += 1;
             }
+            let side = if attempt.is_after { &mut sides.after } else { &mut sides.before };
+            if attempt.is_used { side.used.push(attempt) } else { _ = side.unused.get_or_insert(attempt) }
         }
-        if instances.values().all(|sides| sides.after.is_empty()) {
+        if instances.values().all(|sides| sides.after.used.is_empty()) {
             let side = after.unwrap_or("gold");
             match missing_flags.keys().flatten().next() {
                 Some(flag) => refuse!("there is no {side} attempt that names its passing tests; run them with {flag}"),
+                None if let Some(log) = instances.values().find_map(|sides| sides.after.unused.as_ref()) => {
+                    refuse!("no {side} attempt ran its tests to the end and named them; see `{}`", log.path)
+                }
                 None => refuse!(
                     "there is no completed {side} attempt with a known instance; name a run with --after, or ingest \
                      logs with --phase and --instance"
@@ -143,12 +172,13 @@ impl<'a> Transitions<'a> {
         }
         // The lists stand in for a missing baseline, but not for a run that was named.
         let basis = if by_baseline { "" } else { "WHERE basis = 'baseline'" };
-        Ok(Self { session, tables: format!("{chosen}, {} {basis})", with_rules(TESTS)), instances, missing_flags })
+        let tables = format!("{chosen}, tests AS (SELECT * FROM ({}) {basis})", with_rules(include_str!("tests.sql")));
+        Ok(Self { session, tables, instances, only: instance.map(str::to_owned), missing_flags })
     }
 
     /// Each test, by instance. What changed comes first, since the tests that did not are the many.
     pub fn tests(&self) -> Result<impl Iterator<Item = Result<TestTransition>> + use<>> {
-        let sql = "SELECT * FROM tests ORDER BY instance_id, transition = 'PASS_TO_PASS', transition, test_id";
+        let sql = "SELECT * FROM tests ORDER BY instance_id, transition = 'PASS_TO_PASS', NOT volatile, transition, test_id";
         Ok(self.query(sql)?.rows().map(|test| Ok(test?)))
     }
 
@@ -170,7 +200,7 @@ impl<'a> Transitions<'a> {
 
     /// How many instances have different patches on one side, whose differences show as unstable tests.
     pub fn mixed_patches(&self) -> usize {
-        let mixes = |side: &[SideAttempt]| side.iter().flat_map(|a| &a.patch_digest).collect::<BTreeSet<_>>().len() > 1;
+        let mixes = |side: &Side| side.used.iter().flat_map(|a| &a.patch_digest).collect::<BTreeSet<_>>().len() > 1;
         self.instances.values().filter(|sides| mixes(&sides.before) || mixes(&sides.after)).count()
     }
 

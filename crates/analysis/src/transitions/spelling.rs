@@ -2,47 +2,88 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 use testsift_grade::swebench::{self, Parser};
-use testsift_parse::{Log, Reader};
+use testsift_parse::Log;
+use testsift_store::Snapshot;
 
+use super::decision::Reason;
 use super::lists::Lists;
+use super::{SideAttempt, Sides};
+use crate::{DatasetRow, Result};
 
-/// Rewrites `lists` as the task's official parser names their tests in `log`, from after the patch.
+/// Rewrites `lists` as the task's official parser names their tests, and sets that parser in `task`.
 ///
-/// Returns how many tests had to go, or none if that parser is not reproduced.
-pub(super) fn respell(lists: &mut Lists, task: &mut Map<String, Value>, reader: &Reader, log: &[u8]) -> Option<usize> {
-    let log = Log::decode(log).ok()?;
-    let reading = reader.read(&log);
-    let parser_name = parser_name(task, reading.framework)?;
-    let column = |name| task.get(name).and_then(Value::as_str);
-    let parser = Parser::named(&parser_name)?.for_task(column("instance_id").unwrap_or_default(), column("version"))?;
-    task.insert("log_parser".to_owned(), parser_name.into());
+/// A name stays only if that parser has it passing in every log from after the patch, and stays in FAIL_TO_PASS only if
+/// it does so in none from before. Returns why the task must go, if it must.
+pub(super) fn respell(
+    lists: &mut Lists,
+    task: &mut DatasetRow,
+    snapshot: &Snapshot,
+    sides: &Sides,
+) -> Result<Option<(Reason, String)>> {
+    let Some(first) = sides.after.used.first() else { return Ok(None) };
+    let (bytes, reader) = (snapshot.log(&first.attempt_id)?, snapshot.reader()?);
+    let log = Log::decode(&bytes).ok();
+    let reading = log.as_ref().map(|log| reader.read(log)).unwrap_or_default();
+    let text = log.as_ref().map_or("", |log| log.as_utf8().unwrap_or(log.text()));
+    let is_coloured = text.contains("\x1b[");
+    let Some((parser_name, parser)) = parser(task, reading.framework, is_coloured) else {
+        let why = "testsift reproduces no official parser for its logs; --names id keeps it";
+        return Ok(Some((Reason::NoParser, why.to_owned())));
+    };
 
-    let text = log.as_utf8().unwrap_or(log.text());
-    let statuses = swebench::status_map(parser, text);
-    let passing = statuses.iter().filter(|(_, status, _)| matches!(*status, "PASSED" | "XFAIL"));
-    let mut usable: HashSet<_> = passing.map(|(name, ..)| name).collect();
+    let passing = |attempt: &SideAttempt| -> Result<HashSet<String>> {
+        let bytes = snapshot.log(&attempt.attempt_id)?;
+        let statuses = swebench::status_map(parser, &String::from_utf8_lossy(&bytes));
+        let passing = statuses.iter().filter(|(_, status, _)| matches!(*status, "PASSED" | "XFAIL"));
+        Ok(passing.map(|(name, ..)| name.to_owned()).collect())
+    };
+    let (mut usable, mut passed_before) = (passing(first)?, HashSet::new());
+    for attempt in &sides.after.used[1..] {
+        usable = &usable & &passing(attempt)?;
+    }
+    for attempt in &sides.before.used {
+        passed_before.extend(passing(attempt)?);
+    }
     let ids = reading.tests.iter().map(|test| test.id);
     let names: HashMap<_, _> = ids.zip(swebench::spellings(parser, &reading, text)).collect();
     for name in lists.unfit.iter().filter_map(|id| names.get(id.as_str())) {
-        usable.remove(name.as_str());
+        usable.remove(name);
     }
 
-    let (mut lost, mut written) = (0, HashSet::new());
-    for list in [&mut lists.fail_to_pass, &mut lists.pass_to_pass] {
-        let spelled = list.iter().filter_map(|id| names.get(id.as_str())).filter(|name| usable.contains(name.as_str()));
-        let spelled: Vec<_> = spelled.collect();
-        lost += list.len() - spelled.len();
-        *list = spelled.into_iter().filter(|name| written.insert(*name)).cloned().collect();
+    let (mut fixed, mut kept, mut written) = (Vec::new(), Vec::new(), HashSet::new());
+    for (ids, is_fixed) in [(&lists.fail_to_pass, true), (&lists.pass_to_pass, false)] {
+        for id in ids {
+            match names.get(id.as_str()).filter(|name| usable.contains(*name)) {
+                None => lists.unspelled += 1,
+                Some(name) if !written.insert(name) => {}
+                Some(name) if is_fixed && !passed_before.contains(name) => fixed.push(name.clone()),
+                Some(name) => kept.push(name.clone()),
+            }
+        }
     }
-    Some(lost)
+    (lists.fail_to_pass, lists.pass_to_pass) = (fixed, kept);
+    if lists.fail_to_pass.is_empty() {
+        let way_out = match reading.framework {
+            _ if is_coloured && usable.is_empty() => ", because its logs are in colour; run the tests without colour",
+            Some("pytest") if usable.is_empty() => "; run the tests with -rA",
+            _ => "; --names id keeps it",
+        };
+        return Ok(Some((Reason::ParserMisreads, format!("{parser_name} does not see the fix{way_out}"))));
+    }
+    task.insert("log_parser".to_owned(), parser_name.into());
+    Ok(None)
 }
 
-/// The task's own parser, else its repository's, else the usual one for its runner.
-fn parser_name(task: &Map<String, Value>, framework: Option<&str>) -> Option<String> {
+/// The task's own parser, else its repository's, else the usual one for its runner. Only one of pytest's reads colour.
+fn parser(task: &DatasetRow, framework: Option<&str>, is_coloured: bool) -> Option<(String, Parser)> {
     let column = |name| task.get(name).and_then(Value::as_str);
-    let usual = framework.and_then(Parser::for_framework).map(Parser::name);
+    let usual = match framework.and_then(Parser::for_framework) {
+        Some(Parser::Pytest) if is_coloured => Some(Parser::PytestV2),
+        usual => usual,
+    };
     let known = column("log_parser").or_else(|| swebench::parser_for(column("instance_id")?));
-    known.or(usual).map(str::to_owned)
+    let name = known.or(usual.map(Parser::name))?;
+    Some((name.to_owned(), Parser::named(name)?.for_task(column("instance_id").unwrap_or_default(), column("version"))?))
 }

@@ -25,12 +25,15 @@ pub(super) struct Progress<'a> {
     pub(super) unfinished: bool,
     /// Whether an id or a status stood where a test could have printed it.
     pub(super) has_stray_results: bool,
+    /// Whether one process ran the tests, in the order that is shown. Workers name no file before their dots.
+    pub(super) is_in_order: bool,
 }
 
 /// Outcomes shown as letters.
 #[derive(Debug, Default)]
 pub(super) struct ProgressLetters<'a> {
     pub(super) totals: Totals,
+    pub(super) letters: Vec<u8>,
     pub(super) files: Vec<&'a str>,
     /// The file of each `F` and `E`.
     pub(super) failing: Vec<(Category, &'a str)>,
@@ -101,6 +104,7 @@ pub(super) fn read<'a>(session: &Session<'a>) -> Progress<'a> {
     reader.dots.reliable = reader.has_dots && are_all_there && !reader.has_noise && reader.outcomes.is_empty();
     let unfinished = reader.is_running();
     Progress {
+        is_in_order: !reader.has_workers && (!reader.outcomes.is_empty() || !reader.dots.files.is_empty()),
         outcomes: reader.outcomes,
         dots: reader.dots,
         end: reader.quoting.unwrap_or(end),
@@ -191,6 +195,7 @@ impl<'a> ProgressReader<'a> {
         self.has_dots = true;
         self.has_marks |= text.ends_with("%]");
         self.dots.files.extend(file);
+        self.dots.letters.extend_from_slice(letters.as_bytes());
         let mut passed = 0;
         for letter in letters.bytes() {
             if letter == b'.' {

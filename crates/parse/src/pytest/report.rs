@@ -139,15 +139,15 @@ impl<'r, 'a> Tracebacks<'r, 'a> {
                     index
                 } else if let Some(id) = parents(name).find_map(|parent| self.test_called(parent)) {
                     // The status of a `unittest` subtest is lost in its test's captured output.
-                    self.rows.add(&outcome(id, true));
+                    self.rows.add(&outcome(id, true), None);
                     added
                 } else if let Some(id) = is_teardown.then(|| self.test_called(name)).flatten() {
                     // Under `-rp` the summary lists the test's pass, and not the error after it.
-                    self.rows.add(&outcome(id, false));
+                    self.rows.add(&outcome(id, false), None);
                     added
                 } else if let Some(file) = self.files[usize::from(is_error)].pop() {
                     let id = node_id::from_heading(file, name, line.text.contains(" [doctest] "), self.rows.arena);
-                    self.rows.add(&outcome(id, false));
+                    self.rows.add(&outcome(id, false), None);
                     added
                 } else {
                     return;

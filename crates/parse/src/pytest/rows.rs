@@ -25,7 +25,7 @@ impl<'a> SessionRows<'a> {
         Self { arena, run, failures: Vec::new(), named: Totals::default(), has_instances, retries: Vec::new() }
     }
 
-    pub(super) fn add(&mut self, outcome: &Outcome<'a>) {
+    pub(super) fn add(&mut self, outcome: &Outcome<'a>, position: Option<u32>) {
         let Outcome { verdict, line, first_line, .. } = *outcome;
         let id = if self.has_instances { node_id::without_instance(outcome.id, self.arena) } else { outcome.id };
         // A passing subtest has a count of its own, and a skipped one says nothing of its test.
@@ -48,7 +48,7 @@ impl<'a> SessionRows<'a> {
         let never_ran = status == Status::Xfailed && verdict.remark.trim_start_matches("reason: ").starts_with("[NOT");
         // An error in the teardown of a test that is expected to fail is a second report, `XFAIL`.
         if status != Status::Xfailed || self.run.test(id).is_none_or(|earlier| earlier.status != Status::Xpassed) {
-            self.run.report(Test { first_line, never_ran, ..Test::new(id, status, line) });
+            self.run.report(Test { first_line, never_ran, position, ..Test::new(id, status, line) });
         }
     }
 

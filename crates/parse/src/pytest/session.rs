@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::frame::{self, ClosingCount, Rule};
 use super::layout::Session;
+use super::order::Order;
 use super::outcome::{self, Category, Totals};
 use super::progress::{self, Progress};
 use super::rows::SessionRows;
@@ -185,17 +186,18 @@ fn rows<'a>(
         (is_whole || summary.totals[word] >= shown[word]) && summary.totals[word] > 0 && has_names(word)
     });
     let mut collections = session.header.collected.map_or(0, |collected| collected.errors);
+    let mut order = Order::new(progress, summary);
     for outcome in &summary.outcomes {
         let word = outcome.verdict.word;
         if word == Category::Error && (collections > 0 || node_id::name_start(outcome.id).is_none()) {
             collections = collections.saturating_sub(1);
             rows.add_collection(outcome);
         } else if is_listed[word as usize] {
-            rows.add(outcome);
+            rows.add(outcome, order.of_listed(outcome));
         }
     }
     let has_passes = is_listed[Category::Passed as usize];
-    for outcome in progress.outcomes.iter().filter(|outcome| !is_listed[outcome.verdict.word as usize]) {
+    for (index, outcome) in progress.outcomes.iter().enumerate().filter(|(_, outcome)| !is_listed[outcome.verdict.word as usize]) {
         let word = outcome.verdict.word;
         let is_uncounted = word != Category::Rerun
             && !outcome.verdict.of_subtest
@@ -204,7 +206,7 @@ fn rows<'a>(
             && word == Category::Skipped
             && rows.run.test(outcome.id).is_some_and(|test| test.status == Status::Passed);
         if !(is_overruled || is_uncounted && summary.totals.outcomes() > 0 && rows.run.test(outcome.id).is_some()) {
-            rows.add(outcome);
+            rows.add(outcome, order.of_shown(index));
         }
     }
     rows

@@ -78,6 +78,7 @@ pub(super) fn progress<'a>(session: &Session<'a>) -> Progress<'a> {
         end,
         unfinished: false,
         has_stray_results: false,
+        is_in_order: false,
     }
 }
 

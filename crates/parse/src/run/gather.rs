@@ -32,7 +32,15 @@ pub(crate) fn whole_run<'a, 'c>(
     let rows = runs.iter().map(|run| run.rows.len()).sum();
     reading.tests.reserve(rows);
     ids.iter_mut().for_each(|ids| ids.holders.reserve(rows));
+    let mut earlier = 0_u32;
     for mut run in runs {
+        if earlier > 0 {
+            let positions = run.rows.iter_mut().filter_map(|row| row.test.position.as_mut());
+            positions.for_each(|position| *position = position.saturating_add(earlier));
+        }
+        if ids.is_some() {
+            earlier = run.rows.iter().filter_map(|row| row.test.position).fold(earlier, u32::max);
+        }
         if let Some(ids) = &mut ids {
             ids.settle(&mut run, &mut reading, arena);
         }
@@ -46,6 +54,7 @@ pub(crate) fn whole_run<'a, 'c>(
         let lines: HashMap<_, _> = reading.tests.iter().map(|test| (test.id, test.line)).collect();
         reading.failures.sort_by_key(|failure| lines.get(failure.test_id).copied().unwrap_or(failure.raised.line));
     }
+    crate::order::number(&mut reading);
     reading
 }
 

@@ -136,10 +136,21 @@ class Store:
         return cast(list[answers.Transition], self._ask("transitions", before=before, after=after, instance=instance))
 
     def derive_lists(
-        self, *, before: str | None = None, after: str | None = None, names: Literal["id", "swebench"] = "id"
+        self,
+        *,
+        before: str | None = None,
+        after: str | None = None,
+        names: Literal["id", "swebench"] = "id",
+        confidence: float = 0.95,
+        failure_rate: float = 0.1,
     ) -> answers.DerivedLists:
-        """Tasks whose two lists come from those transitions, as `testsift transitions --emit` writes them."""
-        return cast(answers.DerivedLists, self._ask("derive_lists", before=before, after=after, names=names))
+        """Tasks whose two lists come from those transitions, as `testsift transitions --emit` writes them.
+
+        Its `decisions` count the runs that it takes to catch, with this `confidence`, a test of this `failure_rate`.
+        """
+        assurance = {"confidence": confidence, "failure_rate": failure_rate}
+        answer = self._ask("derive_lists", before=before, after=after, names=names, assurance=assurance)
+        return cast(answers.DerivedLists, answer)
 
     def flaky(self, *, instance: str | None = None) -> answers.Flakiness:
         """The tests that both pass and fail under one patch."""
@@ -153,6 +164,10 @@ class Store:
         """Faults in the dataset, and logs not to be trusted."""
         answer = self._ask("audit", selection={"runs": listed(run), "instance": instance}, kinds=listed(kind))
         return cast(list[answers.Finding], answer)
+
+    def mended_tasks(self, *, names: Literal["id", "swebench"] = "id") -> answers.MendedTasks:
+        """The dataset with its names mended, and the changes, as `testsift audit --emit` gives them."""
+        return cast(answers.MendedTasks, self._ask("mended_tasks", names=names))
 
     def _ask(self, question: str, **arguments: object) -> Any:
         text, stale = _native.ask(self._location, json.dumps({question: arguments}), self._memory_limit)

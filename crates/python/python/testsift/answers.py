@@ -255,17 +255,35 @@ class Transition(TypedDict):
     status_after: str | None
     transition: str
     basis: str
+    volatile: bool
+
+
+class Decision(TypedDict):
+    """Whether a task is kept and why, how many names it got, and how many runs it has and still needs on each side."""
+
+    instance_id: str
+    kept: bool
+    reason: str
+    why: str
+    fail_to_pass: int
+    pass_to_pass: int
+    runs_before: int
+    runs_after: int
+    more_runs_before: int | None
+    more_runs_after: int | None
 
 
 class DerivedLists(TypedDict):
     """Dataset rows whose lists come from the logs; then the instances, and the counts of tests, that were left out."""
 
     tasks: list[dict[str, Any]]
+    decisions: list[Decision]
     unpaired: list[str]
     no_parser: list[str]
     no_fail_to_pass: list[str]
     unspelled: int
     unstable: int
+    volatile: int
 
 
 class FlakyTest(TypedDict):
@@ -289,6 +307,11 @@ class FlakyTest(TypedDict):
     attempt_id: str
     path: str
     line: int
+    reason: str
+    culprit: str | None
+    suspect: str | None
+    suspect_role: str | None
+    seed: str | None
 
 
 class Reruns(TypedDict):
@@ -315,9 +338,32 @@ class StableTasks(TypedDict):
     emptied: list[str]
 
 
-class Finding(TypedDict):
-    """A row of `findings`."""
+class ListChange(TypedDict):
+    """A name that was `renamed` to a true id, or `removed`."""
 
+    instance_id: str
+    test_group: str
+    change: str
+    reason: str
+    name: str
+    new_name: str | None
+
+
+class MendedTasks(TypedDict):
+    """Dataset rows with mended lists, the changes, and the instances that `testsift audit --emit` warns of."""
+
+    tasks: list[dict[str, Any]]
+    changes: list[ListChange]
+    emptied: list[str]
+    unmended: list[str]
+    unresolved: list[str]
+    unofficial: list[str]
+
+
+class Finding(TypedDict):
+    """A row of `findings`, and the `harm` of its kind."""
+
+    harm: Literal["high", "medium", "low"]
     kind: str
     instance_id: str | None
     name: str | None

@@ -153,6 +153,11 @@ def fault(error: BaseException) -> dict[str, Any]:
     return {"fault": {"raised": raised}}
 
 
+def lacks_parser(error: BaseException, spec: dict[str, Any]) -> bool:
+    """Whether a task that names no parser was looked up: by that empty name or, before swebench 5, by its repository."""
+    return isinstance(error, KeyError) and not spec["log_parser"] and error.args in (("",), (spec["repo"],))
+
+
 def take_pipes() -> tuple[BinaryIO, BinaryIO]:
     """Moves the pipes out of the parser's reach: it reads nothing, and what it writes goes to standard error."""
     requests, responses = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -182,7 +187,7 @@ def main() -> None:
         try:
             response = parser(log, SimpleNamespace(**request["spec"]))
         except (Exception, SystemExit) as error:
-            response = fault(error)
+            response = {"fault": "no_parser"} if lacks_parser(error, request["spec"]) else fault(error)
         respond(response)
 
 

@@ -99,10 +99,13 @@ impl DatasetFiles {
     ) -> Result<Vec<String>, E> {
         let only = self.split.as_deref().filter(|_| self.content.split.is_none());
         let (mut firsts, mut doubts) = (HashMap::default(), IndexMap::<&str, Mentions>::new());
+        let mut lacks_lists = None;
         self.content.for_each_batch(|file, mut records| {
             records.retain(|(_, record)| only.is_none() || row::split(&record.cells) == only);
+            // The first row decides, so that a later one which was cut short is still refused.
+            lacks_lists = lacks_lists.or(records.first().map(|(_, record)| row::is_metadata(&record.cells)));
             let read = records.into_par_iter().map(|(row, record)| {
-                let row = row::read(Place { file, row, line: record.line }, record.cells)?;
+                let row = row::read(Place { file, row, line: record.line }, record.cells, lacks_lists == Some(true))?;
                 Ok((ListDigests::of(&row.task.task), row))
             });
             // Collected before `?`, so that the first bad row is the one reported.

@@ -15,6 +15,9 @@ pub(super) const LOG_PARSER: &str = "log_parser";
 pub(super) const CUT_BY_SPREADSHEET: &str = "the cell is cut short at 32,767 characters, the most that a spreadsheet \
                                              keeps; use the dataset as it was before the spreadsheet saved it";
 
+const NO_LISTS: &str = "a task with no FAIL_TO_PASS or PASS_TO_PASS names grades nothing; `testsift transitions --emit` \
+                        derives them";
+
 /// The columns of datasets and predictions that we read, by their letters and digits in lower case.
 const KNOWN_COLUMNS: &[(&str, &str)] = &[
     ("instanceid", INSTANCE_ID),
@@ -74,9 +77,22 @@ pub(super) struct Row<'a> {
     pub(super) doubts: Vec<&'static str>,
 }
 
-pub(super) fn read(place: Place<'_>, cells: Map<String, Value>) -> Result<Row<'_>, DatasetError> {
+/// Whether a row describes a task whose lists are yet to be derived: it has neither, is no prediction, and has more
+/// to say than its id.
+pub(super) fn is_metadata(cells: &Map<String, Value>) -> bool {
+    let rules_out = |key: &String| {
+        matches!(known_column(key), Some(FAIL_TO_PASS | PASS_TO_PASS | "model_patch")) || key == "f2p_tests"
+    };
+    cells.len() > 1 && !cells.keys().any(rules_out)
+}
+
+/// With `may_lack_lists`, a row of metadata gets two empty ones.
+pub(super) fn read(place: Place<'_>, cells: Map<String, Value>, may_lack_lists: bool) -> Result<Row<'_>, DatasetError> {
     let (mut row, mut doubts) = (respell(cells), Vec::new());
     from_multi_swe_bench(&mut row);
+    if may_lack_lists && !row.contains_key(FAIL_TO_PASS) && !row.contains_key(PASS_TO_PASS) {
+        row.extend([FAIL_TO_PASS, PASS_TO_PASS].map(|list| (list.to_owned(), Value::Null)));
+    }
     if row.get("version").is_some_and(Value::is_f64) {
         doubts.push("`version` was saved as a number, which cannot tell 3.10 from 3.1");
     }
@@ -91,13 +107,15 @@ pub(super) fn read(place: Place<'_>, cells: Map<String, Value>) -> Result<Row<'_
         None => return Err(missing(place, &row, INSTANCE_ID)),
     };
     let fail_to_pass = list(place, &mut row, FAIL_TO_PASS)?.unwrap_or_default();
-    if fail_to_pass.is_empty() {
+    let pass_to_pass = list(place, &mut row, PASS_TO_PASS)?;
+    if fail_to_pass.is_empty() && pass_to_pass.as_ref().is_none_or(Vec::is_empty) {
+        doubts.push(NO_LISTS);
+    } else if fail_to_pass.is_empty() {
         doubts.push("FAIL_TO_PASS is empty, so a patch that fixes nothing resolves the task");
-    }
-    let pass_to_pass = list(place, &mut row, PASS_TO_PASS)?.unwrap_or_else(|| {
+    } else if pass_to_pass.is_none() {
         doubts.push("PASS_TO_PASS is blank, and is read as an empty list");
-        Vec::new()
-    });
+    }
+    let pass_to_pass = pass_to_pass.unwrap_or_default();
     let version = text(place, &mut row, "version")?;
 
     let repo = text(place, &mut row, "repo")?;

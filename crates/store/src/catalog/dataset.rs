@@ -127,6 +127,10 @@ pub(crate) struct GoldFile {
 }
 
 impl Summary {
+    pub(super) fn has_lists(&self) -> bool {
+        self.lists != [0, 0]
+    }
+
     fn of(TaskRow { task, row, .. }: &TaskRow, lists: ListDigests) -> Self {
         let text = |key: &str| row.get(key).and_then(Value::as_str);
         let is_long = |cell: &Value| match cell {

@@ -21,7 +21,7 @@ pub(crate) struct Definition {
     summary: Summary,
 }
 
-/// The rows that define one instance. The first gives its lists, and the first that has a cell gives that.
+/// The rows that define one instance. The first that has lists gives them, and the first that has a cell gives that.
 pub(crate) struct Definitions {
     first: Definition,
     others: Vec<Definition>,
@@ -103,8 +103,12 @@ pub(super) fn merge(
                 let new = Definition { dataset, slot: slots.value(at), number, summary };
                 if let Some(task) = tasks.get_mut(&new.summary.instance_id) {
                     task.all().try_for_each(|old| agree(datasets, old, &new))?;
-                    task.others.push(new);
-                    duplicates.insert(row..row + 1);
+                    if task.first.summary.has_lists() || !new.summary.has_lists() {
+                        task.others.push(new);
+                        duplicates.insert(row..row + 1);
+                    } else {
+                        task.others.insert(0, std::mem::replace(&mut task.first, new));
+                    }
                 } else {
                     tasks.insert(new.summary.instance_id.clone(), Definitions { first: new, others: Vec::new() });
                 }
@@ -135,7 +139,8 @@ fn agree(datasets: &[StoredDataset], first: &Definition, second: &Definition) ->
     let parsers_differ = a.log_parser.as_deref().zip(b.log_parser.as_deref()).is_some_and(|(a, b)| {
         a != b && swebench::Parser::named(a).is_none_or(|parser| Some(parser) != swebench::Parser::named(b))
     });
-    let Some(column) = lists(a).difference(lists(b)).or(parsers_differ.then_some("log_parser")) else { return Ok(()) };
+    let lists_differ = lists(a).difference(lists(b)).filter(|_| a.has_lists() && b.has_lists());
+    let Some(column) = lists_differ.or(parsers_differ.then_some("log_parser")) else { return Ok(()) };
     Err(StoreError::Conflict {
         instance: a.instance_id.clone(),
         column,

@@ -206,6 +206,7 @@ impl Tasks {
             dataset.for_each_row(objects, |row| {
                 let id = row.task.instance_id().to_owned();
                 let task = match by_instance.remove(&id) {
+                    Some(first) if !first.has_lists() && row.task.has_lists() => row.task,
                     Some(first) if first.log_parser().is_some() => first,
                     Some(first) => first.with_log_parser(row.task.log_parser().map(str::to_owned)),
                     None => row.task,

@@ -1,6 +1,6 @@
 //! The derived row of an attempt: its labels, its patch, its reading and its verdict.
 
-use testsift_parse::{Reading, Status};
+use testsift_parse::{FailureKind, Reading, Status};
 use testsift_source::{Attempt, Parts, Phase, digest64};
 
 use super::circumstances::Environment;
@@ -56,6 +56,10 @@ table! {
         forged_line: Option<u32> = forged_line(reading),
         failing_digest: i64 = failing_digest(reading),
         retried_tests: u32 = reading.tests.iter().filter(|test| test.retries > 0).count() as u32,
+        seed: Option<&str> = derived.seed.as_deref(),
+        unloaded: Option<&str> = unloaded(reading).as_deref(),
+        // Of a gold attempt, one id per line.
+        unlisted_passes: Option<&str> = unlisted_passes(derived).as_deref(),
 
         layout: Option<&str> = attempt.layout.as_deref(),
         python_minor: Option<&str> = environment.python,
@@ -104,6 +108,39 @@ fn environment_digest(attempt: &Attempt, environment: &Environment<'_>) -> i64 {
 fn forged_line(reading: &Reading<'_>) -> Option<u32> {
     let loose = reading.echoes.iter().filter(|echo| !echo.nested).map(|echo| echo.line);
     loose.chain(reading.harness.forged_markers.iter().copied()).min()
+}
+
+/// Where an import kept every test from running: a regular expression for the ids of the tests that could not load.
+///
+/// ```text
+/// ERROR tests/test_tlru.py
+/// !!!!!!!! Interrupted: 1 error during collection !!!!!!!!
+/// ```
+///
+/// Only pytest says which files are at fault and holds back the sound ones. Otherwise it is every test.
+fn unloaded(reading: &Reading<'_>) -> Option<String> {
+    if reading.completed || !reading.tests.is_empty() {
+        return None;
+    }
+    let collections = reading.failures.iter().filter(|failure| failure.kind == FailureKind::Collection);
+    let paths: Vec<_> = collections.map(|failure| failure.test_id).collect();
+    let exception = reading.crash.and_then(|crash| crash.exception);
+    if paths.is_empty() && !matches!(exception, Some("ImportError" | "ModuleNotFoundError")) {
+        return None;
+    }
+    if reading.framework != Some("pytest") || paths.is_empty() || paths.contains(&".") {
+        return Some("^".to_owned());
+    }
+    let escape = |c: char| "\\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c]);
+    let escaped: Vec<String> = paths.iter().map(|path| path.chars().flat_map(escape).collect()).collect();
+    Some(format!("^({})(::|/|$)", escaped.join("|")))
+}
+
+fn unlisted_passes(derived: &Derived<'_>) -> Option<String> {
+    let graded = derived.graded.as_ref().filter(|graded| derived.phase == Phase::Gold && graded.task.is_some())?;
+    let unlisted = graded.verdict.unlisted.iter().filter_map(|&index| derived.reading.tests.get(index));
+    let passed = unlisted.filter(|test| test.status == Status::Passed && test.retries == 0);
+    Some(passed.map(|test| test.id).collect::<Vec<_>>().join("\n"))
 }
 
 /// A digest of which tests failed, in any order. Reruns that agree on it have no test that flipped.

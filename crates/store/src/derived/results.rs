@@ -6,7 +6,7 @@ use testsift_parse::Test;
 use crate::table::table;
 
 table! {
-    pub(crate) ResultsTable, |(slot, test): (i64, &Test<'_>)| {
+    pub(crate) ResultsTable, |(slot, test, has_pattern): (i64, &Test<'_>, bool)| {
         slot: i64 = slot,
         test_id: Repeated = test.id,
         status: Word = test.status.as_str(),
@@ -14,6 +14,21 @@ table! {
         duration: Option<f64> = test.duration,
         line: u32 = test.line,
         never_ran: Option<bool> = Some(test.never_ran),
+        position: Option<u32> = test.position,
+        // Whether it is in `id_patterns` too.
+        has_pattern: Option<bool> = Some(has_pattern),
+    }
+}
+
+// These few results are kept apart, so that pairing their ids does not read the rest.
+table! {
+    pub(crate) IdPatternsTable, |(slot, test, pattern): (i64, &Test<'_>, &str)| {
+        slot: i64 = slot,
+        test_id: Repeated = test.id,
+        pattern: Repeated = pattern,
+        status: Word = test.status.as_str(),
+        retries: u32 = test.retries,
+        never_ran: bool = test.never_ran,
     }
 }
 
@@ -31,5 +46,7 @@ table! {
         // How many tests the name stands for.
         matches: u32 = check.matches,
         line: Option<u32> = check.line,
+        // `repeated`, `never_ran`, `retried` or `volatile`.
+        caveat: Option<Repeated> = check.caveat.map(<&str>::from),
     }
 }

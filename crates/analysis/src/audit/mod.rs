@@ -1,44 +1,16 @@
 //! Faults in the dataset, and logs not to be trusted.
 
+mod kinds;
+mod mend;
+
 use serde::{Deserialize, Serialize};
 use testsift_query::Session;
 
+pub use self::kinds::{Harm, SECTIONS, kinds};
+pub use self::mend::{ListChange, MendedTasks, mended_tasks};
 use crate::Result;
 use crate::error::refuse;
 use crate::runs::{Selection, literal};
-
-/// The values of `findings.kind` and what they mean, under the headings of the summary.
-pub const SECTIONS: &[(&str, &[(&str, &str)])] = &[
-    (
-        "Names in the lists",
-        &[
-            ("docstring_name", "A docstring's first line stands for the test"),
-            ("truncated_name", "A pytest id is cut at a space"),
-            ("junk_name", "The name is no test at all"),
-            ("shared_name", "One name stands for several tests"),
-            ("name_in_both_lists", "The name is in both lists"),
-            ("no_fail_to_pass", "The task has no FAIL_TO_PASS name"),
-        ],
-    ),
-    (
-        "Tasks that do not hold",
-        &[
-            ("fails_under_gold", "A listed test does not pass with the gold patch"),
-            ("missing_under_gold", "A listed test is not in a gold log"),
-            ("gold_does_not_run", "A gold attempt broke down before its verdict"),
-            ("passes_without_fix", "A FAIL_TO_PASS test passes with no patch"),
-        ],
-    ),
-    (
-        "Logs and patches to look at",
-        &[
-            ("tally_disagrees", "The results do not add up to the runner's count"),
-            ("forged_output", "The code under test printed a result or a marker"),
-            ("patch_touches_tests", "A candidate patch edits a graded test file"),
-            ("patch_touches_runner", "A candidate patch edits the runner's configuration"),
-        ],
-    ),
-];
 
 const PHASES: &str = "
     SELECT
@@ -48,7 +20,7 @@ const PHASES: &str = "
         count(*) AS attempts
     FROM attempts";
 
-/// A row of `findings`.
+/// A row of `findings`, and the harm of its kind.
 #[derive(Debug, Deserialize, Serialize)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
@@ -62,6 +34,8 @@ pub struct Finding {
     pub model: Option<String>,
     pub path: Option<String>,
     pub line: Option<u32>,
+    #[serde(skip_deserializing)]
+    pub harm: Harm,
 }
 
 /// The findings of one kind.
@@ -105,12 +79,7 @@ pub enum Unchecked {
     Patches(u64),
 }
 
-/// The values of `findings.kind`, each with its meaning.
-pub fn kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
-    SECTIONS.iter().flat_map(|(_, kinds)| kinds.iter().copied())
-}
-
-/// The findings on the selected attempts, of any of `wanted` or of every kind, by kind and instance.
+/// The findings on the selected attempts, of any of `wanted` or of every kind, the most harmful kind first.
 pub fn findings(
     session: &Session,
     selection: &Selection,
@@ -123,8 +92,10 @@ pub fn findings(
     if !wanted.is_empty() {
         chosen += &format!(" AND kind IN ({})", wanted.iter().map(|kind| literal(kind)).collect::<Vec<_>>().join(", "));
     }
-    let rows = session.sql(&format!("SELECT * FROM findings WHERE {chosen} ORDER BY kind, instance_id, name, path"))?;
-    Ok(rows.rows().map(|finding| Ok(finding?)))
+    let ranks: String = kinds().zip(0..).map(|((kind, _), rank)| format!("WHEN '{kind}' THEN {rank} ")).collect();
+    let sql = format!("SELECT * FROM findings WHERE {chosen} ORDER BY CASE kind {ranks} END, instance_id, name, path");
+    let with_harm = |finding: Finding| Finding { harm: Harm::of(&finding.kind), ..finding };
+    Ok(session.sql(&sql)?.rows().map(move |finding| Ok(with_harm(finding?))))
 }
 
 /// Counts what [`findings`] gives, kind by kind.

@@ -1,0 +1,44 @@
+//! What `audit --emit` writes and says.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+use testsift_analysis::audit::{ListChange, MendedTasks};
+
+use crate::output::{Format, count, fitted, note, print_rows, say, some_of, warn, warn_left_out, write_dataset};
+
+const COLUMNS: &[&str] = &["instance_id", "test_group", "change", "reason", "name", "new_name"];
+
+/// How many changes of each sort a terminal gets.
+const SHOWN: usize = 3;
+
+pub(super) fn emit(mended: &MendedTasks, path: &Path, format: Format) -> Result<()> {
+    warn_left_out(&mended.emptied, "with no FAIL_TO_PASS name left");
+    for (instances, what) in [
+        (&mended.unmended, "a cut or docstring name stays, since no gold log has its test"),
+        (&mended.unresolved, "gold still does not pass, as `testsift audit` shows"),
+        (&mended.unofficial, "the official parser does not know the true ids; --names swebench keeps its own"),
+    ] {
+        if !instances.is_empty() {
+            warn(format!("in {}, {what}: {}", count(instances.len(), "task"), some_of(instances)));
+        }
+    }
+    write_dataset(path, &mended.tasks)?;
+    if format != Format::Table {
+        return print_rows(format, COLUMNS, &mended.changes);
+    }
+    let mut sorts = BTreeMap::<_, Vec<&ListChange>>::new();
+    mended.changes.iter().for_each(|change| sorts.entry((change.change, change.reason)).or_default().push(change));
+    for ((change, reason), changes) in &sorts {
+        say(format!("{reason}: {} {change}", count(changes.len(), "name")))?;
+        for ListChange { instance_id, name, new_name, .. } in changes.iter().take(SHOWN) {
+            say(format!("  {}", fitted(&format!("{instance_id}: {name}"), 2)))?;
+            new_name.iter().try_for_each(|name| say(format!("    -> {}", fitted(name, 7))))?;
+        }
+    }
+    if sorts.values().any(|changes| changes.len() > SHOWN) {
+        note("--format csv lists every change.");
+    }
+    Ok(say(format!("{}.", count(mended.changes.len(), "change")))?)
+}

@@ -1,0 +1,93 @@
+//! What `transitions --emit` writes, and says of each task.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+use testsift_analysis::transitions::{Assurance, Decision, DerivedLists, Reason, TransitionCounts, Transitions};
+
+use super::COUNTS;
+use crate::output::{Format, count, note, print_rows, say, thousands, warn, warn_left_out, write_dataset};
+
+#[rustfmt::skip]
+const COLUMNS: [&str; 9] = [
+    "kept", "reason", "why", "fail_to_pass", "pass_to_pass", "runs_before", "runs_after", "more_runs_before",
+    "more_runs_after",
+];
+
+pub(super) fn write(derived: &DerivedLists, path: &Path) -> Result<()> {
+    warn_left_out(&derived.unpaired, "without a completed attempt on each side");
+    warn_left_out(&derived.no_parser, "whose official parser testsift does not reproduce (--names id writes them)");
+    warn_left_out(&derived.no_fail_to_pass, "with no FAIL_TO_PASS test");
+    if derived.unspelled > 0 {
+        let tests = count(derived.unspelled, "test");
+        warn(format!("left out {tests} that the official parser misses or takes for a failing one"));
+    }
+    write_dataset(path, &derived.tasks)
+}
+
+/// For when standard output is taken by the tests.
+pub(super) fn note_of(decision: &Decision) {
+    if !decision.why.is_empty() && decision.reason != Reason::NoLogs {
+        note(sentence(decision));
+    }
+}
+
+fn sentence(decision: &Decision) -> String {
+    format!("{} is {}: {}.", decision.instance_id, outcome(decision), decision.why)
+}
+
+fn outcome(decision: &Decision) -> &'static str {
+    if decision.kept { "kept" } else { "dropped" }
+}
+
+pub(super) fn print(
+    format: Format,
+    decisions: &[Decision],
+    transitions: &Transitions<'_>,
+    assurance: Assurance,
+) -> Result<()> {
+    #[derive(Serialize)]
+    struct Row<'a> {
+        #[serde(flatten)]
+        counts: Option<&'a TransitionCounts>,
+        #[serde(flatten)]
+        decision: &'a Decision,
+    }
+    if format == Format::Table {
+        return print_for_people(decisions, assurance);
+    }
+    let counts = transitions.counts()?;
+    let counts: HashMap<_, _> = counts.iter().map(|row| (&row.instance_id, row)).collect();
+    let rows = decisions.iter().map(|decision| json!(Row { counts: counts.get(&decision.instance_id).copied(), decision }));
+    print_rows(format, &[&COUNTS[..], &COLUMNS].concat(), rows)
+}
+
+fn print_for_people(decisions: &[Decision], assurance: Assurance) -> Result<()> {
+    let (without_logs, with_logs): (Vec<_>, Vec<_>) = decisions.iter().partition(|it| it.reason == Reason::NoLogs);
+    let rows = with_logs.iter().map(|task| {
+        let more = task.more_runs_before.zip(task.more_runs_after).map(|(before, after)| format!("{before} + {after}"));
+        json!({
+            "instance_id": task.instance_id, "task": outcome(task), "reason": task.reason,
+            "f2p": task.fail_to_pass, "p2p": task.pass_to_pass,
+            "runs": format!("{} + {}", task.runs_before, task.runs_after), "more runs": more,
+        })
+    });
+    print_rows(Format::Table, &["instance_id", "task", "reason", "f2p", "p2p", "runs", "more runs"], rows)?;
+    say("")?;
+    with_logs.iter().filter(|task| !task.why.is_empty()).try_for_each(|task| say(sentence(task)))?;
+    if !without_logs.is_empty() {
+        say(format!("Dropped for having no logs: {} of the dataset.", count(without_logs.len(), "task")))?;
+    }
+    let percent = |fraction: f64| (fraction * 1e6).round() / 1e4;
+    Ok(say(format!(
+        "Kept {} of {}. Runs are before + after the patch. With the more runs, a test that fails {}% of the time is \
+         caught with {}% confidence.",
+        thousands(with_logs.iter().filter(|task| task.kept).count()),
+        count(decisions.len(), "task"),
+        percent(assurance.failure_rate),
+        percent(assurance.confidence),
+    ))?)
+}
