@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::json;
-use testsift_analysis::compare::{Comparison, Summary, compare};
+use testsift_analysis::compare::{Comparison, Summary, compare, judged, p_figure};
 use testsift_analysis::environments::VersionChange;
 use testsift_analysis::systems::{OutOf, System};
 
@@ -134,15 +134,7 @@ fn interval(summary: &Summary) -> Option<String> {
     Some(format!("{:+.1} to {:+.1}", summary.difference_low? * 100.0, summary.difference_high? * 100.0))
 }
 
-fn p_figure(p: f64) -> String {
-    if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") }
-}
-
 fn conclusion(summary: &Summary, args: &Args) -> String {
-    let judged = |test: &str, p: f64| {
-        format!("{} ({test}, {})", if p < 0.05 { "more than chance" } else { "could be chance" }, p_figure(p))
-    };
-    let sign_test = if summary.several_tries { "sign test" } else { "exact McNemar" };
     let counts = |gained: u64, lost: u64| format!("{} gained, {} lost", thousands(gained), thousands(lost));
     let tasks = count(summary.instances, "task");
     let tasks = match summary.out_of {
@@ -159,15 +151,11 @@ fn conclusion(summary: &Summary, args: &Args) -> String {
     if summary.gained + summary.lost == 0 {
         return text + "No verdict changed.";
     }
-    let test = match summary.p_value_paired.filter(|_| summary.several_tries) {
-        Some(p) => judged("paired t-test", p),
-        None => judged(sign_test, summary.p_value),
-    };
-    text += &format!("{}: {test}.", counts(summary.gained, summary.lost));
+    text += &format!("{}: {}.", counts(summary.gained, summary.lost), judged(summary.test()));
     if marked(summary) > 0 {
         let (changes, rest) =
             (count(marked(summary), "marked change"), counts(summary.gained_unmarked, summary.lost_unmarked));
-        text += &format!("\nWithout the {changes}, {rest}: {}.", judged(sign_test, summary.p_value_unmarked));
+        text += &format!("\nWithout the {changes}, {rest}: {}.", judged((summary.sign_test(), summary.p_value_unmarked)));
     }
     if let Some((interval, detectable)) = interval(summary).zip(summary.detectable_difference) {
         text += &format!("\nThe difference is {:+.1} points (95%: {interval}). ", summary.difference * 100.0);

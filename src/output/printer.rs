@@ -11,8 +11,9 @@ use arrow::util::display::{ArrayFormatter, FormatOptions};
 use serde::Serialize;
 use serde_json::Value;
 use testsift_query::Batches;
+use testsift_report::shared::without_formula;
 
-use super::text::{markdown, printable, printable_json, terminal_width, without_formula};
+use super::text::{markdown, printable, printable_json, terminal_width};
 use super::{note, table};
 
 /// A table is measured and printed this many rows at a time, so that memory stays flat.

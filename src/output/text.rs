@@ -38,15 +38,6 @@ pub(super) fn printable_json(json: &str) -> Cow<'_, str> {
     )
 }
 
-/// Puts `'` before text that a spreadsheet would run as a formula.
-pub(super) fn without_formula(text: &str) -> Cow<'_, str> {
-    if text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']) {
-        Cow::Owned(format!("'{text}"))
-    } else {
-        Cow::Borrowed(text)
-    }
-}
-
 /// `text` as it must be written for Markdown to show it in a table's cell.
 pub(super) fn markdown(text: &str) -> String {
     let text = printable(text);

@@ -36,6 +36,9 @@ pub struct Comparison {
     pub evaluated_twice: Vec<EvaluatedTwice>,
     /// Where the two sides' environments differ, at the same tasks.
     pub version_changes: Vec<VersionChange>,
+    /// The two sides.
+    #[serde(skip)]
+    pub sides: [System; 2],
 }
 
 /// The totals of a comparison. Rates and differences are shares, from 0 or -1 to 1.
@@ -132,21 +135,65 @@ pub enum Mark {
 }
 
 #[derive(Debug, Deserialize)]
-struct Verdict {
-    attempt_id: String,
+pub(crate) struct Verdict {
+    pub(crate) attempt_id: String,
     #[serde(flatten)]
-    run: RunName,
-    instance_id: String,
-    resolved: bool,
-    cause: Option<String>,
-    blame: Option<String>,
-    patch_digest: Option<String>,
+    pub(crate) run: RunName,
+    pub(crate) instance_id: String,
+    pub(crate) resolved: bool,
+    pub(crate) cause: Option<String>,
+    pub(crate) blame: Option<String>,
+    pub(crate) patch_digest: Option<String>,
+}
+
+impl Summary {
+    /// The name and the p-value of the test that suits these tries.
+    pub fn test(&self) -> (&'static str, f64) {
+        match self.p_value_paired.filter(|_| self.several_tries) {
+            Some(p) => ("paired t-test", p),
+            None => (self.sign_test(), self.p_value),
+        }
+    }
+
+    /// The name of the test behind `p_value` and `p_value_unmarked`.
+    pub fn sign_test(&self) -> &'static str {
+        if self.several_tries { "sign test" } else { "exact McNemar" }
+    }
+}
+
+/// `p = 0.031`, or `p < 0.001`.
+pub fn p_figure(p: f64) -> String {
+    if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") }
+}
+
+/// What a test says, as `could be chance (sign test, p = 0.250)`.
+pub fn judged((test, p): (&str, f64)) -> String {
+    format!("{} ({test}, {})", if p < 0.05 { "more than chance" } else { "could be chance" }, p_figure(p))
 }
 
 /// Compares two sides on the tasks that both have.
 ///
 /// A side is the name of one of `systems`, a run, a glob of runs, or `NAME=GLOB`.
 pub fn compare(session: &Session, before: &str, after: &str, systems: &[System], out_of: OutOf) -> Result<Comparison> {
+    compare_with(session, [before, after], systems, out_of, |runs| {
+        let chosen = runs::is_among(runs.iter().copied());
+        let verdicts = format!("{VERDICTS} AND {chosen} AND {} ORDER BY a.attempt_id", out_of.condition());
+        crate::both(|| Ok(session.rows(&verdicts, &[])?), || failed_flaky(session, &chosen))
+    })
+}
+
+pub(crate) fn failed_flaky(session: &Session, chosen: &str) -> Result<HashSet<String>> {
+    Ok(HashSet::from_iter(runs::names(session, &format!("{FAILED_FLAKY} AND {chosen}"))?))
+}
+
+/// `read` gives the verdicts of some runs that count, by id, and the attempts that failed a flaky test.
+pub(crate) fn compare_with(
+    session: &Session,
+    [before, after]: [&str; 2],
+    systems: &[System],
+    out_of: OutOf,
+    read: impl FnOnce(&[&RunName]) -> Result<(Vec<Verdict>, HashSet<String>)>,
+) -> Result<Comparison> {
     let sides = [side(session, before, systems)?, side(session, after, systems)?];
     if sides[0].runs == sides[1].runs {
         refuse!("`{before}` and `{after}` are the same run; `testsift grade` lists the others");
@@ -161,12 +208,7 @@ pub fn compare(session: &Session, before: &str, after: &str, systems: &[System],
         refuse!("`{before}` and `{after}` have no graded instance in common; `testsift grade` shows what each has");
     }
 
-    let chosen = runs::is_among(sides.iter().flat_map(|side| &side.runs));
-    let verdicts = format!("{VERDICTS} AND {chosen} AND {} ORDER BY a.attempt_id", out_of.condition());
-    let (verdicts, failed_flaky) = crate::both(
-        || Ok(session.rows::<Verdict>(&verdicts, &[])?),
-        || Ok(HashSet::from_iter(runs::names(session, &format!("{FAILED_FLAKY} AND {chosen}"))?)),
-    )?;
+    let (verdicts, failed_flaky) = read(&sides.iter().flat_map(|side| &side.runs).collect::<Vec<_>>())?;
     let mut attempts = HashMap::<&str, [Vec<&Verdict>; 2]>::new();
     for verdict in &verdicts {
         attempts.entry(&verdict.instance_id).or_default()[usize::from(sides[1].runs.contains(&verdict.run))]
@@ -199,7 +241,7 @@ pub fn compare(session: &Session, before: &str, after: &str, systems: &[System],
         || systems::evaluated_twice(session, &sides),
         || version_changes(session, &sides[0].runs, &sides[1].runs),
     )?;
-    Ok(Comparison { summary, changes, evaluated_twice, version_changes })
+    Ok(Comparison { summary, changes, evaluated_twice, version_changes, sides })
 }
 
 fn side(session: &Session, name: &str, systems: &[System]) -> Result<System> {

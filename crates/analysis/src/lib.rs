@@ -16,12 +16,14 @@
 //! | [`flaky`] | Which tests both pass and fail under one patch? |
 //! | [`audit`] | What is wrong with the dataset or the logs? |
 //! | [`overview`] | What does the store hold, in brief? |
+//! | [`browse`] | Which attempts are behind this count, and what is in this one? |
 //!
 //! [`runs`] has the ways to choose attempts, and [`statistics`] the formulas.
 //!
 //! [`Session`]: testsift_query::Session
 
 pub mod audit;
+pub mod browse;
 pub mod compare;
 pub mod environments;
 mod error;

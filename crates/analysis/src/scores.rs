@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use testsift_query::Session;
 
-use crate::Result;
+use crate::{Result, shell_word};
 use crate::runs::{self, RunName};
 use crate::statistics::wilson_interval;
 use crate::systems::{self, OutOf, System, TaskTally};
@@ -45,6 +45,48 @@ pub struct Score {
     /// How many attempts were left out of the rate and of both counts of resolved, for being outside `dataset`.
     #[serde(default)]
     pub outside: u64,
+}
+
+/// What qualifies a table of scores.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Caveat {
+    /// The two verdicts differ.
+    Disagreements,
+    /// The harness's own report says otherwise.
+    PublishedDiffers,
+    /// Attempts have no verdict.
+    Ungraded,
+    /// An instance comes again in one run.
+    Repeated,
+}
+
+impl Caveat {
+    /// Its sentence, if it applies to any of `scores`. `count` writes a number of things, as in `1,741 attempts`.
+    pub fn sentence(self, scores: &[&Score], count: fn(u64, &str) -> String) -> Option<String> {
+        let figure = |score: &Score| match self {
+            Self::Disagreements => score.disagreements,
+            Self::PublishedDiffers => score.published_differs,
+            Self::Ungraded => score.attempts - score.submitted,
+            Self::Repeated => score.repeated,
+        };
+        let runs: Vec<_> = scores.iter().filter(|score| figure(score) > 0).collect();
+        let total = count(runs.iter().map(|score| figure(score)).sum(), "attempt");
+        let them = match runs[..] {
+            [] => return None,
+            [_] if scores.len() == 1 => total,
+            [only] => format!("{total} of {}", shell_word(&only.name.run)),
+            _ => format!("{total} of {}", count(runs.len() as u64, "run")),
+        };
+        Some(match self {
+            Self::Disagreements => format!("The two verdicts differ on {them}."),
+            Self::PublishedDiffers => format!("The harness's own report says otherwise on {them}."),
+            Self::Ungraded => {
+                format!("Not graded, for want of a task: {them}. Add one with `testsift ingest --dataset FILE`.")
+            }
+            Self::Repeated => format!("an instance comes again in {them}, and each time counts."),
+        })
+    }
 }
 
 /// The scores of the runs that `patterns` choose, or of all runs, by name.

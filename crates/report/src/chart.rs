@@ -1,24 +1,37 @@
 //! Stacked bars, one per run.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::ShownAttempt;
-use crate::grid::Column;
+use crate::palette::fill;
 
-/// The outcome classes from best to worst. Each keeps its fill from page to page.
-const OUTCOMES: [&str; FILLS] =
-    ["resolved", "partially_resolved", "no_op", "breaking_resolved", "work_in_progress", "regression", "not_run"];
-/// How many patterns the page defines for each chart. More could not be told apart without colour.
-const FILLS: usize = 7;
-/// Stands for the causes that are too rare to get a fill.
-const OTHER: &str = "other";
+/// The columns that are charted, each with its chart's title.
+pub const CHARTED: [(&str, &str); 3] = [
+    ("outcome", "Outcome of each graded attempt"),
+    ("cause", "Cause of each unresolved attempt"),
+    ("diagnosis", "Diagnosis of each unresolved attempt"),
+];
+/// How many runs get bars.
+pub(crate) const MAX_BARS: usize = 60;
 /// The share of a bar below which a segment has no room for its count.
 const ROOM_FOR_COUNT: f64 = 0.08;
 
+/// How one run's attempts divide.
+#[derive(Debug, Default)]
+pub struct Breakdown<'a> {
+    /// Its name, to show.
+    pub label: String,
+    /// The values of `run` that choose its attempts.
+    pub runs: Vec<String>,
+    /// For each of [`CHARTED`], the values and their counts.
+    pub counts: [Vec<(&'a str, usize)>; 3],
+}
+
 pub(crate) struct Chart<'a> {
+    pub(crate) column: &'static str,
+    pub(crate) title: &'static str,
+    /// Over all the runs, whether or not they get a bar.
     pub(crate) legend: Vec<Key<'a>>,
-    /// One per column of the grid.
+    /// One per run that does.
     pub(crate) bars: Vec<Vec<Segment<'a>>>,
 }
 
@@ -45,50 +58,26 @@ impl Segment<'_> {
     }
 }
 
-impl<'a> Chart<'a> {
-    pub(crate) fn of_outcomes(columns: &[Column<'a>]) -> Self {
-        let fills: Vec<_> = OUTCOMES.into_iter().zip(0..).collect();
-        Self::new(columns, &fills, |attempt| attempt.outcome.as_deref())
-    }
-
-    pub(crate) fn of_causes(columns: &[Column<'a>]) -> Self {
-        let mut causes = commonest_causes(columns);
-        if causes.len() > FILLS {
-            causes.truncate(FILLS - 1);
-            causes.push(OTHER);
-        }
-        let fills: Vec<_> = causes.into_iter().zip(FILLS..).collect();
-        let named = |cause| fills.iter().any(|(value, _)| *value == cause);
-        Self::new(columns, &fills, |attempt| {
-            attempt.cause.as_deref().map(|cause| if named(cause) { cause } else { OTHER })
-        })
-    }
-
-    fn new(
-        columns: &[Column<'a>],
-        fills: &[(&'a str, usize)],
-        value: impl Fn(&'a ShownAttempt) -> Option<&'a str>,
-    ) -> Self {
-        let keys = |columns: &[Column<'a>]| -> Vec<Key<'a>> {
-            let attempts = || columns.iter().flat_map(|column| &column.attempts);
-            let count = |wanted| attempts().filter(|(_, attempt)| value(attempt) == Some(wanted)).count();
-            let keys = fills.iter().map(|&(value, fill)| Key { value, fill, count: count(value) });
-            keys.filter(|key| key.count > 0).collect()
-        };
-        Self { legend: keys(columns), bars: columns.chunks(1).map(|column| stack(keys(column))).collect() }
+impl Breakdown<'_> {
+    pub(crate) fn graded(&self) -> usize {
+        self.counts[0].iter().map(|(_, count)| count).sum()
     }
 }
 
-/// Every cause that occurs, commonest first.
-pub(crate) fn commonest_causes<'a>(columns: &[Column<'a>]) -> Vec<&'a str> {
-    let mut counts = BTreeMap::new();
-    for cause in columns.iter().flat_map(|column| &column.attempts).filter_map(|(_, attempt)| attempt.cause.as_deref())
-    {
-        *counts.entry(cause).or_insert(0_usize) += 1;
+impl<'a> Chart<'a> {
+    /// The chart of the column at `place` in [`CHARTED`].
+    pub(crate) fn new(place: usize, all: &[Breakdown<'a>], shown: &[&Breakdown<'a>]) -> Self {
+        let (column, title) = CHARTED[place];
+        let keys = |runs: &mut dyn Iterator<Item = &Breakdown<'a>>| {
+            let mut counts = BTreeMap::new();
+            for &(value, count) in runs.flat_map(|run| &run.counts[place]) {
+                *counts.entry((fill(column, value), value)).or_insert(0) += count;
+            }
+            counts.into_iter().map(|((fill, value), count)| Key { value, fill, count }).collect()
+        };
+        let bars = shown.iter().map(|&run| stack(keys(&mut std::iter::once(run)))).collect();
+        Self { column, title, legend: keys(&mut all.iter()), bars }
     }
-    let mut causes: Vec<_> = counts.keys().copied().collect();
-    causes.sort_by_key(|cause| Reverse(counts[cause]));
-    causes
 }
 
 fn stack(keys: Vec<Key<'_>>) -> Vec<Segment<'_>> {

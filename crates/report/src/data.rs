@@ -1,5 +1,7 @@
 //! What a report is made of.
 
+use std::borrow::Cow;
+
 use serde::Deserialize;
 
 /// Everything that a page can show.
@@ -13,12 +15,16 @@ pub struct Report {
     pub terms: Vec<String>,
     /// One per run and model, in the order to show them.
     pub runs: Vec<Run>,
+    /// What qualifies their scores.
+    pub caveats: Vec<Caveat>,
     /// The attempts of those runs.
     pub attempts: Vec<ShownAttempt>,
     /// Like failures, commonest first.
     pub clusters: Vec<Cluster>,
     /// Flaky tests, most harmful first.
     pub flaky: Vec<FlakyTest>,
+    /// How many different tests those are, where some are flaky under several patches.
+    pub flaky_tests: Option<usize>,
     /// A sentence on how many reruns the search for flaky tests had to go by.
     pub rerun_evidence: String,
     /// What the audit found, one per kind.
@@ -42,6 +48,29 @@ pub struct Run {
     pub swebench_resolved: Option<u64>,
     /// The 95% interval of the resolved rate, from 0 to 1.
     pub interval: (f64, f64),
+    /// How many attempts came with a verdict of their own harness.
+    pub published: u64,
+    /// How many of those the harness calls resolved.
+    pub published_resolved: u64,
+    /// How many tasks of its dataset it has no attempt at.
+    pub missing: Option<u64>,
+    /// How many attempts have an empty patch.
+    pub empty: u64,
+    /// In how many others the tests did not get to run.
+    pub errors: u64,
+    /// How many have no verdict.
+    pub ungraded: u64,
+}
+
+/// Something that qualifies the scores.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Caveat {
+    /// Its sentence.
+    pub text: String,
+    /// The one of [`ShownAttempt::shown_by`] that its attempts have.
+    pub show: Option<String>,
 }
 
 /// One attempt and its verdict. The fields mean what the columns of `verdicts` mean.
@@ -69,6 +98,10 @@ pub struct ShownAttempt {
     pub cause: Option<String>,
     /// Whose fault that is.
     pub blame: Option<String>,
+    /// How its patch failed.
+    pub diagnosis: Option<String>,
+    /// The values of the filter `show` that choose it, such as `empty`. Those that its verdict implies may be left out.
+    pub shown_by: Vec<Cow<'static, str>>,
     /// How many FAIL_TO_PASS names passed.
     pub f2p_passed: Option<u64>,
     /// How many FAIL_TO_PASS names there are.
@@ -128,6 +161,8 @@ pub struct Cluster {
     pub instances: u64,
     /// The id of one such attempt.
     pub example: String,
+    /// The ids of them all.
+    pub attempt_ids: Vec<String>,
 }
 
 /// A test that both passed and failed under one patch.
@@ -143,6 +178,16 @@ pub struct FlakyTest {
     pub test_group: Option<String>,
     /// What is probably at fault.
     pub fault: String,
+    /// Why it flips, as in `flaky_faults`.
+    pub reason: Option<String>,
+    /// The packages or the test behind that.
+    pub culprit: Option<String>,
+    /// The exception and message of one of its failures.
+    pub raised: Option<String>,
+    /// The phase of the patch.
+    pub phase: Option<String>,
+    /// The patch's digest.
+    pub patch_digest: Option<String>,
     /// Each time it ran under that patch.
     pub reruns: Vec<Rerun>,
     /// How many other flaky tests it stands for, because they only ever failed together.
@@ -156,6 +201,8 @@ pub struct FlakyTest {
 pub struct Rerun {
     /// The run's name.
     pub run: String,
+    /// The attempt's id.
+    pub attempt_id: String,
     /// Whether the test passed.
     pub passed: bool,
 }
@@ -173,12 +220,21 @@ pub struct Finding {
     pub count: u64,
     /// Some of them, one line each.
     pub examples: Vec<String>,
+    /// The instance of each example.
+    pub instances: Vec<Option<String>>,
+    /// The ids of the attempts that show it, or that are at its tasks.
+    pub attempt_ids: Vec<String>,
 }
 
 impl Run {
     /// `run/model`, or the run alone where the model adds nothing.
     pub(crate) fn label(&self) -> String {
-        label(&self.run, self.model.as_deref())
+        run_label(&self.run, self.model.as_deref())
+    }
+
+    /// The value of the filter `run` that chooses it.
+    pub(crate) fn key(&self) -> String {
+        key(&self.run, self.model.as_deref())
     }
 
     pub(crate) fn distinct_model(&self) -> Option<&str> {
@@ -192,7 +248,30 @@ impl Run {
 
 impl ShownAttempt {
     pub(crate) fn run_label(&self) -> String {
-        label(&self.run, self.model.as_deref())
+        run_label(&self.run, self.model.as_deref())
+    }
+
+    pub(crate) fn run_key(&self) -> String {
+        key(&self.run, self.model.as_deref())
+    }
+
+    pub(crate) fn mark(&self) -> (String, char) {
+        crate::grid::mark(self.resolved, self.cause.as_deref(), self.blame.as_deref())
+    }
+
+    /// The values of the filter `show` that choose it. One may come twice.
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = &str> {
+        let implied = [
+            ("resolved", self.resolved == Some(true)),
+            ("unresolved", self.resolved == Some(false)),
+            ("submitted", self.resolved.is_some()),
+            ("ungraded", self.resolved.is_none()),
+            ("not_the_patch", matches!(self.blame.as_deref(), Some("environment" | "dataset"))),
+            ("differs", self.verdicts_differ()),
+            ("official", self.swebench_resolved == Some(true)),
+        ];
+        let implied = implied.into_iter().filter_map(|(kind, holds)| holds.then_some(kind));
+        self.shown_by.iter().map(|kind| &**kind).chain(implied.map(|kind: &str| kind))
     }
 
     pub(crate) fn instance(&self) -> &str {
@@ -216,12 +295,26 @@ impl FlakyTest {
         format!("{doubt}the {}’s fault", crate::text::words(&self.fault))
     }
 
+    pub(crate) fn patch_in_words(&self) -> Option<String> {
+        Some(match (self.phase.as_deref()?, &self.patch_digest) {
+            ("gold", _) => "with the gold patch".to_owned(),
+            ("baseline", _) => "with no patch".to_owned(),
+            (_, Some(digest)) => format!("with the patch {}", crate::text::clip(digest, 8)),
+            (_, None) => "with an unknown patch".to_owned(),
+        })
+    }
+
     pub(crate) fn passes(&self) -> usize {
         self.reruns.iter().filter(|rerun| rerun.passed).count()
     }
 }
 
-fn label(run: &str, model: Option<&str>) -> String {
+fn key(run: &str, model: Option<&str>) -> String {
+    model.map_or_else(|| run.to_owned(), |model| format!("{run}/{model}"))
+}
+
+/// `run/model`, or the run alone where the model adds nothing.
+pub fn run_label(run: &str, model: Option<&str>) -> String {
     match model {
         Some(model) if model != run => format!("{run}/{model}"),
         _ => run.to_owned(),

@@ -3,19 +3,26 @@
 use askama::Template;
 
 use crate::grid::Numbered;
+use crate::palette::fill;
 use crate::text::{clip, grouped, words};
 use crate::{Excerpt, FailingTest, ShownAttempt};
-
-/// The bytes that all opened attempts share. The limits on the rest of the page keep the whole under 10 MB.
-const BUDGET: usize = 7_000_000;
 
 /// How many tests, excerpts and characters of a line to show, from the most to the least.
 const SIZES: [(usize, usize, usize); 5] = [(20, 4, 240), (8, 2, 200), (3, 1, 160), (1, 1, 60), (0, 0, 30)];
 
+/// An attempt's verdict and headline.
+#[derive(Debug, Template)]
+#[template(path = "verdict.html")]
+pub struct Verdict<'a> {
+    /// The attempt.
+    pub attempt: &'a ShownAttempt,
+    /// How many characters of a line to show.
+    pub width: usize,
+}
+
 #[derive(Template)]
 #[template(path = "attempt.html")]
 struct Details<'a> {
-    number: usize,
     attempt: &'a ShownAttempt,
     tests: &'a [FailingTest],
     excerpts: &'a [Excerpt],
@@ -23,6 +30,10 @@ struct Details<'a> {
 }
 
 impl Details<'_> {
+    fn verdict(&self) -> Verdict<'_> {
+        Verdict { attempt: self.attempt, width: self.width }
+    }
+
     fn tests_left_out(&self) -> u64 {
         self.attempt.not_passed().saturating_sub(self.tests.len() as u64)
     }
@@ -40,16 +51,16 @@ impl Excerpt {
     }
 }
 
-/// The markup for all of `attempts`. What one leaves of its share goes to those after it.
-pub(crate) fn render(attempts: &[Numbered<'_>]) -> String {
+/// The markup for all of `attempts`, in `budget` bytes if it can be. What one leaves of its share goes to those after it.
+pub(crate) fn render(attempts: &[Numbered<'_>], budget: usize) -> String {
     let mut all = String::new();
-    for (done, &(number, attempt)) in attempts.iter().enumerate() {
-        let share = BUDGET.saturating_sub(all.len()) / (attempts.len() - done);
+    for (done, &(_, attempt)) in attempts.iter().enumerate() {
+        let share = budget.saturating_sub(all.len()) / (attempts.len() - done);
         let mut markup = String::new();
         for (tests, excerpts, width) in SIZES {
             let tests = attempt.tests.get(..tests).unwrap_or(&attempt.tests);
             let excerpts = attempt.excerpts.get(..excerpts).unwrap_or(&attempt.excerpts);
-            markup = Details { number, attempt, tests, excerpts, width }.to_string();
+            markup = Details { attempt, tests, excerpts, width }.to_string();
             if markup.len() <= share {
                 break;
             }

@@ -1,118 +1,139 @@
-//! The whole page, and the list of what it leaves out.
+//! The whole file, and the list of what it leaves out.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use askama::Template;
 
-use crate::chart::{Chart, commonest_causes};
-use crate::grid::{Grid, MAX_CLUSTERS, Numbered, mark};
-use crate::text::{clip, grouped, name, percent, words};
-use crate::{Cluster, FlakyTest, Report, Rerun, ShownAttempt, details};
+use crate::address::Links;
+use crate::chart::Breakdown;
+use crate::grid::{Grid, Numbered, RunAttempts};
+use crate::palette::{fill, stylesheet};
+use crate::sections::{Clusters, Findings, FlakyTests, MAX_CLUSTERS, Outcomes, Scores, Totals};
+use crate::tags::Tags;
+use crate::text::{clip, counted, grouped, name, words};
+use crate::{Report, ShownAttempt, details};
 
-const MAX_FLAKY: usize = 50;
-const MAX_RERUNS: usize = 30;
+/// How many of [`Report::flaky`] the file shows. Only these need their `reruns`.
+pub const MAX_FLAKY: usize = 50;
 const MAX_DISAGREEMENTS: usize = 100;
-const MAX_EXAMPLES: usize = 10;
-/// The width of a mark in a strip, with its gap, in pixels.
-const STRIP_STEP: usize = 18;
+/// The opened attempts get what the rest of the page leaves of this.
+const MAX_BYTES: usize = 9_500_000;
 
 impl Report {
-    /// The places in [`Self::attempts`] of the attempts that a reader of the page can open.
+    /// The places in [`Self::attempts`] of the attempts whose tests and log lines the page has room for.
     ///
     /// Only these need their `headline`, `tests` and `excerpts`.
     pub fn openable(&self) -> Vec<usize> {
         Grid::new(self).openable(self).into_iter().map(|(number, _)| number).collect()
     }
 
-    /// The page. It stays under 10 MB, and says what it leaves out to do so.
+    /// The page. Up to some thousands of runs it stays under 10 MB, and says what it leaves out to do so.
     pub fn to_html(&self) -> String {
         let grid = Grid::new(self);
         let openable = grid.openable(self);
-        let page = Page {
+        let mut page = Page {
             report: self,
-            outcomes: Chart::of_outcomes(&grid.columns),
-            causes: Chart::of_causes(&grid.columns),
-            all_causes: commonest_causes(&grid.columns),
-            disagreements: self.attempts.iter().enumerate().filter(|(_, attempt)| attempt.verdicts_differ()).collect(),
-            details: details::render(&openable),
-            openable: openable.iter().map(|&(number, attempt)| (attempt.attempt_id.as_str(), number)).collect(),
+            links: Links::in_file(grid.marks.iter().chain(&openable).map(|(_, it)| &*it.attempt_id).collect()),
+            tags: Tags::new(self, &grid),
+            breakdowns: grid.runs.iter().map(breakdown).collect(),
+            disagreements: self.attempts.iter().filter(|attempt| attempt.verdicts_differ()).collect(),
+            details: String::new(),
+            openable,
             grid,
         };
+        page.details = details::render(&page.openable, MAX_BYTES.saturating_sub(page.to_string().len()));
         page.to_string()
     }
+}
+
+fn breakdown<'a>(RunAttempts { run, attempts, .. }: &RunAttempts<'a>) -> Breakdown<'a> {
+    let count = |value: fn(&'a ShownAttempt) -> &'a Option<String>| {
+        let mut counts = BTreeMap::new();
+        for value in attempts.iter().filter_map(|(_, attempt)| value(attempt).as_deref()) {
+            *counts.entry(value).or_insert(0) += 1;
+        }
+        counts.into_iter().collect()
+    };
+    let counts = [count(|it| &it.outcome), count(|it| &it.cause), count(|it| &it.diagnosis)];
+    Breakdown { label: run.label(), runs: vec![run.key()], counts }
 }
 
 #[derive(Template)]
 #[template(path = "page.html")]
 struct Page<'a> {
     report: &'a Report,
+    links: Links<'a>,
     grid: Grid<'a>,
-    outcomes: Chart<'a>,
-    causes: Chart<'a>,
-    all_causes: Vec<&'a str>,
-    disagreements: Vec<Numbered<'a>>,
-    /// The number of each attempt that can be opened, by its id.
-    openable: HashMap<&'a str, usize>,
+    tags: Tags<'a>,
+    breakdowns: Vec<Breakdown<'a>>,
+    disagreements: Vec<&'a ShownAttempt>,
+    openable: Vec<Numbered<'a>>,
     details: String,
 }
 
 impl Page<'_> {
-    fn instances(&self) -> usize {
-        self.report.attempts.iter().filter_map(|attempt| attempt.instance_id.as_ref()).collect::<HashSet<_>>().len()
+    fn totals(&self) -> Totals {
+        let (attempts, flaky) = (&self.report.attempts, &self.report.flaky);
+        let instances = attempts.iter().filter_map(|it| it.instance_id.as_ref()).collect::<HashSet<_>>().len();
+        let shown = |label, kind: &str| {
+            let count = attempts.iter().filter(|attempt| attempt.kinds().any(|own| own == kind)).count();
+            (label, count, self.links.attempts.with("show", kind).to_string())
+        };
+        let listed = || flaky.iter().fold(0, |tests, test| test.companions.saturating_add(tests).saturating_add(1));
+        let totals = vec![
+            ("Attempts", attempts.len(), "#".to_owned()),
+            ("Instances", instances, "#".to_owned()),
+            shown("Resolved", "resolved"),
+            shown("Not the patch’s fault", "not_the_patch"),
+            ("Flaky tests", self.report.flaky_tests.unwrap_or_else(listed), "#flaky".to_owned()),
+            shown("Verdicts that differ", "differs"),
+        ];
+        Totals { totals }
     }
 
-    fn flaky_tests(&self) -> usize {
-        self.report.flaky.iter().fold(0, |tests, test| test.companions.saturating_add(tests).saturating_add(1))
+    fn scores(&self) -> Scores<'_> {
+        Scores { runs: &self.report.runs, caveats: &self.report.caveats, links: &self.links }
     }
 
-    /// How many attempts have the mark of this class.
-    fn marked(&self, class: &str) -> usize {
-        self.report.attempts.iter().filter(|attempt| mark(attempt).0 == class).count()
+    fn outcomes(&self) -> Outcomes<'_> {
+        Outcomes { runs: &self.breakdowns, links: &self.links }
     }
 
-    fn number_of(&self, attempt_id: &str) -> Option<usize> {
-        self.openable.get(attempt_id).copied()
+    fn clusters(&self) -> Clusters<'_> {
+        let all = &self.report.clusters;
+        Clusters { clusters: all.get(..MAX_CLUSTERS).unwrap_or(all), links: &self.links }
     }
 
-    fn cause_number(&self, attempt: &ShownAttempt) -> Option<usize> {
-        self.all_causes.iter().position(|cause| Some(*cause) == attempt.cause.as_deref())
+    fn flaky(&self) -> FlakyTests<'_> {
+        let all = &self.report.flaky;
+        FlakyTests { tests: all.get(..MAX_FLAKY).unwrap_or(all), links: &self.links }
     }
 
-    /// The cluster's size beside the largest one's, from 0 to 1.
-    fn relative_size(&self, cluster: &Cluster) -> f64 {
-        let largest = self.report.clusters.iter().map(|cluster| cluster.attempts).max().unwrap_or(0);
-        cluster.attempts as f64 / largest.max(1) as f64
+    fn findings(&self) -> Findings<'_> {
+        Findings { findings: &self.report.findings, links: &self.links }
+    }
+
+    /// The causes of the marks, in the order of their fills.
+    fn causes(&self) -> Vec<(usize, &str)> {
+        let causes = self.grid.marks.iter().filter_map(|(_, attempt)| attempt.cause.as_deref());
+        Vec::from_iter(causes.map(|cause| (fill("cause", cause), cause)).collect::<std::collections::BTreeSet<_>>())
+    }
+
+    fn is_cut(&self) -> bool {
+        self.grid.marks.len() < self.report.attempts.len()
     }
 
     fn left_out(&self) -> Vec<String> {
-        let report = self.report;
-        let unresolved = || report.attempts.iter().filter(|attempt| attempt.resolved == Some(false));
-        let opened = unresolved().filter(|attempt| self.openable.contains_key(attempt.attempt_id.as_str())).count();
+        let (report, runs) = (self.report, &self.grid.runs);
+        let unresolved = report.attempts.iter().filter(|attempt| attempt.resolved == Some(false)).count();
+        let opened = self.openable.iter().filter(|(_, attempt)| attempt.resolved == Some(false)).count();
+        let whole = runs.iter().filter(|run| run.marked == run.attempts.len()).count();
         let parts = [
-            (self.grid.columns.len(), report.runs.len(), "runs (the largest)", "testsift report --run RUN"),
-            (self.grid.rows.len(), self.grid.instances, "instances in the grid", "testsift report --run RUN"),
-            (opened, unresolved().count(), "unresolved attempts with their tests and log lines", "testsift explain"),
-            (MAX_FLAKY, report.flaky.len(), "flaky tests", "testsift flaky"),
-            (MAX_DISAGREEMENTS, self.disagreements.len(), "verdicts that differ", "testsift sql"),
+            (self.grid.marks.len(), report.attempts.len(), "attempts in the grid, those of graded runs first"),
+            (whole, runs.len(), "runs whole in the grid"),
+            (opened, unresolved, "unresolved attempts with their tests and log lines"),
         ];
-        let cut = parts.into_iter().filter(|(shown, all, ..)| shown < all);
-        cut.map(|(shown, all, what, command)| {
-            format!("It shows {} of {} {what}. For the others, use “{command}”.", grouped(shown), grouped(all))
-        })
-        .collect()
-    }
-}
-
-impl ShownAttempt {
-    /// The `class` of its mark in the grid.
-    fn mark_classes(&self) -> String {
-        format!("{}{}", mark(self).0, if self.verdicts_differ() { " differs" } else { "" })
-    }
-}
-
-impl FlakyTest {
-    /// The first of its runs, each with the left edge of its mark.
-    fn strip(&self) -> Vec<(usize, &Rerun)> {
-        (0..).step_by(STRIP_STEP).zip(&self.reruns).take(MAX_RERUNS).collect()
+        let cut = parts.into_iter().filter(|(shown, all, _)| shown < all);
+        cut.map(|(shown, all, what)| format!("It shows {} of {} {what}.", grouped(shown), grouped(all))).collect()
     }
 }

@@ -1,7 +1,9 @@
 //! Text and numbers as the templates show them.
 
+use std::borrow::Cow;
+
 /// At most `width` characters of `text`, without those that would hide or reorder its neighbours.
-pub(crate) fn clip(text: impl AsRef<str>, width: usize) -> String {
+pub fn clip(text: impl AsRef<str>, width: usize) -> String {
     let mut characters = text.as_ref().chars();
     let mut clipped: String = characters.by_ref().take(width).map(visible).collect();
     if characters.next().is_some() {
@@ -10,27 +12,42 @@ pub(crate) fn clip(text: impl AsRef<str>, width: usize) -> String {
     clipped
 }
 
+/// All of `text`, likewise, but with its tabs and line ends.
+pub fn verbatim(text: impl AsRef<str>) -> String {
+    let kept = text.as_ref().chars().filter(|&character| character != '\r');
+    kept.map(|character| if matches!(character, '\t' | '\n') { character } else { visible(character) }).collect()
+}
+
+/// `text` as a cell of CSV that no spreadsheet would run.
+pub fn without_formula(text: &str) -> Cow<'_, str> {
+    if text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']) {
+        Cow::Owned(format!("'{text}"))
+    } else {
+        Cow::Borrowed(text)
+    }
+}
+
 fn visible(character: char) -> char {
     match character {
         '\t' | '\n' => ' ',
-        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => char::REPLACEMENT_CHARACTER,
         _ if character.is_control() => char::REPLACEMENT_CHARACTER,
         _ => character,
     }
 }
 
 /// A name of ordinary length.
-pub(crate) fn name(text: impl AsRef<str>) -> String {
+pub fn name(text: impl AsRef<str>) -> String {
     clip(text, 100)
 }
 
 /// A share from 0 to 1, as `12.3%`.
-pub(crate) fn percent(share: impl std::borrow::Borrow<f64>) -> String {
+pub fn percent(share: impl std::borrow::Borrow<f64>) -> String {
     format!("{:.1}%", share.borrow() * 100.0)
 }
 
 /// A number with its thousands set apart.
-pub(crate) fn grouped(number: impl ToString) -> String {
+pub fn grouped(number: impl ToString) -> String {
     let digits = number.to_string();
     let mut text = String::new();
     for (index, digit) in digits.chars().enumerate() {
@@ -43,11 +60,33 @@ pub(crate) fn grouped(number: impl ToString) -> String {
 }
 
 /// A column's value in words.
-pub(crate) fn words(value: impl AsRef<str>) -> String {
+pub fn words(value: impl AsRef<str>) -> String {
     match value.as_ref() {
         "f2p_failed" => "FAIL_TO_PASS failed".to_owned(),
         "p2p_failed" => "PASS_TO_PASS failed".to_owned(),
         "no_op" => "no-op".to_owned(),
         other => clip(other.replace('_', " "), 40),
     }
+}
+
+/// `1 attempt` or `1,741 attempts`, for a noun whose plural adds `s`.
+pub fn counted(number: impl ToString, noun: impl AsRef<str>) -> String {
+    let number = grouped(number);
+    format!("{number} {}{}", noun.as_ref(), if number == "1" { "" } else { "s" })
+}
+
+/// A value of the filter `show`, in words.
+pub fn show_in_words(value: impl AsRef<str>) -> String {
+    words(match value.as_ref() {
+        "submitted" => "graded",
+        "ungraded" => "not graded",
+        "not_the_patch" => "not the patch’s fault",
+        "differs" => "the two verdicts differ",
+        "official" => "officially resolved",
+        "published" => "published as resolved",
+        "published_differs" => "published otherwise",
+        "empty" => "with an empty patch",
+        "errors" => "the tests did not run",
+        other => other,
+    })
 }

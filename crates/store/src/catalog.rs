@@ -1,5 +1,6 @@
 //! The datasets, rules and grammars that a store's rows are derived under.
 
+mod cells;
 mod dataset;
 mod merged;
 mod task_reader;

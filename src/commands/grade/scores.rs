@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::json;
 use testsift_analysis::official::GRADER;
 use testsift_analysis::runs;
-use testsift_analysis::scores::Score;
+use testsift_analysis::scores::{Caveat, Score};
 use testsift_analysis::systems::OutOf;
 
-use crate::output::{Format, Printer, count, note, print_rows, shell_word, terminal_width, thousands, warn};
+use crate::output::{Format, Printer, count, note, print_rows, terminal_width, thousands, warn};
 
 #[rustfmt::skip]
 const COLUMNS: [&str; 23] = [
@@ -129,32 +129,16 @@ fn key(scores: &[Score], columns: &[&str]) -> String {
 }
 
 fn print_caveats(scores: &[Score]) {
-    let attempts = |figure: fn(&Score) -> u64| {
-        let runs: Vec<_> = scores.iter().filter(|score| figure(score) > 0).collect();
-        let total = count(runs.iter().map(|score| figure(score)).sum::<u64>(), "attempt");
-        match runs[..] {
-            [] => None,
-            [_] if scores.len() == 1 => Some(total),
-            [only] => Some(format!("{total} of {}", shell_word(&only.name.run))),
-            _ => Some(format!("{total} of {}", count(runs.len(), "run"))),
-        }
-    };
-    let differences = [
-        attempts(|score| score.disagreements).map(|attempts| format!("The two verdicts differ on {attempts}.")),
-        attempts(|score| score.published_differs)
-            .map(|them| format!("The harness's own report says otherwise on {them}.")),
-    ];
+    let sentence = |caveat: Caveat| caveat.sentence(&Vec::from_iter(scores), count);
+    let differences = [Caveat::Disagreements, Caveat::PublishedDiffers].map(sentence);
     let differences: Vec<_> = differences.into_iter().flatten().collect();
     if !differences.is_empty() {
         note(format!("{} To list them:\n  testsift sql 'SELECT * FROM disagreements'", differences.join(" ")));
     }
-    if let Some(attempts) = attempts(|score| score.attempts - score.submitted) {
-        note(format!("Not graded, for want of a task: {attempts}. Add one with `testsift ingest --dataset FILE`."));
-    }
-    if let Some(attempts) = attempts(|score| score.repeated) {
+    sentence(Caveat::Ungraded).into_iter().for_each(note);
+    if let Some(repeated) = sentence(Caveat::Repeated) {
         warn(format!(
-            "an instance comes again in {attempts}, and each time counts. \
-             For pass@k, add --k. To score them apart, ingest each folder under a name of its own, with --run."
+            "{repeated} For pass@k, add --k. To score them apart, ingest each folder under a name of its own, with --run."
         ));
     }
     warn_outside(scores.iter().map(|score| score.outside).sum());

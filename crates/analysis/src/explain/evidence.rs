@@ -1,25 +1,37 @@
 //! What the store holds on why an attempt got its verdict. `explain` and `report` both show it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use testsift_parse::Log;
 use testsift_query::Session;
 use testsift_store::{Parts, Snapshot};
 
-use super::excerpt::{Excerpt, Mark, excerpts};
+use super::excerpt::{Excerpt, Mark, cut, excerpts};
 use super::patch::{self, PatchHunk};
 use crate::Result;
 use crate::runs::{self, RunName};
 
-/// An attempt with its verdict, if it has one. Add a `WHERE` on `a`.
-pub(super) const ATTEMPTS: &str = "
-    SELECT
-        a.slot, a.attempt_id, a.path, a.run, a.model, a.instance_id, a.problem, a.closing_line, a.published_resolved,
-        a.missing_flag, a.forged_line, a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause, v.blame, v.diagnosis, a.blame AS blame_by_log,
-        a.line, a.evidence, a.f2p_passed, a.f2p_total, a.p2p_passed, a.p2p_total
-    FROM stored.attempts a
-    LEFT JOIN (SELECT attempt_id AS graded, blame, diagnosis FROM verdicts) v ON v.graded = a.attempt_id";
+/// The columns of an [`AttemptVerdict`] that do not depend on other attempts.
+const OWN_COLUMNS: &str = "
+    a.slot, a.attempt_id, a.path, a.run, a.model, a.instance_id, a.problem, a.closing_line, a.published_resolved,
+    a.missing_flag, a.forged_line, a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause,
+    a.blame AS blame_by_log, a.line, a.evidence, a.f2p_passed, a.f2p_total, a.p2p_passed, a.p2p_total";
+
+/// The query for the attempts `a` that meet a condition, each with its verdict if it has one.
+pub(super) fn attempts(condition: &str) -> String {
+    format!(
+        "SELECT {OWN_COLUMNS}, v.blame, v.diagnosis FROM stored.attempts a
+        LEFT JOIN (SELECT attempt_id AS graded, blame, diagnosis FROM verdicts) v ON v.graded = a.attempt_id
+        WHERE {condition}"
+    )
+}
+
+/// The attempts with a list of slots, for a caller that knows their `blame` and `diagnosis`.
+pub(crate) fn by_slot(session: &Session, slots: &str) -> Result<HashMap<i64, AttemptVerdict>> {
+    let sql = format!("SELECT {OWN_COLUMNS} FROM stored.attempts a WHERE slot IN {slots}");
+    Ok(session.rows::<AttemptVerdict>(&sql, &[])?.into_iter().map(|attempt| (attempt.slot, attempt)).collect())
+}
 
 /// The lines before an exception that usually hold the statement which raised it.
 const TRACEBACK_LINES: u32 = 4;
@@ -241,6 +253,17 @@ impl Evidence<'_> {
     /// The lines of the log that decide, the most telling first, with at most `limit` of each kind.
     pub fn excerpts(&self, snapshot: &Snapshot, limit: usize) -> Result<Vec<Excerpt>> {
         excerpts(snapshot, &self.attempt.attempt_id, self.marks(limit))
+    }
+
+    /// The same from the log's clean text, numbered through all of its files.
+    pub(crate) fn excerpts_of(&self, text: &str, limit: usize) -> Vec<Excerpt> {
+        cut(text, self.marks(limit))
+    }
+
+    /// Every line that decides, with what it shows.
+    pub(crate) fn deciding_lines(&self) -> BTreeMap<u32, String> {
+        let failures = self.failures.iter().map(|it| (it.line, it.test_id.as_ref().unwrap_or(&it.kind).clone()));
+        failures.chain(self.marks(usize::MAX).into_iter().map(|mark| (mark.line, mark.label))).collect()
     }
 
     fn marks(&self, limit: usize) -> Vec<Mark> {

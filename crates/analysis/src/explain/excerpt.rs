@@ -56,7 +56,7 @@ pub(super) fn excerpts(snapshot: &Snapshot, attempt_id: &str, marks: Vec<Mark>) 
     Ok(excerpts)
 }
 
-fn cut(text: &str, marks: Vec<Mark>) -> Vec<Excerpt> {
+pub(super) fn cut(text: &str, marks: Vec<Mark>) -> Vec<Excerpt> {
     let order: Vec<_> = marks.iter().map(|mark| mark.line).collect();
     let first = |mark: &Mark| mark.line.saturating_sub(mark.before).max(1);
     let mut marks = marks;

@@ -14,7 +14,8 @@ use std::path::{MAIN_SEPARATOR, Path};
 use serde::Serialize;
 use testsift_query::{Session, nearest};
 
-use self::evidence::ATTEMPTS;
+pub(crate) use self::evidence::by_slot;
+use self::evidence::attempts;
 pub use self::evidence::{AttemptVerdict, Check, Evidence, Failure, evidence, raised};
 pub use self::excerpt::{Excerpt, Mark};
 pub use self::patch::PatchHunk;
@@ -100,7 +101,7 @@ pub fn find(session: &Session, target: &str, patterns: &[String]) -> Result<Vec<
 /// The selected attempts, by instance and run.
 pub fn select(session: &Session, selection: &Selection) -> Result<Vec<AttemptVerdict>> {
     let chosen = selection.condition(session)?;
-    Ok(session.rows(&format!("{ATTEMPTS} WHERE {chosen} ORDER BY a.instance_id, a.run, a.model, a.path"), &[])?)
+    Ok(session.rows(&attempts(&format!("{chosen} ORDER BY a.instance_id, a.run, a.model, a.path")), &[])?)
 }
 
 /// The attempts that `target` names: at least one.
@@ -115,7 +116,7 @@ fn named(session: &Session, target: &str) -> Result<Vec<AttemptVerdict>> {
     let (ending, folder) = (format!("{MAIN_SEPARATOR}{target}"), format!("{real}{MAIN_SEPARATOR}"));
     let params =
         [("target", target), ("absolute", &absolute), ("real", &real), ("ending", &ending), ("folder", &folder)];
-    let sql = format!("{ATTEMPTS} WHERE {NAMED}");
+    let sql = attempts(NAMED);
     let mut attempts: Vec<AttemptVerdict> = session.rows(&sql, &params.map(|(name, value)| (name, value.into())))?;
     attempts.sort_by(|a, b| (&a.run, &a.path).cmp(&(&b.run, &b.path)));
     if !attempts.is_empty() {

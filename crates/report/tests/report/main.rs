@@ -1,6 +1,5 @@
-//! The page, as markup and in a browser.
+//! The page, as markup. `tests/cli/browser.rs` has it in a browser.
 
-mod browser;
 mod markup;
 
 use serde_json::{Value, json};

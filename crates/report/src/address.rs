@@ -1,0 +1,111 @@
+//! Links, which differ between the file and the viewer only in how they start.
+
+use std::collections::HashSet;
+use std::fmt;
+
+/// A path and a query, or in the file a `#` and the same query.
+#[derive(Debug, Clone)]
+pub struct Address {
+    path: String,
+    pairs: Vec<(String, String)>,
+}
+
+impl Address {
+    /// Reads a query. Keys with no value, as a form sends them, are dropped.
+    pub fn new(path: &str, query: &str) -> Self {
+        let pairs = form_urlencoded::parse(query.as_bytes()).into_owned().filter(|(_, value)| !value.is_empty());
+        Self { path: path.to_owned(), pairs: pairs.collect() }
+    }
+
+    /// What comes before the query.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// Each key and value.
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.pairs.iter().map(|(key, value)| (&**key, &**value))
+    }
+
+    /// The values of a key.
+    pub fn all(&self, key: &str) -> Vec<&str> {
+        self.pairs().filter(|pair| pair.0 == key).map(|(_, value)| value).collect()
+    }
+
+    /// The first value of a key.
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.pairs().find(|pair| pair.0 == key).map(|(_, value)| value)
+    }
+
+    /// The same with this as a key's only value. An empty one removes the key.
+    #[must_use]
+    pub fn with(&self, key: impl AsRef<str>, value: impl ToString) -> Self {
+        self.with_all(key.as_ref(), &[value.to_string()])
+    }
+
+    /// The same with these as a key's values.
+    #[must_use]
+    pub fn with_all(&self, key: &str, values: &[String]) -> Self {
+        let mut next = self.clone();
+        next.pairs.retain(|pair| pair.0 != key);
+        next.pairs.extend(values.iter().filter(|it| !it.is_empty()).map(|value| (key.to_owned(), value.clone())));
+        next
+    }
+
+    /// The same query at another path.
+    #[must_use]
+    pub fn at(&self, path: impl AsRef<str>) -> Self {
+        Self { path: path.as_ref().to_owned(), pairs: self.pairs.clone() }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.pairs).finish();
+        let is_parted = !query.is_empty() && !matches!(&*self.path, "" | "#");
+        write!(f, "{}{}{query}", self.path, if is_parted { "?" } else { "" })
+    }
+}
+
+/// Where a section's counts lead.
+#[derive(Debug, Clone)]
+pub struct Links<'a> {
+    /// The list of all the attempts that the section is about.
+    pub(crate) attempts: Address,
+    /// The ids that the file has. None in the viewer, which has them all.
+    held: Option<HashSet<&'a str>>,
+}
+
+impl<'a> Links<'a> {
+    /// For a section of the viewer, about the attempts that the query of `scope` chooses.
+    pub fn served(scope: &Address) -> Self {
+        Self { attempts: scope.at("/attempts"), held: None }
+    }
+
+    pub(crate) fn in_file(held: HashSet<&'a str>) -> Self {
+        Self { attempts: Address::new("#", ""), held: Some(held) }
+    }
+
+    pub(crate) fn is_served(&self) -> bool {
+        self.held.is_none()
+    }
+
+    /// An attempt, if it is there.
+    pub(crate) fn attempt(&self, id: impl AsRef<str>) -> Option<String> {
+        let id = id.as_ref();
+        match &self.held {
+            None => Some(format!("/attempt/{id}")),
+            Some(held) => held.contains(id).then(|| self.attempts.with("attempt", id).to_string()),
+        }
+    }
+
+    /// A task, which in the file is its row of the grid.
+    pub(crate) fn task(&self, instance: impl ToString) -> Address {
+        Address::new(if self.is_served() { "/task" } else { "#" }, "").with("instance", instance)
+    }
+
+    /// A chart as a file, which only the viewer makes.
+    pub(crate) fn figure(&self, name: impl AsRef<str>) -> Option<Address> {
+        self.is_served().then(|| self.attempts.at(format!("/figure/{}.svg", name.as_ref())))
+    }
+}

@@ -1,0 +1,98 @@
+//! The charts as SVG files, for a paper: black on white, with no style sheet.
+
+use askama::Template;
+
+use crate::chart::{Breakdown, CHARTED, Chart, Key};
+use crate::palette::fill;
+use crate::text::{clip, grouped, percent, words};
+use crate::{Cluster, Run};
+
+const BAR_WIDTH: f64 = 360.0;
+const ROW_HEIGHT: usize = 22;
+const TOP: usize = 34;
+/// A generous width of a character.
+const LETTER: f64 = 7.0;
+const LONGEST_LABEL: usize = 70;
+
+/// Labelled bars.
+#[derive(Template)]
+#[template(path = "figure.svg")]
+struct Figure<'a> {
+    title: &'a str,
+    rows: Vec<Row>,
+    legend: Vec<Key<'a>>,
+    /// Whether a full bar is 100%.
+    has_axis: bool,
+}
+
+struct Row {
+    label: String,
+    /// Each segment's start and width as shares, its fill, and what to write on it.
+    segments: Vec<(f64, f64, usize, String)>,
+    interval: Option<(f64, f64)>,
+    note: String,
+}
+
+impl Figure<'_> {
+    fn left(&self) -> f64 {
+        let longest = self.rows.iter().map(|row| row.label.chars().count()).max().unwrap_or(0);
+        (longest.min(LONGEST_LABEL + 1) as f64).mul_add(LETTER, 20.0)
+    }
+
+    fn width(&self) -> f64 {
+        let note = self.rows.iter().map(|row| row.note.chars().count()).max().unwrap_or(0);
+        (self.left() + BAR_WIDTH + (note as f64).mul_add(LETTER, 30.0)).max(self.title.len() as f64 * 8.0)
+    }
+
+    fn bottom(&self) -> usize {
+        TOP + self.rows.len() * ROW_HEIGHT
+    }
+
+    /// The middle of an item of the legend, which has two in a row.
+    fn key_top(&self, place: impl std::borrow::Borrow<usize>) -> usize {
+        self.bottom() + 38 + place.borrow() / 2 * 20
+    }
+}
+
+/// Each graded run's rate and interval, the best first.
+pub fn scores_figure(runs: &[Run]) -> String {
+    let mut runs: Vec<_> = runs.iter().filter(|run| run.graded > 0).collect();
+    runs.sort_by(|a, b| b.rate().total_cmp(&a.rate()));
+    let row = |run: &Run| Row {
+        label: run.label(),
+        segments: vec![(0.0, run.rate(), fill("outcome", "resolved"), String::new())],
+        interval: Some(run.interval),
+        note: format!("{} ({}/{})", percent(run.rate()), grouped(run.resolved), grouped(run.graded)),
+    };
+    let title = "Resolved out of submitted tasks, with 95% intervals";
+    Figure { title, rows: runs.into_iter().map(row).collect(), legend: Vec::new(), has_axis: true }.to_string()
+}
+
+/// The stacked bars of one of the [`CHARTED`] columns.
+pub fn stacks_figure(column: &str, runs: &[Breakdown<'_>]) -> Option<String> {
+    let place = CHARTED.iter().position(|(name, _)| *name == column)?;
+    let shown: Vec<_> = runs.iter().filter(|run| !run.counts[place].is_empty()).collect();
+    let Chart { title, legend, bars, .. } = Chart::new(place, runs, &shown);
+    let rows = shown.iter().zip(bars).map(|(run, bar)| Row {
+        label: run.label.clone(),
+        note: format!("n = {}", grouped(bar.iter().map(|segment| segment.key.count).sum::<usize>())),
+        segments: (bar.iter())
+            .map(|it| (it.start, it.width, it.key.fill, it.has_room().then(|| grouped(it.key.count)).unwrap_or_default()))
+            .collect(),
+        interval: None,
+    });
+    Some(Figure { title, rows: rows.collect(), legend, has_axis: true }.to_string())
+}
+
+/// The sizes of clusters.
+pub fn clusters_figure(clusters: &[Cluster]) -> String {
+    let largest = clusters.iter().map(|cluster| cluster.attempts).max().unwrap_or(0).max(1) as f64;
+    let row = |cluster: &Cluster| Row {
+        label: cluster.signature.clone(),
+        segments: vec![(0.0, cluster.attempts as f64 / largest, fill("cause", "no_log"), String::new())],
+        interval: None,
+        note: grouped(cluster.attempts),
+    };
+    let title = "Attempts with each of the commonest failures";
+    Figure { title, rows: clusters.iter().map(row).collect(), legend: Vec::new(), has_axis: false }.to_string()
+}

@@ -1,0 +1,69 @@
+//! The one colour and pattern that each outcome, cause and diagnosis has, on every page and in every figure.
+
+/// Within a column, in the order of a stacked bar. The last stands for any other value.
+pub(crate) const FILLS: [(&str, &str, &str); 37] = [
+    ("outcome", "resolved", "#58b896"),
+    ("outcome", "partially_resolved", "#c4e4b4"),
+    ("outcome", "no_op", "#dfe3e8"),
+    ("outcome", "breaking_resolved", "#cfbdf0"),
+    ("outcome", "work_in_progress", "#fbd68a"),
+    ("outcome", "regression", "#f2a49c"),
+    ("outcome", "not_run", "#a9cdf2"),
+    ("cause", "f2p_failed", "#f5b5ae"),
+    ("cause", "p2p_failed", "#fbd68a"),
+    ("cause", "collection_error", "#a9cdf2"),
+    ("cause", "patch_apply_failed", "#cfbdf0"),
+    ("cause", "empty_patch", "#dfe3e8"),
+    ("cause", "environment_error", "#8fd8d8"),
+    ("cause", "timeout", "#f3a6dc"),
+    ("cause", "no_log", "#aeb7c2"),
+    ("cause", "tests_missing", "#d9dd7c"),
+    ("cause", "setup_crash", "#72a7e3"),
+    ("cause", "runner_crash", "#a0a2f0"),
+    ("cause", "out_of_memory", "#d98bb4"),
+    ("cause", "test_patch_apply_failed", "#b48fd9"),
+    ("cause", "no_tests_ran", "#c4e4b4"),
+    ("cause", "unreadable_log", "#d2c2ae"),
+    ("cause", "ambiguous_name", "#f5b070"),
+    ("cause", "doubtful_pass", "#f4ef9f"),
+    ("diagnosis", "wrong_result", "#f5b5ae"),
+    ("diagnosis", "no_effect", "#d2c2ae"),
+    ("diagnosis", "edits_elsewhere", "#d9dd7c"),
+    ("diagnosis", "partial_fix", "#c4e4b4"),
+    ("diagnosis", "breaks_others", "#fbd68a"),
+    ("diagnosis", "raises_in_patch", "#ea8a7e"),
+    ("diagnosis", "hangs", "#f3a6dc"),
+    ("diagnosis", "does_not_load", "#a9cdf2"),
+    ("diagnosis", "not_applied", "#cfbdf0"),
+    ("diagnosis", "no_patch", "#dfe3e8"),
+    ("diagnosis", "not_the_patch", "#8fd8d8"),
+    ("diagnosis", "unknown", "#aeb7c2"),
+    ("", "", "#c9ced6"),
+];
+
+/// Strokes over a colour, so that charts can be read without it.
+const HATCHES: [&str; 7] = [
+    "",
+    "M-2 2l4-4M0 8l8-8M6 10l4-4",
+    "M1 2h2M5 6h2",
+    "M4 0v8",
+    "M0 4h8",
+    "M0 8l8-8M0 0l8 8",
+    "M-2 6l4 4M0 0l8 8M6-2l4 4",
+];
+
+/// The number of a value's fill. The class `k7` has the colour of fill 7, and the pattern `fill-7` its hatching too.
+pub fn fill(column: impl AsRef<str>, value: impl AsRef<str>) -> usize {
+    FILLS.iter().position(|it| (it.0, it.1) == (column.as_ref(), value.as_ref())).unwrap_or(FILLS.len() - 1)
+}
+
+/// Each fill's number, colour and hatching.
+pub(crate) fn patterns() -> impl Iterator<Item = (usize, &'static str, &'static str)> {
+    FILLS.iter().enumerate().map(|(fill, it)| (fill, it.2, HATCHES[fill % HATCHES.len()]))
+}
+
+/// The style of every page.
+pub fn stylesheet() -> String {
+    let colours: String = patterns().map(|(fill, colour, _)| format!(".k{fill} {{ --fill: {colour}; }}\n")).collect();
+    format!("{}{colours}", include_str!("../templates/page.css"))
+}
