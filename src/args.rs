@@ -10,7 +10,7 @@ use testsift_analysis::runs::Selection;
 use testsift_analysis::systems::OutOf;
 use testsift_analysis::transitions::Spelling;
 use testsift_query::Session;
-use testsift_store::Store;
+use testsift_store::{Snapshot, Store};
 
 use crate::output::{Format, count, shell_word, warn};
 
@@ -37,18 +37,21 @@ impl StoreArg {
     /// Opens the store for queries, within `TESTSIFT_MEMORY_LIMIT`, and warns if its rows are out of date.
     pub(crate) fn session(&self) -> Result<Session> {
         let session = Session::with_memory_limit(&Store::open(&self.location)?, memory_limit()?)?;
-        let stale = session.snapshot().stale();
-        if stale > 0 {
-            warn(format!(
-                "{} graded under an older dataset, rule or version; `testsift ingest` brings the store up to date",
-                count(stale, "attempt")
-            ));
-        }
+        warn_if_stale(session.snapshot());
         Ok(session)
     }
 }
 
-fn memory_limit() -> Result<usize> {
+pub(crate) fn warn_if_stale(snapshot: &Snapshot) {
+    if snapshot.stale() > 0 {
+        warn(format!(
+            "{} graded under an older dataset, rule or version; `testsift ingest` brings the store up to date",
+            count(snapshot.stale(), "attempt")
+        ));
+    }
+}
+
+pub(crate) fn memory_limit() -> Result<usize> {
     let Some(text) = std::env::var_os("TESTSIFT_MEMORY_LIMIT").filter(|text| !text.is_empty()) else {
         return Ok(Session::DEFAULT_MEMORY_LIMIT);
     };

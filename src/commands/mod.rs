@@ -15,6 +15,7 @@ mod remove;
 mod report;
 mod sql;
 mod transitions;
+mod view;
 
 use clap::{Parser, Subcommand};
 
@@ -45,6 +46,7 @@ enum Command {
     Explain(explain::Args),
     Failures(failures::Args),
     Compare(compare::Args),
+    View(view::Args),
     Report(report::Args),
     Sql(sql::Args),
     Transitions(transitions::Args),
@@ -65,6 +67,7 @@ impl Cli {
             Command::Explain(args) => explain::run(&args),
             Command::Failures(args) => failures::run(&args),
             Command::Compare(args) => compare::run(&args),
+            Command::View(args) => view::run(&args),
             Command::Report(args) => report::run(&args),
             Command::Sql(args) => sql::run(&args),
             Command::Transitions(args) => transitions::run(&args),

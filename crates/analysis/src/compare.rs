@@ -122,8 +122,9 @@ pub enum Direction {
 }
 
 /// What is true of every unresolved attempt on the worse side of a change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Mark {
     /// Its environment was broken.

@@ -35,6 +35,7 @@ pub mod official;
 pub mod overview;
 pub mod runs;
 pub mod scores;
+mod slots;
 pub mod statistics;
 pub mod systems;
 pub mod transitions;

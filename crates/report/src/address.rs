@@ -46,10 +46,25 @@ impl Address {
     /// The same with these as a key's values.
     #[must_use]
     pub fn with_all(&self, key: &str, values: &[String]) -> Self {
-        let mut next = self.clone();
-        next.pairs.retain(|pair| pair.0 != key);
+        let mut next = self.keeping(|pair| pair.0 != key);
         next.pairs.extend(values.iter().filter(|it| !it.is_empty()).map(|value| (key.to_owned(), value.clone())));
         next
+    }
+
+    /// The same without one value of a key.
+    #[must_use]
+    pub fn without(&self, key: &str, value: &str) -> Self {
+        self.keeping(|pair| (&*pair.0, &*pair.1) != (key, value))
+    }
+
+    /// The same with no other keys than these.
+    #[must_use]
+    pub fn only(&self, keys: &[&str]) -> Self {
+        self.keeping(|pair| keys.contains(&&*pair.0))
+    }
+
+    fn keeping(&self, keeps: impl Fn(&&(String, String)) -> bool) -> Self {
+        Self { path: self.path.clone(), pairs: self.pairs.iter().filter(keeps).cloned().collect() }
     }
 
     /// The same query at another path.

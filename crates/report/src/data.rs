@@ -182,6 +182,8 @@ pub struct FlakyTest {
     pub reason: Option<String>,
     /// The packages or the test behind that.
     pub culprit: Option<String>,
+    /// The option that repeats an order in which it fails.
+    pub seed: Option<String>,
     /// The exception and message of one of its failures.
     pub raised: Option<String>,
     /// The phase of the patch.
@@ -222,7 +224,9 @@ pub struct Finding {
     pub examples: Vec<String>,
     /// The instance of each example.
     pub instances: Vec<Option<String>>,
-    /// The ids of the attempts that show it, or that are at its tasks.
+    /// How many attempts show it, or are at its tasks.
+    pub attempts: usize,
+    /// Their ids.
     pub attempt_ids: Vec<String>,
 }
 

@@ -162,7 +162,10 @@ impl FlakyTests<'_> {
             return task;
         }
         let alone = if test.companions == 0 { &*test.test_id } else { "" };
-        task.with("patch", test.patch_digest.as_deref().unwrap_or_default()).with("test", alone)
+        // Gold and baseline attempts are reruns of each other whether or not they came with their patch.
+        let phase = test.phase.as_deref().unwrap_or_default();
+        let patch = test.patch_digest.as_deref().filter(|_| phase == "candidate").unwrap_or_default();
+        task.with("phase", phase).with("patch", patch).with("test", alone)
     }
 }
 

@@ -80,6 +80,11 @@ impl Snapshot {
         self.manifest.number
     }
 
+    /// Whether both are of one commit. A store that was deleted and made again may have reached the same number.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.manifest == other.manifest
+    }
+
     /// Where [`Self::files`] are.
     pub fn object_store(&self) -> Arc<dyn ObjectStore> {
         self.objects.store()

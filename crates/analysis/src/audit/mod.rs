@@ -50,20 +50,6 @@ pub struct KindSummary {
     pub instances: usize,
 }
 
-/// The findings of one kind at one instance.
-#[derive(Debug, Deserialize)]
-#[non_exhaustive]
-pub struct InstanceFindings {
-    /// Their kind.
-    pub kind: String,
-    /// The instance.
-    pub instance_id: Option<String>,
-    /// How many there are.
-    pub count: u64,
-    /// The name or the detail of one.
-    pub example: Option<String>,
-}
-
 /// What an audit could not look at, so that having no finding there is no good news.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unchecked {
@@ -113,16 +99,6 @@ pub fn summarise(findings: impl Iterator<Item = Result<Finding>>) -> Result<Vec<
         }
     }
     Ok(summaries)
-}
-
-/// The findings on the selected attempts and on their tasks, by kind and instance.
-pub fn by_instance(session: &Session, selection: &Selection) -> Result<Vec<InstanceFindings>> {
-    let (chosen, at_their_instances) = (selection.condition(session)?, selection.instance_condition(session)?);
-    let sql = format!(
-        "SELECT kind, instance_id, count(*) AS count, min(coalesce(name, detail)) AS example FROM findings
-        WHERE {at_their_instances} AND (run IS NULL OR {chosen}) GROUP BY kind, instance_id ORDER BY kind, instance_id"
-    );
-    Ok(session.rows(&sql, &[])?)
 }
 
 /// What the store lacks for a whole audit.

@@ -16,8 +16,8 @@ const EXCERPTS: usize = 3;
 
 /// The listed names, and then the tests that no list names.
 const TESTS: &str = "
-    WITH results AS (SELECT * FROM stored.results WHERE slot IN {slots}),
-    checks AS (SELECT * FROM stored.checks WHERE slot IN {slots})
+    WITH results AS (SELECT * FROM stored.results WHERE {slots}),
+    checks AS (SELECT * FROM stored.checks WHERE {slots})
     SELECT
         coalesce(c.test_id, r.test_id, c.name) AS test_id, c.test_group, coalesce(c.status, r.status) AS status, c.ok,
         c.swebench_ok, r.retries, r.duration, coalesce(c.line, r.line) AS line
@@ -26,7 +26,7 @@ const TESTS: &str = "
 
 const RAISED: &str = "
     SELECT test_id, concat_ws(': ', exception, message) AS raised, line FROM stored.failures
-    WHERE slot IN {slots} AND decisive AND test_id IS NOT NULL";
+    WHERE {slots} AND decisive AND test_id IS NOT NULL";
 
 /// An attempt, whole.
 #[derive(Debug)]

@@ -143,6 +143,11 @@ impl Index {
         Ok(known.iter().map(|name| chosen.binary_search(name).is_ok()).collect())
     }
 
+    /// The attempts of those runs, by instance.
+    pub fn of_runs(&self, patterns: &[&str]) -> Result<Vec<&Entry>> {
+        self.choose(&Filter { runs: patterns.to_vec(), ..Filter::default() })
+    }
+
     /// The attempts that pass a filter, by instance. A run that the store does not have is refused.
     pub fn choose(&self, filter: &Filter<'_>) -> Result<Vec<&Entry>> {
         let is_chosen = self.chosen_runs(&filter.runs)?;

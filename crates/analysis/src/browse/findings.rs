@@ -49,10 +49,4 @@ impl Index {
             (None, None) => &[],
         }
     }
-
-    /// The findings on an attempt, without waiting: none until the audit has been made.
-    pub fn known_findings(&self, entry: &Entry) -> Vec<&Found> {
-        let all = self.findings.answer.get().into_iter().flatten();
-        all.filter(|it| it.attempt_id.as_deref() == Some(&entry.attempt_id)).collect()
-    }
 }

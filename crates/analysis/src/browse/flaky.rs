@@ -73,25 +73,27 @@ impl Index {
             let mut all = IndexMap::<_, Flake>::new();
             for test in found.tests {
                 let alone = (test.fault != "environment").then(|| test.test_id.clone());
-                match all.entry((test.attempt_id.clone(), alone)) {
+                match all.entry((test.attempt_id.clone(), alone, test.culprit.clone())) {
                     indexmap::map::Entry::Occupied(first) => first.into_mut().companions.push(test.test_id),
                     indexmap::map::Entry::Vacant(none) => _ = none.insert(Flake { test, companions: Vec::new() }),
                 }
             }
-            let members = self.session.rows::<Member>("SELECT slot, rerun_group FROM rerun_attempts WHERE unsteady", &[])?;
+            let members = self.session.rows::<Member>("SELECT slot, rerun_group FROM unsteady_attempts", &[])?;
             let groups = members.into_iter().map(|member| (member.slot, member.rerun_group)).collect();
             Ok(Flakes { tests: Flake::count(all.values()), all: all.into_values().collect(), reruns: found.reruns, groups })
         })
     }
 
-    /// The flaky tests at an instance, without waiting: none until they have been looked for.
-    pub fn known_flakes(&self, instance_id: &str) -> Option<Vec<&Flake>> {
-        let all = self.flakes.answer.get()?.all.iter();
-        Some(all.filter(|flake| flake.test.instance_id.as_deref() == Some(instance_id)).collect())
+    /// Those at the instances that these runs tried, or all of them. The evidence of every run counts.
+    pub fn flakes_at(&self, runs: &[&str]) -> Result<Vec<&Flake>> {
+        let is_chosen = self.chosen_runs(runs)?;
+        let is_tried = |instance: &str| self.at_instance(instance).iter().any(|entry| is_chosen[entry.run_place]);
+        let concerns = |flake: &&Flake| runs.is_empty() || flake.test.instance_id.as_deref().is_some_and(is_tried);
+        Ok(self.flakes()?.all.iter().filter(concerns).collect())
     }
 
     /// The attempts with the patch that a test is flaky under.
-    pub fn reruns(&self, flake: &Flake) -> Result<Vec<&Entry>> {
+    fn reruns(&self, flake: &Flake) -> Result<Vec<&Entry>> {
         let groups = &self.flakes()?.groups;
         let Some(example) = self.entry(&flake.test.attempt_id) else { return Ok(Vec::new()) };
         let Some(instance) = &example.instance_id else { return Ok(vec![example]) };
@@ -115,7 +117,7 @@ impl Index {
         let tests: Vec<_> = flakes.iter().map(|flake| literal(&flake.test.test_id)).collect();
         let sql = format!(
             "SELECT slot, test_id, retries, status NOT IN ('failed', 'error') AS passed FROM stored.results
-            WHERE slot IN {} AND test_id IN ({}) AND status <> 'skipped'",
+            WHERE {} AND test_id IN ({}) AND status <> 'skipped'",
             slots(distinct.into_values()),
             tests.join(", ")
         );

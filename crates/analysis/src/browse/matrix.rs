@@ -16,7 +16,7 @@ use crate::Result;
 pub struct Matrix {
     /// FAIL_TO_PASS, PASS_TO_PASS and then the rest, each by id.
     pub tests: Vec<TestRow>,
-    /// Equal numbers, from 0, for attempts whose logs report the tests that both have in one order.
+    /// Equal numbers, from 0, for attempts that ran the tests that both have in one order, where the log tells.
     pub orders: Vec<Option<usize>>,
     /// The packages of which the logs show more than one version.
     pub packages: Vec<(String, Vec<Option<String>>)>,
@@ -44,8 +44,8 @@ pub struct Cell {
     pub retries: u32,
     /// The line that gives the status.
     pub line: u32,
-    /// Its place among the log's tests, from 1.
-    pub place: usize,
+    /// Its place in the order of the run, from 1, where the log tells.
+    pub place: Option<usize>,
 }
 
 impl Cell {
@@ -100,12 +100,13 @@ impl Index {
 
     fn results(&self, slots: &str, columns: &HashMap<i64, usize>) -> Result<Vec<TestRow>> {
         let (mut rows, mut ids, mut statuses) = (Vec::new(), Distinct::default(), Distinct::default());
-        let sql = format!("SELECT slot, test_id, status, retries, line FROM stored.results WHERE slot IN {slots}");
+        let sql = format!("SELECT slot, test_id, status, retries, line, position FROM stored.results WHERE {slots}");
         for batch in self.session.sql(&sql)? {
             let batch = batch?;
             let (id, status) = (Texts::of(&batch, "test_id")?, Texts::of(&batch, "status")?);
             let number = |name| Numbers::of(&batch, name);
-            let (slot, retries, line) = (number("slot")?, number("retries")?, number("line")?);
+            let (slot, retries) = (number("slot")?, number("retries")?);
+            let (line, position) = (number("line")?, number("position")?);
             for at in 0..batch.num_rows() {
                 let Some(&column) = slot.get::<i64>(at).and_then(|slot| columns.get(&slot)) else { continue };
                 let row = ids.place(id.get(at).unwrap_or_default()) as usize;
@@ -115,7 +116,7 @@ impl Index {
                 }
                 let status = statuses.share(status.get(at).unwrap_or_default());
                 let (retries, line) = (retries.get(at).unwrap_or(0), line.get(at).unwrap_or(0));
-                rows[row].cells[column] = Some(Cell { status, retries, line, place: 0 });
+                rows[row].cells[column] = Some(Cell { status, retries, line, place: position.get(at) });
             }
         }
         Ok(rows)
@@ -123,7 +124,7 @@ impl Index {
 
     /// The tests that the lists name, and the names that stand for no test in any of these logs.
     fn listed(&self, slots: &str) -> Result<Vec<Listed>> {
-        let sql = format!("SELECT DISTINCT test_group, name, test_id FROM stored.checks WHERE slot IN {slots}");
+        let sql = format!("SELECT DISTINCT test_group, name, test_id FROM stored.checks WHERE {slots}");
         #[derive(Deserialize)]
         struct Check {
             test_group: String,
@@ -145,7 +146,7 @@ impl Index {
             name: String,
             version: String,
         }
-        let sql = format!("SELECT slot, name, version FROM stored.packages WHERE slot IN {slots} AND NOT is_project");
+        let sql = format!("SELECT slot, name, version FROM stored.packages WHERE {slots} AND NOT is_project");
         let mut packages = BTreeMap::new();
         for Package { slot, name, version } in self.session.rows(&sql, &[])? {
             let Some(&column) = columns.get(&slot) else { continue };
@@ -165,22 +166,17 @@ struct Listed {
     test_group: String,
 }
 
-/// Gives each cell its place in its log, and returns [`Matrix::orders`].
-///
-/// Only tests of one status are held against each other, because a summary lists the failures after the passes.
+/// Makes each cell's position a place, with no gaps, and returns [`Matrix::orders`].
 fn number_the_tests(tests: &mut [TestRow], attempts: usize) -> Vec<Option<usize>> {
     let (mut orders, mut firsts) = (Vec::new(), Vec::<usize>::new());
     for column in 0..attempts {
         let mut ran: Vec<_> =
-            tests.iter().enumerate().filter_map(|(row, test)| Some((test.cells[column].as_ref()?.line, row))).collect();
+            tests.iter().enumerate().filter_map(|(row, test)| Some((test.cells[column].as_ref()?.place?, row))).collect();
         ran.sort_unstable();
         for (place, &(_, row)) in (1..).zip(&ran) {
-            tests[row].cells[column].iter_mut().for_each(|cell| cell.place = place);
+            tests[row].cells[column].iter_mut().for_each(|cell| cell.place = Some(place));
         }
-        let agrees = |&first: &usize| {
-            let pairs = ran.iter().filter_map(|&(_, row)| tests[row].cells[column].as_ref().zip(tests[row].cells[first].as_ref()));
-            pairs.filter(|(own, other)| own.status == other.status).map(|(_, other)| other.place).is_sorted()
-        };
+        let agrees = |&first: &usize| ran.iter().filter_map(|&(_, row)| tests[row].cells[first].as_ref()?.place).is_sorted();
         orders.push((!ran.is_empty()).then(|| {
             firsts.iter().position(agrees).unwrap_or_else(|| {
                 firsts.push(column);

@@ -129,12 +129,10 @@ impl Index {
         Ok(index)
     }
 
-    /// Works out the remaining store-wide answers, for as long as `is_wanted` says that somebody may ask.
-    pub fn prepare(&self, is_wanted: impl Fn() -> bool) -> Result<()> {
-        is_wanted().then(|| self.flakes()).transpose()?;
-        is_wanted().then(|| self.failed_flaky()).transpose()?;
-        is_wanted().then(|| self.all_findings()).transpose()?;
-        Ok(())
+    /// Works out the remaining store-wide answers now. One that fails is tried again, and reported, when it is needed.
+    pub fn prepare(&self) {
+        drop(self.failed_flaky());
+        drop(self.all_findings());
     }
 
     /// The session that it was read from.
@@ -199,13 +197,12 @@ impl Entry {
 
     /// Whether the two tried one patch at one task in one phase.
     pub fn has_the_patch_of(&self, other: &Self) -> bool {
-        self.patch_digest.is_some()
+        (self.patch_digest.is_some() || &*self.phase != "candidate")
             && (self.task, &self.phase, &self.patch_digest) == (other.task, &other.phase, &other.patch_digest)
     }
 }
 
-/// The slots of `entries` as a list in SQL. Files are sorted on slots, so only these attempts' row groups are read.
+/// The condition that a row is of one of `entries`.
 fn slots<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> String {
-    let slots: Vec<_> = entries.into_iter().map(|entry| entry.slot.to_string()).collect();
-    if slots.is_empty() { "(NULL)".to_owned() } else { format!("({})", slots.join(", ")) }
+    crate::slots::is_among(entries.into_iter().map(|entry| entry.slot))
 }

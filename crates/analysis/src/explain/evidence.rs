@@ -27,9 +27,9 @@ pub(super) fn attempts(condition: &str) -> String {
     )
 }
 
-/// The attempts with a list of slots, for a caller that knows their `blame` and `diagnosis`.
+/// The attempts that meet a condition on `slot`, for a caller that knows their `blame` and `diagnosis`.
 pub(crate) fn by_slot(session: &Session, slots: &str) -> Result<HashMap<i64, AttemptVerdict>> {
-    let sql = format!("SELECT {OWN_COLUMNS} FROM stored.attempts a WHERE slot IN {slots}");
+    let sql = format!("SELECT {OWN_COLUMNS} FROM stored.attempts a WHERE {slots}");
     Ok(session.rows::<AttemptVerdict>(&sql, &[])?.into_iter().map(|attempt| (attempt.slot, attempt)).collect())
 }
 
@@ -128,17 +128,16 @@ pub fn evidence<'a>(session: &Session, attempts: &[&'a AttemptVerdict]) -> Resul
     if attempts.is_empty() {
         return Ok(Vec::new());
     }
-    // By slot, which the files are sorted on, so that only the row groups of these attempts are read.
-    let slots = attempts.iter().map(|attempt| attempt.slot.to_string()).collect::<Vec<_>>().join(", ");
+    let slots = crate::slots::is_among(attempts.iter().map(|attempt| attempt.slot));
     let checks = format!(
         "SELECT slot, test_group, name, test_id, status, ok, swebench_ok, line FROM stored.checks
-        WHERE slot IN ({slots}) AND (test_group = 'FAIL_TO_PASS' OR NOT ok OR NOT swebench_ok)
+        WHERE {slots} AND (test_group = 'FAIL_TO_PASS' OR NOT ok OR NOT swebench_ok)
         ORDER BY test_group, line, name"
     );
     let failures = format!(
         "SELECT slot, test_id, kind, exception, message, signature, location, line, source, detail, in_patch
         FROM deciding_failures_by_slot
-        WHERE slot IN ({slots})
+        WHERE {slots}
         ORDER BY line, test_id"
     );
     let mut rows = HashMap::<i64, (Vec<Check>, Vec<Failure>)>::new();

@@ -1,6 +1,6 @@
 //! Why an attempt got its verdict.
 //!
-//! [`explain`] gives the whole answer. To look at many attempts, [`find`] or [`select`] them, and take the
+//! [`explain`] gives the whole answer. To look at many attempts, [`find`] them, and take the
 //! [`evidence`] on those that are to be shown.
 
 mod evidence;
@@ -21,7 +21,7 @@ pub use self::excerpt::{Excerpt, Mark};
 pub use self::patch::PatchHunk;
 pub use self::words::{diagnosis_meaning, meaning};
 use crate::error::{offer, refuse};
-use crate::runs::{self, Selection};
+use crate::runs::{self};
 use crate::{Result, shell_word};
 
 /// An instance, the start of an attempt's id, or a log by its path, the end of its path or its folder.
@@ -96,12 +96,6 @@ pub fn find(session: &Session, target: &str, patterns: &[String]) -> Result<Vec<
     }
     attempts.retain(|attempt| chosen.contains(&&attempt.run));
     Ok(attempts)
-}
-
-/// The selected attempts, by instance and run.
-pub fn select(session: &Session, selection: &Selection) -> Result<Vec<AttemptVerdict>> {
-    let chosen = selection.condition(session)?;
-    Ok(session.rows(&attempts(&format!("{chosen} ORDER BY a.instance_id, a.run, a.model, a.path")), &[])?)
 }
 
 /// The attempts that `target` names: at least one.

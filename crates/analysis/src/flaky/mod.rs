@@ -18,17 +18,6 @@ const FLAKY: &str = "
     SELECT * FROM flaky_faults WHERE {chosen}
     ORDER BY test_group DESC NULLS LAST, instance_id, test_id, phase DESC, patch_digest";
 
-/// Each time that a flaky test ran, under any patch that it is flaky with.
-const OUTCOMES: &str = "
-    SELECT
-        f.instance_id, f.test_id, f.test_group, f.fault, f.reason, f.culprit,
-        r.run, r.retries, r.status NOT IN ('failed', 'error') AS passed
-    FROM (SELECT * FROM flip_faults WHERE {chosen}) f
-    JOIN (SELECT a.rerun_group, a.run, a.path, r.* FROM unsteady_attempts a JOIN stored.results r ON r.slot = a.slot) r
-        ON r.rerun_group = f.rerun_group AND r.test_id = f.test_id
-    WHERE r.status <> 'skipped'
-    ORDER BY f.test_group DESC NULLS LAST, f.instance_id, f.test_id, f.fault DESC, r.run, r.path";
-
 const COUNT: &str = "
     SELECT count(*) AS tests, count(test_group) AS listed
     FROM (SELECT min(test_group) AS test_group FROM flaky_tests GROUP BY instance_id, test_id)";
@@ -75,23 +64,6 @@ pub struct FlakyTest {
     pub seed: Option<String>,
 }
 
-/// One time that a flaky test ran.
-#[derive(Debug, Deserialize)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "the table's columns are documented with it")]
-pub struct Outcome {
-    pub instance_id: Option<String>,
-    pub test_id: String,
-    pub test_group: Option<String>,
-    pub fault: String,
-    pub reason: String,
-    pub culprit: Option<String>,
-    pub run: String,
-    pub retries: usize,
-    /// Whether its last try passed.
-    pub passed: bool,
-}
-
 /// How many tests are flaky.
 #[derive(Debug, Default, Deserialize)]
 #[non_exhaustive]
@@ -125,11 +97,6 @@ pub fn flaky(session: &Session, selection: &Selection) -> Result<Flakiness> {
         (test.failure_rate_low, test.failure_rate_high) = (rounded(low), rounded(high));
     }
     Ok(found)
-}
-
-/// Each time that one of those tests ran under a patch that it is flaky with.
-pub fn outcomes(session: &Session, selection: &Selection) -> Result<Flakiness<Outcome>> {
-    search(session, selection, OUTCOMES)
 }
 
 pub(crate) fn count_flaky(session: &Session) -> Result<FlakyCount> {

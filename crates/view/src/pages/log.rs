@@ -1,0 +1,64 @@
+//! `/attempt/ID/log`: the whole log, a page at a time.
+
+use askama::Template;
+use testsift_analysis::browse::{LogMatch, OpenAttempt, Search};
+use testsift_report::shared::{Address, clip, counted, grouped, verbatim};
+
+use super::attempt::AttemptHeading;
+use crate::parts::{Pager, line_link};
+use crate::reply::{Refusal, Reply};
+use crate::request::Request;
+
+const MATCHES: usize = 50;
+const DECIDING: usize = 30;
+
+#[derive(Template)]
+#[template(path = "log.html")]
+struct Log<'a> {
+    heading: AttemptHeading<'a>,
+    at: Address,
+    id: &'a str,
+    open: &'a OpenAttempt,
+    search: &'a Search,
+    matches: Vec<LogMatch<'a>>,
+    match_pager: Pager,
+    pager: Pager,
+    lines: Vec<Line<'a>>,
+}
+
+struct Line<'a> {
+    number: usize,
+    text: &'a str,
+    /// What it shows, if it decides.
+    label: Option<&'a str>,
+    /// The file that starts here.
+    file: Option<&'a str>,
+}
+
+pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
+    let (entry, search) = (request.entry()?, request.search()?);
+    let open = request.loaded.open(entry)?;
+    let mut matches: Vec<_> = open.log.find(&search).collect();
+    let match_pager = Pager::cut(&mut matches, MATCHES, &request.at, "matches", "lines");
+
+    let mut at = request.at.with("line", "");
+    if let Some(line) = request.parsed("line")? {
+        at = at.with("page", open.log.page_of(line) + 1);
+    }
+    let mut page = Vec::from_iter(0..open.log.pages());
+    let pager = Pager::cut(&mut page, 1, &at, "page", "pages");
+    let lines = page.into_iter().flat_map(|page| open.log.page(page)).map(|(number, text)| Line {
+        number,
+        text,
+        label: u32::try_from(number).ok().and_then(|number| open.marks.get(&number)).map(String::as_str),
+        file: open.files.iter().find(|(first, _)| *first as usize == number).map(|(_, path)| path.as_str()),
+    });
+    let (heading, id) = (AttemptHeading::new(request, entry, &open), &*entry.attempt_id);
+    let log = Log { heading, at, id, open: &open, search: &search, matches, match_pager, pager, lines: lines.collect() };
+    Ok(Reply::page(log.heading.title(), &log))
+}
+
+pub(crate) fn file(request: &Request) -> Result<Reply, Refusal> {
+    let entry = request.entry()?;
+    Ok(Reply::file(format!("{}.txt", entry.attempt_id), "text/plain; charset=utf-8", request.loaded.open(entry)?.log.text()))
+}

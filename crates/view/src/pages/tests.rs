@@ -1,0 +1,46 @@
+//! `/attempt/ID/tests`: every test and listed name.
+
+use askama::Template;
+use testsift_analysis::browse::AttemptTest;
+use testsift_report::shared::{Address, clip, grouped, words};
+
+use super::attempt::AttemptHeading;
+use crate::parts::{Pager, line_link, status_mark};
+use crate::reply::{Refusal, Reply};
+use crate::request::Request;
+
+const ROWS: usize = 500;
+
+#[derive(Template)]
+#[template(path = "tests.html")]
+struct Tests<'a> {
+    heading: AttemptHeading<'a>,
+    at: &'a Address,
+    id: &'a str,
+    tests: Vec<&'a AttemptTest>,
+    pager: Pager,
+}
+
+pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
+    let (entry, search) = (request.entry()?, request.search()?);
+    let open = request.loaded.open(entry)?;
+    let is_found = |test: &&AttemptTest| {
+        let raised = test.raised.as_ref().map_or("", |(raised, _)| raised);
+        search.matches(&[&test.test_id, &test.status, test.test_group.as_deref().unwrap_or_default(), raised])
+    };
+    let mut tests = open.tests.iter().filter(is_found).collect();
+    let pager = Pager::cut(&mut tests, ROWS, &request.at, "page", "tests");
+    let tests = Tests { heading: AttemptHeading::new(request, entry, &open), at: &request.at, id: &entry.attempt_id, tests, pager };
+    Ok(Reply::page(tests.heading.title(), &tests))
+}
+
+/// What a status alone does not say.
+fn remarks(test: &AttemptTest) -> String {
+    let official = test.swebench_ok.filter(|ok| Some(*ok) != test.ok).map(|ok| if ok { "ok" } else { "not ok" });
+    let remarks = [
+        test.retries.filter(|retries| *retries > 0).map(|retries| format!("on try {}", u64::from(retries) + 1)),
+        official.map(|official| format!("officially {official}")),
+        test.duration.map(|seconds| format!("{seconds} s")),
+    ];
+    remarks.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}

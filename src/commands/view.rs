@@ -1,0 +1,63 @@
+//! `testsift view`.
+
+use std::io::ErrorKind;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use testsift_store::Store;
+use testsift_view::{Viewer, ViewerOptions};
+
+use crate::args::{StoreArg, memory_limit, warn_if_stale};
+use crate::exit::Exit;
+use crate::output::{note, say};
+
+const USUAL_PORT: u16 = 7357;
+
+const EXAMPLES: &str = "\
+Examples:
+  testsift view
+  testsift view --store results --port 8000 --no-open
+
+To look from another machine, forward the port: ssh -L 8000:127.0.0.1:8000 HOST";
+
+/// Explore the store in a browser
+///
+/// It only reads, and answers only on this machine. Ctrl-C stops it.
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// The port; 0 picks a free one [default: 7357, or else a free one]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// Only print the address
+    #[arg(long)]
+    no_open: bool,
+    /// How long a query in the SQL box may run
+    #[arg(long, value_name = "SECONDS", default_value_t = ViewerOptions::default().time_limit.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    time_limit: u64,
+    #[command(flatten)]
+    store: StoreArg,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Exit> {
+    let (store, mut options) = (Store::open(&args.store.location)?, ViewerOptions::default());
+    (options.memory_limit, options.time_limit) = (memory_limit()?, Duration::from_secs(args.time_limit));
+    warn_if_stale(&store.snapshot()?);
+    let viewer = Viewer::open(store, options)?;
+
+    let ready = |socket| {
+        let address = format!("http://{socket}");
+        // It still serves if nobody reads this.
+        drop(say(&address));
+        let is_opened = !args.no_open && open::that_detached(&address).is_ok();
+        note(if is_opened { "Ctrl-C stops it." } else { "Open that in a browser. Ctrl-C stops it." });
+    };
+    let port = args.port.unwrap_or(USUAL_PORT);
+    let served = match viewer.serve(port, ready) {
+        Err(error) if error.kind() == ErrorKind::AddrInUse && args.port.is_none() => viewer.serve(0, ready),
+        served => served,
+    };
+    served.with_context(|| format!("cannot serve on port {port} (--port 0 picks a free one)"))?;
+    Ok(Exit::Done)
+}
