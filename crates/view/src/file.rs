@@ -28,7 +28,7 @@ pub fn report(session: Session, runs: &[String], title: &str) -> Result<Report, 
     report.clusters = index.clusters(&entries).iter().map(shown::cluster).collect();
     for cluster in report.clusters.iter_mut().take(MAX_CLUSTERS) {
         let mut filter = filter.clone();
-        (filter.category, filter.cluster) = (Some(&cluster.category), Some(&cluster.signature));
+        (filter.category, filter.cluster) = (Some(&*cluster.category), Some(&*cluster.signature));
         cluster.attempt_ids = ids(index.choose(&filter)?);
     }
     let flakes = index.flakes_at(&filter.runs)?;

@@ -12,6 +12,7 @@ use self::cache::Cache;
 use self::client::{Client, Listing, Settings, Token};
 pub(super) use self::id::HubId;
 use super::card::{self, Card};
+use super::saved::Saved;
 use super::folder::{self, DEFAULT_SPLIT, Selection};
 use super::{Content, DatasetError, file};
 
@@ -154,7 +155,7 @@ fn download(
         }
         let bytes = Bytes::from(client.file(commit, &file)?);
         // What a proxy sends in place of a file must not enter the cache.
-        file::read(&name, bytes.clone(), |_| Ok::<_, DatasetError>(()))?;
+        file::read(&name, &Saved::InMemory(bytes.clone()), |_| Ok::<_, DatasetError>(()))?;
         put(&path, &bytes);
         content.add(&name, bytes.into());
     }

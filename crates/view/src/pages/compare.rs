@@ -74,7 +74,7 @@ impl<'a> Answer<'a> {
     /// Each side's attempts at the task.
     fn attempts(&self, change: &Change) -> [Vec<&'a Entry>; 2] {
         let all = self.index.at_instance(&change.instance_id);
-        self.comparison.sides.each_ref().map(|side| all.iter().filter(|entry| side.runs.contains(&entry.run)).collect())
+        self.comparison.sides.each_ref().map(|side| all.iter().filter(|entry| side.runs().contains(&entry.run)).collect())
     }
 
     fn first_failure(&self, change: &Change) -> Option<&'a str> {

@@ -90,6 +90,11 @@ struct TestMark {
 }
 
 impl Task<'_> {
+    /// Another page, for this instance alone.
+    fn about(&self, path: &str) -> Address {
+        Address::new(path, "").with("instance", self.instance)
+    }
+
     /// Each cell with whether its attempt is the first of its patch.
     fn marks(&self, row: &TestRow) -> Vec<(Option<TestMark>, bool)> {
         let mark = |entry: &Entry, cell: &Cell| {
