@@ -23,7 +23,8 @@ Examples:
 
 The table `findings` has the same rows.";
 
-const COLUMNS: &[&str] = &["kind", "instance_id", "name", "detail", "run", "model", "attempt_id", "path", "line", "harm"];
+const COLUMNS: &[&str] =
+    &["kind", "instance_id", "name", "detail", "run", "model", "attempt_id", "path", "line", "harm"];
 
 /// Find faults in the dataset, and logs not to be trusted
 #[derive(Debug, clap::Args)]

@@ -155,7 +155,8 @@ fn conclusion(summary: &Summary, args: &Args) -> String {
     if marked(summary) > 0 {
         let (changes, rest) =
             (count(marked(summary), "marked change"), counts(summary.gained_unmarked, summary.lost_unmarked));
-        text += &format!("\nWithout the {changes}, {rest}: {}.", judged((summary.sign_test(), summary.p_value_unmarked)));
+        text +=
+            &format!("\nWithout the {changes}, {rest}: {}.", judged((summary.sign_test(), summary.p_value_unmarked)));
     }
     if let Some((interval, detectable)) = interval(summary).zip(summary.detectable_difference) {
         text += &format!("\nThe difference is {:+.1} points (95%: {interval}). ", summary.difference * 100.0);

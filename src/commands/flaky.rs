@@ -10,7 +10,9 @@ use testsift_analysis::runs::Selection;
 
 use crate::args::{FormatArg, StoreArg};
 use crate::exit::Exit;
-use crate::output::{Format, count, despite_closed_pipe, note, print_rows, say, thousands, warn_left_out, write_dataset};
+use crate::output::{
+    Format, count, despite_closed_pipe, note, print_rows, say, thousands, warn_left_out, write_dataset,
+};
 
 const EXAMPLES: &str = "\
 Examples:

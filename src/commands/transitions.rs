@@ -101,7 +101,8 @@ fn print_tests(format: Format, transitions: &Transitions<'_>, briefly: bool) -> 
         if briefly {
             let [before, after] = [&test.status_before, &test.status_after].map(|it| it.as_deref().unwrap_or("varies"));
             let transition = format!("{}{}", test.transition, if test.volatile { ", volatile id" } else { "" });
-            printer.row(&json!({"test_id": test.test_id, "before": before, "after": after, "transition": transition}))?;
+            printer
+                .row(&json!({"test_id": test.test_id, "before": before, "after": after, "transition": transition}))?;
         } else {
             printer.row(&test)?;
         }
@@ -118,7 +119,8 @@ fn print_counts(format: Format, rows: &[TransitionCounts]) -> Result<()> {
         "unknown" => total(|row| row.unknown) == 0,
         _ => false,
     };
-    let columns: Vec<_> = COUNTS.into_iter().filter(|column| format != Format::Table || !says_nothing(column)).collect();
+    let columns: Vec<_> =
+        COUNTS.into_iter().filter(|column| format != Format::Table || !says_nothing(column)).collect();
     print_rows(format, &columns, rows)?;
     if format == Format::Table {
         say(format!(

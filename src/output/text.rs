@@ -176,14 +176,6 @@ mod tests {
     }
 
     #[test]
-    fn formulas_become_text() {
-        for formula in ["=1+1", "+1", "-1", "@SUM(A1)", "\tx", " =1"] {
-            assert_eq!(without_formula(formula), format!("'{formula}"));
-        }
-        assert_eq!(without_formula("a=1"), "a=1");
-    }
-
-    #[test]
     fn markup_is_escaped_and_ids_stay_readable() {
         assert_eq!(markdown("django__django-1 __init__ <b>|[x]"), r"django__django-1 \_\_init__ \<b\>\|\[x\]");
     }

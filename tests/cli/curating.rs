@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::evaluation::{GOLD, NO_PATCH, diff, id, pytest, task, timeout};
 use crate::sandbox::{Ran, Sandbox, json_lines};
 
-fn emitted(sandbox: &Sandbox) -> Vec<Value> {
+pub(crate) fn emitted(sandbox: &Sandbox) -> Vec<Value> {
     json_lines(&sandbox.read("out.jsonl"))
 }
 
@@ -25,7 +25,7 @@ fn derived_lists_leave_out_what_is_unstable_and_report_unfit_tasks() {
     let ran = sandbox.run(&["transitions", "--emit", "out.jsonl", "--format", "csv"]);
 
     assert_eq!(emitted(&sandbox), [task("shop-1", "a", "b")]);
-    assert!(ran.stdout.contains("\nshop-1,1,1,1,0,0,3,baseline\n"), "{ran:?}");
+    assert!(ran.stdout.contains("\nshop-1,1,1,1,0,0,3,baseline,0,0,true,sound,"), "{ran:?}");
     assert!(ran.stderr.contains("with no FAIL_TO_PASS test: nothing-fixed-1"), "{ran:?}");
     assert!(ran.stderr.contains("on each side: no-baseline-1"), "{ran:?}");
 }
@@ -97,14 +97,14 @@ fn a_baseline_that_names_no_passing_test_does_not_make_them_all_fail_to_pass() {
 }
 
 /// Each test's transition, which the command and the table must agree on.
-fn transitions(sandbox: &Sandbox) -> Vec<String> {
-    let columns = "instance_id, test_id, status_before, status_after, transition, basis";
+pub(crate) fn transitions(sandbox: &Sandbox) -> Vec<String> {
+    let columns = "instance_id, test_id, status_before, status_after, transition, basis, volatile";
     let table = sandbox.csv(&format!("SELECT {columns} FROM transitions ORDER BY 1, 2"));
     let printed = sandbox.ok(&["transitions", "--tests", "--format", "csv"]);
     let mut printed: Vec<_> = printed.lines().skip(1).collect();
     printed.sort_unstable();
     assert_eq!(printed, table);
-    table
+    table.iter().map(|row| row.trim_end_matches(",false").to_owned()).collect()
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn lists_are_not_derived_from_lists() {
     sandbox.attempt("gold", "shop-1", GOLD, &pytest("a b!"));
     sandbox.ingest_with(&[task("shop-1", "a", "b")]);
 
-    assert!(sandbox.ok(&["transitions", "--format", "csv"]).ends_with("\nshop-1,1,0,0,1,0,0,dataset\n"));
+    assert!(sandbox.ok(&["transitions", "--format", "csv"]).ends_with("\nshop-1,1,0,0,1,0,0,dataset,0,0\n"));
     assert!(sandbox.refused(&["transitions", "--emit", "out.jsonl"]).contains("--phase baseline"));
     assert!(!sandbox.path("out.jsonl").exists());
     assert!(sandbox.refused(&["transitions", "--after", "glod"]).contains("did you mean `gold`?"));

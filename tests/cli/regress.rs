@@ -24,6 +24,13 @@ def drops_parameters(log, test_spec):
 def passes_everything(log, test_spec):
     return dict.fromkeys(faithful(log, test_spec), "PASSED")
 
+def keeps_whole_ids(log, test_spec):
+    rows = (line.split(" ", 1) for line in log.split("\n"))
+    return {row[1]: row[0] for row in rows if row[0] in Word.__members__}
+
+def by_parser(log, test_spec):
+    return {"parse_log_pytest": faithful}[test_spec.log_parser](log, test_spec)
+
 def invents(log, test_spec):
     return {**faithful(log, test_spec), "collected": "PASSED"}
 
@@ -289,4 +296,53 @@ fn the_official_parser_of_another_language_is_compared_under_its_own_names() {
     let changed = changes(&sandbox, "swebench", "exact", &["name", "old", "new", "ruling"]);
 
     assert_eq!(changed, json!([["overflows", null, "PASSED", "fix"]]));
+}
+
+#[test]
+fn each_gate_fails_only_on_what_it_names() {
+    let sandbox = store();
+    let codes = |old: &str, new: &str| {
+        let [old, new] = [old, new].map(|name| format!("parsers.py:{name}"));
+        ["change", "flip", "break", "false-pass"]
+            .map(|gate| regress(&sandbox, &old, &new, &["--fail-on", gate, "--repo", "acme/shop2"]).code.unwrap())
+    };
+
+    assert_eq!(codes("drops_parameters", "faithful"), [1, 0, 0, 0]);
+    assert_eq!(codes("faithful", "drops_parameters"), [1, 0, 1, 0]);
+    assert_eq!(codes("passes_everything", "faithful"), [1, 1, 0, 0]);
+    assert_eq!(codes("faithful", "passes_everything"), [1, 1, 1, 1]);
+}
+
+#[test]
+fn a_renamed_test_is_one_change() {
+    let rows =
+        changes(&store(), "parsers.py:faithful", "parsers.py:keeps_whole_ids", &["name", "renamed_to", "ruling"]);
+
+    assert_eq!(rows[0], json!(["t.py::test_other[a", "t.py::test_other[a b]", "fix"]));
+    assert_eq!(rows.as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn a_cut_name_for_tests_of_several_statuses_is_undecided() {
+    let sandbox = Sandbox::new();
+    sandbox.write("parsers.py", PARSERS);
+    let log = log("FAILED", "1 failed, 2 passed").replace("test_kept", "test_other[a c]");
+    sandbox.write("logs/run/model/shop-1/test_output.txt", log);
+    sandbox.ingest_with(&[crate::evaluation::task("shop-1", "test_fixed[1]", "test_other[a")]);
+
+    let rows = changes(&sandbox, "parsers.py:faithful", "parsers.py:passes_everything", &["name", "ruling"]);
+
+    assert_eq!(rows, json!([["t.py::test_other[a", "undecided"]]));
+}
+
+#[test]
+fn a_task_with_no_parser_is_skipped_with_that_reason() {
+    let sandbox = store();
+    sandbox.write("logs/run/model/other-1/test_output.txt", log("PASSED", "3 passed"));
+    sandbox.ok(&["ingest", "logs"]);
+
+    let ran = regress(&sandbox, "parsers.py:faithful", "parsers.py:by_parser", &[]);
+
+    assert_eq!(ran.code, Some(3), "{ran:?}");
+    assert!(ran.stdout.contains("has no parser for the log's task") && !ran.stdout.contains("KeyError"), "{ran:?}");
 }

@@ -12,9 +12,9 @@ use crate::scores::{Score, scores};
 use crate::systems::OutOf;
 
 const ALIKE: &str = "
-    SELECT cause, phase = 'candidate' AS candidate, tally = 'disagrees' AS disagrees, missing_flag, has_test_output,
+    SELECT cause, phase, resolved IS NULL AS ungraded, tally = 'disagrees' AS disagrees, missing_flag, has_test_output,
         count(*) AS attempts, min(attempt_id) AS example, min(path) AS path
-    FROM stored.attempts GROUP BY 1, 2, 3, 4, 5";
+    FROM stored.attempts GROUP BY 1, 2, 3, 4, 5, 6";
 
 /// What a store holds.
 #[derive(Debug)]
@@ -30,6 +30,8 @@ pub struct Overview {
     pub doubts: BTreeMap<Doubt, (u64, String)>,
     /// The id of an unresolved attempt that is worth a look.
     pub example: Option<String>,
+    /// Whether there are logs from before and after a patch that no lists grade.
+    pub can_derive_lists: bool,
 }
 
 /// A reason not to trust what was read from a log.
@@ -45,7 +47,8 @@ pub enum Doubt {
 #[derive(Deserialize)]
 struct Alike {
     cause: Option<String>,
-    candidate: bool,
+    phase: String,
+    ungraded: bool,
     disagrees: bool,
     missing_flag: Option<String>,
     has_test_output: bool,
@@ -74,6 +77,10 @@ pub fn overview(session: &Session) -> Result<Overview> {
     let mut causes = Vec::from_iter(causes);
     causes.sort_by_key(|(_, attempts)| Reverse(*attempts));
     let unresolved = groups.iter().filter(|group| group.cause.is_some());
-    let example = unresolved.max_by_key(|it| (it.candidate, it.has_test_output, it.attempts, Reverse(&it.path)));
-    Ok(Overview { scores, causes, flaky, doubts, example: example.map(|group| group.example.clone()) })
+    let example =
+        unresolved.max_by_key(|it| (it.phase == "candidate", it.has_test_output, it.attempts, Reverse(&it.path)));
+    let lacks_lists = |phase| groups.iter().any(|group| group.ungraded && group.phase == phase);
+    let (example, can_derive_lists) =
+        (example.map(|it| it.example.clone()), lacks_lists("baseline") && lacks_lists("gold"));
+    Ok(Overview { scores, causes, flaky, doubts, example, can_derive_lists })
 }

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 use testsift_query::Session;
 
-use crate::{Result, shell_word};
 use crate::runs::{self, RunName};
 use crate::statistics::wilson_interval;
 use crate::systems::{self, OutOf, System, TaskTally};
+use crate::{Result, shell_word};
 
 /// A row of the table `scores`, with its rate out of the chosen denominator.
 #[derive(Debug, Deserialize, Serialize)]
@@ -68,6 +68,7 @@ impl Caveat {
             Self::Disagreements => score.disagreements,
             Self::PublishedDiffers => score.published_differs,
             Self::Ungraded => score.attempts - score.submitted,
+            Self::Repeated if score.submitted == 0 => 0,
             Self::Repeated => score.repeated,
         };
         let runs: Vec<_> = scores.iter().filter(|score| figure(score) > 0).collect();
@@ -81,9 +82,9 @@ impl Caveat {
         Some(match self {
             Self::Disagreements => format!("The two verdicts differ on {them}."),
             Self::PublishedDiffers => format!("The harness's own report says otherwise on {them}."),
-            Self::Ungraded => {
-                format!("Not graded, for want of a task: {them}. Add one with `testsift ingest --dataset FILE`.")
-            }
+            Self::Ungraded => format!(
+                "Not graded, for want of a task with lists: {them}. Add one with `testsift ingest --dataset FILE`."
+            ),
             Self::Repeated => format!("an instance comes again in {them}, and each time counts."),
         })
     }

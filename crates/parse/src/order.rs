@@ -55,12 +55,14 @@ mod tests {
         tests.iter().map(|(_, id)| &id["t.py::".len()..]).collect()
     }
 
-    const SUMMARY: &str = "PASSED t.py::a\nSKIPPED [1] t.py:3: no\nFAILED t.py::b - KeyError\nFAILED t.py::c - KeyError";
+    const SUMMARY: &str =
+        "PASSED t.py::a\nSKIPPED [1] t.py:3: no\nFAILED t.py::b - KeyError\nFAILED t.py::c - KeyError";
 
     #[test]
     fn the_dots_or_the_verbose_lines_give_the_order_of_the_summary() {
         assert_eq!(order(&session("t.py Fs.F [100%]", SUMMARY)), "bac");
-        let verbose = "t.py::b FAILED [ 25%]\nt.py::d SKIPPED (no) [ 50%]\nt.py::c FAILED [ 75%]\nt.py::a PASSED [100%]";
+        let verbose =
+            "t.py::b FAILED [ 25%]\nt.py::d SKIPPED (no) [ 50%]\nt.py::c FAILED [ 75%]\nt.py::a PASSED [100%]";
         assert_eq!(order(&session(verbose, SUMMARY)), "bdca");
     }
 

@@ -21,8 +21,8 @@ use serde::de::DeserializeOwned;
 use testsift_store::{Snapshot, Store};
 use tokio::runtime::Runtime;
 
-use crate::{Batches, QueryError, Table, own_table, size, stored, views};
 use crate::step::Step;
+use crate::{Batches, QueryError, Table, own_table, size, stored, views};
 
 /// The memory that one partition of a query needs in order to sort and spill.
 const PARTITION_BYTES: usize = 64 << 20;

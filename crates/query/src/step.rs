@@ -73,6 +73,10 @@ impl TableProvider for Step {
         _limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let (batches, _) = self.rows.get_or_try_init(|| self.compute(state)).await?;
-        Ok(MemorySourceConfig::try_new_exec(std::slice::from_ref(batches), self.schema(), projection.map(<[usize]>::to_vec))?)
+        Ok(MemorySourceConfig::try_new_exec(
+            std::slice::from_ref(batches),
+            self.schema(),
+            projection.map(<[usize]>::to_vec),
+        )?)
     }
 }

@@ -134,7 +134,9 @@ impl<'r, 'a> Referee<'r, 'a> {
             // A list that holds such a name needs it, true or not.
             None if test_group.is_some() => (Nature::NoTest, Ordering::Equal),
             None => (Nature::NoTest, new.is_none().cmp(&old.is_none())),
-            Some(_) if is_ambiguous(&tests) => (if respelled { Nature::Respelled } else { Nature::Test }, Ordering::Equal),
+            Some(_) if is_ambiguous(&tests) => {
+                (if respelled { Nature::Respelled } else { Nature::Test }, Ordering::Equal)
+            }
             // Only the lists' own spelling earns credit, except that swebench 5 completes an id that was cut short.
             Some(truth) if respelled && test_group.is_some() => {
                 let is_cut = name.matches('[').count() > name.matches(']').count();
@@ -177,7 +179,8 @@ impl<'r, 'a> Referee<'r, 'a> {
         let (old, new) = (went.kind.old.clone(), came.kind.new.clone());
         let [old_tests, new_tests] = [went, came].map(|change| self.tests(&change.name));
         let narrower = if old_tests.len() < new_tests.len() { went } else { came };
-        let by_status = narrower.exact.map(|truth| nearness(new.as_deref(), truth).cmp(&nearness(old.as_deref(), truth)));
+        let by_status =
+            narrower.exact.map(|truth| nearness(new.as_deref(), truth).cmp(&nearness(old.as_deref(), truth)));
         let ruling = match by_status.unwrap_or(Ordering::Equal) {
             _ if is_ambiguous(&new_tests) => Ruling::Undecided,
             Ordering::Less => self.ruling(Ordering::Less),

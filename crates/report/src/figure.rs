@@ -77,7 +77,9 @@ pub fn stacks_figure(column: &str, runs: &[Breakdown<'_>]) -> Option<String> {
         label: run.label.clone(),
         note: format!("n = {}", grouped(bar.iter().map(|segment| segment.key.count).sum::<usize>())),
         segments: (bar.iter())
-            .map(|it| (it.start, it.width, it.key.fill, it.has_room().then(|| grouped(it.key.count)).unwrap_or_default()))
+            .map(|it| {
+                (it.start, it.width, it.key.fill, it.has_room().then(|| grouped(it.key.count)).unwrap_or_default())
+            })
             .collect(),
         interval: None,
     });

@@ -23,7 +23,9 @@ impl<'a> Tags<'a> {
             let id = &attempt.attempt_id;
             tags.add(id, "run", &attempt.run_key());
             attempt.kinds().for_each(|kind| tags.add(id, "show", kind));
-            for (key, value) in [("outcome", &attempt.outcome), ("cause", &attempt.cause), ("diagnosis", &attempt.diagnosis)] {
+            for (key, value) in
+                [("outcome", &attempt.outcome), ("cause", &attempt.cause), ("diagnosis", &attempt.diagnosis)]
+            {
                 value.iter().for_each(|value| tags.add(id, key, value));
             }
         }

@@ -90,3 +90,16 @@ pub fn show_in_words(value: impl AsRef<str>) -> String {
         other => other,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::without_formula;
+
+    #[test]
+    fn formulas_become_text() {
+        for formula in ["=1+1", "+1", "-1", "@SUM(A1)", "\tx", " =1"] {
+            assert_eq!(without_formula(formula), format!("'{formula}"));
+        }
+        assert_eq!(without_formula("a=1"), "a=1");
+    }
+}

@@ -11,7 +11,8 @@ use testsift_source::digest64;
 
 use crate::catalog::{ExpectedTable, GoldFilesTable, TasksTable};
 use crate::derived::{
-    AttemptsTable, ChecksTable, FailuresTable, FramesTable, IdPatternsTable, PackagesTable, PatchFilesTable, ResultsTable,
+    AttemptsTable, ChecksTable, FailuresTable, FramesTable, IdPatternsTable, PackagesTable, PatchFilesTable,
+    ResultsTable,
 };
 use crate::table::Declared;
 

@@ -11,8 +11,8 @@ use testsift_source::{Budget, MAX_LOG_SIZE, Objects, Parts, TaskRow};
 
 use crate::error::{Result, StoreError};
 use crate::id::AttemptId;
-use crate::lease::Lease;
 use crate::inputs::Input;
+use crate::lease::Lease;
 use crate::manifest::{Manifest, StoredFile, each_row, without};
 use crate::schema::is_hidden;
 use crate::table_reader::TableReader;

@@ -54,7 +54,9 @@ impl Live {
         let remark = match &*locked(&self.trouble) {
             Some(why) => Some(format!("This is the store as it was. It cannot be read now: {why}")),
             None if is_patient => None,
-            None => Some("The store has changed, and is being read again. Reload in a moment to see what is new.".into()),
+            None => {
+                Some("The store has changed, and is being read again. Reload in a moment to see what is new.".into())
+            }
         };
         (self.newest(), remark)
     }

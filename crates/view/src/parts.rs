@@ -61,7 +61,11 @@ impl Heading {
     pub(crate) fn all(at: &Address, columns: &[(&'static str, &str)]) -> Vec<Self> {
         let sort = at.get("sort").or(columns.first().map(|column| column.1)).unwrap_or_default();
         let heading = |&(title, key): &(&'static str, &str)| {
-            let way = if sort == key { Some("ascending") } else { (sort.strip_prefix('-') == Some(key)).then_some("descending") };
+            let way = if sort == key {
+                Some("ascending")
+            } else {
+                (sort.strip_prefix('-') == Some(key)).then_some("descending")
+            };
             let next = if sort == key { format!("-{key}") } else { key.to_owned() };
             Self { title, link: at.with("page", "").with("sort", next), way }
         };
@@ -98,7 +102,8 @@ impl<'a> FilterForm<'a> {
         let has_field = |key: &str, value: &str| {
             (matches!(key, "q" | "run") || key == "show" && !shows.is_empty()) && request.at.get(key) == Some(value)
         };
-        let others = request.at.pairs().filter(|&(key, value)| !matches!(key, "page" | "attempts") && !has_field(key, value));
+        let others =
+            request.at.pairs().filter(|&(key, value)| !matches!(key, "page" | "attempts") && !has_field(key, value));
         let others = others.map(|(key, value)| (key, value, at.without(key, value))).collect();
         Self { placeholder, runs: run_names(request), shows, others, at }
     }

@@ -67,7 +67,8 @@ impl Reply {
                     let keys: &[_] = if keeps_runs && status.is_success() { &["run"] } else { &[] };
                     (request.at.only(keys).at(path), name, path == request.at.path())
                 });
-                let frame = Frame { title: &title, body: &body, remark: request.remark.as_deref(), sections: sections.into() };
+                let frame =
+                    Frame { title: &title, body: &body, remark: request.remark.as_deref(), sections: sections.into() };
                 (status, Html(frame.to_string())).into_response()
             }
         }
@@ -103,7 +104,9 @@ impl From<AnalysisError> for Refusal {
         let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
         let why = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
         match error {
-            AnalysisError::Mistake(_) | AnalysisError::Query(QueryError::Mistake(_) | QueryError::ReadOnly) => Self::mistake(why),
+            AnalysisError::Mistake(_) | AnalysisError::Query(QueryError::Mistake(_) | QueryError::ReadOnly) => {
+                Self::mistake(why)
+            }
             _ => Self { status: StatusCode::INTERNAL_SERVER_ERROR, why },
         }
     }

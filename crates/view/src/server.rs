@@ -17,7 +17,9 @@ use testsift_store::Store;
 
 use crate::guard::guard;
 use crate::live::Live;
-use crate::pages::{attempt, attempts, audit, clusters, compare, figure, flaky, log, overview, patch, sql, task, tasks, tests};
+use crate::pages::{
+    attempt, attempts, audit, clusters, compare, figure, flaky, log, overview, patch, sql, task, tasks, tests,
+};
 use crate::reply::{Refusal, Reply};
 use crate::request::Request;
 
@@ -100,6 +102,7 @@ impl Viewer {
             let request = Request { at, loaded, remark, time_limit: self.time_limit };
             page(&request).unwrap_or_else(Reply::from).into_response(&request)
         });
-        made.await.unwrap_or_else(|_| (StatusCode::INTERNAL_SERVER_ERROR, "The page could not be made.\n").into_response())
+        made.await
+            .unwrap_or_else(|_| (StatusCode::INTERNAL_SERVER_ERROR, "The page could not be made.\n").into_response())
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use testsift_analysis::AnalysisError;
+use testsift_analysis::audit;
 use testsift_analysis::browse::{ClusterCount, Entry, Flake, Found, Index, Show};
 use testsift_analysis::explain::raised;
 use testsift_analysis::official::GRADER;
 use testsift_analysis::scores::{self, Score};
-use testsift_analysis::audit;
 use testsift_report::shared::{counted, grouped};
 use testsift_report::{Caveat, Cluster, Finding, FlakyTest, Rerun, Run, ShownAttempt};
 
@@ -82,7 +82,11 @@ pub(crate) fn rerun_evidence(index: &Index) -> Result<String, AnalysisError> {
 }
 
 /// The first `with_tries` of them come with each time that they ran.
-pub(crate) fn flaky_tests(index: &Index, flakes: &[&Flake], with_tries: usize) -> Result<Vec<FlakyTest>, AnalysisError> {
+pub(crate) fn flaky_tests(
+    index: &Index,
+    flakes: &[&Flake],
+    with_tries: usize,
+) -> Result<Vec<FlakyTest>, AnalysisError> {
     let mut tries = index.tries(flakes.get(..with_tries).unwrap_or(flakes))?.into_iter();
     let shown = flakes.iter().map(|Flake { test, companions, .. }| {
         let mut shown = FlakyTest::default();
@@ -91,7 +95,8 @@ pub(crate) fn flaky_tests(index: &Index, flakes: &[&Flake], with_tries: usize) -
         (shown.reason, shown.culprit) = (Some(test.reason.clone()), test.culprit.clone());
         shown.seed = test.seed.clone().filter(|_| test.reason == "order");
         (shown.phase, shown.patch_digest) = (Some(test.phase.clone()), test.patch_digest.clone());
-        (shown.raised, shown.companions) = (raised(test.exception.as_deref(), test.message.as_deref()), companions.len());
+        (shown.raised, shown.companions) =
+            (raised(test.exception.as_deref(), test.message.as_deref()), companions.len());
         for tried in tries.next().unwrap_or_default() {
             let mut rerun = Rerun::default();
             (rerun.run, rerun.attempt_id) = (tried.attempt.run.run.clone(), tried.attempt.attempt_id.to_string());
@@ -122,7 +127,8 @@ pub(crate) fn findings<'a>(
                 finding.instances.push(found.instance_id.clone());
             }
         }
-        let attempts: Vec<_> = own().flat_map(|found| index.behind(found)).filter(|it| is_chosen[it.run_place]).collect();
+        let attempts: Vec<_> =
+            own().flat_map(|found| index.behind(found)).filter(|it| is_chosen[it.run_place]).collect();
         (finding.finding, finding.meaning, finding.attempts) = (kind.to_owned(), meaning.to_owned(), attempts.len());
         (finding.count > 0).then_some((finding, attempts))
     };

@@ -9,7 +9,7 @@ use testsift_store::Ingested;
 
 use crate::args::StoreArg;
 use crate::commands::grade::print_scores;
-use crate::output::{Format, count, note, place, say, shell_word, short_id, thousands, warn};
+use crate::output::{Format, count, note, place, say, short_id, thousands, warn};
 
 /// The most runs, causes and files that are shown. Other commands have the rest.
 const RUNS: usize = 20;
@@ -41,7 +41,7 @@ pub(super) fn print_warnings(ingested: &Ingested, has_layout: bool) {
 
 /// Sums up the whole store.
 pub(super) fn print(ingested: &Ingested, store: &StoreArg) -> Result<()> {
-    let Overview { mut scores, causes, flaky, doubts, example, .. } = overview(&store.session()?)?;
+    let Overview { mut scores, causes, flaky, doubts, example, can_derive_lists, .. } = overview(&store.session()?)?;
 
     say(format_args!("{}\n", changes(ingested, &store.location)))?;
     if scores.is_empty() {
@@ -65,14 +65,12 @@ pub(super) fn print(ingested: &Ingested, store: &StoreArg) -> Result<()> {
     }
     say(format_args!("Flaky tests: {}.", flaky_in_words(&flaky)))?;
 
-    let mut next = Vec::new();
+    let mut next = Vec::from_iter(can_derive_lists.then(|| "transitions --emit lists.jsonl".to_owned()));
     if let Some(example) = example {
         next.extend(["failures".to_owned(), format!("explain {}", short_id(&example))]);
     }
     next.extend((flaky.tests > 0).then(|| "flaky".to_owned()));
-    if next.is_empty() {
-        next.push(format!("sql {}", shell_word("SELECT status, count(*) FROM results GROUP BY status")));
-    }
+    next.push("view".to_owned());
     let next: String = next.iter().map(|command| format!("\n  testsift {command}{}", store.flag())).collect();
     Ok(say(format_args!("\nNext:{next}"))?)
 }

@@ -61,7 +61,8 @@ pub(super) fn print(
     }
     let counts = transitions.counts()?;
     let counts: HashMap<_, _> = counts.iter().map(|row| (&row.instance_id, row)).collect();
-    let rows = decisions.iter().map(|decision| json!(Row { counts: counts.get(&decision.instance_id).copied(), decision }));
+    let rows =
+        decisions.iter().map(|decision| json!(Row { counts: counts.get(&decision.instance_id).copied(), decision }));
     print_rows(format, &[&COUNTS[..], &COLUMNS].concat(), rows)
 }
 

@@ -20,7 +20,8 @@ const GOLD_LOGS: &str = "
     WHERE phase = 'gold' AND completed AND hides_passes IS NOT TRUE AND lists_from = 'dataset'
     GROUP BY instance_id";
 const FLAKY_TESTS: &str = "SELECT DISTINCT instance_id, test_id AS name FROM flaky_faults WHERE fault = 'test'";
-const VOLATILE: &str = "SELECT instance_id, name FROM volatile_names UNION SELECT instance_id, test_id FROM volatile_ids";
+const VOLATILE: &str =
+    "SELECT instance_id, name FROM volatile_names UNION SELECT instance_id, test_id FROM volatile_ids";
 
 /// A dataset with mended lists.
 #[derive(Debug, Default, Serialize)]
@@ -76,7 +77,8 @@ enum Mend<'a> {
 pub fn mended_tasks(session: &Session, spelling: Spelling) -> Result<MendedTasks> {
     let (rows, snapshot) = (dataset_rows(session)?, session.snapshot());
     let names = |sql| NamesByInstance::of(session, sql);
-    let faults = Faults { flaky_names: names(NAMES_AT_FAULT)?, flaky_tests: names(FLAKY_TESTS)?, volatile: names(VOLATILE)? };
+    let faults =
+        Faults { flaky_names: names(NAMES_AT_FAULT)?, flaky_tests: names(FLAKY_TESTS)?, volatile: names(VOLATILE)? };
     let (gold_logs, reader, mut mended) = (names(GOLD_LOGS)?, snapshot.reader()?, MendedTasks::default());
     for row in rows {
         let TaskRow { task, mut row, .. } = TaskRow::read(row).map_err(testsift_store::StoreError::from)?.0;
@@ -104,7 +106,8 @@ pub fn mended_tasks(session: &Session, spelling: Spelling) -> Result<MendedTasks
         mended.tasks.push(row);
         if let Some(log) = &log {
             let new = Task::new(instance.to_owned(), fail_to_pass, pass_to_pass);
-            let new = new.with_log_parser(task.log_parser().map(Into::into)).with_eval_type(task.eval_type().map(Into::into));
+            let new =
+                new.with_log_parser(task.log_parser().map(Into::into)).with_eval_type(task.eval_type().map(Into::into));
             let official = task.parser().zip(log.as_utf8()).filter(|_| verdict.swebench_resolved == Some(true));
             let is_lost = official.is_some_and(|(parser, text)| !swebench::resolves_log(&new, parser, text));
             mended.unofficial.extend(is_lost.then(|| instance.to_owned()));
@@ -150,7 +153,8 @@ impl Faults {
             }
         }
         // A name that is cut before its address is the same in every run.
-        let of_tests = tests.iter().filter_map(|test| fault(test.id)).find(|fault| spelling == Spelling::Id || *fault == "flaky");
+        let of_tests =
+            tests.iter().filter_map(|test| fault(test.id)).find(|fault| spelling == Spelling::Id || *fault == "flaky");
         let of_name = fault(&listed.name).or(self.flaky_names.has(instance, &listed.name).then_some("flaky"));
         of_name.or(of_tests).map_or(Mend::Keep, Mend::Remove)
     }

@@ -80,7 +80,12 @@ impl Index {
             }
             let members = self.session.rows::<Member>("SELECT slot, rerun_group FROM unsteady_attempts", &[])?;
             let groups = members.into_iter().map(|member| (member.slot, member.rerun_group)).collect();
-            Ok(Flakes { tests: Flake::count(all.values()), all: all.into_values().collect(), reruns: found.reruns, groups })
+            Ok(Flakes {
+                tests: Flake::count(all.values()),
+                all: all.into_values().collect(),
+                reruns: found.reruns,
+                groups,
+            })
         })
     }
 

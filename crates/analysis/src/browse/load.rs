@@ -96,10 +96,11 @@ pub(super) fn add_failures(index: &mut Index) -> Result<()> {
             }
             let Some(place) = last.1 else { continue };
             let (category, signature) = (category.get(row).unwrap_or_default(), signature.get(row));
-            let cluster = *clusters.entry((names.place(category), signature.map(|it| names.place(it)))).or_insert_with(|| {
-                index.clusters.push((names.share(category), signature.map(|it| names.share(it))));
-                index.clusters.len() as u32 - 1
-            });
+            let cluster =
+                *clusters.entry((names.place(category), signature.map(|it| names.place(it)))).or_insert_with(|| {
+                    index.clusters.push((names.share(category), signature.map(|it| names.share(it))));
+                    index.clusters.len() as u32 - 1
+                });
             let (test, raised) = (test.get(row).unwrap_or_default(), raised.get(row).unwrap_or_default());
             let entry = &mut index.entries[place];
             entry.failures.push(Deciding { cluster, test: texts.place(test), raised: texts.place(raised) });

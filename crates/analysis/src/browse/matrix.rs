@@ -170,13 +170,17 @@ struct Listed {
 fn number_the_tests(tests: &mut [TestRow], attempts: usize) -> Vec<Option<usize>> {
     let (mut orders, mut firsts) = (Vec::new(), Vec::<usize>::new());
     for column in 0..attempts {
-        let mut ran: Vec<_> =
-            tests.iter().enumerate().filter_map(|(row, test)| Some((test.cells[column].as_ref()?.place?, row))).collect();
+        let mut ran: Vec<_> = tests
+            .iter()
+            .enumerate()
+            .filter_map(|(row, test)| Some((test.cells[column].as_ref()?.place?, row)))
+            .collect();
         ran.sort_unstable();
         for (place, &(_, row)) in (1..).zip(&ran) {
             tests[row].cells[column].iter_mut().for_each(|cell| cell.place = Some(place));
         }
-        let agrees = |&first: &usize| ran.iter().filter_map(|&(_, row)| tests[row].cells[first].as_ref()?.place).is_sorted();
+        let agrees =
+            |&first: &usize| ran.iter().filter_map(|&(_, row)| tests[row].cells[first].as_ref()?.place).is_sorted();
         orders.push((!ran.is_empty()).then(|| {
             firsts.iter().position(agrees).unwrap_or_else(|| {
                 firsts.push(column);

@@ -115,7 +115,8 @@ impl<T> Kept<T> {
 impl Index {
     /// Reads the session's attempts, verdicts, scores and deciding failures.
     pub fn new(session: Session) -> Result<Self> {
-        let (scores, mut entries) = crate::both(|| scores(&session, &[], OutOf::Submitted), || load::entries(&session))?;
+        let (scores, mut entries) =
+            crate::both(|| scores(&session, &[], OutOf::Submitted), || load::entries(&session))?;
         for entry in &mut entries {
             entry.run_place = scores.partition_point(|score| score.name < *entry.run);
         }

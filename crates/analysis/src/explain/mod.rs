@@ -14,8 +14,8 @@ use std::path::{MAIN_SEPARATOR, Path};
 use serde::Serialize;
 use testsift_query::{Session, nearest};
 
-pub(crate) use self::evidence::by_slot;
 use self::evidence::attempts;
+pub(crate) use self::evidence::by_slot;
 pub use self::evidence::{AttemptVerdict, Check, Evidence, Failure, evidence, raised};
 pub use self::excerpt::{Excerpt, Mark};
 pub use self::patch::PatchHunk;

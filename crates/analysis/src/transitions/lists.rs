@@ -11,7 +11,8 @@ use crate::error::refuse;
 use crate::{DatasetRow, Result};
 
 /// A list that stood in for a baseline would only be copied, not derived.
-const DERIVED: &str = "SELECT * FROM tests WHERE basis = 'baseline' AND transition <> 'SKIPPED' ORDER BY instance_id, test_id";
+const DERIVED: &str =
+    "SELECT * FROM tests WHERE basis = 'baseline' AND transition <> 'SKIPPED' ORDER BY instance_id, test_id";
 
 /// The names of one task, and how many tests were left out of them for each reason.
 #[derive(Debug, Default)]
@@ -211,7 +212,8 @@ impl Lists {
             (self.broken, "that the patch breaks or removes"),
             (self.unspelled, "that the official parser misreads"),
         ];
-        let counts: Vec<_> = counts.iter().filter(|(tests, _)| *tests > 0).map(|(n, what)| format!("{n} {what}")).collect();
+        let counts: Vec<_> =
+            counts.iter().filter(|(tests, _)| *tests > 0).map(|(n, what)| format!("{n} {what}")).collect();
         if counts.is_empty() { String::new() } else { format!("left out {}", counts.join(", ")) }
     }
 }

@@ -178,7 +178,8 @@ impl<'a> Transitions<'a> {
 
     /// Each test, by instance. What changed comes first, since the tests that did not are the many.
     pub fn tests(&self) -> Result<impl Iterator<Item = Result<TestTransition>> + use<>> {
-        let sql = "SELECT * FROM tests ORDER BY instance_id, transition = 'PASS_TO_PASS', NOT volatile, transition, test_id";
+        let sql =
+            "SELECT * FROM tests ORDER BY instance_id, transition = 'PASS_TO_PASS', NOT volatile, transition, test_id";
         Ok(self.query(sql)?.rows().map(|test| Ok(test?)))
     }
 

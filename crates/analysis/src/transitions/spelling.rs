@@ -85,5 +85,8 @@ fn parser(task: &DatasetRow, framework: Option<&str>, is_coloured: bool) -> Opti
     };
     let known = column("log_parser").or_else(|| swebench::parser_for(column("instance_id")?));
     let name = known.or(usual.map(Parser::name))?;
-    Some((name.to_owned(), Parser::named(name)?.for_task(column("instance_id").unwrap_or_default(), column("version"))?))
+    Some((
+        name.to_owned(),
+        Parser::named(name)?.for_task(column("instance_id").unwrap_or_default(), column("version"))?,
+    ))
 }

@@ -197,7 +197,9 @@ fn rows<'a>(
         }
     }
     let has_passes = is_listed[Category::Passed as usize];
-    for (index, outcome) in progress.outcomes.iter().enumerate().filter(|(_, outcome)| !is_listed[outcome.verdict.word as usize]) {
+    for (index, outcome) in
+        progress.outcomes.iter().enumerate().filter(|(_, outcome)| !is_listed[outcome.verdict.word as usize])
+    {
         let word = outcome.verdict.word;
         let is_uncounted = word != Category::Rerun
             && !outcome.verdict.of_subtest

@@ -1,4 +1,4 @@
-//! The page, as markup. `tests/cli/browser.rs` has it in a browser.
+//! The page, as markup. `tests/browser` has it in a browser.
 
 mod markup;
 

@@ -12,8 +12,8 @@ use self::cache::Cache;
 use self::client::{Client, Listing, Settings, Token};
 pub(super) use self::id::HubId;
 use super::card::{self, Card};
-use super::saved::Saved;
 use super::folder::{self, DEFAULT_SPLIT, Selection};
+use super::saved::Saved;
 use super::{Content, DatasetError, file};
 
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";

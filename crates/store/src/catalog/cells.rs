@@ -12,7 +12,10 @@ impl Snapshot {
     pub fn dataset_cells(&self, instance_id: &str) -> Result<Option<Map<String, Value>>, StoreError> {
         let catalog = &self.manifest.catalog;
         if catalog.datasets.iter().any(|dataset| dataset.number_in_format_1.is_some()) {
-            return Ok(self.dataset_rows()?.into_iter().find(|row| row.get("instance_id").is_some_and(|id| id == instance_id)));
+            return Ok(self
+                .dataset_rows()?
+                .into_iter()
+                .find(|row| row.get("instance_id").is_some_and(|id| id == instance_id)));
         }
         let Some(tasks) = &catalog.tasks else { return Ok(None) };
         let mut slot = None;

@@ -49,5 +49,7 @@ pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
 }
 
 fn passed(list: &Option<(u32, u32)>) -> String {
-    list.filter(|(_, total)| *total > 0).map(|(passed, total)| format!("{}/{}", grouped(passed), grouped(total))).unwrap_or_default()
+    list.filter(|(_, total)| *total > 0)
+        .map(|(passed, total)| format!("{}/{}", grouped(passed), grouped(total)))
+        .unwrap_or_default()
 }

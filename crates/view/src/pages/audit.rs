@@ -34,5 +34,8 @@ pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
     let pager = Pager::cut(&mut found, ROWS, &request.at, "page", "rows");
     let rows = found.into_iter().map(|it| (it, it.attempt_id.as_deref().and_then(|id| index.entry(id)).map(run_of)));
     let kinds = Findings { findings: &kinds, links: &Links::served(&request.at.only(&["run"])) };
-    Ok(Reply::page("Audit", &Audit { form: FilterForm::of(request, "Instance or name"), kinds, rows: rows.collect(), pager }))
+    Ok(Reply::page(
+        "Audit",
+        &Audit { form: FilterForm::of(request, "Instance or name"), kinds, rows: rows.collect(), pager },
+    ))
 }

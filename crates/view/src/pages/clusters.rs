@@ -24,5 +24,8 @@ pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
     counts.retain(|count| request.at.get("category").is_none_or(|category| category == count.category));
     let pager = Pager::cut(&mut counts, ROWS, &request.at, "page", "clusters");
     let clusters = Clusters { clusters: &Vec::from_iter(counts.iter().map(shown::cluster)), links: &request.links() };
-    Ok(Reply::page("Failures", &Page { scope: request.scope(), form: FilterForm::of_attempts(request), clusters, pager }))
+    Ok(Reply::page(
+        "Failures",
+        &Page { scope: request.scope(), form: FilterForm::of_attempts(request), clusters, pager },
+    ))
 }

@@ -42,7 +42,10 @@ struct Answer<'a> {
 pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
     let sides = request.at.get("before").zip(request.at.get("after"));
     let answer = sides.map(|(before, after)| answer(request, [before, after]).map_err(|refusal| refusal.why));
-    Ok(Reply::page("Compare", &Page { at: &request.at, run_names: run_names(request), denominators: OutOf::VARIANTS, answer }))
+    Ok(Reply::page(
+        "Compare",
+        &Page { at: &request.at, run_names: run_names(request), denominators: OutOf::VARIANTS, answer },
+    ))
 }
 
 fn answer(request: &Request, sides: [&str; 2]) -> Result<String, Refusal> {
@@ -74,7 +77,10 @@ impl<'a> Answer<'a> {
     /// Each side's attempts at the task.
     fn attempts(&self, change: &Change) -> [Vec<&'a Entry>; 2] {
         let all = self.index.at_instance(&change.instance_id);
-        self.comparison.sides.each_ref().map(|side| all.iter().filter(|entry| side.runs().contains(&entry.run)).collect())
+        self.comparison
+            .sides
+            .each_ref()
+            .map(|side| all.iter().filter(|entry| side.runs().contains(&entry.run)).collect())
     }
 
     fn first_failure(&self, change: &Change) -> Option<&'a str> {

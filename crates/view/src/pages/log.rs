@@ -54,11 +54,16 @@ pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
         file: open.files.iter().find(|(first, _)| *first as usize == number).map(|(_, path)| path.as_str()),
     });
     let (heading, id) = (AttemptHeading::new(request, entry, &open), &*entry.attempt_id);
-    let log = Log { heading, at, id, open: &open, search: &search, matches, match_pager, pager, lines: lines.collect() };
+    let log =
+        Log { heading, at, id, open: &open, search: &search, matches, match_pager, pager, lines: lines.collect() };
     Ok(Reply::page(log.heading.title(), &log))
 }
 
 pub(crate) fn file(request: &Request) -> Result<Reply, Refusal> {
     let entry = request.entry()?;
-    Ok(Reply::file(format!("{}.txt", entry.attempt_id), "text/plain; charset=utf-8", request.loaded.open(entry)?.log.text()))
+    Ok(Reply::file(
+        format!("{}.txt", entry.attempt_id),
+        "text/plain; charset=utf-8",
+        request.loaded.open(entry)?.log.text(),
+    ))
 }

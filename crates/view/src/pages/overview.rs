@@ -37,7 +37,10 @@ pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
         (label, entries.iter().filter(|entry| show.holds(entry)).count(), link.to_string())
     };
     // The page of flaky tests says why, if they could not be found.
-    let flaky = index.flakes_at(&patterns).ok().map(|flakes| ("Flaky tests", Flake::count(flakes), scope.at("/flaky").to_string()));
+    let flaky = index
+        .flakes_at(&patterns)
+        .ok()
+        .map(|flakes| ("Flaky tests", Flake::count(flakes), scope.at("/flaky").to_string()));
     let mut totals = vec![
         ("Attempts", entries.len(), scope.at("/attempts").to_string()),
         ("Instances", TaskCount::of(&entries).len(), scope.at("/tasks").to_string()),
@@ -68,7 +71,10 @@ pub(super) fn by_run<'a>(index: &Index, entries: &[&'a Entry]) -> Vec<Breakdown<
 
 /// One bar for each name or glob.
 pub(super) fn by_pattern<'a>(index: &'a Index, patterns: &[&str]) -> Result<Vec<Breakdown<'a>>, Refusal> {
-    patterns.iter().map(|&pattern| Ok(breakdown(pattern.to_owned(), pattern.to_owned(), &index.of_runs(&[pattern])?))).collect()
+    patterns
+        .iter()
+        .map(|&pattern| Ok(breakdown(pattern.to_owned(), pattern.to_owned(), &index.of_runs(&[pattern])?)))
+        .collect()
 }
 
 fn breakdown<'a>(label: String, run: String, entries: &[&'a Entry]) -> Breakdown<'a> {

@@ -54,6 +54,7 @@ pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
 
 pub(crate) fn file(request: &Request) -> Result<Reply, Refusal> {
     let entry = request.entry()?;
-    let patch = request.loaded.open(entry)?.patch.clone().ok_or_else(|| Refusal::not_found("Its patch is not known."))?;
+    let patch =
+        request.loaded.open(entry)?.patch.clone().ok_or_else(|| Refusal::not_found("Its patch is not known."))?;
     Ok(Reply::file(format!("{}.diff", entry.attempt_id), "text/plain; charset=utf-8", patch))
 }

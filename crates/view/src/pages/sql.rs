@@ -58,7 +58,11 @@ pub(crate) fn file(request: &Request) -> Result<Reply, Refusal> {
     let mut rows = csv::Writer::from_writer(Vec::new());
     let columns = run(request, request.at.get("q").unwrap_or_default(), |row| {
         let written = rows.write_record(row.iter().map(|cell| cell.for_csv().into_owned()));
-        if written.is_ok() && rows.get_ref().len() <= FILE_BYTES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        if written.is_ok() && rows.get_ref().len() <= FILE_BYTES {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
     })?;
     let mut file = csv::Writer::from_writer(Vec::new());
     let header = file.write_record(columns.iter().map(|name| without_formula(name).into_owned()));
@@ -74,7 +78,11 @@ pub(crate) fn file(request: &Request) -> Result<Reply, Refusal> {
 }
 
 /// Hands over each row, within the time limit, and returns the names of the columns.
-fn run(request: &Request, sql: &str, mut visit: impl FnMut(Vec<Cell>) -> ControlFlow<()>) -> Result<Vec<String>, Refusal> {
+fn run(
+    request: &Request,
+    sql: &str,
+    mut visit: impl FnMut(Vec<Cell>) -> ControlFlow<()>,
+) -> Result<Vec<String>, Refusal> {
     let (started, limit, options) = (Instant::now(), request.time_limit, FormatOptions::new());
     let batches = request.index().session().sql(sql)?.interrupt_when(move || started.elapsed() > limit);
     let columns = batches.schema().fields().iter().map(|field| field.name().clone()).collect();

@@ -99,10 +99,16 @@ impl Task<'_> {
     fn marks(&self, row: &TestRow) -> Vec<(Option<TestMark>, bool)> {
         let mark = |entry: &Entry, cell: &Cell| {
             let (class, sign) = status_mark(&cell.status);
-            let retried = if cell.retries > 0 { format!(" on try {}", u64::from(cell.retries) + 1) } else { String::new() };
+            let retried =
+                if cell.retries > 0 { format!(" on try {}", u64::from(cell.retries) + 1) } else { String::new() };
             let place = cell.place.map(|place| format!(", as test {place} of the run")).unwrap_or_default();
             let label = format!("{}: {}{retried}{place}", run_of(entry), cell.status);
-            TestMark { class, sign: if cell.retries > 0 { '↻' } else { sign }, link: line_link(&entry.attempt_id, cell.line), label }
+            TestMark {
+                class,
+                sign: if cell.retries > 0 { '↻' } else { sign },
+                link: line_link(&entry.attempt_id, cell.line),
+                label,
+            }
         };
         let cells = self.attempts.iter().zip(&row.cells);
         cells.map(|(&(entry, starts), cell)| (cell.as_ref().map(|cell| mark(entry, cell)), starts)).collect()

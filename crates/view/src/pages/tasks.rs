@@ -10,7 +10,8 @@ use crate::request::Request;
 
 const ROWS: usize = 100;
 const MARKS: usize = 30;
-const COLUMNS: [(&str, &str); 3] = [("Instance", "instance"), ("Candidates resolved", "rate"), ("Attempts", "attempts")];
+const COLUMNS: [(&str, &str); 3] =
+    [("Instance", "instance"), ("Candidates resolved", "rate"), ("Attempts", "attempts")];
 
 #[derive(strum::EnumString)]
 #[strum(serialize_all = "snake_case")]

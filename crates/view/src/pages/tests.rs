@@ -30,7 +30,13 @@ pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
     };
     let mut tests = open.tests.iter().filter(is_found).collect();
     let pager = Pager::cut(&mut tests, ROWS, &request.at, "page", "tests");
-    let tests = Tests { heading: AttemptHeading::new(request, entry, &open), at: &request.at, id: &entry.attempt_id, tests, pager };
+    let tests = Tests {
+        heading: AttemptHeading::new(request, entry, &open),
+        at: &request.at,
+        id: &entry.attempt_id,
+        tests,
+        pager,
+    };
     Ok(Reply::page(tests.heading.title(), &tests))
 }
 

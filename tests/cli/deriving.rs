@@ -1,0 +1,131 @@
+//! From a curator's own folders to a dataset, in two commands.
+
+use serde_json::{Value, json};
+
+use crate::curating::{emitted, transitions};
+use crate::evaluation::{id, pytest, task};
+use crate::sandbox::{Sandbox, pick};
+
+const LAYOUT: [&str; 4] = ["ingest", "logs", "--layout", "{instance}/{phase}_{n}.log"];
+
+/// Ingests these logs of `shop-1`, each a path and a text, with a dataset that has no lists.
+fn ingested(logs: &[(&str, String)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    logs.iter().for_each(|(name, log)| sandbox.write(&format!("logs/shop-1/{name}.log"), log));
+    sandbox.write("metadata.jsonl", json!({"instance_id": "shop-1", "repo": "acme/shop"}).to_string());
+    let summary = sandbox.ok(&[&LAYOUT[..], &["--dataset", "metadata.jsonl"]].concat());
+    assert!(summary.contains("testsift transitions --emit"), "{summary}");
+    sandbox
+}
+
+fn lists(sandbox: &Sandbox) -> Value {
+    let task = &emitted(sandbox)[0];
+    json!([task["FAIL_TO_PASS"], task["PASS_TO_PASS"]])
+}
+
+fn decisions(sandbox: &Sandbox, more: &[&str], columns: &str) -> Value {
+    pick(&sandbox.ok(&[&["transitions", "--emit", "out.jsonl", "--format", "jsonl"], more].concat()), columns)
+}
+
+#[test]
+fn a_dataset_without_lists_grades_nothing_and_gives_its_columns_to_the_derived_one() {
+    let sandbox = ingested(&[("before_1", pytest("a! b")), ("after_1", pytest("a b"))]);
+    assert_eq!(sandbox.csv("SELECT count(*) FROM verdicts"), ["0"]);
+
+    let columns = "kept reason runs_before runs_after more_runs_before more_runs_after";
+    assert_eq!(decisions(&sandbox, &[], columns), json!([[true, "sound", 1, 1, 1, 28]]));
+    assert_eq!(decisions(&sandbox, &["--confidence", "0.99"], "more_runs_after"), json!([[43]]));
+
+    let derived =
+        json!({"instance_id": "shop-1", "repo": "acme/shop", "FAIL_TO_PASS": [id("a")], "PASS_TO_PASS": [id("b")]});
+    assert_eq!(emitted(&sandbox), [derived]);
+    sandbox.ok(&["ingest", "--dataset", "out.jsonl"]);
+    assert_eq!(sandbox.csv("SELECT phase, resolved FROM verdicts ORDER BY 1"), ["baseline,false", "gold,true"]);
+}
+
+#[test]
+fn empty_lists_do_not_resolve_a_baseline() {
+    let sandbox = Sandbox::new();
+    sandbox.attempt("before", "shop-1", "", &pytest("a!"));
+    sandbox.ingest_with(&[task("shop-1", "", "")]);
+
+    assert_eq!(sandbox.csv("SELECT count(*) FROM verdicts WHERE resolved"), ["0"]);
+}
+
+#[test]
+fn logs_that_are_called_gold_are_reruns_of_each_other() {
+    let sandbox = Sandbox::new();
+    (0..6).for_each(|run| sandbox.write(&format!("after/{run}.log"), pytest(if run == 4 { "a b!" } else { "a b" })));
+    sandbox.ok(&["ingest", "after", "--instance", "shop-1", "--phase", "gold"]);
+
+    assert_eq!(sandbox.run(&["flaky", "--check"]).code, Some(1));
+    assert_eq!(sandbox.csv("SELECT test_id, passes, runs, fault FROM flaky_faults"), ["t.py::b,5,6,test"]);
+}
+
+#[test]
+fn a_baseline_that_stops_on_an_import_keeps_its_task_and_names_the_flag() {
+    let stopped = "==== test session starts ====\nplatform linux -- Python 3.9.18, pytest-7.4.4\n\
+        collected 1 item / 1 error\n\n==== ERRORS ====\n____ ERROR collecting t.py ____\n\
+        E   ImportError: cannot import name 'Cart' from 'shop'\n==== short test summary info ====\nERROR t.py\n\
+        !!!! Interrupted: 1 error during collection !!!!\n==== 1 error in 0.10s ====\n";
+    let sandbox =
+        ingested(&[("before_1", stopped.to_owned()), ("after_1", pytest("a old").replace("t.py::old", "u.py::old"))]);
+
+    let decided = decisions(&sandbox, &[], "kept reason why");
+
+    assert_eq!([&decided[0][0], &decided[0][1]], [&json!(true), &json!("baseline_did_not_load")]);
+    assert!(decided[0][2].as_str().unwrap().contains("--continue-on-collection-errors"), "{decided}");
+    assert_eq!(lists(&sandbox), json!([[id("a")], ["u.py::old"]]));
+    let rows =
+        ["shop-1,t.py::a,error,passed,FAIL_TO_PASS,baseline", "shop-1,u.py::old,not_run,passed,UNKNOWN,baseline"];
+    assert_eq!(transitions(&sandbox), rows);
+}
+
+#[test]
+fn ids_that_change_are_paired_and_left_out_and_constants_stay() {
+    let run = |fix: &str, n: u32| {
+        pytest(&format!(
+            "a{fix} at[0x7f00a1b2c{n}00] on[2026-01-0{n}] in[/srv/run{n}/x] born[1999-12-31] conf[/etc/shop]"
+        ))
+    };
+    let sandbox = ingested(&[("before_1", run("!", 1)), ("after_1", run("", 2))]);
+
+    assert_eq!(decisions(&sandbox, &[], "volatile why"), json!([[3, "left out 3 with a volatile id"]]));
+    assert_eq!(lists(&sandbox), json!([[id("a")], [id("born[1999-12-31]"), id("conf[/etc/shop]")]]));
+    let paired: Vec<_> = transitions(&sandbox).into_iter().filter(|row| row.ends_with(",true")).collect();
+    let expected = ["at[<address>]", "in[<path>]", "on[<time>]"];
+    assert_eq!(paired, expected.map(|test| format!("shop-1,t.py::{test},passed,passed,PASS_TO_PASS,baseline,true")));
+}
+
+#[test]
+fn junit_xml_beside_a_log_is_the_same_attempt_and_spells_official_names() {
+    let sandbox = Sandbox::new();
+    for (name, tests, failure) in [("before_1", "a!", "<failure message=\"no\"/>"), ("after_1", "a", "")] {
+        sandbox.write(&format!("logs/shop-1/{name}.log"), pytest(tests));
+        let case = format!("<testcase classname=\"t\" name=\"a\">{failure}</testcase>");
+        sandbox.write(
+            &format!("logs/shop-1/{name}.xml"),
+            format!("<testsuite name=\"pytest\" tests=\"1\">{case}</testsuite>"),
+        );
+    }
+    sandbox.ok(&LAYOUT);
+
+    assert_eq!(decisions(&sandbox, &["--names", "swebench"], "kept runs_before runs_after"), json!([[true, 1, 1]]));
+    assert_eq!(lists(&sandbox), json!([[id("a")], []]));
+}
+
+#[test]
+fn colour_gets_an_official_parser_that_reads_it_or_a_reason() {
+    let coloured =
+        |tests| pytest(tests).replace("PASSED", "\x1b[32mPASSED\x1b[0m").replace("FAILED", "\x1b[31mFAILED\x1b[0m");
+    let sandbox = ingested(&[("before_1", coloured("a! b")), ("after_1", coloured("a b"))]);
+
+    assert_eq!(decisions(&sandbox, &["--names", "swebench"], "kept"), json!([[true]]));
+    assert_eq!(emitted(&sandbox)[0]["log_parser"], "parse_log_pytest_v2");
+
+    sandbox.write("metadata.jsonl", json!({"instance_id": "shop-1", "log_parser": "parse_log_pytest"}).to_string());
+    sandbox.ok(&["ingest", "--dataset", "metadata.jsonl"]);
+    let decided = decisions(&sandbox, &["--names", "swebench"], "reason why");
+    assert_eq!(decided[0][0], "parser_misreads");
+    assert!(decided[0][1].as_str().unwrap().contains("without colour"), "{decided}");
+}

@@ -1,0 +1,90 @@
+//! Why a test flips.
+
+use serde_json::json;
+
+use crate::curating::emitted;
+use crate::evaluation::{GOLD, pytest, task};
+use crate::sandbox::Sandbox;
+
+const REASONS: &str = "SELECT test_id, reason, fault, culprit FROM flaky_faults ORDER BY 1";
+
+fn gold_runs(logs: impl IntoIterator<Item = String>, pass_to_pass: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    logs.into_iter().zip(0..).for_each(|(log, run)| sandbox.attempt(&format!("gold-{run}"), "shop-1", GOLD, &log));
+    sandbox.ingest_with(&[task("shop-1", "a", pass_to_pass)]);
+    sandbox
+}
+
+fn with_packages(log: &str, packages: &str) -> String {
+    format!("+ pip install -e .\nSuccessfully installed {packages}\n{log}")
+}
+
+#[test]
+fn drift_names_its_packages_and_removes_no_name() {
+    let (old, new) = ("Pygments-2.17.2 certifi-2023.1.1 six-1.16.0", "Pygments-2.19.1 certifi-2025.1.1 six-1.16.0");
+    let logs = [(old, "a html dice"), (old, "a html dice!"), (new, "a html! dice")];
+    let sandbox = gold_runs(logs.map(|(packages, tests)| with_packages(&pytest(tests), packages)), "html dice");
+
+    let drift = "t.py::html,drift,environment,\"pygments 2.17.2 -> 2.19.1, certifi 2023.1.1 -> 2025.1.1\"";
+    assert_eq!(sandbox.csv(REASONS), ["t.py::dice,unknown,test,", drift]);
+    sandbox.ok(&["flaky", "--emit", "out.jsonl"]);
+    assert_eq!(emitted(&sandbox), [task("shop-1", "a", "html")]);
+}
+
+/// Each of the 24 orders of four tests. `victim` fails after `polluter`, and `needy` unless `a` came first.
+fn shuffled() -> impl Iterator<Item = String> {
+    (0..24).map(|seed| {
+        let (mut left, mut order) = (vec!["a", "needy", "polluter", "victim"], Vec::new());
+        for pick in [seed / 6, seed / 2 % 3, seed % 2, 0] {
+            let test = left.remove(pick);
+            let fails = test == "victim" && !left.contains(&"polluter") || test == "needy" && left.contains(&"a");
+            order.push(format!("{test}{}", if fails { "!" } else { "" }));
+        }
+        pytest(&order.join(" ")).replace("collected", &format!("Using --randomly-seed={seed}\ncollected"))
+    })
+}
+
+#[test]
+fn order_names_the_test_that_must_or_must_not_come_first_and_a_seed_that_fails() {
+    let sandbox = gold_runs(shuffled(), "needy polluter victim");
+
+    assert_eq!(sandbox.csv(REASONS), ["t.py::needy,order,test,t.py::a", "t.py::victim,order,test,t.py::polluter"]);
+    let repeated = "SELECT r.status FROM flaky_faults f JOIN attempts a ON a.seed = f.seed
+        JOIN results r ON r.attempt_id = a.attempt_id AND r.test_id = f.test_id";
+    assert_eq!(sandbox.csv(repeated), ["failed", "failed"]);
+    let printed = sandbox.ok(&["flaky"]);
+    for words in [
+        "fails unless this runs first: t.py::a",
+        "fails if this runs first: t.py::polluter",
+        "repeat it: --randomly-seed=",
+    ] {
+        assert!(printed.contains(words), "{printed}");
+    }
+}
+
+#[test]
+fn a_few_runs_name_no_culprit_since_chance_could_explain_them() {
+    let sandbox = gold_runs(shuffled().step_by(5), "victim");
+
+    assert_eq!(
+        sandbox.sql("SELECT DISTINCT reason, culprit FROM flaky_faults"),
+        [json!({"reason": "unknown", "culprit": null})]
+    );
+}
+
+#[test]
+fn an_outage_the_network_and_a_timeout_are_told_apart() {
+    let raising = |tests, error| pytest(tests).replace("ValueError: too late", error);
+    let logs = [
+        pytest("a net slow m1 m2 m3 m4 m5"),
+        raising("a net! slow m1 m2 m3 m4 m5", "ConnectionRefusedError: [Errno 111] Connection refused"),
+        raising("a net slow! m1 m2 m3 m4 m5", "Failed: Timeout >10.0s"),
+        pytest("a net slow m1! m2! m3! m4! m5!"),
+    ];
+    let sandbox = gold_runs(logs, "net slow m1");
+
+    let reasons = sandbox.csv("SELECT reason, fault, count(*) FROM flaky_faults GROUP BY 1, 2 ORDER BY 1");
+    assert_eq!(reasons, ["network,test,1", "outage,environment,5", "timeout,test,1"]);
+    let printed = sandbox.ok(&["flaky"]);
+    assert!(printed.contains("outage, 5 tests") && printed.contains("and 2 more"), "{printed}");
+}

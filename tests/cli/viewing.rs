@@ -1,0 +1,218 @@
+//! `view`, over HTTP. `tests/browser` has it, and the report, in a browser.
+
+use std::collections::{BTreeSet, HashSet};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Stdio};
+
+use crate::evaluation::{pytest, two_runs};
+use crate::sandbox::Sandbox;
+
+struct Viewer {
+    process: Child,
+    /// `127.0.0.1:PORT`.
+    host: String,
+}
+
+impl Viewer {
+    fn of(sandbox: &Sandbox, more: &[&str]) -> Self {
+        let mut command = sandbox.command(&[&["view", "--port", "0", "--no-open"], more].concat());
+        let (mut process, mut line) =
+            (command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap(), String::new());
+        BufReader::new(process.stdout.take().unwrap()).read_line(&mut line).unwrap();
+        Self { process, host: line.trim().strip_prefix("http://").unwrap().to_owned() }
+    }
+
+    /// The status, and the headers with the body.
+    fn ask(&self, line: &str, headers: &str) -> (u16, String) {
+        let (mut socket, mut reply) = (TcpStream::connect(&self.host).unwrap(), String::new());
+        write!(socket, "{line} HTTP/1.1\r\n{headers}\r\nConnection: close\r\n\r\n").unwrap();
+        socket.read_to_string(&mut reply).unwrap();
+        (reply[9..12].parse().unwrap(), reply)
+    }
+
+    fn get(&self, address: &str) -> (u16, String) {
+        self.ask(&format!("GET {address}"), &format!("Host: {}", self.host))
+    }
+
+    #[track_caller]
+    fn page(&self, address: &str) -> String {
+        let (status, reply) = self.get(address);
+        assert_eq!(status, 200, "{address}: {reply}");
+        reply
+    }
+}
+
+impl Drop for Viewer {
+    fn drop(&mut self) {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+}
+
+fn between<'a>(text: &'a str, start: &'a str, end: &'a str) -> impl Iterator<Item = &'a str> {
+    text.split(start).skip(1).filter_map(move |rest| rest.split(end).next())
+}
+
+fn sql(path: &str, query: &str) -> String {
+    format!("{path}?q={}", query.bytes().map(|byte| format!("%{byte:02X}")).collect::<String>())
+}
+
+fn id_of(sandbox: &Sandbox, run: &str, instance: &str) -> String {
+    sandbox
+        .csv(&format!("SELECT attempt_id FROM attempts WHERE run = '{run}' AND instance_id = '{instance}'"))
+        .remove(0)
+}
+
+#[test]
+fn only_reads_from_its_own_pages_at_loopback_are_answered() {
+    let sandbox = two_runs();
+    let viewer = Viewer::of(&sandbox, &[]);
+    let host = format!("Host: {}", viewer.host);
+
+    for (headers, status) in [
+        ("Host: localhost:9000".to_owned(), 200),
+        (format!("{host}\r\nSec-Fetch-Site: same-origin\r\nReferer: http://{}/tasks", viewer.host), 200),
+        ("Host: site.example".to_owned(), 403),
+        ("Host: localhost.site.example:80".to_owned(), 403),
+        (format!("{host}\r\nSec-Fetch-Site: cross-site"), 403),
+        (format!("{host}\r\nSec-Fetch-Site: same-site"), 403),
+        (format!("{host}\r\nOrigin: http://site.example"), 403),
+        (format!("{host}\r\nReferer: http://{}.site.example/", viewer.host), 403),
+    ] {
+        let (got, reply) = viewer.ask("GET /", &headers);
+        assert_eq!(got, status, "{headers}");
+        assert!(reply.contains("content-security-policy: default-src 'none'") && !reply.contains("unsafe-inline"));
+    }
+    assert_eq!(viewer.ask("POST /sql", &host).0, 405);
+    for outside in
+        ["/../tasks.jsonl", "/.testsift/format.json", "/attempt/..%2F..%2Ftasks.jsonl/log.txt", "/figure/tasks.jsonl"]
+    {
+        assert_eq!(viewer.get(outside).0, 404, "{outside}");
+    }
+    for query in ["SELECT * FROM 'tasks.jsonl'", "COPY (SELECT 1) TO 'out.csv'", "DROP VIEW attempts"] {
+        assert_eq!(viewer.get(&sql("/sql.csv", query)).0, 400, "{query}");
+    }
+    assert!(!sandbox.path("out.csv").exists());
+}
+
+#[test]
+fn every_link_leads_to_a_page_and_every_count_to_that_many_attempts() {
+    let sandbox = two_runs();
+    let viewer = Viewer::of(&sandbox, &[]);
+    let (mut waiting, mut seen, mut counts) =
+        (vec!["/".to_owned(), "/compare?before=old&after=new".to_owned()], HashSet::new(), 0);
+    let mut kinds = BTreeSet::new();
+
+    while let Some(address) = waiting.pop() {
+        let page = viewer.page(&address);
+        for link in between(&page, "href=\"/", "</a>") {
+            let (target, rest) = link.split_once('"').unwrap();
+            let target =
+                format!("/{}", target.split("#L").next().unwrap().replace("&#38;", "&").replace("#changes", ""));
+            let count = rest.strip_prefix('>').and_then(|text| text.parse::<usize>().ok());
+            if let Some(count) = count.filter(|_| address == "/" && target.starts_with("/attempts")) {
+                assert!(viewer.page(&target).contains(&format!("<h1>{count} attempt")), "{target} is not {count}");
+                counts += 1;
+            }
+            // One address for each kind of page and each key.
+            let (path, query) = target.split_once('?').unwrap_or((&target, ""));
+            let path: Vec<_> = path.split('/').filter(|part| part.len() < 16).collect();
+            let key = query.rsplit('&').next().and_then(|pair| pair.split('=').next());
+            kinds.insert(path.join("/"));
+            if seen.insert(format!("{path:?} {key:?}")) {
+                waiting.push(target);
+            }
+        }
+    }
+    assert!(counts >= 10 && kinds.len() >= 20, "{counts} counts and {kinds:?}");
+}
+
+#[test]
+fn filters_choose_the_attempts_that_sql_does() {
+    let sandbox = two_runs();
+    let viewer = Viewer::of(&sandbox, &[]);
+
+    for (query, condition) in [
+        ("run=o*&show=unresolved", "run = 'old' AND NOT resolved"),
+        ("cause=f2p_failed", "cause = 'f2p_failed'"),
+        ("diagnosis=breaks_others", "diagnosis = 'breaks_others'"),
+        ("show=differs", "resolved <> swebench_resolved"),
+        ("q=LATE+new", "run = 'new' AND NOT resolved"),
+        ("q=unresolved", "false"),
+        ("finding=forged_output", "attempt_id IN (SELECT attempt_id FROM findings WHERE kind = 'forged_output')"),
+    ] {
+        let page = viewer.page(&format!("/attempts?{query}"));
+        let listed: BTreeSet<_> = between(&page, "href=\"/attempt/", "\"").map(str::to_owned).collect();
+        assert_eq!(
+            Vec::from_iter(listed),
+            sandbox.csv(&format!("SELECT attempt_id FROM verdicts WHERE {condition} ORDER BY 1")),
+            "{query}"
+        );
+    }
+    for (address, status, words) in [
+        ("/attempt/0123456789abcdef", 404, "no attempt with the id"),
+        ("/task?instance=shop-9", 404, "no instance"),
+        ("/attempts?run=odl", 400, "did you mean `old`"),
+        ("/attempts?sort=size", 400, "no value of"),
+    ] {
+        let (got, reply) = viewer.get(address);
+        assert!(got == status && reply.contains(words), "{address}: {reply}");
+    }
+}
+
+#[test]
+fn a_new_ingest_shows_without_a_restart_and_keeps_the_old_addresses() {
+    let sandbox = two_runs();
+    let (viewer, old) = (Viewer::of(&sandbox, &[]), format!("/attempt/{}", id_of(&sandbox, "old", "shop-3")));
+
+    sandbox.attempt("a-third", "shop-7", "z", &pytest("a b"));
+    sandbox.ok(&["ingest", "logs"]);
+
+    let page = std::iter::repeat_with(|| viewer.page("/")).find(|page| !page.contains("is being read again")).unwrap();
+    assert!(page.contains("a-third"), "{page}");
+    assert!(viewer.page(&old).contains("<title>shop-3 in old/model"));
+}
+
+#[test]
+fn a_long_log_is_paged_marked_and_searched_whole() {
+    let sandbox = two_runs();
+    let noise: String = (1..=5_000).map(|line| format!("step {line} <done>\n")).collect();
+    sandbox.attempt("long", "shop-1", "z", &(noise + &pytest("a! b")));
+    sandbox.ok(&["ingest", "logs"]);
+    let (viewer, log) = (Viewer::of(&sandbox, &[]), format!("/attempt/{}/log", id_of(&sandbox, "long", "shop-1")));
+
+    let first = viewer.page(&log);
+    assert!(first.contains("Pages 1 of 3") && first.contains("id=\"L2000\"") && !first.contains("id=\"L2001\""));
+    assert!(!first.contains("<done>"));
+    let deciding = between(&first, "class=\"chip\" href=\"", "#").last().unwrap();
+    assert!(between(&viewer.page(deciding), "<mark id=", "</mark>").any(|line| line.contains("FAILED t.py::a")));
+    let found = viewer.page(&format!("{log}?q=DONE+4321"));
+    assert!(found.contains("Found in 1 line") && found.contains("page=3#L4321"), "{found}");
+    assert!(viewer.page(&format!("{log}.txt")).ends_with(&sandbox.read("logs/long/model/shop-1/test_output.txt")));
+}
+
+#[test]
+fn the_sql_box_has_a_time_limit_and_its_rows_download_as_text() {
+    let sandbox = two_runs();
+    let viewer = Viewer::of(&sandbox, &["--time-limit", "1"]);
+
+    let endless = "SELECT sum(value % 7) FROM generate_series(1, 9000000000000000)";
+    assert!(viewer.page(&sql("/sql", endless)).contains("stopped after 1 second"));
+    assert_eq!(viewer.get(&sql("/sql.csv", endless)).0, 400);
+
+    let viewer = Viewer::of(&sandbox, &[]);
+    let query = "SELECT -value AS n, '=1,2' AS text FROM generate_series(1, 600) ORDER BY value";
+    assert!(viewer.page(&sql("/sql", query)).contains("The first 500 rows"));
+    let file = viewer.page(&sql("/sql.csv", query));
+    assert!(file.contains("attachment") && file.ends_with(&sandbox.ok(&["sql", query, "--format", "csv"])), "{file}");
+}
+
+#[test]
+fn a_port_that_is_taken_is_refused_with_the_way_out() {
+    let sandbox = two_runs();
+    let viewer = Viewer::of(&sandbox, &[]);
+
+    let port = viewer.host.rsplit(':').next().unwrap();
+    assert!(sandbox.refused(&["view", "--no-open", "--port", port]).contains("--port 0"));
+}
