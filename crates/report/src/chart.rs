@@ -6,9 +6,9 @@ use crate::palette::fill;
 
 /// The columns that are charted, each with its chart's title.
 pub const CHARTED: [(&str, &str); 3] = [
-    ("outcome", "Outcome of each graded attempt"),
-    ("cause", "Cause of each unresolved attempt"),
-    ("diagnosis", "Diagnosis of each unresolved attempt"),
+    ("outcome", "Outcome of graded attempts"),
+    ("cause", "Cause of unresolved attempts"),
+    ("diagnosis", "Diagnosis of unresolved attempts"),
 ];
 /// How many runs get bars.
 pub(crate) const MAX_BARS: usize = 60;

@@ -176,7 +176,7 @@ pub(crate) fn line_link(attempt_id: impl AsRef<str>, line: impl std::fmt::Displa
 pub(crate) fn status_mark(status: &str) -> (&'static str, char) {
     match status {
         "passed" => ("pass", '✓'),
-        "xfailed" | "xpassed" => ("pass", 'x'),
+        "xfailed" | "xpassed" => ("pass", '~'),
         "failed" => ("fail", '×'),
         "error" => ("fail", 'E'),
         "skipped" => ("ungraded", 's'),

@@ -1,0 +1,74 @@
+"""The served pages."""
+
+from xml.etree import ElementTree
+
+from playwright.sync_api import expect
+
+
+def test_the_address_holds_the_filters_and_the_sort(page, viewer):
+    page.goto(f"{viewer}/attempts")
+
+    page.get_by_label("Run, or a glob").fill("candidate-*")
+    page.get_by_label("Verdict").select_option("unresolved")
+    expect(page.locator("h1")).to_have_text("5 attempts")
+    page.get_by_role("link", name="Run", exact=True).click()
+    page.get_by_role("link", name="Run", exact=True).click()
+    page.reload()
+    expect(page.locator("tbody tr").first).to_contain_text("candidate-b")
+    for _ in range(3):
+        page.go_back()
+    expect(page.locator("h1")).to_have_text("113 attempts")
+    expect(page.get_by_label("Verdict")).to_have_value("")
+
+
+def test_keys_step_through_a_list_and_closing_returns_focus(page, viewer):
+    page.goto(f"{viewer}/attempts?run=candidate-b")
+
+    page.get_by_role("link", name="demo__cart-1", exact=True).click()
+    expect(page.locator("#next")).to_be_visible()
+    page.keyboard.press("j")
+    expect(page.locator("h1")).to_have_text("demo__cart-2")
+    page.get_by_role("link", name="Patch").click()
+    expect(page.locator(".diff .added").first).to_be_visible()
+    expect(page.locator(".diff")).to_have_count(2)
+    page.wait_for_load_state()
+    page.keyboard.press("Escape")
+
+    expect(page.get_by_role("link", name="demo__cart-2", exact=True)).to_be_focused()
+
+
+def test_a_flaky_test_leads_to_its_reruns_and_each_to_its_line(page, viewer):
+    page.goto(f"{viewer}/flaky")
+
+    page.get_by_role("link", name="test_receipt_lists_items").click()
+    expect(page.locator(".matrix tbody a")).to_have_count(4)
+    page.locator(".matrix").get_by_role("link", name="gold-2/gold: failed").click()
+
+    expect(page.locator(":target")).to_contain_text("test_receipt_lists_items")
+    expect(page.locator(":target")).to_be_in_viewport()
+
+
+def test_two_systems_stand_side_by_side(page, viewer):
+    page.goto(f"{viewer}/compare")
+
+    page.get_by_label("Before").fill("candidate-a")
+    page.get_by_label("After").fill("gold-*")
+    page.get_by_role("button", name="Compare").click()
+
+    expect(page.locator("#changes tbody tr", has_text="gained")).to_have_count(4)
+
+
+def test_rows_and_charts_download(page, viewer):
+    def saved(link):
+        with page.expect_download() as download:
+            link.click()
+        return download.value.path().read_text()
+
+    page.goto(f"{viewer}/sql")
+    page.get_by_label("Query").fill("SELECT count(*) AS n FROM attempts")
+    page.keyboard.press("Control+Enter")
+    assert saved(page.get_by_role("link", name="Download them all")) == "n\n113\n"
+
+    page.goto(viewer)
+    charts = [ElementTree.fromstring(saved(link)) for link in page.locator(".download").all()]
+    assert [chart.tag for chart in charts] == ["{http://www.w3.org/2000/svg}svg"] * 5
