@@ -27,7 +27,7 @@ Examples:
   testsift explain acme__shop-12
   testsift sql \"SELECT cause, count(*) FROM verdicts GROUP BY cause\"";
 
-/// Turns the logs of SWE-bench-style evaluations into tables, and answers questions about them in SQL
+/// Turns the test logs of coding-agent evaluations into tables, and answers questions about them in SQL
 #[derive(Debug, Parser)]
 #[command(name = "testsift", bin_name = "testsift", version, max_term_width = 100)]
 #[command(after_help = format!("{EXAMPLES}\n\n{}", Exit::HELP))]
