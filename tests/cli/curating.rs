@@ -219,7 +219,7 @@ fn flaky_says_how_strong_its_evidence_is_and_fails_a_check() {
 fn an_explanation_says_when_a_failed_test_is_flaky() {
     let sandbox = flaky_evaluation();
 
-    assert!(sandbox.ok(&["explain", "shop-2", "--run", "2"]).contains("Flaky:    1 of the 1 listed test"));
+    assert!(sandbox.ok(&["explain", "shop-2", "--run", "2"]).contains("Flaky:     1 of the 1 listed test"));
     assert!(!sandbox.ok(&["explain", "shop-2", "--run", "1"]).contains("Flaky:"));
 }
 
@@ -293,6 +293,7 @@ fn logs_show_tasks_that_do_not_hold_and_attempts_not_to_trust() {
             "forged_output,shop-2,",
             "gold_does_not_run,shop-2,",
             "missing_under_gold,shop-1,t.py::gone",
+            "no_pass_to_pass,shop-2,",
             "passes_without_fix,shop-1,t.py::a",
             "patch_touches_runner,shop-2,sub/conftest.py",
             "patch_touches_tests,shop-2,t.py",

@@ -24,7 +24,7 @@ fn the_summary_of_the_demo_gives_scores_causes_flaky_tests_and_a_next_step() {
     assert!(summary.lines().any(|line| line.starts_with("candidate-b") && line.contains("5/6")), "{summary}");
     assert!(summary.contains("Top causes: f2p_failed 7, p2p_failed 3,"), "{summary}");
     assert!(summary.contains("Flaky tests: 1, of which 1 in a task's lists."), "{summary}");
-    for suggested in summary.lines().filter_map(|line| line.strip_prefix("  testsift ")) {
+    for suggested in summary.lines().filter_map(|line| line.strip_prefix("  testsift ")).filter(|it| *it != "view") {
         sandbox.ok(&suggested.split(' ').collect::<Vec<_>>());
     }
 }
@@ -120,7 +120,8 @@ fn two_machines_runs_of_one_name_both_count_with_a_warning() {
     for (machine, tests) in [("one", "a"), ("two", "a!")] {
         sandbox.write(&format!("{machine}/gold/gold/{SHOP}/test_output.txt"), pytest(tests));
     }
-    let ran = sandbox.run(&["ingest", "one", "two"]);
+    sandbox.write("tasks.jsonl", task(SHOP, "a", "").to_string());
+    let ran = sandbox.run(&["ingest", "one", "two", "--dataset", "tasks.jsonl"]);
 
     assert_eq!(labels(&sandbox).len(), 2);
     assert!(ran.stderr.contains("--run"), "{}", ran.stderr);

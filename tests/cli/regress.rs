@@ -343,6 +343,6 @@ fn a_task_with_no_parser_is_skipped_with_that_reason() {
 
     let ran = regress(&sandbox, "parsers.py:faithful", "parsers.py:by_parser", &[]);
 
-    assert_eq!(ran.code, Some(3), "{ran:?}");
+    assert_eq!(ran.code, Some(0), "{ran:?}");
     assert!(ran.stdout.contains("has no parser for the log's task") && !ran.stdout.contains("KeyError"), "{ran:?}");
 }

@@ -129,7 +129,7 @@ impl Template {
             labels
         });
         let Some(labels) = labelled else { return false };
-        found.labels = labels;
+        found.set_labels(labels);
         // Reruns may print the very same, and differ only in a folder that the template ignores.
         found.depth = if is_loose { self.depth } else { found.depth.max(self.depth) };
         true
