@@ -79,7 +79,9 @@ def either(request):
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=os.environ.get("TESTSIFT_CHROMIUM") or shutil.which("chromium"))
+        yield playwright.chromium.launch(
+            executable_path=os.environ.get("TESTSIFT_CHROMIUM") or shutil.which("chromium")
+        )
 
 
 @pytest.fixture

@@ -51,7 +51,9 @@ def test_search_takes_several_words_and_matches_no_label(page, either):
 def test_a_cause_has_one_colour_in_charts_and_marks(page, report, viewer):
     def colour(address, name):
         page.goto(address)
-        return page.locator(f'.marks a[aria-label*="{name}"]').first.evaluate("a => getComputedStyle(a).backgroundColor")
+        return page.locator(f'.marks a[aria-label*="{name}"]').first.evaluate(
+            "a => getComputedStyle(a).backgroundColor"
+        )
 
     page.goto(viewer)
     pattern = page.locator('.legend a[href*="cause=p2p_failed"] rect').get_attribute("fill")[4:-1]

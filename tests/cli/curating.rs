@@ -40,7 +40,7 @@ fn any_two_runs_make_lists_with_no_dataset_in_either_spelling() {
     sandbox.ingest_with(&[]);
     let emit = ["transitions", "--before", "monday", "--after", "tuesday/model", "--emit", "out.jsonl"];
 
-    sandbox.ok(&emit);
+    assert!(sandbox.run(&emit).stderr.contains("add --names swebench, since it would fail gold"));
     let ids = json!({"instance_id": "shop-1", "FAIL_TO_PASS": [id("a[1 2]")], "PASS_TO_PASS": [id("p[x 1]")]});
     assert_eq!(emitted(&sandbox), [ids]);
 

@@ -178,7 +178,10 @@ fn tests_that_only_fail_together_share_a_strip_on_the_page() {
     sandbox.ok(&["report", "--out", "page.html"]);
 
     let page = sandbox.read("page.html");
-    assert_shows(&page, &["Flaky tests<dd><a href=\"#flaky\">5<", "shop-1, with 4 more tests", "the environment’s fault"]);
+    assert_shows(
+        &page,
+        &["Flaky tests<dd><a href=\"#flaky\">5<", "shop-1, with 4 more tests", "the environment’s fault"],
+    );
     assert_eq!(page.matches("class=\"strip ").count(), 1);
 }
 

@@ -63,6 +63,21 @@ fn the_mended_dataset_has_true_ids_and_no_junk_flaky_or_volatile_name() {
 }
 
 #[test]
+fn a_name_that_leaves_out_the_folder_in_its_id_stays() {
+    let sandbox = Sandbox::new();
+    for run in ["gold-1", "gold-2"] {
+        sandbox.attempt(run, "shop-1", GOLD, &pytest(&format!("a in[/srv/{run}/f.py]")));
+    }
+    let mut row = task("shop-1", "a", "in[/f.py]");
+    row["log_parser"] = "parse_log_pytest_options".into();
+    sandbox.ingest_with(std::slice::from_ref(&row));
+
+    sandbox.ok(&["audit", "--emit", "out.jsonl"]);
+
+    assert_eq!(emitted(&sandbox), [row]);
+}
+
+#[test]
 fn the_mended_demo_is_resolved_by_every_gold_run_and_has_no_faulty_name() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["ingest", &checkout("corpora/demo/logs"), "--dataset", &checkout("corpora/demo/tasks.jsonl")]);

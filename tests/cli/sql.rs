@@ -221,8 +221,9 @@ fn sorts_and_joins_spill_past_the_memory_limit_and_what_cannot_is_refused() {
 
     let sorted = limited(&format!("EXPLAIN ANALYZE SELECT * FROM {wide} ORDER BY -value"));
     assert!(sorted.stdout.contains("spill_count=") && sorted.code == Some(0), "{sorted:?}");
-    let joined = limited(&format!("SELECT count(*) AS n FROM {wide} a JOIN {wide} b ON a.text = b.text"));
-    assert_eq!(joined.stdout.split_whitespace().next_back(), Some("100000"), "{joined:?}");
+    let long = "(SELECT repeat('x', 100) || value AS text FROM generate_series(1, 700000))";
+    let joined = limited(&format!("SELECT count(*) AS n FROM {long} a JOIN {long} b ON a.text = b.text"));
+    assert_eq!(joined.stdout.split_whitespace().next_back(), Some("700000"), "{joined:?}");
     let crossed = limited(&format!("SELECT max(a.text || b.text) FROM {wide} a, {wide} b"));
     assert!(crossed.stderr.contains("TESTSIFT_MEMORY_LIMIT"), "{crossed:?}");
 }

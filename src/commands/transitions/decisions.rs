@@ -9,7 +9,7 @@ use serde_json::json;
 use testsift_analysis::transitions::{Assurance, Decision, DerivedLists, Reason, TransitionCounts, Transitions};
 
 use super::COUNTS;
-use crate::output::{Format, count, note, print_rows, say, thousands, warn, warn_left_out, write_dataset};
+use crate::output::{Format, count, note, print_rows, say, some_of, thousands, warn, warn_left_out, write_dataset};
 
 #[rustfmt::skip]
 const COLUMNS: [&str; 9] = [
@@ -24,6 +24,12 @@ pub(super) fn write(derived: &DerivedLists, path: &Path) -> Result<()> {
     if derived.unspelled > 0 {
         let tests = count(derived.unspelled, "test");
         warn(format!("left out {tests} that the official parser misses or takes for a failing one"));
+    }
+    if !derived.unofficial.is_empty() {
+        let (tasks, some) = (count(derived.unofficial.len(), "task"), some_of(&derived.unofficial));
+        warn(format!(
+            "for the official harness add --names swebench, since it would fail gold on the true ids of {tasks}: {some}"
+        ));
     }
     write_dataset(path, &derived.tasks)
 }

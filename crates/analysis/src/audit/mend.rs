@@ -152,9 +152,8 @@ impl Faults {
                 return Mend::Rename(kind, sound);
             }
         }
-        // A name that is cut before its address is the same in every run.
-        let of_tests =
-            tests.iter().filter_map(|test| fault(test.id)).find(|fault| spelling == Spelling::Id || *fault == "flaky");
+        // A name that leaves out the address or the folder in its test's id is the same in every run.
+        let of_tests = tests.iter().any(|test| self.flaky_tests.has(instance, test.id)).then_some("flaky");
         let of_name = fault(&listed.name).or(self.flaky_names.has(instance, &listed.name).then_some("flaky"));
         of_name.or(of_tests).map_or(Mend::Keep, Mend::Remove)
     }

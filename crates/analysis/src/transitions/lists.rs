@@ -58,6 +58,8 @@ pub struct DerivedLists {
     pub no_fail_to_pass: Vec<String>,
     /// How many tests the official parser misses, or takes for a failing one.
     pub unspelled: usize,
+    /// The instances with a true id that their official parser does not know, so that it would fail gold.
+    pub unofficial: Vec<String>,
     /// How many tests are unstable.
     pub unstable: usize,
     /// How many have an id that changes from run to run.
@@ -90,7 +92,7 @@ impl Transitions<'_> {
             let [runs_before, runs_after] = [&sides.before, &sides.after].map(|side| side.used.len() as u64);
             derived.count(&instance_id, reason, &lists);
             derived.decisions.push(Decision {
-                instance_id,
+                instance_id: instance_id.clone(),
                 kept,
                 reason,
                 why: [why, lists.left_out()].join("; ").trim_matches([';', ' ']).to_owned(),
@@ -101,6 +103,9 @@ impl Transitions<'_> {
                 more_runs_before: kept.then(|| needed_before.saturating_sub(runs_before)),
                 more_runs_after: kept.then(|| needed_after.saturating_sub(runs_after)),
             });
+            if kept && spelling == Spelling::Id && spelling::misses_an_id(&lists, &task, snapshot, sides)? {
+                derived.unofficial.push(instance_id.clone());
+            }
             if kept {
                 task.insert("FAIL_TO_PASS".to_owned(), lists.fail_to_pass.into());
                 task.insert("PASS_TO_PASS".to_owned(), lists.pass_to_pass.into());

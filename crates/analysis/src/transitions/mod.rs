@@ -87,6 +87,7 @@ struct SideAttempt {
     attempt_id: String,
     instance_id: String,
     path: String,
+    framework: Option<String>,
     patch_digest: Option<String>,
     missing_flag: Option<String>,
     hides_passes: bool,
@@ -135,7 +136,7 @@ impl<'a> Transitions<'a> {
         let chosen = format!(
             "WITH chosen AS (SELECT * FROM (
                 SELECT
-                    slot, attempt_id, instance_id, path, patch_digest, missing_flag, completed, unloaded,
+                    slot, attempt_id, instance_id, path, framework, patch_digest, missing_flag, completed, unloaded,
                     coalesce(hides_passes, missing_flag IS NOT NULL) AS hides_passes,
                     CASE
                         WHEN {in_after} THEN true

@@ -10,7 +10,7 @@ use testsift_store::Snapshot;
 use super::decision::Reason;
 use super::lists::Lists;
 use super::{SideAttempt, Sides};
-use crate::{DatasetRow, Result};
+use crate::{AnalysisError, DatasetRow, Result};
 
 /// Rewrites `lists` as the task's official parser names their tests, and sets that parser in `task`.
 ///
@@ -33,12 +33,7 @@ pub(super) fn respell(
         return Ok(Some((Reason::NoParser, why.to_owned())));
     };
 
-    let passing = |attempt: &SideAttempt| -> Result<HashSet<String>> {
-        let bytes = snapshot.log(&attempt.attempt_id)?;
-        let statuses = swebench::status_map(parser, &String::from_utf8_lossy(&bytes));
-        let passing = statuses.iter().filter(|(_, status, _)| matches!(*status, "PASSED" | "XFAIL"));
-        Ok(passing.map(|(name, ..)| name.to_owned()).collect())
-    };
+    let passing = |attempt: &SideAttempt| Ok::<_, AnalysisError>(passing(parser, &snapshot.log(&attempt.attempt_id)?));
     let (mut usable, mut passed_before) = (passing(first)?, HashSet::new());
     for attempt in &sides.after.used[1..] {
         usable = &usable & &passing(attempt)?;
@@ -74,6 +69,23 @@ pub(super) fn respell(
     }
     task.insert("log_parser".to_owned(), parser_name.into());
     Ok(None)
+}
+
+/// Whether the task has an official parser, and that misses one of these true ids in a log from after the patch.
+pub(super) fn misses_an_id(lists: &Lists, task: &DatasetRow, snapshot: &Snapshot, sides: &Sides) -> Result<bool> {
+    let Some(first) = sides.after.used.first() else { return Ok(false) };
+    let Some((_, parser)) = parser(task, first.framework.as_deref(), false) else { return Ok(false) };
+    let passing = passing(parser, &snapshot.log(&first.attempt_id)?);
+    Ok(!lists.fail_to_pass.iter().chain(&lists.pass_to_pass).all(|id| passing.contains(id)))
+}
+
+fn passing(parser: Parser, log: &[u8]) -> HashSet<String> {
+    let statuses = swebench::status_map(parser, &String::from_utf8_lossy(log));
+    statuses
+        .iter()
+        .filter(|(_, status, _)| matches!(*status, "PASSED" | "XFAIL"))
+        .map(|(name, ..)| name.to_owned())
+        .collect()
 }
 
 /// The task's own parser, else its repository's, else the usual one for its runner. Only one of pytest's reads colour.

@@ -48,7 +48,7 @@ impl Runner for Cargo {
             return vec![not_compiled(input)];
         }
         let binary = input.before.iter().rev().find_map(|line| binary(line.text)).unwrap_or_default();
-        let mut report = Report { run: input.new_run(), ..Report::default() };
+        let mut report = CargoReader { run: input.new_run(), ..CargoReader::default() };
         report.read(lines);
         let mut run = report.finish();
         run.rename(|name| join([Outline::bounded(binary), name], SEPARATOR, input.arena));
@@ -72,7 +72,7 @@ fn not_compiled<'a>(input: Input<'a, '_>) -> Run<'a> {
 }
 
 #[derive(Default)]
-struct Report<'a> {
+struct CargoReader<'a> {
     run: Run<'a>,
     /// Each test in order: its name, the line that names it, and its verdict.
     tests: Vec<(&'a str, Line<'a>, Option<Verdict<'a>>)>,
@@ -95,7 +95,7 @@ struct Verdict<'a> {
     is_clean: bool,
 }
 
-impl<'a> Report<'a> {
+impl<'a> CargoReader<'a> {
     fn read(&mut self, lines: &[Line<'a>]) {
         let (mut quoted_runs, mut in_list) = (0_usize, false);
         for line in lines {

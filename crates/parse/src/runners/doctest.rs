@@ -25,7 +25,7 @@ impl Runner for Doctest {
 
     fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
         let Some(mut events) = Events::new(input) else { return Vec::new() };
-        let mut report = Report {
+        let mut report = DoctestReader {
             run: input.new_run(),
             input,
             open: Vec::new(),
@@ -48,7 +48,7 @@ impl Runner for Doctest {
         if report.run.closed.is_none() {
             report.run.claim(&events.line);
         }
-        let Report { mut run, open, cases, .. } = report;
+        let DoctestReader { mut run, open, cases, .. } = report;
         // A test case that was cut has not passed, nor have its subcases.
         if let Some(&first) = open.first() {
             let mut places = 0..;
@@ -60,7 +60,7 @@ impl Runner for Doctest {
     }
 }
 
-struct Report<'a, 'l> {
+struct DoctestReader<'a, 'l> {
     run: Run<'a>,
     input: Input<'a, 'l>,
     /// The rows of the open test case and subcases.
@@ -72,7 +72,7 @@ struct Report<'a, 'l> {
     failure: Option<(Raised<'a>, String)>,
 }
 
-impl<'a> Report<'a, '_> {
+impl<'a> DoctestReader<'a, '_> {
     fn open(&mut self, tag: &BytesStart<'_>, line: &Line<'a>) {
         let arena = self.input.arena;
         let get = |name| attribute(tag, name, arena).unwrap_or_default();

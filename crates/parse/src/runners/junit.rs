@@ -47,7 +47,7 @@ impl Runner for JUnit {
 
 fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
     let Some(mut events) = Events::new(input) else { return input.new_run() };
-    let mut report = Report { run: input.new_run(), stated: Some(0), ..Report::default() };
+    let mut report = JunitReader { run: input.new_run(), stated: Some(0), ..JunitReader::default() };
     // A report that is cut or malformed stays open, with the tests that came before the damage.
     while let Some((event, line)) = events.next() {
         report.read(&event, line, input.arena);
@@ -86,7 +86,7 @@ enum Writer {
 }
 
 #[derive(Default)]
-struct Report<'a> {
+struct JunitReader<'a> {
     run: Run<'a>,
     depth: usize,
     /// As `<testsuites>` tells.
@@ -115,7 +115,7 @@ struct Suite {
     not_tests: u32,
 }
 
-impl<'a> Report<'a> {
+impl<'a> JunitReader<'a> {
     fn read(&mut self, event: &Event<'_>, line: Line<'a>, arena: &'a Bump) {
         match event {
             Event::Start(tag) => self.open(tag, line, arena),

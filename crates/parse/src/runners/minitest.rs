@@ -44,7 +44,7 @@ impl Runner for Minitest {
     }
 
     fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let mut report = Report { run: input.new_run(), ..Report::default() };
+        let mut report = MinitestReader { run: input.new_run(), ..MinitestReader::default() };
         // What the heading on the last line said of the test on this one.
         let mut heading = None;
         for line in input.lines.iter().skip(1).take_while(|line| !self.opens(line.text)) {
@@ -69,7 +69,7 @@ impl Runner for Minitest {
 }
 
 #[derive(Default)]
-struct Report<'a> {
+struct MinitestReader<'a> {
     run: Run<'a>,
     /// The tests that have started and not ended, each with its line.
     open: VecDeque<(&'a str, u32)>,
@@ -81,7 +81,7 @@ struct Report<'a> {
     is_finished: bool,
 }
 
-impl<'a> Report<'a> {
+impl<'a> MinitestReader<'a> {
     /// Reads the names and marks on a line. False if it has none.
     fn progress(&mut self, line: &Line<'a>) -> bool {
         let (mut text, mut is_own) = (line.text.trim_end(), false);

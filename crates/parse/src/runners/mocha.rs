@@ -44,7 +44,7 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
     // RSpec, which is read later, numbers its failures in the same way.
     let tree = tree.rsplit(rspec::is_time).next().unwrap_or(tree);
     let mut report =
-        Report { run: input.new_run(), failures: Vec::new(), hooks: 0, late: Vec::new(), arena: input.arena };
+        MochaReader { run: input.new_run(), failures: Vec::new(), hooks: 0, late: Vec::new(), arena: input.arena };
     if closing.is_empty() {
         // Many tools print ticks. Without a count, only the command shows that these are Mocha's.
         let command =
@@ -57,7 +57,7 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
     report.run
 }
 
-struct Report<'a> {
+struct MochaReader<'a> {
     run: Run<'a>,
     /// By their numbers, less one.
     failures: Vec<Subject>,
@@ -68,7 +68,7 @@ struct Report<'a> {
     arena: &'a Bump,
 }
 
-impl<'a> Report<'a> {
+impl<'a> MochaReader<'a> {
     fn read_tree(&mut self, lines: &[Line<'a>]) {
         let mut outline = Outline::default();
         // The indent of the open suite's tests. Lines that go deeper are output.

@@ -44,7 +44,7 @@ impl Runner for Node {
         {
             return Vec::new();
         }
-        let mut report = Report { run: input.new_run(), ..Report::default() };
+        let mut report = NodeReader { run: input.new_run(), ..NodeReader::default() };
         let mut lines = input.lines;
         while lines.first().is_some_and(|line| !line.text.starts_with("ℹ tests ")) {
             lines = &lines[report.read(lines, input)..];
@@ -60,7 +60,7 @@ impl Runner for Node {
 }
 
 #[derive(Default)]
-struct Report<'a> {
+struct NodeReader<'a> {
     run: Run<'a>,
     outline: Outline<'a>,
     /// The open groups: each one's indent and title, and how many tests had failed before it.
@@ -73,7 +73,7 @@ struct Report<'a> {
     subject: Subject,
 }
 
-impl<'a> Report<'a> {
+impl<'a> NodeReader<'a> {
     /// Reads the first of these lines, and returns how many it took.
     fn read(&mut self, lines: &[Line<'a>], input: Input<'a, '_>) -> usize {
         let line = &lines[0];

@@ -48,7 +48,7 @@ fn read<'a>(input: Input<'a, '_>, as_tree: bool) -> Run<'a> {
     let mut run = input.new_run();
     run.version = input.lines.first().and_then(|line| version(line.text));
     let (outline, failed_rows) = Default::default();
-    let mut report = Report {
+    let mut report = VitestReader {
         run,
         input,
         outline,
@@ -90,7 +90,7 @@ enum Section {
     Other,
 }
 
-struct Report<'a, 'l> {
+struct VitestReader<'a, 'l> {
     run: Run<'a>,
     input: Input<'a, 'l>,
     outline: Outline<'a>,
@@ -105,7 +105,7 @@ struct Report<'a, 'l> {
     names_tests: bool,
 }
 
-impl<'a> Report<'a, '_> {
+impl<'a> VitestReader<'a, '_> {
     /// Reads a line with a mark, and returns how many lines it took.
     fn result(
         &mut self,

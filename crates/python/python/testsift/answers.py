@@ -282,6 +282,7 @@ class DerivedLists(TypedDict):
     no_parser: list[str]
     no_fail_to_pass: list[str]
     unspelled: int
+    unofficial: list[str]
     unstable: int
     volatile: int
 

@@ -154,7 +154,7 @@ def fault(error: BaseException) -> dict[str, Any]:
 
 
 def lacks_parser(error: BaseException, spec: dict[str, Any]) -> bool:
-    """Whether a task that names no parser was looked up: by that empty name or, before swebench 5, by its repository."""
+    """Whether a task with no parser was looked up: by that empty name or, before swebench 5, by its repository."""
     return isinstance(error, KeyError) and not spec["log_parser"] and error.args in (("",), (spec["repo"],))
 
 
