@@ -122,6 +122,18 @@ fn transitions_set_each_test_against_the_baselines() {
 }
 
 #[test]
+fn each_of_many_tests_that_a_log_lacks_is_missing() {
+    let sandbox = Sandbox::new();
+    let tests = |but: &[u32]| (0..200).filter(|n| !but.contains(n)).map(|n| format!("t{n:03} ")).collect::<String>();
+    sandbox.attempt("before", "shop-1", NO_PATCH, &pytest(&tests(&[])));
+    sandbox.attempt("after", "shop-1", "x", &pytest(&tests(&[0, 58, 59, 60, 199])));
+    sandbox.ingest_with(&[]);
+
+    let missing = sandbox.csv("SELECT right(test_id, 3) FROM transitions WHERE status_after = 'missing' ORDER BY 1");
+    assert_eq!(missing, ["000", "058", "059", "060", "199"]);
+}
+
+#[test]
 fn the_lists_stand_in_for_a_missing_baseline() {
     let sandbox = Sandbox::new();
     sandbox.attempt("r", "shop-1", "try", &pytest("a b! unlisted"));

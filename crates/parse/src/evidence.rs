@@ -77,13 +77,20 @@ impl<'a> Around<'a> {
     }
 
     fn lines_above(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
-        self.above.rsplit('\n').skip(1)
+        let (above, mut end) = (self.above, memchr::memrchr(b'\n', self.above.as_bytes()));
+        std::iter::from_fn(move || {
+            let text = &above[..end?];
+            end = memchr::memrchr(b'\n', text.as_bytes());
+            Some(&text[end.map_or(0, |newline| newline + 1)..])
+        })
     }
 
     /// The rest of the line, from where the message starts.
     fn first_line(&self, raised: &Raised<'a>) -> Option<&'a str> {
         let (line, message) = (self.line(), raised.message?);
-        Some(line.find(message).map_or(message, |start| &line[start..]))
+        // Nearly always the message is that very end of the line.
+        let is_the_end = line.as_bytes().as_ptr_range().end == message.as_bytes().as_ptr_range().end;
+        Some(if is_the_end { message } else { line.find(message).map_or(message, |start| &line[start..]) })
     }
 
     /// The text of a failure that a report holds in one piece.
@@ -134,9 +141,10 @@ fn places<'a: 'r, 'r>(
     failures.dedup();
     let results = reading.tests.iter().flat_map(|test| [test.first_line, test.line]).chain(reading.closing_line);
     let mut results: Vec<_> = results.collect();
-    results.sort_unstable();
+    // They come in a few ordered stretches, which this sort merges.
+    results.sort();
     let mut ends: Vec<_> = results.iter().chain(&failures).copied().collect();
-    ends.sort_unstable();
+    ends.sort();
 
     let (mut lines, mut start, mut places) = (Lines::new(text, 1), 0, HashMap::default());
     let mut offset_of = |line: u32| {

@@ -80,8 +80,16 @@ impl<'a> Lines<'a> {
 
     /// Moves to the line after line `number`, if that is ahead.
     pub(crate) fn skip_past(&mut self, number: u32) {
-        let Some(ahead) = number.checked_sub(self.number) else { return };
-        let end = memchr_iter(b'\n', self.rest.as_bytes()).nth(ahead as usize);
+        let Some(mut ahead) = number.checked_sub(self.number) else { return };
+        // Counting newlines is far quicker than finding each.
+        let (bytes, mut skipped) = (self.rest.as_bytes(), 0);
+        for size in [32 * BLOCK, 2 * BLOCK] {
+            while let Some(block) = bytes.get(skipped..skipped + size).filter(|_| ahead as usize * 64 > size) {
+                let Some(left) = ahead.checked_sub(newlines(block)) else { break };
+                (ahead, skipped) = (left, skipped + size);
+            }
+        }
+        let end = memchr_iter(b'\n', &bytes[skipped..]).nth(ahead as usize).map(|end| skipped + end);
         (self.rest, self.number) = (end.map_or("", |end| &self.rest[end + 1..]), number.saturating_add(1));
     }
 
@@ -107,5 +115,21 @@ impl<'a> Iterator for Lines<'a> {
         let line = Line { text, number: self.number, whole };
         (self.rest, self.number) = (rest, self.number.saturating_add(1));
         Some(line)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Lines;
+
+    #[test]
+    fn skipping_lands_where_reading_would() {
+        let text: String = (0..3_000).map(|number| "é".repeat(number * number % 97) + "\n").collect();
+        for number in [0, 1, 2, 5, 64, 65, 777, 2_999, 3_000, 9_000] {
+            let mut lines = Lines::new(&text, 1);
+            lines.skip_past(number);
+            let rest: String = text.split_inclusive('\n').skip(number as usize).collect();
+            assert_eq!((lines.rest(), lines.number()), (rest.as_str(), number + 1));
+        }
     }
 }

@@ -10,7 +10,8 @@
 -- * phase
 -- * test_id: The test's true id, or the listed name if the log has no such test. A volatile id has `<address>`, `<time>`,
 --   `<uuid>`, `<hex>` or `<path>` in place of what varies.
--- * status_before: A status, `missing` or `not_run`; `error` if its file did not load and stopped the run. Null if the baselines disagree, or it passed on a retry.
+-- * status_before: A status, `missing` or `not_run`; `error` if its file did not load and stopped the run.
+--   Null if the baselines disagree, or it passed on a retry.
 -- * status_after: A status, `missing` or `not_run`. Null if it passed on a retry.
 -- * transition: `FAIL_TO_PASS`, `PASS_TO_PASS`, `FAIL_TO_FAIL` or `PASS_TO_FAIL`; `SKIPPED` if skipped on either side;
 --   `UNSTABLE` if either status is null; `UNKNOWN` if the baseline stopped before it.
@@ -31,20 +32,35 @@ before_patch AS (
     JOIN paired_results r ON r.slot = b.slot
     GROUP BY instance_id, test_id, volatile
 ),
--- Stacked and grouped, where a join would have to hold every attempt's tests in memory.
-gone AS (
-    SELECT slot, instance_id, completed, test_id, bool_or(volatile) AS volatile, min(status_before) AS status_before
+-- A bit for each of those tests. A join on their ids would have to hold every attempt's tests in memory.
+numbered AS (
+    SELECT *, place / 60 AS word, CAST(1 AS BIGINT) << (place % 60) AS bit
+    FROM (SELECT *, CAST(row_number() OVER (PARTITION BY instance_id ORDER BY test_before) AS BIGINT) AS place FROM before_patch)
+),
+gone_bits AS (
+    SELECT slot, max(expected) - bit_or(ran) AS bits, word
     FROM (
-        SELECT p.slot, p.instance_id, p.completed, b.test_before AS test_id, b.volatile, b.status_before, false AS ran
-        FROM compared p
-        JOIN before_patch b ON b.instance_id = p.instance_id
+        SELECT p.slot, w.word, w.bits AS expected, 0 AS ran
+        FROM (SELECT instance_id, word, bit_or(bit) AS bits FROM numbered GROUP BY 1, 2) w
+        JOIN compared p ON p.instance_id = w.instance_id
         UNION ALL
-        SELECT p.slot, p.instance_id, p.completed, r.test_id, r.volatile, NULL, true
-        FROM compared p
-        JOIN paired_results r ON r.slot = p.slot
+        SELECT r.slot, b.word, 0, b.bit
+        FROM numbered b
+        JOIN (SELECT p.slot, p.instance_id, r.test_id FROM compared p JOIN paired_results r ON r.slot = p.slot) r
+            ON r.instance_id = b.instance_id AND r.test_id = b.test_before
     )
-    GROUP BY slot, instance_id, completed, test_id
-    HAVING NOT bool_or(ran)
+    GROUP BY slot, word
+    HAVING max(expected) <> bit_or(ran)
+),
+gone AS (
+    SELECT g.*, b.test_before AS test_id, b.volatile, b.status_before
+    FROM numbered b
+    JOIN (
+        SELECT a.attempt_id, a.run, a.model, a.instance_id, a.phase, a.completed, g.word, g.bits
+        FROM gone_bits g
+        JOIN stored.attempts a ON a.slot = g.slot
+    ) g ON g.instance_id = b.instance_id AND g.word = b.word
+    WHERE (g.bits & b.bit) <> 0
 ),
 -- Three parts, so that a condition on `status_after` reaches the scans, or rules a part out.
 pairs AS (
@@ -59,10 +75,9 @@ pairs AS (
     ) p ON p.instance_id = b.instance_id AND p.test_id = b.test_before
     UNION ALL
     SELECT
-        a.attempt_id, a.run, a.model, g.instance_id, a.phase, g.test_id,
-        g.status_before, CASE WHEN g.completed THEN 'missing' ELSE 'not_run' END, 'baseline', g.volatile
-    FROM stored.attempts a
-    JOIN gone g ON g.slot = a.slot
+        attempt_id, run, model, instance_id, phase, test_id,
+        status_before, CASE WHEN completed THEN 'missing' ELSE 'not_run' END, 'baseline', volatile
+    FROM gone
     UNION ALL
     SELECT
         p.attempt_id, p.run, p.model, p.instance_id, p.phase, t.test_id,

@@ -17,13 +17,24 @@ pub enum Role {
     Other,
 }
 
-const SOURCE: &str = "py pyi pyx pxd pxi tp c h cc cpp cxx hh hpp go rs java kt kts scala cs swift m js jsx mjs cjs ts tsx \
-                      mts cts vue svelte rb php lua pl sh r jl ex exs tcl sql y l f f90 html css scss less jinja py-tpl";
-const CONFIG: &str = "toml ini cfg conf yaml yml lock gradle cmake mk gemspec mod sum properties";
-const CONFIG_FILES: &str = "setup.py noxfile.py package.json package-lock.json tsconfig.json composer.json pom.xml \
-                            makefile dockerfile cmakelists.txt gemfile rakefile manifest.in pylintrc build.rs";
-const DOCS: &str = "md rst adoc txt";
-const DOCS_FILES: &str = "readme changelog changes news authors contributors license";
+#[rustfmt::skip]
+const SOURCE: &[&str] = &[
+    "py", "pyi", "pyx", "pxd", "pxi", "tp", "c", "h", "cc", "cpp", "cxx", "hh", "hpp", "go", "rs", "java", "kt", "kts",
+    "scala", "cs", "swift", "m", "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "rb", "php",
+    "lua", "pl", "sh", "r", "jl", "ex", "exs", "tcl", "sql", "y", "l", "f", "f90", "html", "css", "scss", "less",
+    "jinja", "py-tpl",
+];
+#[rustfmt::skip]
+const CONFIG: &[&str] = &[
+    "toml", "ini", "cfg", "conf", "yaml", "yml", "lock", "gradle", "cmake", "mk", "gemspec", "mod", "sum", "properties",
+];
+#[rustfmt::skip]
+const CONFIG_FILES: &[&str] = &[
+    "setup.py", "noxfile.py", "package.json", "package-lock.json", "tsconfig.json", "composer.json", "pom.xml",
+    "makefile", "dockerfile", "cmakelists.txt", "gemfile", "rakefile", "manifest.in", "pylintrc", "build.rs",
+];
+const DOCS: &[&str] = &["md", "rst", "adoc", "txt"];
+const DOCS_FILES: &[&str] = &["readme", "changelog", "changes", "news", "authors", "contributors", "license"];
 
 impl Role {
     /// The value as tables and JSON spell it.
@@ -36,20 +47,20 @@ impl Role {
         let lower = path.to_ascii_lowercase();
         let (folders, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
         let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
-        let among = |words: &str, word: &str| words.split_ascii_whitespace().any(|known| known == word);
-        let is_in = |words: &str| folders.split('/').any(|folder| among(words, folder));
+        let among = |words: &[&str], word: &str| words.contains(&word);
+        let is_in = |words: &[&str]| folders.split('/').any(|folder| among(words, folder));
         let top = folders.strip_prefix("src/").unwrap_or(folders).split('/').next().unwrap_or_default();
 
         let is_named_for_tests = stem.starts_with("test_")
             || ["_test", "_tests", "_spec", ".test", ".spec"].iter().any(|end| stem.ends_with(end))
             || matches!(stem, "conftest" | "tests");
-        if is_in("tests __tests__ __snapshots__ testdata")
-            || among("test testing spec", top)
+        if is_in(&["tests", "__tests__", "__snapshots__", "testdata"])
+            || among(&["test", "testing", "spec"], top)
             || format!("/{folders}/").contains("/src/test/")
             || is_named_for_tests && among(SOURCE, ending)
         {
             Self::Test
-        } else if among("doc docs documentation examples changelog", top) {
+        } else if among(&["doc", "docs", "documentation", "examples", "changelog"], top) {
             Self::Docs
         } else if among(CONFIG_FILES, name)
             || among(CONFIG, ending)

@@ -18,9 +18,10 @@ pub(crate) fn is_in_project(path: &str) -> bool {
 pub(crate) fn from_root(path: &str) -> &str {
     let mut rest = path.strip_prefix('/').unwrap_or("");
     let mut is_top = true;
+    let is_owner_and_repo =
+        |folder: &str| folder.trim_matches('_').as_bytes().array_windows().any(|pair| pair == b"__");
     while let Some((folder, inside)) = rest.split_once('/') {
-        if folder == "testbed" || is_top && matches!(folder, "app" | "repo") || folder.trim_matches('_').contains("__")
-        {
+        if folder == "testbed" || is_top && matches!(folder, "app" | "repo") || is_owner_and_repo(folder) {
             return inside.trim_start_matches("./");
         }
         (rest, is_top) = (inside, false);
