@@ -248,3 +248,23 @@ fn each_evaluation_of_one_predictions_file_counts_all_of_its_tasks() {
         ["agent,2", "agent/eval_logs,2"]
     );
 }
+
+#[test]
+fn an_attempt_without_a_report_has_failed_unless_a_dataset_covers_its_run_and_leaves_it_out() {
+    let sandbox = Sandbox::new();
+    for instance in ["shop-1", "shop-2"] {
+        sandbox.attempt("night", instance, "x", &pytest("a"));
+        let lists = json!({"FAIL_TO_PASS": {"success": ["t.py::a"], "failure": []}, "PASS_TO_PASS": {"success": [], "failure": []}});
+        let report = json!({instance: {"resolved": true, "tests_status": lists}});
+        sandbox.write(&format!("logs/night/model/{instance}/report.json"), report.to_string());
+    }
+    sandbox.attempt("night", "shop-3", "x", &crate::evaluation::timeout());
+    let score = |tasks: &[&str]| {
+        sandbox.ingest_with(&Vec::from_iter(tasks.iter().map(|instance| task(instance, "a", ""))));
+        sandbox.csv("SELECT resolved, submitted FROM scores").concat()
+    };
+
+    let scores = [&[][..], &["other-1"], &["shop-1", "shop-2"], &["shop-1"]].map(score);
+
+    assert_eq!(scores, ["2,3", "2,3", "2,2", "2,3"]);
+}

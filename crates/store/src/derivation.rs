@@ -12,6 +12,7 @@ use testsift_parse::{Log, Package, Reader, Reading, decode_text, packages, seed}
 use testsift_source::{Attempt, Lists, Objects, Parts, Phase};
 
 use crate::catalog::TaskReader;
+use crate::coverage::Coverage;
 use crate::error::Result;
 use crate::inputs::Input;
 use crate::manifest::{Basis, Manifest};
@@ -24,6 +25,7 @@ pub(crate) struct Derivation {
     pub(crate) rules: Rules,
     reader: Reader,
     phases: RunPhases,
+    coverage: Coverage,
 }
 
 /// What follows from an attempt's inputs.
@@ -43,6 +45,7 @@ pub(crate) struct Derived<'a> {
     pub(crate) examination: Examination<'a>,
     pub(crate) packages: Vec<Package<'a>>,
     pub(crate) seed: Option<String>,
+    pub(crate) doubts_coverage: bool,
 }
 
 pub(crate) struct Graded<'a> {
@@ -88,6 +91,7 @@ impl Derivation {
             rules: catalog.rules()?,
             reader: catalog.reader()?,
             phases: manifest.phases.clone(),
+            coverage: manifest.coverage.clone(),
         })
     }
 
@@ -139,7 +143,10 @@ impl Derivation {
         if let Some(starts) = marked {
             reading.runs = starts.len().max(1).try_into().unwrap_or(u32::MAX);
         }
+        let is_listless = task.is_none() && graded.as_ref().is_none_or(|graded| graded.task.is_none());
+        let lost_its_lists = is_listless && matches!(attempt.lists(), Lists::Lost);
         keep(&Derived {
+            doubts_coverage: self.coverage.is_doubted_by(&labels.run, task.is_some(), lost_its_lists),
             problem,
             files: output.as_ref().map(|output| output.files(&attempt.path)).unwrap_or_default(),
             task_digest: entry.map(|entry| entry.digest),
@@ -181,6 +188,7 @@ impl Derivation {
             None => match attempt.lists() {
                 Lists::Reported(task) => Some(by_lists(Arc::new(task), "report.json")),
                 Lists::NotUsed if !left_no_log => Some(listless(grade_without_lists(log, &reading))),
+                Lists::Lost if self.coverage.covers(&attempt.labels.run) => None,
                 // Without its lists an attempt can be known to have failed, and never to have succeeded.
                 Lists::NotUsed | Lists::Lost => {
                     let instance_id = attempt.labels.instance_id.as_deref().unwrap_or_default();

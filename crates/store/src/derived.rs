@@ -86,7 +86,7 @@ impl LayerWriter {
     ) -> Result<()> {
         let (slot, reading) = (self.id.slot(row), &derived.reading);
         self.rows.insert(row..row + 1);
-        if derived.patch_kind.doubts(derived.phase, &input.attempt) {
+        if derived.patch_kind.doubts(derived.phase, &input.attempt) || derived.doubts_coverage {
             self.doubted_runs.insert(Arc::clone(&input.attempt.labels.run));
         }
         for tests in reading.tests.chunks(ROWS_AT_ONCE) {

@@ -11,6 +11,7 @@
 mod catalog;
 mod commit;
 mod compact;
+mod coverage;
 mod derivation;
 mod derived;
 mod error;

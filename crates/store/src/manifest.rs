@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use testsift_source::{Archive, Objects};
 
 use crate::catalog::Catalog;
+use crate::coverage::Coverage;
 use crate::error::{Result, StoreError};
 use crate::id::{FileId, now};
 use crate::phase::RunPhases;
@@ -41,6 +42,7 @@ pub(crate) struct Manifest {
     pub(crate) catalog: Catalog,
     pub(crate) segments: Vec<Segment>,
     pub(crate) phases: RunPhases,
+    pub(crate) coverage: Coverage,
     /// The archives whose attempts are all stored, by path.
     pub(crate) archives: BTreeMap<String, Archive>,
     /// Files that no longer count, and since when. A query that began earlier may still be reading them.

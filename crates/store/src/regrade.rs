@@ -35,7 +35,7 @@ pub(crate) fn regrade(store: &Store, budget: &Budget, progress: &Progress) -> Re
         })?;
     }
     if !manifest.phases.in_doubt.is_empty() {
-        settle_phases(store, manifest, budget, progress)?;
+        settle_phases(store, settle_coverage(store, manifest, budget, progress)?, budget, progress)?;
     }
     Ok(regraded)
 }
@@ -86,6 +86,53 @@ fn outdated(objects: &Objects, segment: &Segment, derivation: &Derivation) -> Re
         })?;
     }
     Ok(due)
+}
+
+/// Counts the defined tasks of the runs in doubt. Where that changes a run's coverage, derives its listless attempts again.
+fn settle_coverage(store: &Store, mut manifest: Manifest, budget: &Budget, progress: &Progress) -> Result<Manifest> {
+    let in_doubt = &manifest.phases.in_doubt;
+    // By run: how many attempts have a dataset's lists, how many there are, and those with no lists by segment.
+    let mut runs = BTreeMap::<_, (usize, usize, BTreeMap<FileId, Rows>)>::new();
+    for segment in manifest.segments.iter().filter(|segment| in_doubt.keys().any(|run| segment.bounds.runs.holds(run)))
+    {
+        for layer in &segment.layers {
+            layer.scan(&store.objects, &["run", "lists_from"], |batch, live| {
+                let (run, lists_from) = (batch.text("run")?, batch.text("lists_from")?);
+                for &(at, row) in live {
+                    let Some((run, _)) = in_doubt.get_key_value(run(at).unwrap_or_default()) else { continue };
+                    let (defined, attempts, listless) = runs.entry(run.clone()).or_default();
+                    (*defined, *attempts) = (*defined + usize::from(lists_from(at) == Some("dataset")), *attempts + 1);
+                    if matches!(lists_from(at), None | Some("none")) {
+                        listless.entry(segment.id).or_default().insert(row..row + 1);
+                    }
+                }
+                Ok(())
+            })?;
+        }
+    }
+    runs.retain(|_, (.., listless)| !listless.is_empty());
+    let count_runs = |manifest: &mut Manifest| {
+        runs.iter().for_each(|(run, &(defined, attempts, _))| manifest.coverage.count(run, defined, attempts));
+        Ok(())
+    };
+    let before = manifest.coverage.clone();
+    count_runs(&mut manifest)?;
+    if before == manifest.coverage {
+        return Ok(manifest);
+    }
+    let changed = || runs.iter().filter(|(run, _)| before.covers(run) != manifest.coverage.covers(run));
+    if changed().next().is_some() {
+        let derivation = Derivation::new(&store.objects, &manifest, |_| true)?;
+        let due = |segment: &Segment| {
+            Ok(changed()
+                .filter_map(|(_, (.., listless))| listless.get(&segment.id))
+                .flat_map(Rows::iter)
+                .cloned()
+                .collect())
+        };
+        derive_again(store, &manifest, &derivation, budget, progress, due)?;
+    }
+    store.commit(count_runs)
 }
 
 /// Counts the patches of the runs whose phase is in doubt, and derives again the attempts that had another.
