@@ -17,12 +17,7 @@ pub const BLAMES: [&str; 4] = ["patch", "environment", "dataset", "unknown"];
 /// An id is `owner__name-number`, which serves where there is no dataset.
 const REPO: &str = "coalesce(t.repo, replace(regexp_replace(v.instance_id, '-[0-9]+$', ''), '__', '/'))";
 
-const CATEGORIES_AND_CLUSTERS: &str = "
-    grouped_failures AS (
-        SELECT p.group_key, f.attempt_id, f.instance_id, f.category, f.signature
-        FROM population p JOIN deciding_failures f ON f.attempt_id = p.attempt_id
-    )
-    SELECT *, coalesce(signature, category) AS name FROM ({rules/clusters.sql})";
+const CATEGORIES_AND_CLUSTERS: &str = "SELECT *, coalesce(signature, category) AS name FROM ({rules/clusters.sql})";
 
 /// Which attempts to count, and how.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -123,25 +118,38 @@ pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures>
     let totals: Totals = session.rows(&totals, &[])?.pop().unwrap_or_default();
     let ungraded = options.ungraded || totals.graded == 0;
     let by: Vec<_> = options.by.iter().map(|column| column.trim().to_owned()).collect();
-    let population = population(session, &chosen, &by, ungraded)?;
+    let is_apart = |column: &str| by.iter().any(|it| it.eq_ignore_ascii_case(column));
+    let (key, joins) = grouping(session, &by, if ungraded { "attempts" } else { "verdicts" })?;
+    let grouped = |columns: &str, rows: &str| {
+        let population = if ungraded { "resolved IS NULL" } else { "NOT resolved" };
+        format!(
+            "SELECT {key} AS group_key, v.attempt_id, v.instance_id, {columns} FROM (SELECT * FROM {rows} WHERE {population} AND {chosen}) v {joins}"
+        )
+    };
+    let population = grouped("v.cause, v.blame, v.diagnosis", "verdicts");
+    // Only these two columns set attempts against each other.
+    let rows = match is_apart("blame") || is_apart("diagnosis") {
+        true => "(SELECT slot, attempt_id AS own FROM stored.attempts) JOIN verdicts ON attempt_id = own",
+        false => "stored.attempts",
+    };
+    let clusters =
+        format!("WITH grouped_attempts AS ({}) {}", grouped("v.slot", rows), with_rules(CATEGORIES_AND_CLUSTERS));
 
     let blames = BLAMES.map(|blame| format!("count(*) FILTER (WHERE blame = '{blame}') AS {blame}")).join(", ");
     let causes = format!(
-        "WITH {population}
+        "WITH population AS ({population})
         SELECT group_key, CASE WHEN grouping(cause) = 0 THEN 'cause' ELSE 'diagnosis' END AS kind,
             coalesce(cause, diagnosis) AS name, count(*) AS attempts, {blames},
             count(DISTINCT instance_id) AS instances, min(attempt_id) AS example
         FROM population GROUP BY GROUPING SETS ((group_key, cause), (group_key, diagnosis))
         HAVING coalesce(cause, diagnosis) IS NOT NULL"
     );
-    let is_apart = |column: &str| by.iter().any(|it| it.eq_ignore_ascii_case(column));
-    let ((causes, mut evaluated_twice), failures) = crate::both(
-        || {
-            let causes: Vec<FailureCount> = if ungraded { Vec::new() } else { session.rows(&causes, &[])? };
-            Ok((causes, if totals.runs > 1 { runs::evaluated_twice(session, &chosen)? } else { Vec::new() }))
-        },
-        || Ok(session.rows(&format!("WITH {population}, {}", with_rules(CATEGORIES_AND_CLUSTERS)), &[])?),
+    let (causes, mut evaluated_twice): (Vec<FailureCount>, _) = crate::both(
+        || Ok(if ungraded { Vec::new() } else { session.rows(&causes, &[])? }),
+        || if totals.runs > 1 { runs::evaluated_twice(session, &chosen) } else { Ok(Vec::new()) },
     )?;
+    // After those, since it takes the most memory.
+    let failures = session.rows(&clusters, &[])?;
     evaluated_twice.retain(|EvaluatedTwice { runs: [a, b], .. }| {
         !(is_apart("run") && a.run != b.run || is_apart("model") && a.model != b.model)
     });
@@ -164,17 +172,8 @@ pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures>
     Ok(Failures { counts: groups.into_values().flatten().collect(), ungraded, left_out, evaluated_twice })
 }
 
-/// `population AS (...)`: the attempts that every count is of, each with the key of its group.
-fn population(session: &Session, chosen: &str, by: &[String], ungraded: bool) -> Result<String> {
-    let (table, rows, verdict) = if ungraded {
-        ("attempts", format!("SELECT * FROM stored.attempts WHERE resolved IS NULL AND {chosen}"), "")
-    } else {
-        (
-            "verdicts",
-            format!("SELECT * FROM verdicts WHERE NOT resolved AND {chosen}"),
-            ", v.cause, v.blame, v.diagnosis",
-        )
-    };
+/// The key of the group of a row `v` of `table`, and the joins that it needs.
+fn grouping(session: &Session, by: &[String], table: &str) -> Result<(String, String)> {
     let sources = [
         (table, "v", ""),
         ("stored.tasks", "t", "LEFT JOIN stored.tasks t ON t.instance_id = v.instance_id"),
@@ -200,8 +199,5 @@ fn population(session: &Session, chosen: &str, by: &[String], ungraded: bool) ->
         joins.extend((!joins.contains(join)).then_some(*join));
     }
     let key = if by.is_empty() { "''".to_owned() } else { format!("concat_ws(chr(31), {})", parts.join(", ")) };
-    let joins = joins.join(" ");
-    Ok(format!(
-        "population AS (SELECT {key} AS group_key, v.attempt_id, v.instance_id{verdict} FROM ({rows}) v {joins})"
-    ))
+    Ok((key, joins.join(" ")))
 }

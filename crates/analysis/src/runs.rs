@@ -8,21 +8,33 @@ use testsift_store::RunPattern;
 
 use crate::{AnalysisError, Result};
 
-/// The pairs of runs that share nearly all the patches of the smaller one.
-const EVALUATED_TWICE: &str = "
+/// The pairs of runs that share some patches.
+const SHARED_PATCHES: &str = "
     WITH patches AS (
-        SELECT *, count(*) OVER (PARTITION BY run, model) AS patches, concat(run, chr(31), model) AS name
-        FROM (
-            SELECT DISTINCT run, model, instance_id, patch_digest FROM stored.attempts
-            WHERE phase = 'candidate' AND patch_digest <> 'empty' AND {chosen}
-        )
+        SELECT run, model, instance_id, patch_digest, concat(run, chr(31), model) AS name FROM stored.attempts
+        WHERE phase = 'candidate' AND patch_digest <> 'empty' AND {chosen}
+    ),
+    -- Most patches come once, and are left out before anything else holds them.
+    repeated AS (
+        SELECT DISTINCT p.*
+        FROM (SELECT instance_id, patch_digest FROM patches GROUP BY 1, 2 HAVING count(*) > 1) r
+        JOIN patches p ON p.instance_id = r.instance_id AND p.patch_digest = r.patch_digest
+    ),
+    pairs AS (
+        SELECT a.run, a.model, b.run AS other_run, b.model AS other_model, count(*) AS shared
+        FROM repeated a
+        JOIN repeated b ON a.instance_id = b.instance_id AND a.patch_digest = b.patch_digest AND a.name < b.name
+        GROUP BY 1, 2, 3, 4
     )
-    SELECT a.run, a.model, b.run AS other_run, b.model AS other_model, count(*) AS shared
-    FROM patches a
-    JOIN patches b ON a.instance_id = b.instance_id AND a.patch_digest = b.patch_digest AND a.name < b.name
-    GROUP BY a.run, a.model, b.run, b.model, a.patches, b.patches
-    HAVING count(*) >= 3 AND count(*) >= 0.9 * least(a.patches, b.patches)
-    ORDER BY a.run, a.model, b.run, b.model";
+    SELECT * FROM pairs WHERE shared >= 3 ORDER BY 1, 2, 3, 4";
+
+const PATCHES_BY_RUN: &str = "
+    SELECT run, model, count(*) AS patches
+    FROM (
+        SELECT DISTINCT run, model, instance_id, patch_digest FROM stored.attempts
+        WHERE phase = 'candidate' AND patch_digest <> 'empty' AND {chosen}
+    )
+    GROUP BY run, model";
 
 /// One run and model: what a score is of.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, Serialize)]
@@ -172,12 +184,28 @@ pub(crate) fn evaluated_twice(session: &Session, condition: &str) -> Result<Vec<
         other_model: Option<String>,
         shared: u64,
     }
-    let rows = session.rows::<Row>(&EVALUATED_TWICE.replace("{chosen}", condition), &[])?.into_iter();
+    #[derive(Deserialize)]
+    struct Size {
+        #[serde(flatten)]
+        name: RunName,
+        patches: u64,
+    }
     let pair = |row: Row| EvaluatedTwice {
         runs: [row.name, RunName { run: row.other_run, model: row.other_model }],
         patches: row.shared,
     };
-    Ok(rows.map(pair).collect())
+    let rows = session.rows::<Row>(&SHARED_PATCHES.replace("{chosen}", condition), &[])?;
+    let mut pairs: Vec<_> = rows.into_iter().map(pair).collect();
+    if !pairs.is_empty() {
+        let concerned =
+            format!("{condition} AND {}", is_among(BTreeSet::from_iter(pairs.iter().flat_map(|pair| &pair.runs))));
+        let sizes = session.rows::<Size>(&PATCHES_BY_RUN.replace("{chosen}", &concerned), &[])?;
+        let sizes: HashMap<_, _> = sizes.into_iter().map(|size| (size.name, size.patches)).collect();
+        // Nine in ten of the smaller one's.
+        pairs
+            .retain(|pair| pair.runs.iter().filter_map(|run| sizes.get(run)).any(|size| pair.patches * 10 >= size * 9));
+    }
+    Ok(pairs)
 }
 
 fn unknown(noun: &str, typed: &str, names: &[String], otherwise: &str) -> AnalysisError {

@@ -45,6 +45,7 @@ const INTERNAL: &[(&str, &str)] = views![
     "completed_attempts",
     "dataset_tasks",
     "deciding_failures_by_slot",
+    "deciding_rows",
     "flip_faults",
     "like_attempts",
     "listed_results",
@@ -107,8 +108,7 @@ pub(crate) fn is_step(name: &str) -> bool {
 
 /// The view that takes the place of this one while a store has rows of format 1.
 pub(crate) fn for_format_1(name: &str) -> Option<String> {
-    (name == "deciding_failures_by_slot")
-        .then(|| include_str!("../views/format_1/deciding_failures_by_slot.sql").into())
+    (name == "deciding_rows").then(|| include_str!("../views/format_1/deciding_rows.sql").into())
 }
 
 /// Fills in each `{rules/NAME.sql}`: a rule that a view and an analysis both apply, each to rows of its own choice.

@@ -8,5 +8,5 @@
 -- * instances: How many instances those are at.
 -- * tests: How many such failures there are.
 -- * example: One of the attempts, for `testsift explain`.
-WITH grouped_failures AS (SELECT '' AS group_key, * FROM deciding_failures)
+WITH grouped_attempts AS (SELECT slot, '' AS group_key, attempt_id, instance_id FROM stored.attempts WHERE resolved IS NOT TRUE)
 SELECT category, signature, attempts, instances, tests, example FROM ({rules/clusters.sql}) WHERE kind = 'cluster'

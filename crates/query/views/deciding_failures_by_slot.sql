@@ -3,5 +3,4 @@ SELECT
     a.slot, a.attempt_id, a.run, a.model, a.instance_id, a.phase,
     f.test_id, f.kind, f.exception, f.message, f.signature, f.category, f.location, f.line, f.source, f.detail, f.in_patch
 FROM stored.attempts a
-JOIN stored.failures f ON f.slot = a.slot
-WHERE f.deciding
+JOIN deciding_rows f ON f.slot = a.slot

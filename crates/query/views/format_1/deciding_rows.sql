@@ -1,7 +1,5 @@
--- `deciding_failures_by_slot` in a store of format 1 that is read as it lies, whose rows do not say which decide.
-SELECT
-    a.slot, a.attempt_id, a.run, a.model, a.instance_id, a.phase,
-    f.test_id, f.kind, f.exception, f.message, f.signature, f.category, f.location, f.line, f.source, f.detail, f.in_patch
+-- `deciding_rows` in a store of format 1 that is read as it lies, whose rows do not say which decide.
+SELECT f.*
 FROM stored.attempts a
 JOIN stored.failures f ON f.slot = a.slot
 LEFT JOIN (SELECT DISTINCT slot, test_id FROM stored.checks WHERE NOT ok AND matches > 0) unmet
