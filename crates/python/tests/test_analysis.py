@@ -22,7 +22,10 @@ def printed(store, *args):
 
 def assert_typed(value, hint):
     arguments = typing.get_args(hint)
-    if typing.is_typeddict(hint):
+    if type(None) in arguments:
+        if value is not None:
+            assert_typed(value, arguments[0])
+    elif typing.is_typeddict(hint):
         hints = typing.get_type_hints(hint)
         assert value.keys() == hints.keys()
         for key, item in value.items():
@@ -49,6 +52,7 @@ def assert_typed(value, hint):
         ("flaky", ()),
         ("stable_tasks", ()),
         ("audit", ()),
+        ("mended_tasks", ()),
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*same patches")
