@@ -30,9 +30,10 @@ pub(crate) fn parse(
     py.detach(|| {
         let (reader, log) = (reader(framework, &grammars)?, source.decode()?);
         let reading = reader.read(&log);
-        let fields = |Row { test_id, status, kind, line, exception, message, location, retries, duration, .. }| {
-            (test_id, status, kind, line, exception, message, location, retries, duration)
-        };
+        let fields =
+            |Row { test_id, status, kind, line, exception, message, location, retries, duration, doubt, .. }| {
+                (test_id, status, kind, line, exception, message, location, retries, duration, doubt)
+            };
         let results: Vec<_> = reading.rows().into_iter().map(fields).collect();
         let (tally, exit_code) = (reading.tally.as_str(), reading.harness.exit_code);
         let fields = ((reading.framework, reading.completed, tally, exit_code, reading.doubts()), results);

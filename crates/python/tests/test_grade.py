@@ -35,8 +35,9 @@ def test_verdicts_and_checks_are_those_of_the_store(store):
     for row in attempts:
         verdict = testsift.grade(row["path"], demo.TASKS[row["instance_id"]])
 
-        # The store also weighs blame against the gold attempts.
-        assert dataclasses.asdict(verdict).items() <= {**row, "blame": verdict.blame}.items()
+        # The store also weighs these two against the gold attempts and the baselines.
+        own = {"blame": verdict.blame, "diagnosis": verdict.diagnosis}
+        assert dataclasses.asdict(verdict).items() <= {**row, **own}.items()
         names = [field.name for field in dataclasses.fields(testsift.Check)]
         stored = [{name: check[name] for name in names} for check in checks if check["attempt_id"] == row["attempt_id"]]
         assert demo.in_order(map(dataclasses.asdict, verdict.checks)) == demo.in_order(stored)

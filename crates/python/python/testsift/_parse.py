@@ -27,6 +27,8 @@ class Result:
     """How many tries came before the last."""
     duration: float | None
     """Seconds, where the log gives them."""
+    doubt: str | None = None
+    """Why this row may be wrong, where the log can be read in two ways."""
 
 
 @dataclass(frozen=True)
