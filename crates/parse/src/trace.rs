@@ -76,7 +76,7 @@ impl<'a> Trace<'a> {
         trace.say(log.section.number()..=last, TakenFor::Output, "part of no runner's report", None);
         let (mut line, mut from) = (1_u32, 0);
         for patch in git::patches(text) {
-            let first = line.saturating_add(newlines(text[from..patch.start].as_bytes()));
+            let first = line.saturating_add(newlines(&text.as_bytes()[from..patch.start]));
             (line, from) = (first.saturating_add(newlines(text[patch.clone()].as_bytes())), patch.end);
             trace.say(first..=line - 1, TakenFor::Patch, "git printed it, so it is no result", None);
         }

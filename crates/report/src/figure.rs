@@ -78,7 +78,7 @@ pub fn stacks_figure(column: &str, runs: &[Breakdown<'_>]) -> Option<String> {
         note: format!("n = {}", grouped(bar.iter().map(|segment| segment.key.count).sum::<usize>())),
         segments: (bar.iter())
             .map(|it| {
-                (it.start, it.width, it.key.fill, it.has_room().then(|| grouped(it.key.count)).unwrap_or_default())
+                (it.start, it.width, it.key.fill, if it.has_room() { grouped(it.key.count) } else { String::new() })
             })
             .collect(),
         interval: None,

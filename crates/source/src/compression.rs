@@ -18,7 +18,7 @@ impl Compression {
     /// Goes by content, since people rename files and downloads decompress them.
     pub(crate) fn of(head: &[u8]) -> Option<Self> {
         use infer::archive::{is_bz2, is_gz, is_xz, is_zst};
-        let kinds: [(fn(&[u8]) -> bool, _); 4] =
+        let kinds: [(infer::Matcher, _); 4] =
             [(is_gz, Self::Gzip), (is_zst, Self::Zstd), (is_xz, Self::Xz), (is_bz2, Self::Bzip2)];
         kinds.into_iter().find_map(|(shows, kind)| shows(head).then_some(kind))
     }

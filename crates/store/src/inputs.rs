@@ -177,7 +177,7 @@ impl Segment {
         let NewFile { file, bytes } = NewFile::new(FOLDER, id, PARTS, bytes);
         let reader = TableReader::of_bytes(objects.locate(&objects.path(&file.path)), bytes)?;
         let mut records = BTreeMap::<u32, Vec<u8>>::new();
-        parts::read(&reader, id, &Rows::from([0..u32::MAX]), |row, part, piece| {
+        parts::read(&reader, id, &Rows::from_iter(std::iter::once(0..u32::MAX)), |row, part, piece| {
             records.entry(row).or_default().extend_from_slice(if part == RECORD { piece } else { &[] });
             Ok(())
         })?;

@@ -125,8 +125,8 @@ impl NewSegment {
         for old in &mut manifest.segments {
             let mut rows = dead.remove(&old.id).unwrap_or_default();
             if !self.changes.ids.is_empty() {
-                if !rivals.contains_key(&old.id) {
-                    rivals.insert(old.id, old.ids(&store.objects)?);
+                if let std::collections::hash_map::Entry::Vacant(unread) = rivals.entry(old.id) {
+                    unread.insert(old.ids(&store.objects)?);
                 }
                 rows.extend(rivals[&old.id].iter().filter(|(id, _)| self.changes.ids.contains(id)).map(|(_, row)| row));
             }

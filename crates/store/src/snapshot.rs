@@ -18,6 +18,8 @@ use crate::schema::is_hidden;
 use crate::table_reader::TableReader;
 use crate::{DatasetInfo, RunPattern, Stored, TaskReader, Tasks};
 
+type RowsById = Vec<(AttemptId, u32)>;
+
 /// The store at one commit. It is cheap to clone.
 #[derive(Debug, Clone)]
 pub struct Snapshot {
@@ -27,7 +29,7 @@ pub struct Snapshot {
     superseded: Arc<[i64]>,
     tasks_schema: SchemaRef,
     /// Each segment's attempts with their rows, once one has been looked for there.
-    ids: Arc<[OnceLock<Vec<(AttemptId, u32)>>]>,
+    ids: Arc<[OnceLock<RowsById>]>,
     _lease: Arc<Lease>,
 }
 
