@@ -32,7 +32,9 @@ enum Listing {
     Columns,
     /// `pip freeze`: `numpy==1.25.2`.
     Pins,
-    /// What uv, mamba, pnpm or npm changed: ` + numpy==1.25.2`, `+ jest 29.7.0`, `+ jest@29.7.0`.
+    /// What uv or mamba changed: ` + numpy==1.25.2`. The indent tells a row from the shell's trace, `+ sleep 5`.
+    Changed,
+    /// What pnpm or npm added: `+ jest 29.7.0`, `+ jest@29.7.0`.
     Added,
 }
 
@@ -135,9 +137,9 @@ fn heading(text: &str) -> Option<Listing> {
     match text.as_bytes().first()? {
         b'P' | b'#' if titles(text, "Package ") || titles(text, "# Name ") => Some(Listing::Columns),
         b'+' if text.ends_with("pip freeze") => Some(Listing::Pins),
-        b'I' if text.starts_with("Installed ") && text.contains(" package") => Some(Listing::Added),
+        b'I' if text.starts_with("Installed ") && text.contains(" package") => Some(Listing::Changed),
         b'd' if matches!(text, "dependencies:" | "devDependencies:") => Some(Listing::Added),
-        b' ' if text == "  Install:" => Some(Listing::Added),
+        b' ' if text == "  Install:" => Some(Listing::Changed),
         _ => None,
     }
 }
@@ -154,7 +156,8 @@ fn row(listing: Listing, text: &str) -> Option<Option<(&str, &str)>> {
         Listing::Columns => columns(text).map(Some),
         Listing::Pins if text.starts_with(['-', '#']) || text.contains(" @ ") => Some(None),
         Listing::Pins => pinned(text).ok().map(|(_, package)| Some(package)),
-        Listing::Added => match text.trim_start().split_once(' ') {
+        Listing::Changed if text.starts_with('+') => None,
+        Listing::Changed | Listing::Added => match text.trim_start().split_once(' ') {
             Some(("+" | "~", item)) => {
                 let at_sign = || item.rsplit_once('@').and_then(|(package, number)| pair(package, number));
                 pinned(item).ok().map(|(_, package)| package).or_else(|| columns(item)).or_else(at_sign).map(Some)
