@@ -24,7 +24,9 @@ fn text_never_becomes_markup_or_control() {
 fn scores_bars_and_strips_show_their_figures() {
     let page = evaluation().to_html();
 
-    for figure in ["<b>50.0%</b>", "9.5–90.5%", "aria-label=\"resolved: 1. no-op: 1. \"", "passed 2 of 3"] {
+    for figure in
+        ["<b>50.0%</b>", "9.5–90.5%", "<title>resolved: 1</title>", "<title>no-op: 1</title>", "passed 2 of 3"]
+    {
         assert!(page.contains(figure), "{figure} is not on the page");
     }
     assert!(!page.contains("id=\"left-out\""));
@@ -65,7 +67,7 @@ fn a_larger_evaluation_says_what_is_left_out() {
     let page = many(70, 200, |id, run, instance| failed(id, run, instance, "KeyError")).to_html();
 
     assert!(page.len() < 10_000_000, "{} bytes", page.len());
-    for sentence in ["60 of 70 runs", "166 of 200 instances", "2,000 of 14,000 unresolved attempts"] {
+    for sentence in ["10,000 of 14,000 attempts", "50 of 70 runs whole", "2,000 of 14,000 unresolved", "10 more runs"] {
         assert!(page.contains(sentence), "{sentence} is not on the page");
     }
 }
