@@ -51,6 +51,14 @@ impl Runner for Pytest {
     fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
         let (sessions, mut results) = (layout::sessions(input.section), Vec::new());
         let mut runs: Vec<_> = sessions.iter().map(|session| session::read(session, input, &mut results)).collect();
+        if sessions.iter().any(|session| !session.header.is_pytesters()) {
+            for (session, run) in sessions.iter().zip(&mut runs).filter(|(it, _)| it.header.is_pytesters()) {
+                run.doubt_every_row(
+                    session.first_line,
+                    "a session in a test's temporary folder may be that test's own",
+                );
+            }
+        }
         results.sort_by_key(|range| range.start);
         for echo in echoes::find(input.section, &sessions, &results, &runs) {
             let started = sessions.partition_point(|session| session.start.line <= echo.line);

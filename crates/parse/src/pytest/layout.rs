@@ -197,7 +197,7 @@ impl<'a> SessionFinder<'a> {
 
     /// Whether `pytester` ran the session that starts at separator `start`.
     fn is_pytesters(&self, start: usize) -> bool {
-        self.header(start).0.rootdir.is_some_and(|rootdir| rootdir.contains("pytest-of-"))
+        self.header(start).0.is_pytesters()
     }
 
     /// Under `-q -s`, the first header of the log may be that of a session which `pytester` ran.

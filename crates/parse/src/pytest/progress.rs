@@ -25,6 +25,8 @@ pub(super) struct Progress<'a> {
     pub(super) unfinished: bool,
     /// Whether an id or a status stood where a test could have printed it.
     pub(super) has_stray_results: bool,
+    /// The tests that were named with no status and then again, with the second line.
+    pub(super) named_twice: Vec<(&'a str, u32)>,
     /// Whether one process ran the tests, in the order that is shown. Workers name no file before their dots.
     pub(super) is_in_order: bool,
 }
@@ -77,6 +79,7 @@ struct ProgressReader<'a> {
     has_noise: bool,
     has_workers: bool,
     has_stray_results: bool,
+    named_twice: Vec<(&'a str, u32)>,
 }
 
 /// Reads `session` from its header to the start of its report.
@@ -110,6 +113,7 @@ pub(super) fn read<'a>(session: &Session<'a>) -> Progress<'a> {
         end: reader.quoting.unwrap_or(end),
         unfinished,
         has_stray_results: reader.has_stray_results,
+        named_twice: reader.named_twice,
     }
 }
 
@@ -146,6 +150,9 @@ impl<'a> ProgressReader<'a> {
             (self.waiting, self.has_stray_results) = (Some(current), true);
         }
         // A subtest repeats the id of its test.
+        if self.current.is_some_and(|current| current.evidence == Evidence::None && current.id == id) {
+            self.named_twice.push((id, number));
+        }
         self.waiting = self.waiting.filter(|waiting| waiting.id != id);
         // A plugin may withhold a status for good. No test prints so many results from its own file.
         let file = || &id[..node_id::name_start(id).unwrap_or(0)];

@@ -48,6 +48,11 @@ pub(super) struct SessionHeader<'a> {
 }
 
 impl SessionHeader<'_> {
+    /// Whether `pytester` ran the session.
+    pub(super) fn is_pytesters(&self) -> bool {
+        self.rootdir.is_some_and(|rootdir| rootdir.contains("pytest-of-"))
+    }
+
     /// The first number of pytest's version. A checkout without tags calls itself 0.1, whatever it is.
     pub(super) fn major(&self) -> Option<u32> {
         self.versions?.1.split('.').next()?.parse().ok().filter(|&major| major > 0)
@@ -165,8 +170,11 @@ fn plugin_separators(text: &str, from: Position) -> Vec<Separator> {
     }
     let mut lines = between(text, from, text.len());
     while let Some(line) = lines.next_with(&SUGAR_START) {
-        if sugar::sugar_start(line.text).is_ok() {
-            found.push(Separator { rule: Rule::Start, at: start_of(line), after: position(lines, text.len()) });
+        // Under `-s`, a session that a test runs starts at the end of the progress bar.
+        let column = SUGAR_START.find(line.text.as_bytes()).filter(|&at| at == 0 || line.text[..at].contains("% "));
+        if let Some(text_there) = column.map(|at| &line.text[at..]).filter(|rest| sugar::sugar_start(rest).is_ok()) {
+            let at = start_of(Line { text: text_there, ..line });
+            found.push(Separator { rule: Rule::Start, at, after: position(lines, text.len()) });
         }
     }
     found
@@ -184,11 +192,13 @@ fn plugin_separators(text: &str, from: Position) -> Vec<Separator> {
 fn remove_quoted_counts(text: &str, separators: &mut Vec<Separator>) {
     let mut quoted = Vec::new();
     for (index, summary) in separators.iter().enumerate().filter(|(_, first)| first.rule == Rule::Summary) {
-        let counts = separators[index + 1..].iter().map_while(|next| match next.rule {
-            Rule::Closing(closing) => Some((next, closing.totals)),
+        // In pytest 3, the durations stand between the summary and the count.
+        let later = separators.iter().enumerate().skip(index + 1).filter(|(_, next)| next.rule != Rule::Durations);
+        let counts = later.map_while(|(place, next)| match next.rule {
+            Rule::Closing(closing) => Some((place, next, closing.totals)),
             _ => None,
         });
-        let Some((first, _)) = counts.clone().next().filter(|_| counts.clone().nth(1).is_some()) else { continue };
+        let Some((_, first, _)) = counts.clone().next().filter(|_| counts.clone().nth(1).is_some()) else { continue };
         let last_entry =
             between(text, summary.after, first.at.offset).filter_map(|line| summary::listed(line.text)).last();
         // A pass has no reason or message.
@@ -196,7 +206,7 @@ fn remove_quoted_counts(text: &str, separators: &mut Vec<Separator>) {
             continue;
         }
         let (mut listed, mut from) = (Totals::default(), summary.after);
-        let own = counts.into_iter().position(|(count, totals)| {
+        let own = counts.clone().position(|(_, count, totals)| {
             let entries = between(text, from, count.at.offset).filter_map(|line| summary::listed(line.text));
             entries.for_each(|(word, tests)| listed.add(word, tests));
             from = count.after;
@@ -204,7 +214,7 @@ fn remove_quoted_counts(text: &str, separators: &mut Vec<Separator>) {
                 between(text, from, text.len()).peek().is_some_and(|next| summary::listed(next.text).is_some());
             !goes_on && Category::ALL.into_iter().all(|word| listed[word] == 0 || listed[word] == totals[word])
         });
-        quoted.extend(index + 1..index + 1 + own.unwrap_or(0));
+        quoted.extend(counts.take(own.unwrap_or(0)).map(|(place, ..)| place));
     }
     let mut indices = 0..;
     separators.retain(|_| indices.next().is_some_and(|index| quoted.binary_search(&index).is_err()));

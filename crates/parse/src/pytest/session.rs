@@ -18,7 +18,7 @@ use crate::runners::join_two;
 
 /// Reads `session`, and adds the bytes that held its results to `results`.
 pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mut Vec<Range<usize>>) -> Run<'a> {
-    let progress = if session.header.sugar { sugar::progress(session) } else { progress::read(session) };
+    let progress = if session.header.sugar { sugar::progress(session, input.arena) } else { progress::read(session) };
     let closed = own_closing(session, &progress);
     let closing = closed.as_ref().map(|(_, closing)| closing);
     let last = closed.map_or(session.separators.len(), |(index, _)| index);
@@ -73,6 +73,9 @@ pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mu
         let reason = "tests printed among the results, and the session has no count to check them against";
         run.doubt_every_row(session.last_line(), reason);
     }
+    if closing.is_none() {
+        doubt_hidden_subtests(&progress, &mut run);
+    }
     if let Some(label) = summary.label {
         // Two packages may have a test of the same path and name.
         run.rename(|id| join_two(input.arena, label, "", id));
@@ -107,6 +110,20 @@ fn doubt_unnamed_errors(session: &Session<'_>, closing: &ClosingCount, line: u32
                 "an error is counted and not named, and may be any test's teardown; `-rA` names it",
                 passed,
             );
+        }
+    }
+}
+
+/// The status of a `unittest` subtest is captured with its test's output, so only the report shows that one failed:
+///
+/// ```text
+/// tests/test_cart.py::Sizes::test_each
+/// tests/test_cart.py::Sizes::test_each PASSED
+/// ```
+fn doubt_hidden_subtests<'a>(progress: &Progress<'a>, run: &mut Run<'a>) {
+    for &(id, line) in &progress.named_twice {
+        if run.test(id).is_some_and(|test| !fails(test.status)) {
+            run.doubt(line, "a subtest's status is not shown, and the session has no count to show a failure", [id]);
         }
     }
 }

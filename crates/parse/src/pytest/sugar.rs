@@ -27,8 +27,12 @@ use super::progress::Progress;
 use super::separators::{Position, between};
 use super::summary::Summary;
 use crate::lines::Lines;
+use crate::runners::join_two;
 
 pub(super) const START: &str = "Test session starts (platform: ";
+
+/// As in `shop/cart.py::[doctest] cart.total`, whose id is `shop/cart.py::cart.total`.
+const DOCTEST: &str = "::[doctest] ";
 
 /// Set-up, call and teardown.
 const PHASES: u32 = 3;
@@ -64,11 +68,12 @@ pub(super) fn failed_call(line: &str) -> Parsed<'_, &str> {
 }
 
 /// What a session printed before its first section.
-pub(super) fn progress<'a>(session: &Session<'a>) -> Progress<'a> {
+pub(super) fn progress<'a>(session: &Session<'a>, arena: &'a Bump) -> Progress<'a> {
     let end = session.separators.first().map_or(Position { offset: session.end, line: u32::MAX }, |first| first.at);
     let lines = session.outside_nested(session.start, end.offset).flat_map(|(lines, _)| lines);
     let outcomes = lines.filter_map(|line| {
         let (id, word) = sugar_line(line.text)?;
+        let id = id.split_once(DOCTEST).map_or(id, |(file, name)| join_two(arena, file, "::", name));
         let verdict = StatusWord { word, of_subtest: false, remark: "" };
         Some(Outcome { id, verdict, line: line.number, first_line: line.number })
     });
@@ -78,6 +83,7 @@ pub(super) fn progress<'a>(session: &Session<'a>) -> Progress<'a> {
         end,
         unfinished: false,
         has_stray_results: false,
+        named_twice: Vec::new(),
         is_in_order: false,
     }
 }

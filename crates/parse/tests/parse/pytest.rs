@@ -255,3 +255,49 @@ fn a_killed_session_is_in_doubt_only_if_tests_printed_among_its_results() {
     assert_eq!(doubted(killed("warming up\nPASSED")), ["a.py::test_a"]);
     assert!(doubted(killed("PASSED")).is_empty());
 }
+
+#[test]
+fn a_killed_session_cannot_vouch_for_a_test_whose_subtests_were_captured() {
+    let progress = "a.py::test_a PASSED [ 33%]\na.py::A::test_b \na.py::A::test_b PASSED [ 66%]\na.py::test_c ";
+    let killed = format!("=== test session starts ===\nrootdir: /testbed\ncollected 3 items\n\n{progress}");
+    assert_eq!(doubted(&killed), ["a.py::A::test_b"]);
+    assert!(doubted(killed + "PASSED [100%]\n=== 3 passed in 0.01s ===\n").is_empty());
+}
+
+#[test]
+fn a_count_in_a_reason_is_text_though_durations_follow_the_summary() {
+    let log = "s.  [100%]\n=== short test summary info ===\nSKIP [1] a.py:3: last night:\n3 failed, 7 passed in 4.20s\n\
+               PASSED a.py::test_b\n=== slowest 3 test durations ===\n0.03s call     a.py::test_b\n\
+               1 passed, 1 skipped in 1.12 seconds\n";
+    assert_eq!(
+        read(log, |reading| (statuses(reading), reading.tally)),
+        ("passed a.py::test_b\n".into(), Tally::Agrees)
+    );
+}
+
+const SUGAR: &str = "Test session starts (platform: linux, Python 3.13.0, pytest 9.2.0, pytest-sugar 1.1.1)";
+
+#[test]
+fn sugar_names_a_doctest_by_its_id() {
+    let log = format!(
+        "{SUGAR}\ncollected 1 item\n\n a.py::[doctest] a.total ✓   100% ██\n\nResults (0.10s):\n       1 passed\n"
+    );
+    assert_eq!(read(log, statuses), "passed a.py::a.total\n");
+}
+
+#[test]
+fn a_session_that_starts_after_sugars_bar_is_nested() {
+    let log = format!(
+        "{SUGAR}\nrootdir: /testbed\ncollected 2 items\n\n a.py::test_a ✓    50% █{SUGAR}\n\
+         rootdir: /tmp/pytest-of-ci/pytest-0/test_b0\ncollected 1 item\n\n b.py::test_inner ✓   100% ██\n\n\
+         Results (0.10s):\n       1 passed\n\n a.py::test_b ✓   100% ██\n\nResults (0.20s):\n       2 passed\n"
+    );
+    assert_eq!(read(log, statuses), "passed a.py::test_a\npassed a.py::test_b\n");
+}
+
+#[test]
+fn a_session_in_a_temporary_folder_is_in_doubt_only_beside_another() {
+    let temporary = session(1, "b.py . [100%]", "PASSED b.py::test_b", "1 passed").replace("testbed", "pytest-of-ci/0");
+    assert!(doubted(&temporary).is_empty());
+    assert_eq!(doubted(session(1, "a.py . [100%]", "PASSED a.py::test_a", "1 passed") + &temporary), ["b.py::test_b"]);
+}
