@@ -21,7 +21,7 @@ grep -q collection_error explained.txt
 grep -q demo__cart-2 report.html
 "$testsift" view --port 0 --no-open > address.txt 2> /dev/null &
 viewer=$!
-trap 'kill "$viewer" && wait "$viewer" 2> /dev/null; cd / && rm -rf "$work"' EXIT
+trap 'kill "$viewer" && wait "$viewer" 2> /dev/null || true; cd / && rm -rf "$work"' EXIT
 until grep -q http address.txt; do
     kill -0 "$viewer"
     sleep 0.2
