@@ -48,6 +48,11 @@ impl Grammar {
         self.file.name.get_ref()
     }
 
+    /// Whether the text holds any of its `detect` strings.
+    pub(crate) fn shows_in(&self, text: &str) -> bool {
+        runners::holds_any(text, &self.signs())
+    }
+
     fn checked(source: &str) -> Result<Self, Mistake> {
         let file = GrammarFile::parse(source)?;
         let grammar = Self { rules: Arc::new(Rules::compile(&file)?), file: Arc::new(file) };
@@ -93,8 +98,8 @@ impl Runner for Grammar {
         self.file.flag.as_deref()
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        runners::holds_any(text, self.file.detect.get_ref())
+    fn signs(&self) -> Vec<&str> {
+        self.file.detect.get_ref().iter().map(String::as_str).collect()
     }
 
     fn placement(&self) -> Placement {
@@ -137,8 +142,8 @@ impl Runner for Shipped {
         self.file.flag.as_deref()
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        runners::holds_any(text, self.file.detect.get_ref())
+    fn signs(&self) -> Vec<&str> {
+        self.file.detect.get_ref().iter().map(String::as_str).collect()
     }
 
     fn placement(&self) -> Placement {

@@ -62,9 +62,9 @@ pub(crate) trait Runner: Sync {
         Placement::Announced
     }
 
-    /// A cheap test, by literals, of whether the text may hold this runner.
-    fn shows_in(&self, _text: &str) -> bool {
-        true
+    /// Literals, of which any text with this runner in it holds one. Not asked for [`Placement::Section`].
+    fn signs(&self) -> Vec<&str> {
+        Vec::new()
     }
 
     /// Whether a run begins on this line or, for [`Placement::Section`], whether only this runner prints it.

@@ -27,6 +27,7 @@ mod xml;
 
 use std::sync::LazyLock;
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use bumpalo::Bump;
 use memchr::memmem;
 
@@ -75,6 +76,18 @@ pub(crate) fn built_in<'r>() -> impl Iterator<Item = &'r dyn Runner> {
     PYTHON.into_iter().chain(SHIPPED.iter().map(|grammar| grammar as &dyn Runner)).chain(modules)
 }
 
+/// The built-in runners of which the text holds a sign.
+pub(crate) fn shown_in<'r>(text: &str) -> Vec<&'r dyn Runner> {
+    // Most text holds none, and one pass can tell. Only a search for leftmost matches uses vector instructions.
+    static ANY_SIGN: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(built_in().flat_map(Runner::signs)).ok()
+    });
+    let Some(first) = ANY_SIGN.as_ref().map_or(Some(0), |signs| Some(signs.find(text)?.start())) else {
+        return Vec::new();
+    };
+    built_in().filter(|runner| holds_any(&text[first..], &runner.signs())).collect()
+}
+
 /// The names of the built-in runners and of the user's grammars.
 pub(crate) fn names(grammars: &[Grammar]) -> impl Iterator<Item = &str> {
     let all_names =
@@ -86,13 +99,13 @@ pub(crate) fn names(grammars: &[Grammar]) -> impl Iterator<Item = &str> {
 }
 
 /// Whether the text holds any of the literals.
-pub(crate) fn holds_any(text: &str, literals: &[impl AsRef<str>]) -> bool {
+pub(crate) fn holds_any(text: &str, literals: &[&str]) -> bool {
     // Setting up the quicker search costs more than it saves on a short text.
     let holds = |literal: &str| match text.len() {
         ..2048 => text.contains(literal),
         _ => memmem::find(text.as_bytes(), literal.as_bytes()).is_some(),
     };
-    literals.iter().any(|literal| holds(literal.as_ref()))
+    literals.iter().any(|literal| holds(literal))
 }
 
 /// The suites that enclose a line of an indented report.
@@ -154,4 +167,22 @@ pub(crate) fn join_two<'a>(arena: &'a Bump, left: &str, separator: &str, right: 
     joined.push_str(separator);
     joined.push_str(right);
     joined.into_bump_str()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Placement, built_in, shown_in};
+
+    #[test]
+    fn each_sign_shows_its_runner_even_after_another_sign() {
+        for runner in built_in().filter(|runner| runner.placement() != Placement::Section) {
+            assert!(!runner.signs().is_empty(), "{} would never be read", runner.name());
+            for sign in runner.signs() {
+                for text in [format!("é{sign}"), format!("PHPUnit {sign}")] {
+                    assert!(shown_in(&text).iter().any(|shown| shown.name() == runner.name()), "{text}");
+                }
+            }
+        }
+        assert!(shown_in("Successfully installed cart-1.0\n").is_empty());
+    }
 }

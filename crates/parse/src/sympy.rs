@@ -1,6 +1,6 @@
 //! sympy's own runner, `bin/test`.
 //!
-//! A run is a banner, each [`file`] with its tests, a traceback for each failure, and a closing
+//! A run is a banner, each [`file`](mod@file) with its tests, a traceback for each failure, and a closing
 //! count. [`syntax`] reads single lines.
 
 mod file;

@@ -155,12 +155,12 @@ impl<'a> Search<'a> {
         if section.rest().trim_start().is_empty() {
             return Vec::new();
         }
-        let shows = |runner: &&dyn Runner| self.only.is_some() || runner.shows_in(section.rest());
-        let own = self.grammars.iter().map(|own| own as &dyn Runner).filter(|own| self.is_wanted(*own)).filter(shows);
+        let shows = |own: &&Grammar| self.only.is_some() || own.shows_in(section.rest());
+        let own = self.grammars.iter().filter(shows).map(|own| own as &dyn Runner).filter(|own| self.is_wanted(*own));
+        let shown = if self.only.is_some() { runners::built_in().collect() } else { runners::shown_in(section.rest()) };
         let (unannounced, announced): (Vec<_>, Vec<_>) = self
-            .offered(runners::built_in())
+            .offered(shown.into_iter())
             .filter(|runner| runner.placement() != Placement::Section)
-            .filter(shows)
             .partition(|runner| runner.placement() == Placement::Unannounced);
         let mut turns: Vec<Vec<&dyn Runner>> = own.map(|runner| vec![runner]).collect();
         turns.extend((!announced.is_empty()).then_some(announced));

@@ -17,7 +17,7 @@ use nom::sequence::terminated;
 use nom::{IResult, Parser};
 
 use super::panic::{Panic, panicking_test};
-use super::{Count, Input, Outline, Run, Runner, SEPARATOR, holds_any, join, raised_at};
+use super::{Count, Input, Outline, Run, Runner, SEPARATOR, join, raised_at};
 use crate::Status;
 use crate::lines::Line;
 
@@ -34,8 +34,8 @@ impl Runner for Cargo {
         Some("--format=pretty")
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &["test result: ", "\nrunning ", NOT_COMPILED])
+    fn signs(&self) -> Vec<&str> {
+        vec!["test result: ", "\nrunning ", NOT_COMPILED]
     }
 
     fn opens(&self, line: &str) -> bool {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use quick_xml::events::{BytesStart, Event};
 
 use super::xml::{Events, attribute, push_text};
-use super::{Count, Input, Outline, Run, Runner, SEPARATOR, fails, holds_any, join, raised_at};
+use super::{Count, Input, Outline, Run, Runner, SEPARATOR, fails, join, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
@@ -15,8 +15,8 @@ impl Runner for Doctest {
         "doctest"
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &["<doctest "])
+    fn signs(&self) -> Vec<&str> {
+        vec!["<doctest "]
     }
 
     fn opens(&self, line: &str) -> bool {

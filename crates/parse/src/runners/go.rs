@@ -17,7 +17,7 @@ use nom::{IResult, Parser};
 
 pub(super) use self::json::GoJson;
 use super::trace::place;
-use super::{Count, Input, Outline, Run, Runner, SEPARATOR, fails, holds_any, join, raised_at};
+use super::{Count, Input, Outline, Run, Runner, SEPARATOR, fails, join, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
@@ -35,8 +35,8 @@ impl Runner for Go {
         Some("-v")
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &["=== RUN ", "--- FAIL: ", "ok  \t", "FAIL\t"])
+    fn signs(&self) -> Vec<&str> {
+        vec!["=== RUN ", "--- FAIL: ", "ok  \t", "FAIL\t"]
     }
 
     fn opens(&self, line: &str) -> bool {

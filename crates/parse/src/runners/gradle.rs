@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::trace::place;
 use super::words::figure;
-use super::{Count, Input, Placement, Run, Runner, Subject, fails, holds_any, raised_at};
+use super::{Count, Input, Placement, Run, Runner, Subject, fails, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
@@ -19,8 +19,8 @@ impl Runner for Gradle {
         Some("testLogging.events(\"passed\", \"failed\", \"skipped\")")
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &["> Task :", "BUILD SUCCESSFUL in ", "BUILD FAILED in "])
+    fn signs(&self) -> Vec<&str> {
+        vec!["> Task :", "BUILD SUCCESSFUL in ", "BUILD FAILED in "]
     }
 
     fn placement(&self) -> Placement {

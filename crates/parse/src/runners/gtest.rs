@@ -9,7 +9,7 @@ use nom::{IResult, Parser};
 
 use super::trace::place;
 use super::words::timed;
-use super::{Count, Input, Run, Runner, holds_any, raised_at};
+use super::{Count, Input, Run, Runner, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
@@ -26,8 +26,8 @@ impl Runner for GoogleTest {
         Some("--gtest_brief=0")
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &[BANNER])
+    fn signs(&self) -> Vec<&str> {
+        vec![BANNER]
     }
 
     fn opens(&self, line: &str) -> bool {

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 use super::trace::is_frame;
 use super::words::{LONGEST_TITLE, figure, indented, timed};
-use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, holds_any, join};
+use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, join};
 use crate::Status;
 use crate::lines::Line;
 
@@ -22,8 +22,8 @@ impl Runner for Jest {
         Some("--verbose")
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &["Test Suites: ", "PASS ", "FAIL "])
+    fn signs(&self) -> Vec<&str> {
+        vec!["Test Suites: ", "PASS ", "FAIL "]
     }
 
     fn opens(&self, line: &str) -> bool {

@@ -59,8 +59,8 @@ impl Runner for Format {
         Placement::Report
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, self.signatures) && holds_any(text, self.first_keys)
+    fn signs(&self) -> Vec<&str> {
+        self.signatures.to_vec()
     }
 
     fn opens(&self, line: &str) -> bool {

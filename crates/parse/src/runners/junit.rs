@@ -10,7 +10,7 @@ use quick_xml::events::{BytesStart, Event};
 
 use self::case::Case;
 use super::xml::{Events, attribute, push_text};
-use super::{Input, Outline, Placement, Run, Runner, holds_any};
+use super::{Input, Outline, Placement, Run, Runner};
 use crate::lines::Line;
 use crate::{FailureKind, Status};
 
@@ -32,8 +32,8 @@ impl Runner for JUnit {
         Placement::Report
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &["<testsuite"])
+    fn signs(&self) -> Vec<&str> {
+        vec!["<testsuite"]
     }
 
     fn opens(&self, line: &str) -> bool {

@@ -20,7 +20,7 @@ use nom::{IResult, Parser};
 
 use super::trace::{exception, place};
 use super::words::{figure, numbered};
-use super::{Count, Input, Run, Runner, holds_any, raised_at};
+use super::{Count, Input, Run, Runner, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
@@ -35,8 +35,8 @@ impl Runner for Minitest {
         Some("-v")
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &["# Running:", "# Running tests with run options"])
+    fn signs(&self) -> Vec<&str> {
+        vec!["# Running:", "# Running tests with run options"]
     }
 
     fn opens(&self, line: &str) -> bool {

@@ -9,7 +9,7 @@ use nom::{IResult, Parser};
 
 use super::trace::is_frame;
 use super::words::{LONGEST_TITLE, indented, numbered, timed};
-use super::{Count, Input, Outline, Placement, Run, Runner, SEPARATOR, Subject, holds_any, join, rspec};
+use super::{Count, Input, Outline, Placement, Run, Runner, SEPARATOR, Subject, join, rspec};
 use crate::Status;
 use crate::lines::Line;
 use crate::run::TestRow;
@@ -25,8 +25,8 @@ impl Runner for Mocha {
         Some("--reporter=spec")
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &[" passing (", "mocha"])
+    fn signs(&self) -> Vec<&str> {
+        vec![" passing (", "mocha"]
     }
 
     fn placement(&self) -> Placement {

@@ -7,7 +7,7 @@ use nom::{IResult, Parser};
 
 use super::panic::Panic;
 use super::words::figure;
-use super::{Count, Input, Run, Runner, SEPARATOR, fails, holds_any, join, raised_at};
+use super::{Count, Input, Run, Runner, SEPARATOR, fails, join, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
@@ -25,8 +25,8 @@ impl Runner for Nextest {
         Some("--status-level=pass")
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &[" tests across ", " test across "])
+    fn signs(&self) -> Vec<&str> {
+        vec![" tests across ", " test across "]
     }
 
     fn opens(&self, line: &str) -> bool {

@@ -15,7 +15,7 @@ use foldhash::HashMap;
 
 use super::trace::describe;
 use super::words::{indented, timed, title_lines};
-use super::{Input, Outline, Run, Runner, Subject, fails, holds_any, raised_at};
+use super::{Input, Outline, Run, Runner, Subject, fails, raised_at};
 use crate::lines::Line;
 use crate::{FailureKind, Status};
 
@@ -26,8 +26,8 @@ impl Runner for Node {
         "node"
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &["ℹ duration_ms ", "node --test", "x --test"])
+    fn signs(&self) -> Vec<&str> {
+        vec!["ℹ duration_ms ", "node --test", "x --test"]
     }
 
     fn opens(&self, line: &str) -> bool {

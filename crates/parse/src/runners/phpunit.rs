@@ -4,7 +4,7 @@ use bumpalo::Bump;
 
 use super::trace::describe;
 use super::words::{figure, numbered};
-use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, holds_any, join, raised_at};
+use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, join, raised_at};
 use crate::Status;
 use crate::lines::Line;
 
@@ -19,8 +19,8 @@ impl Runner for PhpUnit {
         Some("--testdox")
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &["PHPUnit "])
+    fn signs(&self) -> Vec<&str> {
+        vec!["PHPUnit "]
     }
 
     fn opens(&self, line: &str) -> bool {

@@ -4,7 +4,7 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 
 use super::words::{figure, indented, numbered};
-use super::{Count, Input, Outline, Placement, Run, Runner, Subject, holds_any};
+use super::{Count, Input, Outline, Placement, Run, Runner, Subject};
 use crate::Status;
 use crate::lines::Line;
 
@@ -22,8 +22,8 @@ impl Runner for RSpec {
         Some("--format=documentation")
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &[" (files took "])
+    fn signs(&self) -> Vec<&str> {
+        vec![" (files took "]
     }
 
     fn placement(&self) -> Placement {

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use self::selection::{Selections, selected};
 use super::words::figure;
-use super::{Count, Input, Outline, Run, Runner, Subject, fails, holds_any, join};
+use super::{Count, Input, Outline, Run, Runner, Subject, fails, join};
 use crate::Status;
 use crate::lines::Line;
 
@@ -22,8 +22,8 @@ impl Runner for Surefire {
         Some("-Dsurefire.reportFormat=plain -Dsurefire.useFile=false")
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &["T E S T S", "Tests run: ", "COMPILATION ERROR"])
+    fn signs(&self) -> Vec<&str> {
+        vec!["T E S T S", "Tests run: ", "COMPILATION ERROR"]
     }
 
     fn opens(&self, line: &str) -> bool {

@@ -10,7 +10,7 @@ use nom::{IResult, Parser};
 
 use super::trace::{describe, exception, place};
 use super::words::indented;
-use super::{Input, Outline, Run, Runner, Subject, fails, holds_any, raised_at};
+use super::{Input, Outline, Run, Runner, Subject, fails, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
@@ -21,8 +21,8 @@ impl Runner for Tap {
         "tap"
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &["TAP version ", "ok 1"])
+    fn signs(&self) -> Vec<&str> {
+        vec!["TAP version ", "ok 1"]
     }
 
     fn opens(&self, line: &str) -> bool {

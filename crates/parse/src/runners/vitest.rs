@@ -12,7 +12,7 @@ use nom::{IResult, Parser};
 
 use super::trace::{exception, place};
 use super::words::{figure, indented, title_lines};
-use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, fails, holds_any, join};
+use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, fails, join};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
@@ -27,8 +27,8 @@ impl Runner for Vitest {
         Some("--reporter=verbose")
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &[" RUN  v"])
+    fn signs(&self) -> Vec<&str> {
+        vec![" RUN  v"]
     }
 
     fn opens(&self, line: &str) -> bool {

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::{Package, build_error, compiler_error, package_line};
 use crate::lines::Line;
 use crate::runners::json::Text;
-use crate::runners::{Input, Run, Runner, holds_any};
+use crate::runners::{Input, Run, Runner};
 use crate::{Raised, Status};
 
 pub(in crate::runners) struct GoJson;
@@ -43,8 +43,8 @@ impl Runner for GoJson {
         "go"
     }
 
-    fn shows_in(&self, text: &str) -> bool {
-        holds_any(text, &["\"Action\":"])
+    fn signs(&self) -> Vec<&str> {
+        vec!["\"Action\":"]
     }
 
     fn opens(&self, line: &str) -> bool {
