@@ -62,7 +62,7 @@ pub(crate) trait Runner: Sync {
         Placement::Announced
     }
 
-    /// Literals, of which any text with this runner in it holds one. Not asked for [`Placement::Section`].
+    /// Literals such as `PHPUnit `. The runner is tried only on text that holds one, unless it is [`Placement::Section`].
     fn signs(&self) -> Vec<&str> {
         Vec::new()
     }

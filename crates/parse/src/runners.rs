@@ -76,16 +76,15 @@ pub(crate) fn built_in<'r>() -> impl Iterator<Item = &'r dyn Runner> {
     PYTHON.into_iter().chain(SHIPPED.iter().map(|grammar| grammar as &dyn Runner)).chain(modules)
 }
 
-/// The built-in runners of which the text holds a sign.
+/// The built-in runners that have one of their [`Runner::signs`] in the text.
 pub(crate) fn shown_in<'r>(text: &str) -> Vec<&'r dyn Runner> {
     // Most text holds none, and one pass can tell. Only a search for leftmost matches uses vector instructions.
+    // The signs are fixed and a test searches for each, so a failure to build needs no path to the user.
     static ANY_SIGN: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
         AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(built_in().flat_map(Runner::signs)).ok()
     });
-    let Some(first) = ANY_SIGN.as_ref().map_or(Some(0), |signs| Some(signs.find(text)?.start())) else {
-        return Vec::new();
-    };
-    built_in().filter(|runner| holds_any(&text[first..], &runner.signs())).collect()
+    let Some(first) = ANY_SIGN.as_ref().and_then(|signs| signs.find(text)) else { return Vec::new() };
+    built_in().filter(|runner| holds_any(&text[first.start()..], &runner.signs())).collect()
 }
 
 /// The names of the built-in runners and of the user's grammars.
