@@ -22,6 +22,7 @@ mod rows;
 mod run;
 mod runner;
 mod runners;
+mod shell;
 mod sympy;
 mod trace;
 mod traceback;

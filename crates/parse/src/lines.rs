@@ -93,6 +93,13 @@ impl<'a> Lines<'a> {
         (self.rest, self.number) = (end.map_or("", |end| &self.rest[end + 1..]), number.saturating_add(1));
     }
 
+    /// Moves to line `number`, if that is ahead, and gives the lines that it moved past.
+    pub(crate) fn split_before(&mut self, number: u32) -> Self {
+        let from = *self;
+        self.skip_past(number.saturating_sub(1));
+        from.until(from.rest.len() - self.rest.len())
+    }
+
     /// Reads the next line that holds `needle`, and stays put if there is none.
     pub(crate) fn next_with(&mut self, needle: &Finder<'_>) -> Option<Line<'a>> {
         self.skip_to(needle.find(self.rest.as_bytes())?);

@@ -39,6 +39,10 @@ impl Runner for Pytest {
         Placement::Section
     }
 
+    fn signs(&self) -> Vec<&str> {
+        vec!["session starts", "short test summary", "100%]"]
+    }
+
     fn opens(&self, line: &str) -> bool {
         is_sign(line)
     }

@@ -62,7 +62,7 @@ pub(crate) trait Runner: Sync {
         Placement::Announced
     }
 
-    /// Literals such as `PHPUnit `. The runner is tried only on text that holds one, unless it is [`Placement::Section`].
+    /// Literals such as `PHPUnit `. Text that holds none is not searched for the runner, unless it may be the first of Python's.
     fn signs(&self) -> Vec<&str> {
         Vec::new()
     }

@@ -41,7 +41,7 @@ use crate::{Grammar, pytest, sympy, unittest};
 /// What stands between a scope and a name in an id.
 pub(crate) const SEPARATOR: &str = " > ";
 
-/// The runners whose placement is [`Placement::Section`]. A log of theirs loads no grammar.
+/// The runners whose placement is [`Placement::Section`].
 pub(crate) const PYTHON: [&dyn Runner; 3] = [&pytest::Pytest, &unittest::Unittest, &sympy::Sympy];
 
 static SHIPPED: LazyLock<Vec<Shipped>> =
@@ -78,13 +78,23 @@ pub(crate) fn built_in<'r>() -> impl Iterator<Item = &'r dyn Runner> {
 
 /// The built-in runners that have one of their [`Runner::signs`] in the text.
 pub(crate) fn shown_in<'r>(text: &str) -> Vec<&'r dyn Runner> {
-    // Most text holds none, and one pass can tell. Only a search for leftmost matches uses vector instructions.
+    if !has_sign(text) {
+        return Vec::new();
+    }
+    built_in().filter(|runner| holds_any(text, &runner.signs())).collect()
+}
+
+/// Whether the text holds a sign of any built-in runner. Most text holds none, and this tells so quickly.
+pub(crate) fn has_sign(text: &str) -> bool {
+    // Only a search for the leftmost of a few literals uses vector instructions.
+    const AT_ONCE: usize = 32;
     // The signs are fixed and a test searches for each, so a failure to build needs no path to the user.
-    static ANY_SIGN: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(built_in().flat_map(Runner::signs)).ok()
+    static SEARCHES: LazyLock<Vec<AhoCorasick>> = LazyLock::new(|| {
+        let signs: Vec<_> = built_in().flat_map(Runner::signs).collect();
+        let search = |signs| AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(signs).ok();
+        signs.chunks(AT_ONCE).filter_map(search).collect()
     });
-    let Some(first) = ANY_SIGN.as_ref().and_then(|signs| signs.find(text)) else { return Vec::new() };
-    built_in().filter(|runner| holds_any(&text[first.start()..], &runner.signs())).collect()
+    SEARCHES.iter().any(|signs| signs.is_match(text))
 }
 
 /// The names of the built-in runners and of the user's grammars.
@@ -170,11 +180,11 @@ pub(crate) fn join_two<'a>(arena: &'a Bump, left: &str, separator: &str, right: 
 
 #[cfg(test)]
 mod tests {
-    use super::{Placement, built_in, shown_in};
+    use super::{built_in, shown_in};
 
     #[test]
     fn each_sign_shows_its_runner_even_after_another_sign() {
-        for runner in built_in().filter(|runner| runner.placement() != Placement::Section) {
+        for runner in built_in() {
             assert!(!runner.signs().is_empty(), "{} would never be read", runner.name());
             for sign in runner.signs() {
                 for text in [format!("é{sign}"), format!("PHPUnit {sign}")] {

@@ -43,6 +43,10 @@ impl Runner for Sympy {
         Placement::Section
     }
 
+    fn signs(&self) -> Vec<&str> {
+        vec!["process starts =", "finished: "]
+    }
+
     fn opens(&self, line: &str) -> bool {
         line.starts_with('=') && (line.contains("= test process starts =") || line.contains("= tests finished: "))
     }

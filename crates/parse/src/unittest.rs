@@ -27,8 +27,6 @@ use crate::traceback;
 /// Django prints this once in each run.
 static SYSTEM_CHECK: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("System check identified "));
 const OTHER_SIGNS_OF_DJANGO: [&str; 3] = ["Testing against Django", " test database for alias ", "/runtests.py\""];
-const DJANGO_STARTS: [&str; 3] =
-    ["Testing against Django installed in ", "Creating test database for alias ", "System check identified "];
 
 pub(crate) struct Unittest;
 
@@ -49,9 +47,13 @@ impl Runner for Unittest {
         Placement::Section
     }
 
+    fn signs(&self) -> Vec<&str> {
+        vec![" ... ok", "Ran "]
+    }
+
     fn opens(&self, line: &str) -> bool {
         match line.as_bytes().first() {
-            Some(b'T' | b'C' | b'S') => DJANGO_STARTS.iter().any(|start| line.starts_with(start)),
+            Some(b'T' | b'C' | b'S') => syntax::is_django_start(line),
             Some(b'R') => ran_line(line).is_ok(),
             Some(b'F' | b'E') => syntax::heading(line).is_ok_and(|(name, _)| is_test_name(name)),
             Some(b't') => is_test_name(line),

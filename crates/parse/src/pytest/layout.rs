@@ -11,6 +11,7 @@ use super::outcome::{self, Category};
 use super::separators::{self, Position, Separator, SessionHeader, between};
 use super::sugar;
 use crate::lines::Lines;
+use crate::shell;
 
 /// One run of pytest that is not part of another.
 #[derive(Debug)]
@@ -132,7 +133,7 @@ impl<'a> SessionFinder<'a> {
         let announced = self.separators.get(first).is_some_and(|separator| separator.rule == Rule::Start)
             && !self.is_inside_quiet_run(first);
         let (header, start) = if announced { self.header(first) } else { (SessionHeader::default(), from) };
-        let first_line = if announced { self.separators[first].at.line } else { from.line };
+        let first_line = if announced { self.separators[first].at.line } else { self.first_quiet_line(first, from) };
         let (text, end) = (self.text, self.text.len());
         let mut session = Session {
             text,
@@ -183,6 +184,17 @@ impl<'a> SessionFinder<'a> {
             nest(&mut session, own, self.separators[inner].at..Position { offset: end, line: u32::MAX });
         }
         (session, self.separators.len())
+    }
+
+    /// Where a session with no header starts, which leaves what came before to other runners.
+    ///
+    /// Its dots have a mark such as `[ 42%]` unless `-s` lets tests print among them.
+    fn first_quiet_line(&self, first: usize, from: Position) -> u32 {
+        let before =
+            between(self.text, from, self.separators.get(first).map_or(self.text.len(), |next| next.at.offset));
+        let is_marked = |line: &str| line.ends_with("%]") && outcome::dots_line(line).is_some();
+        let Some(marked) = { before }.find(|line| is_marked(line.text)) else { return shell::last_output(before) };
+        marked.number
     }
 
     fn header(&self, start: usize) -> (SessionHeader<'a>, Position) {
@@ -280,6 +292,9 @@ impl<'a> SessionFinder<'a> {
         let lines =
             between(self.text, self.separators[index].after, next.map_or(self.text.len(), |next| next.at.offset));
         for line in lines.filter(|line| !line.text.is_empty()).take(4).map(|line| line.text) {
+            if shell::is_prompt(line) && next.is_none_or(|next| next.rule == Rule::Start) {
+                return NextText::Nothing;
+            }
             // tox ends with `____ summary ____`.
             if frame::captured(line)
                 || frame::heading(line).is_some_and(|heading| heading != frame::Heading::Failure("summary"))

@@ -7,7 +7,7 @@ use super::{Run, monorepo, overdrawn};
 use crate::harness::MarkedLog;
 use crate::lines::{Line, Lines};
 use crate::runner::{Input, Placement, Runner};
-use crate::{Grammar, git, runners, wrapped};
+use crate::{Grammar, git, runners, shell, wrapped};
 
 /// A search of one log.
 #[derive(Clone, Copy)]
@@ -57,13 +57,11 @@ impl<'a> Search<'a> {
             return Vec::new();
         }
         let lines = overdrawn::restored(lines, self.overdrawn, self.arena);
-        // The usual case, and the quickest: the harness ran Python's tests, which have the section to themselves.
-        let expected = self.expected();
-        let is_python = expected.is_some()
-            || matches!(self.command.and_then(|command| command.split(' ').next()), Some("tox" | "nox"));
-        if is_python && self.grammars.is_empty() && self.only.is_none() {
-            let runs = self.by_section(lines, expected);
-            if !runs.is_empty() && runs.iter().all(|run| !run.hides_passes) {
+        // The usual case, and the quickest: one of Python's runners has the section to itself.
+        if self.grammars.is_empty() && self.only.is_none() {
+            let text = self.rejoined(lines);
+            let runs = self.first_to_show(&runners::PYTHON, text).map(|runner| self.read(runner, self.input(text)));
+            if let Some(runs) = runs.filter(|runs| self.are_alone(runs, lines)) {
                 return runs;
             }
         }
@@ -74,24 +72,55 @@ impl<'a> Search<'a> {
         runs
     }
 
+    /// Whether nothing around these runs could give another, or take one of theirs away.
+    ///
+    /// If the harness ran their runner and nothing else, the rest is their tests' output, whatever it looks like.
+    fn are_alone(&self, runs: &[Run<'a>], mut lines: Lines<'a>) -> bool {
+        let is_only_command = self.expected().is_some() && !self.command.is_some_and(shell::is_list);
+        let is_idle = |mut gap: Lines<'_>, follows_run: bool| match is_only_command {
+            true => !follows_run || !gap.any(|line| shell::is_prompt(line.text)),
+            false => !runners::has_sign(gap.rest()) && git::patches(gap.rest()).is_empty(),
+        };
+        for (index, run) in runs.iter().enumerate() {
+            let Some((first, last)) = run.span else { return false };
+            let before = lines.split_before(first);
+            let is_own = if is_only_command { !run.hides_passes } else { monorepo::is_sound(run, &mut lines) };
+            if !is_own || !is_idle(before, index > 0) {
+                return false;
+            }
+            lines.skip_past(last);
+        }
+        !runs.is_empty() && is_idle(lines, true)
+    }
+
     /// The runs in text that has no prefixes.
-    fn text(&self, lines: Lines<'a>) -> Vec<Run<'a>> {
+    fn text(&self, mut lines: Lines<'a>) -> Vec<Run<'a>> {
         // A JUnit report may quote the console of the runner that wrote it.
-        if lines.rest().trim_start().starts_with('<') || self.grammars.iter().any(|own| own.shows_in(lines.rest())) {
-            let runs = self.by_line(lines);
-            if !runs.is_empty() {
+        let has_own = self.grammars.iter().any(|own| own.shows_in(lines.rest()));
+        if has_own || lines.rest().trim_start().starts_with('<') {
+            let mut runs = self.by_line(lines);
+            if let Some((_, last)) = runs.iter().filter_map(Run::span).max() {
+                if !has_own && runs.iter().all(|run| run.closed.is_some()) {
+                    lines.skip_past(last);
+                    runs.extend(self.by_section(lines));
+                }
                 return runs;
             }
         }
-        let mut runs = self.by_section(lines, self.expected());
+        let mut runs = self.by_section(lines);
         let Some((first, _)) = runs.iter().filter_map(Run::span).min() else { return self.by_line(lines) };
         if self.only.is_some() && runs.iter().all(|run| run.closed.is_none() && run.rows.is_empty()) {
             // The runner that was asked for may have written only its JSON.
             return Some(self.by_line(lines)).filter(|report| !report.is_empty()).unwrap_or(runs);
         }
-        let mut others: Vec<_> =
-            gaps(lines, runs.iter().filter_map(Run::span)).into_iter().flat_map(|gap| self.by_line(gap)).collect();
-        if others.iter().any(|run| run.closed.is_none() && run.span.is_some_and(|(from, _)| from < first)) {
+        let mut others = Vec::new();
+        for mut gap in gaps(lines, runs.iter().filter_map(Run::span)) {
+            let found = self.by_line(gap);
+            let prompt = gap.find(|line| found.is_empty() || shell::is_prompt(line.text)).map(|line| line.number);
+            let has_command = |run: &Run<'_>| prompt.zip(run.span).is_some_and(|(prompt, (from, _))| prompt <= from);
+            others.extend(found.into_iter().map(|run| (has_command(&run), run)));
+        }
+        if others.iter().any(|(_, run)| run.closed.is_none() && run.span.is_some_and(|(from, _)| from < first)) {
             // A test of that unfinished run may have started these.
             let outer = self.by_line(lines);
             if outer.iter().any(|run| run.span.is_some_and(|(from, to)| from < first && first < to) && run.adds_up()) {
@@ -99,8 +128,8 @@ impl<'a> Search<'a> {
             }
         }
         // Python flushes what its tests printed at exit, so a stray result after the count proves nothing.
-        others.retain(|run| run.closed.is_some() && run.names().next().is_some());
-        runs.append(&mut others);
+        others.retain(|(has_command, run)| (*has_command || run.closed.is_some()) && run.names().next().is_some());
+        runs.extend(others.into_iter().map(|(_, run)| run));
         runs
     }
 
@@ -124,30 +153,37 @@ impl<'a> Search<'a> {
         words.find_map(|word| runners::PYTHON.into_iter().find(|runner| runner.is_program(word)))
     }
 
-    /// Reads the runner that shows first and, unless the harness ran one that is `expected`, any other after it.
-    ///
-    /// The first sign wins, so a runner that a test starts is not mistaken for the one that ran the test.
-    fn by_section(&self, mut lines: Lines<'a>, expected: Option<&dyn Runner>) -> Vec<Run<'a>> {
-        lines = self.width.map_or(lines, |width| wrapped::rejoined(lines, width, self.arena));
-        let read = |runner, section| self.read(runner, self.input(section));
+    /// The first of these runners to show, so that one which a test starts is not mistaken for the one that ran the test.
+    fn first_to_show(&self, candidates: &[&'a dyn Runner], lines: Lines<'a>) -> Option<&'a dyn Runner> {
+        let mut signs = lines.filter_map(|line| candidates.iter().copied().find(|runner| runner.opens(line.text)));
+        let first = signs.next()?;
+        // Signs of the expected runner outrank any that the code under test printed before them.
+        let later = self.expected().filter(|expected| expected.name() != first.name());
+        later.and_then(|later| signs.find(|sign| sign.name() == later.name())).or(Some(first))
+    }
+
+    fn rejoined(&self, lines: Lines<'a>) -> Lines<'a> {
+        self.width.map_or(lines, |width| wrapped::rejoined(lines, width, self.arena))
+    }
+
+    /// Reads the runners that take a whole section at once.
+    fn by_section(&self, lines: Lines<'a>) -> Vec<Run<'a>> {
+        let lines = self.rejoined(lines);
         if self.only.is_some() {
-            return self.section_runners().flat_map(|runner| read(runner, lines)).collect();
+            return self.section_runners().flat_map(|runner| self.read(runner, self.input(lines))).collect();
         }
-        let (mut runs, mut seen) = (Vec::new(), Vec::new());
-        let candidates: Vec<_> = self.section_runners().collect();
-        loop {
-            let mut signs = lines.filter_map(|line| candidates.iter().copied().find(|runner| runner.opens(line.text)));
-            let Some(first) = signs.next().filter(|runner| !seen.contains(&runner.name())) else { return runs };
-            // Signs of the expected runner outrank any that the code under test printed before them.
-            let later = expected.filter(|expected| expected.name() != first.name());
-            let runner = later.and_then(|later| signs.find(|sign| sign.name() == later.name())).unwrap_or(first);
-            let mut own = read(runner, lines);
-            let closed = own.iter().filter_map(|run| run.closed).max().filter(|_| expected.is_none());
-            runs.append(&mut own);
-            let Some(closed) = closed else { return runs };
-            seen.push(runner.name());
-            lines.skip_past(closed);
+        self.in_turn(self.section_runners().collect(), lines)
+    }
+
+    /// Reads the runner that shows first, and the others after each of its runs.
+    fn in_turn(&self, mut candidates: Vec<&'a dyn Runner>, lines: Lines<'a>) -> Vec<Run<'a>> {
+        let Some(runner) = self.first_to_show(&candidates, lines) else { return Vec::new() };
+        let mut runs = self.read(runner, self.input(lines));
+        candidates.retain(|other| other.name() != runner.name());
+        for gap in gaps(lines, runs.iter().filter_map(Run::span)).into_iter().skip(1) {
+            runs.extend(self.in_turn(candidates.clone(), gap));
         }
+        runs
     }
 
     /// Reads the runners that go line by line.
@@ -236,9 +272,7 @@ pub(super) fn gaps<'a>(mut lines: Lines<'a>, spans: impl IntoIterator<Item = (u3
     spans.sort_unstable();
     let mut gaps = Vec::new();
     for (first, last) in spans {
-        let from = lines;
-        lines.skip_past(first.saturating_sub(1));
-        gaps.push(from.until(from.rest().len() - lines.rest().len()));
+        gaps.push(lines.split_before(first));
         lines.skip_past(last);
     }
     gaps.push(lines);

@@ -58,7 +58,7 @@ pub(super) fn with_packages<'a>(
 ) -> Vec<Run<'a>> {
     plain.sort_by_key(Run::span);
     let mut cursor = lines;
-    let is_sound: Vec<_> = plain.iter().map(|run| run.adds_up() && !is_behind_prefix(run, &mut cursor)).collect();
+    let is_sound: Vec<_> = plain.iter().map(|run| is_sound(run, &mut cursor)).collect();
     let sound = plain.iter().zip(&is_sound).filter_map(|(run, is_sound)| run.span.filter(|_| *is_sound));
     let mut packages: BTreeMap<&str, Vec<Line<'a>>> = BTreeMap::new();
     for line in gaps(lines, sound).into_iter().flatten() {
@@ -105,13 +105,14 @@ pub(super) fn with_packages<'a>(
     plain
 }
 
-/// Whether a run's first result and its count have the same prefix. `lines` move on to the count.
-fn is_behind_prefix(run: &Run<'_>, lines: &mut Lines<'_>) -> bool {
+/// Whether a run adds up, and its first result and its count do not have the same prefix. `lines` may move on to the count.
+pub(super) fn is_sound(run: &Run<'_>, lines: &mut Lines<'_>) -> bool {
     let mut prefix_on = |number: Option<u32>| {
         lines.skip_past(number?.saturating_sub(1));
         prefixed(lines.peek()?.text).map(|(prefix, _)| prefix)
     };
-    prefix_on(run.rows.first().map(|row| row.test.line)).is_some_and(|first| prefix_on(run.closed) == Some(first))
+    run.adds_up()
+        && prefix_on(run.rows.first().map(|row| row.test.line)).is_none_or(|first| prefix_on(run.closed) != Some(first))
 }
 
 fn text_of<'a>(lines: &[Line<'_>], arena: &'a Bump) -> &'a str {

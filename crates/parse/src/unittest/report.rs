@@ -9,7 +9,7 @@ use memchr::memmem::Finder;
 use super::syntax::{Description, FinalStatus, HeaderKind, THICK_RULE, THIN_RULE};
 use super::syntax::{description, final_status_line, heading, outcome, ran_line};
 use crate::lines::{Line, Lines};
-use crate::{Raised, Status, traceback};
+use crate::{Raised, Status, shell, traceback};
 
 static RAN: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("-\nRan "));
 static RULE_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("==\n"));
@@ -49,6 +49,8 @@ pub(super) struct RanLine<'a> {
     pub(super) after: Lines<'a>,
     /// The largest count that follows from the same command, if it is larger than this one.
     pub(super) larger_ahead: Option<u32>,
+    /// Whether no other count follows from the same command.
+    pub(super) ends_command: bool,
     pub(super) is_last: bool,
 }
 
@@ -78,6 +80,7 @@ pub(super) fn closings(mut lines: Lines<'_>) -> Vec<RanLine<'_>> {
             left,
             after: lines,
             larger_ahead: None,
+            ends_command: true,
             is_last: true,
         });
     }
@@ -85,7 +88,7 @@ pub(super) fn closings(mut lines: Lines<'_>) -> Vec<RanLine<'_>> {
         let (next, closing) = (closings[index], &mut closings[index - 1]);
         let same_command = before_prompt(closing.after).any(|line| line.number == next.line);
         let largest = next.larger_ahead.unwrap_or(next.ran);
-        closing.is_last = false;
+        (closing.ends_command, closing.is_last) = (!same_command, false);
         closing.larger_ahead = Some(largest).filter(|&largest| same_command && largest > closing.ran);
     }
     closings
@@ -98,7 +101,7 @@ pub(super) fn before_prompt(lines: Lines<'_>) -> impl Iterator<Item = Line<'_>> 
     lines.take_while(move |line| {
         in_diff =
             line.text.starts_with("- ") || (in_diff && !line.text.starts_with(THIN_RULE) && line.text != THICK_RULE);
-        !line.text.starts_with("$ ") && (in_diff || !line.text.starts_with("+ "))
+        !shell::is_prompt(line.text) || in_diff && line.text.starts_with('+')
     })
 }
 

@@ -11,12 +11,11 @@ use crate::lines::Lines;
 use crate::run::Run;
 use crate::run::count::count;
 use crate::runner::Input;
-use crate::{Echo, traceback};
+use crate::{Echo, shell, traceback};
 
-/// Reads `lines`, whose `closings` are known. With `one_run`, all but the largest run are nested.
+/// Reads `lines`, whose `closings` are known. With `one_run`, all but the largest run of a command are nested.
 pub(super) fn read<'a>(input: Input<'a, '_>, closings: &[RanLine<'a>], one_run: bool) -> Vec<Run<'a>> {
     let (lines, input) = (input.section, Input { before: &[], lines: &[], ..input });
-    let largest = closings.iter().max_by_key(|closing| closing.ran).filter(|_| one_run).map(|closing| closing.line);
     let mut splitter = RunSplitter {
         lines,
         input,
@@ -26,12 +25,15 @@ pub(super) fn read<'a>(input: Input<'a, '_>, closings: &[RanLine<'a>], one_run: 
         since_run: lines,
         since_closing: lines,
     };
-    for closing in closings {
-        // No test takes fewer bytes than this, so a forged count cannot claim the memory.
-        let room = splitter.lines.rest().len().saturating_sub(closing.left) / "test (a.B) ... ok".len();
-        splitter.run.progress.reserve(room.min(closing.ran as usize));
-        splitter.read_until(closing.left);
-        splitter.close(closing, largest.is_some_and(|line| line != closing.line));
+    for of_command in closings.split_inclusive(|closing| closing.ends_command) {
+        let largest = of_command.iter().max_by_key(|closing| closing.ran).filter(|_| one_run);
+        for closing in of_command {
+            // No test takes fewer bytes than this, so a forged count cannot claim the memory.
+            let room = splitter.lines.rest().len().saturating_sub(closing.left) / "test (a.B) ... ok".len();
+            splitter.run.progress.reserve(room.min(closing.ran as usize));
+            splitter.read_until(closing.left);
+            splitter.close(closing, largest.is_some_and(|largest| largest.line != closing.line));
+        }
     }
     splitter.read_until(0);
     splitter.finish()
@@ -105,8 +107,9 @@ impl<'a> RunSplitter<'a> {
         true
     }
 
-    /// Ends the run at `closing`, unless that belongs to a run that a test started or quoted.
-    fn close(&mut self, closing: &RanLine<'a>, known_nested: bool) {
+    /// Ends the run at `closing`, unless that belongs to a run that a test started or quoted, as one does if it
+    /// `is_smaller` than the one run that Django announced.
+    fn close(&mut self, closing: &RanLine<'a>, is_smaller: bool) {
         let up_to_here = |since: Lines<'a>| since.until(since.rest().len().saturating_sub(closing.left));
         let since_count = up_to_here(self.since_closing);
         (self.lines, self.since_closing) = (closing.after, closing.after);
@@ -122,19 +125,34 @@ impl<'a> RunSplitter<'a> {
         }
 
         let inner = self.inner_headers(closing.ran);
-        if known_nested
-            || self.is_local(inner, closing, since_count)
-            || self.is_inside_test(inner, closing, since_count)
-        {
+        let shows_nested =
+            self.is_local(inner, closing, since_count) || self.is_inside_test(inner, closing, since_count);
+        if shows_nested || is_smaller {
+            if !shows_nested {
+                let reason = "this run is left out as one that a test started, but it may be another command's";
+                self.runs.last_mut().unwrap_or(&mut self.rows).doubt(closing.line, reason, []);
+            }
             let mut nested = UnittestRun { blocks: std::mem::take(&mut self.run.blocks), ..UnittestRun::default() };
             nested.progress.headers = self.run.progress.split_off(inner);
             (self.run.had_nested, self.run.verbose_end) = (true, false);
             return nested.discard(true, &mut self.rows);
         }
+        let first_line = self.first_line(closing.line);
         std::mem::take(&mut self.run).finish(Some((closing, up_to_here(self.since_run))), &mut self.rows);
-        self.rows.claim_lines(self.since_run.number(), closing.after.number().saturating_sub(1));
+        self.rows.claim_lines(first_line, closing.after.number().saturating_sub(1));
         self.runs.push(std::mem::replace(&mut self.rows, self.input.new_run()));
         self.since_run = closing.after;
+    }
+
+    /// Where the open run starts, which leaves what came before to other runners. Its report starts by line `report`.
+    fn first_line(&self, report: u32) -> u32 {
+        let Some(header) = self.run.progress.headers.first() else {
+            // Its first test may have printed anything before the first dot.
+            let report = self.run.blocks.first().map_or(report, |block| block.line);
+            return shell::last_output({ self.since_run }.split_before(report));
+        };
+        let mut before = self.since_run.take_while(|line| line.number < header.line);
+        before.find(|line| syntax::is_django_start(line.text)).map_or(header.line, |line| line.number)
     }
 
     /// How many of the last headers are the closing run's, if that run is nested.
@@ -226,8 +244,9 @@ impl<'a> RunSplitter<'a> {
             tail.skip_past(last.map_or(0, |last| last.line.saturating_sub(1)));
             self.rows.crash = traceback::last(tail, self.input.arena);
         }
+        let first_line = first_line.map_or(self.since_run.number(), |line| self.first_line(line));
         self.run.finish(None, &mut self.rows);
-        self.rows.claim_lines(self.since_run.number(), self.since_run.last_number());
+        self.rows.claim_lines(first_line, self.since_run.last_number());
         self.runs.push(self.rows);
         self.runs
     }

@@ -164,6 +164,13 @@ pub(super) fn trailing_outcome(text: &str) -> Option<(&str, Status)> {
     outcome(word).ok().map(|(_, status)| (before, status))
 }
 
+/// Whether Django prints this line before its first test.
+pub(super) fn is_django_start(line: &str) -> bool {
+    ["Testing against Django installed in ", "Creating test database for alias ", "System check identified "]
+        .iter()
+        .any(|start| line.starts_with(start))
+}
+
 /// Reads the word that opens a block of the report: `FAIL: `, `ERROR: ` or `UNEXPECTED SUCCESS: `.
 pub(super) fn heading(line: &str) -> IResult<&str, Status> {
     alt((

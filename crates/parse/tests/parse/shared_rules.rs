@@ -1,5 +1,6 @@
 //! What holds for every runner: the test section, repeated runs, the tally, advice and prefixes.
 
+use std::collections::HashSet;
 use std::fs;
 
 use testsift_parse::{FailureKind, Log, Reader, Reading, TakenFor, Tally};
@@ -124,6 +125,66 @@ fn a_runner_of_python_and_another_may_share_a_log() {
     let (python, go) = (session(&["a PASSED"]), "=== RUN   TestA\n--- PASS: TestA (0.00s)\nPASS\nok  \tshop\t0.1s\n");
     assert_eq!(read(format!("{python}{go}"), statuses), "passed a.py::a\npassed shop > TestA\n");
     assert_eq!(read(go.replace("--- ", &format!("{python}--- ")), statuses), "passed shop > TestA\n");
+}
+
+#[test]
+fn a_runner_of_python_before_or_after_any_other_keeps_the_tests_of_both() {
+    fn id(row: &String) -> &str {
+        row.split_once(' ').map_or(row, |(_, id)| id)
+    }
+    let command = |framework: &str| match framework {
+        "pytest" => Some("pytest -rA"),
+        "unittest" => Some("python -m unittest -v"),
+        "django" => Some("./manage.py test"),
+        "sympy" => Some("bin/test --verbose"),
+        _ => None,
+    };
+    let mut logs = whole_logs();
+    // A report may restate a console.
+    logs.retain(|(name, _)| !["junit", "json", "ctrf"].iter().any(|kind| name.contains(kind)));
+    let facts = |reading: &Reading<'_>| (command(reading.framework.unwrap()), sorted(reading));
+    let logs: Vec<_> = logs.iter().map(|(name, text)| (name, text, read(text, facts))).collect();
+    for (first, first_text, (first_command, first_rows)) in &logs {
+        let first_ids: HashSet<_> = first_rows.iter().map(id).collect();
+        for (second, second_text, (second_command, second_rows)) in &logs {
+            if first_command == second_command || second_rows.iter().any(|row| first_ids.contains(id(row))) {
+                continue;
+            }
+            let mut expected = [&first_rows[..], second_rows].concat();
+            expected.sort();
+            let [one, other] = [first_command, second_command].map(|command| command.unwrap_or("./run"));
+            let traced = format!("+ {one}\n{first_text}+ {other}\n{second_text}");
+            for text in [format!("{START}{traced}{END}"), traced] {
+                assert_eq!(read(text, sorted), expected, "{first} then {second}");
+            }
+            // With no command between them, where one run ends may be in doubt.
+            read(format!("{first_text}{second_text}"), |reading| {
+                let warns = reading.tally != Tally::Agrees || !reading.doubts.is_empty();
+                assert!(sorted(reading) == expected || warns, "{first} then {second}, with no command");
+            });
+        }
+    }
+}
+
+#[test]
+fn a_runner_between_two_runs_of_another_or_killed_after_it_keeps_its_tests() {
+    let (a, b) = (session(&["a PASSED"]), session(&["b PASSED"]));
+    let unittest = format!("test_c (shop.T) ... ok\n\n{}\nRan 1 test in 0.1s\n\nOK\n", "-".repeat(70));
+    assert_eq!(read(format!("{a}{unittest}{b}"), statuses), "passed a.py::a\npassed shop.T.test_c\npassed a.py::b\n");
+    let killed = "=== RUN   TestA\n--- FAIL: TestA (0.00s)\n=== RUN   TestB\n";
+    read(format!("{START}+ pytest\n{a}+ go test -v\n{killed}{END}"), |reading| {
+        assert_eq!((statuses(reading).as_str(), reading.completed), ("passed a.py::a\nfailed TestA\n", false));
+    });
+}
+
+#[test]
+fn what_follows_the_only_command_of_a_harness_is_its_tests_output() {
+    let both = session(&["a PASSED"]) + "=== RUN   TestA\n--- PASS: TestA (0.00s)\nPASS\nok  \tshop\t0.1s\n";
+    let after = |command: &str| read(format!("{START}+ {command}\n{both}{END}"), statuses);
+    assert_eq!(after("pytest -v"), "passed a.py::a\n");
+    for command in ["sh -c 'python -m pytest -v && go test -v'", "tox"] {
+        assert_eq!(after(command), "passed a.py::a\npassed shop > TestA\n");
+    }
 }
 
 #[test]

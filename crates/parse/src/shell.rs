@@ -1,0 +1,18 @@
+//! What a shell shows of the commands that it runs.
+
+use crate::lines::Lines;
+
+/// Whether the line shows a command, as `bash -x` or a terminal does: `+ go test ./...`, `$ pytest`.
+pub(crate) fn is_prompt(line: &str) -> bool {
+    line.starts_with("+ ") || line.starts_with("$ ")
+}
+
+/// Whether a command may run several programs in turn: `pytest && npm test`.
+pub(crate) fn is_list(command: &str) -> bool {
+    [";", "&&", "||"].iter().any(|between| command.contains(between))
+}
+
+/// The line on which the output of the last command in `lines` starts.
+pub(crate) fn last_output(lines: Lines<'_>) -> u32 {
+    lines.filter(|line| is_prompt(line.text)).last().map_or(lines.number(), |prompt| prompt.number.saturating_add(1))
+}
