@@ -78,19 +78,23 @@ pub(crate) fn built_in<'r>() -> impl Iterator<Item = &'r dyn Runner> {
 
 /// The built-in runners that have one of their [`Runner::signs`] in the text.
 pub(crate) fn shown_in<'r>(text: &str) -> Vec<&'r dyn Runner> {
-    if !has_sign(text) {
+    if !may_show_in(text) {
         return Vec::new();
     }
     built_in().filter(|runner| holds_any(text, &runner.signs())).collect()
 }
 
-/// Whether the text holds a sign of any built-in runner. Most text holds none, and this tells so quickly.
-pub(crate) fn has_sign(text: &str) -> bool {
+/// Whether the text may hold a sign of a built-in runner. Most text holds none, and this tells so quickly.
+pub(crate) fn may_show_in(text: &str) -> bool {
     // Only a search for the leftmost of a few literals uses vector instructions.
-    const AT_ONCE: usize = 32;
+    const AT_ONCE: usize = 24;
+    // Those go by a literal's first four bytes, and `test` is everywhere in a log.
+    fn rarer(sign: &str) -> &str {
+        ["tes", "Tes", " tes"].iter().find_map(|start| sign.strip_prefix(start)).unwrap_or(sign)
+    }
     // The signs are fixed and a test searches for each, so a failure to build needs no path to the user.
     static SEARCHES: LazyLock<Vec<AhoCorasick>> = LazyLock::new(|| {
-        let signs: Vec<_> = built_in().flat_map(Runner::signs).collect();
+        let signs: Vec<_> = built_in().flat_map(Runner::signs).map(rarer).collect();
         let search = |signs| AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(signs).ok();
         signs.chunks(AT_ONCE).filter_map(search).collect()
     });

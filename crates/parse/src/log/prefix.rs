@@ -15,6 +15,9 @@ type Parsed<'a> = IResult<&'a [u8], &'a [u8], ()>;
 /// How many lines, evenly spread, decide whether a log is prefixed.
 const SAMPLES: usize = 9;
 
+/// The longest name of a job or a step.
+const WIDEST_COLUMN: usize = 120;
+
 /// Whether most lines have a prefix. A few that do are only what some test logged.
 pub(super) fn is_present(bytes: &[u8]) -> bool {
     let has_prefix = |sample: usize| {
@@ -64,7 +67,9 @@ fn source(line: &[u8]) -> Parsed<'_> {
 
 /// The two columns that `gh run view --log` adds.
 fn job_and_step(line: &[u8]) -> Parsed<'_> {
-    let column = || (take_while_m_n(1, 120, |byte| byte != b'\t' && byte != b'\n'), char('\t'));
+    // Most lines show at once that they have none.
+    memchr(b'\t', &line[..line.len().min(WIDEST_COLUMN + 1)]).ok_or(nom::Err::Error(()))?;
+    let column = || (take_while_m_n(1, WIDEST_COLUMN, |byte| byte != b'\t' && byte != b'\n'), char('\t'));
     recognize((column(), column())).parse(line)
 }
 

@@ -21,7 +21,9 @@ pub(super) fn without_escapes(text: Cow<'_, str>) -> Cow<'_, str> {
         let end = memchr2(b'\n', BELL, &rest.as_bytes()[start..]).map_or(rest.len(), |length| start + length);
         plain.reserve(rest.len());
         plain.push_str(&rest[..start]);
-        plain.extend(anstream::adapter::strip_str(&rest[start..end]));
+        for text in anstream::adapter::strip_str(&rest[start..end]) {
+            plain.push_str(text);
+        }
         rest = rest[end..].trim_start_matches(char::from(BELL));
     }
     if rest.len() == text.len() { text } else { Cow::Owned(plain + rest) }

@@ -36,6 +36,10 @@ pub(super) fn find<'a>(
         let start = memchr::memrchr(b'\n', &text.as_bytes()[..found]).map_or(0, |newline| newline + 1);
         from = memchr::memchr(b'\n', &text.as_bytes()[found..]).map_or(text.len(), |newline| found + newline);
         let line = &text[start..from];
+        // The summary of warnings lists ids alone, which have no room for a status.
+        if memchr::memchr(b' ', line.as_bytes()).is_none() {
+            continue;
+        }
         let in_summary = || {
             outcome::status_first(line)
                 .and_then(|(rest, verdict)| summary::summary_entry(rest, verdict.word, &mut |_| false))

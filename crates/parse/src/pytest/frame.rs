@@ -60,17 +60,14 @@ pub(super) enum Heading<'a> {
 
 /// Reads the title of `=========== short test summary info ===========`.
 fn titled(fill: u8, line: &str) -> Option<&str> {
-    let mut bytes = line.as_bytes().strip_prefix(&[fill])?.strip_suffix(&[fill])?;
+    let inner = line.as_bytes().strip_prefix(&[fill])?.strip_suffix(&[fill])?;
     // Rules are long, so most of the fill goes eight bytes at a time.
-    let mut start = 1;
-    while let Some(rest) = bytes.strip_prefix(&[fill; 8]) {
-        (bytes, start) = (rest, start + 8);
-    }
-    while let Some(rest) = bytes.strip_suffix(&[fill; 8]) {
-        bytes = rest;
-    }
-    let title = line[start..start + bytes.len()].trim_matches(char::from(fill));
-    title.strip_prefix(' ')?.strip_suffix(' ')
+    let is_fill = |eight: &&[u8; 8]| **eight == [fill; 8];
+    let left = 8 * inner.as_chunks().0.iter().take_while(is_fill).count();
+    let left = left + inner[left..].iter().take_while(|&&byte| byte == fill).count();
+    let right = inner.len() - 8 * inner[left..].as_rchunks().1.iter().rev().take_while(is_fill).count();
+    let right = right - inner[left..right].iter().rev().take_while(|&&byte| byte == fill).count();
+    line[1 + left..1 + right].strip_prefix(' ')?.strip_suffix(' ')
 }
 
 /// Reads `============ FAILURES ============`. A title that pytest does not use is only output.
@@ -96,12 +93,17 @@ pub(super) fn closing(line: &str) -> Parsed<'_, ClosingCount> {
     let clock = (tag(" ("), take_until(")"), char(')'));
     all_consuming((recognize_float, alt((tag("s"), tag(" seconds"))), opt(clock))).parse(elapsed)?;
     let mut closing = ClosingCount { bare: true, ..ClosingCount::default() };
-    if counts == "no tests ran" || counts.contains(" collected") && counts.contains(" test") {
+    let mut parts = counts.split(',').enumerate();
+    let is_count =
+        parts.try_for_each(|(index, part)| closing.add(if index == 0 { part } else { part.strip_prefix(' ')? }));
+    let is_count = is_count.is_some();
+    if is_count && closing.others == 0 {
         return Ok(("", closing));
     }
-    counts.split(", ").try_for_each(|part| closing.add(part)).ok_or(nom::Err::Error(()))?;
-    let is_pytest = closing.others == 0 || closing.totals != Totals::default();
-    if is_pytest { Ok(("", closing)) } else { Err(nom::Err::Error(())) }
+    if counts == "no tests ran" || counts.contains(" collected") && counts.contains(" test") {
+        return Ok(("", ClosingCount { bare: true, ..ClosingCount::default() }));
+    }
+    if is_count && closing.totals != Totals::default() { Ok(("", closing)) } else { Err(nom::Err::Error(())) }
 }
 
 impl ClosingCount {

@@ -3,8 +3,11 @@
 //! Nothing in `path::Class::name[parameters]` is quoted, and the parameters may hold anything, so
 //! only what follows an id can tell where it ends.
 
+use std::sync::LazyLock;
+
 use bumpalo::Bump;
 use bumpalo::collections::String as ArenaString;
+use memchr::memmem::Finder;
 use memchr::{memchr, memchr_iter, memchr2};
 
 /// The longest path, and the furthest that any part of a line is searched for another.
@@ -74,6 +77,12 @@ pub(super) fn closes_unopened(text: &str) -> bool {
         depth += if bytes[at] == b'[' { 1 } else { -1 };
         depth < 0 && bytes.get(at + 1).is_none_or(|next| *next == b' ')
     })
+}
+
+/// Whether any id in the text needs [`without_instance`].
+pub(super) fn has_instance(text: &str) -> bool {
+    static INSTANCE: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("()::"));
+    INSTANCE.find(text.as_bytes()).is_some()
 }
 
 /// Drops the `::()` that pytest before 4 put after a class.

@@ -32,7 +32,16 @@ impl Category {
 
     /// The word for one character of a line of dots.
     pub(super) fn of_letter(letter: u8) -> Option<Self> {
-        b".FEsxXR".iter().position(|known| *known == letter).map(|index| Self::ALL[index])
+        Some(match letter {
+            b'.' => Self::Passed,
+            b'F' => Self::Failed,
+            b'E' => Self::Error,
+            b's' => Self::Skipped,
+            b'x' => Self::Xfailed,
+            b'X' => Self::Xpassed,
+            b'R' => Self::Rerun,
+            _ => return None,
+        })
     }
 }
 

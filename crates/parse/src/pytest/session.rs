@@ -190,7 +190,10 @@ fn rows<'a>(
     closing: Option<&ClosingCount>,
     input: Input<'a, '_>,
 ) -> SessionRows<'a> {
-    let has_instances = session.header.major().is_none_or(|major| major < 4);
+    let has_instances = session.header.major().is_none_or(|major| major < 4)
+        && [session.start.offset..progress.end.offset, summary.span.clone()]
+            .into_iter()
+            .any(|part| session.text.get(part).is_some_and(node_id::has_instance));
     let mut rows = SessionRows::new(input.new_run(), input.arena, has_instances);
     rows.run.reserve(summary.outcomes.len().max(progress.outcomes.len()));
     // A summary that was cut or altered leaves the progress lines as the better witness.

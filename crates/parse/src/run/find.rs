@@ -65,6 +65,11 @@ impl<'a> Search<'a> {
                 return runs;
             }
         }
+        self.everywhere(lines)
+    }
+
+    /// The runs of every runner, behind a prefix or not.
+    fn everywhere(&self, lines: Lines<'a>) -> Vec<Run<'a>> {
         let lines = git::without_patches(lines, self.arena);
         let text = |lines| without_restatements(self.text(lines));
         let mut runs = monorepo::with_packages(text(lines), lines, self.arena, text);
@@ -77,9 +82,10 @@ impl<'a> Search<'a> {
     /// If the harness ran their runner and nothing else, the rest is their tests' output, whatever it looks like.
     fn are_alone(&self, runs: &[Run<'a>], mut lines: Lines<'a>) -> bool {
         let is_only_command = self.expected().is_some() && !self.command.is_some_and(shell::is_list);
-        let is_idle = |mut gap: Lines<'_>, follows_run: bool| match is_only_command {
+        let is_idle = |mut gap: Lines<'a>, follows_run: bool| match is_only_command {
             true => !follows_run || !gap.any(|line| shell::is_prompt(line.text)),
-            false => !runners::has_sign(gap.rest()) && git::patches(gap.rest()).is_empty(),
+            false if !git::patches(gap.rest()).is_empty() => false,
+            false => !runners::may_show_in(gap.rest()) || self.everywhere(gap).is_empty(),
         };
         for (index, run) in runs.iter().enumerate() {
             let Some((first, last)) = run.span else { return false };
