@@ -174,6 +174,7 @@ pub(crate) fn join<'a, 'p>(parts: impl IntoIterator<Item = &'p str>, between: &s
 }
 
 /// Spells a name that the log has in two pieces, more quickly than [`join`].
+#[inline]
 pub(crate) fn join_two<'a>(arena: &'a Bump, left: &str, separator: &str, right: &str) -> &'a str {
     let mut joined = bumpalo::collections::String::with_capacity_in(left.len() + separator.len() + right.len(), arena);
     joined.push_str(left);

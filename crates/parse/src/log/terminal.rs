@@ -12,21 +12,32 @@ const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 7;
 
 /// Removes escape sequences and NULs.
-///
-/// No sequence reaches past a newline, so one that was cut short costs no later line, or past a
-/// bell, with which Buildkite ends its timestamps.
 pub(super) fn without_escapes(text: Cow<'_, str>) -> Cow<'_, str> {
     let (mut plain, mut rest) = (String::new(), &*text);
     while let Some(start) = memchr2(ESCAPE, 0, rest.as_bytes()) {
-        let end = memchr2(b'\n', BELL, &rest.as_bytes()[start..]).map_or(rest.len(), |length| start + length);
         plain.reserve(rest.len());
         plain.push_str(&rest[..start]);
-        for text in anstream::adapter::strip_str(&rest[start..end]) {
-            plain.push_str(text);
-        }
-        rest = rest[end..].trim_start_matches(char::from(BELL));
+        let (sequence, after) = rest[start..].split_at(reach(&rest.as_bytes()[start..]));
+        plain.extend(anstream::adapter::strip_str(sequence));
+        rest = after;
     }
     if rest.len() == text.len() { text } else { Cow::Owned(plain + rest) }
+}
+
+/// How many bytes the sequence that starts `text` has at most.
+///
+/// None reaches past a newline, so one that was cut short costs no later line, or past a bell, with
+/// which Buildkite ends its timestamps. A colour, `␛[32m`, ends at its `m`.
+fn reach(text: &[u8]) -> usize {
+    let is_colour = text.starts_with(b"\x1b[");
+    let end = |(&byte, at): (&u8, usize)| match byte {
+        b'\n' => Some(at),
+        ESCAPE if is_colour => Some(at),
+        b'm' if is_colour => Some(at + 1),
+        BELL => Some(at + 1),
+        _ => None,
+    };
+    text.iter().zip(0..).skip(1).find_map(end).unwrap_or(text.len())
 }
 
 /// Ends lines with a bare newline, and leaves of a redrawn line what was drawn last.

@@ -36,7 +36,8 @@ const FEWEST_LINES: usize = 2;
 /// | `cart:test \| ` | moon, Foreman, Compose |
 pub(crate) fn prefixed(line: &str) -> Option<(&str, &str)> {
     // Most lines show at once that they have none.
-    memchr::memchr3(b':', b']', b'|', line.as_bytes())?;
+    let bytes = line.as_bytes();
+    memchr::memchr3_iter(b':', b']', b'|', bytes).find(|at| matches!(bytes.get(at + 1), None | Some(b' ')))?;
     let word = || take_while1(|c: char| c.is_ascii_alphanumeric() || matches!(c, '@' | '/' | '.' | '_' | '-' | '#'));
     let task = || recognize((word(), opt((char(':'), word())), opt((char(':'), word())), opt((char(':'), word()))));
     let name = || recognize((task(), opt((char(' '), task()))));
@@ -107,12 +108,15 @@ pub(super) fn with_packages<'a>(
 
 /// Whether a run adds up, and its first result and its count do not have the same prefix. `lines` may move on to the count.
 pub(super) fn is_sound(run: &Run<'_>, lines: &mut Lines<'_>) -> bool {
-    let mut prefix_on = |number: Option<u32>| {
+    let mut line = |number: Option<u32>| {
         lines.skip_past(number?.saturating_sub(1));
-        prefixed(lines.peek()?.text).map(|(prefix, _)| prefix)
+        Some(lines.peek()?.text)
     };
-    run.adds_up()
-        && prefix_on(run.rows.first().map(|row| row.test.line)).is_none_or(|first| prefix_on(run.closed) != Some(first))
+    let prefix = |line: Option<_>| prefixed(line?).map(|(prefix, _)| prefix);
+    run.adds_up() && {
+        let (first, count) = (line(run.rows.first().map(|row| row.test.line)), line(run.closed));
+        prefix(count).is_none_or(|own| prefix(first) != Some(own))
+    }
 }
 
 fn text_of<'a>(lines: &[Line<'_>], arena: &'a Bump) -> &'a str {
