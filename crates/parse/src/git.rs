@@ -30,11 +30,11 @@ static DATE: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("\nDate:  
 /// How many lines, of modes, renames and paths, may stand between `diff --git` and the first hunk.
 const LONGEST_HEADER: usize = 8;
 
-/// The same lines, with those of hunks and commit messages left empty.
-pub(crate) fn without_patches<'a>(lines: Lines<'a>, arena: &'a Bump) -> Lines<'a> {
+/// The same lines, with those of hunks and commit messages left empty. None if there is no such line.
+pub(crate) fn without_patches<'a>(lines: Lines<'a>, arena: &'a Bump) -> Option<Lines<'a>> {
     let (text, patches) = (lines.rest(), patches(lines.rest()));
     if patches.is_empty() {
-        return lines;
+        return None;
     }
     let (mut kept, mut from) = (bumpalo::collections::String::with_capacity_in(text.len(), arena), 0);
     for patch in patches {
@@ -43,7 +43,7 @@ pub(crate) fn without_patches<'a>(lines: Lines<'a>, arena: &'a Bump) -> Lines<'a
         from = patch.end;
     }
     kept.push_str(&text[from..]);
-    Lines::new(kept.into_bump_str(), lines.number())
+    Some(Lines::new(kept.into_bump_str(), lines.number()))
 }
 
 /// The bytes of each file's hunks and of each commit message, in order and apart.

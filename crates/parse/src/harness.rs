@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use memchr::memmem::{self, Finder};
 
 use crate::lines::{self, Line, Lines};
+use crate::shell;
 
 static MARKER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(">>>>> "));
 static TEST_PATCH: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("+ git apply -v -"));
@@ -213,7 +214,7 @@ fn without_timeout(text: &str) -> (&str, Option<u32>) {
 }
 
 fn markers(mut lines: Lines<'_>) -> Vec<Marker<'_>> {
-    let (length, mut markers) = (lines.rest().len(), Vec::new());
+    let (length, mut markers) = (lines.rest().len(), Vec::with_capacity(8));
     while let Some(line) = lines.next_with(&MARKER) {
         let Some(at) = MARKER.find(line.text.as_bytes()) else { continue };
         let (before, words) = (&line.text[..at], &line.text[at + MARKER.needle().len()..]);
@@ -256,12 +257,7 @@ fn marker_kind(words: &str) -> Option<MarkerKind> {
 
 /// The first traced command that does more than prepare the shell, and the lines after it.
 fn traced_command(mut lines: Lines<'_>) -> Option<(&str, Lines<'_>)> {
-    let command = lines.by_ref().take(12).find_map(|line| {
-        let command = line.text.strip_prefix("+ ")?;
-        let program = command.split(' ').next()?;
-        (!program.contains('=') && !matches!(program, ":" | "cd" | "echo" | "export" | "set" | "source"))
-            .then_some(command)
-    })?;
+    let command = lines.by_ref().take(12).find_map(|line| shell::traced(line.text))?;
     Some((command, lines))
 }
 

@@ -3,7 +3,7 @@
 use crate::harness::{self, MarkedLog};
 use crate::lines::Lines;
 use crate::log::width;
-use crate::run::find::Search;
+use crate::run::find::{Expected, Search};
 use crate::run::{Run, flag, gather, repeats};
 use crate::trace::Trace;
 use crate::{Grammar, Log, Raised, Reading, TracedLine, runners, traceback};
@@ -80,11 +80,10 @@ impl Reader {
     }
 
     fn search<'a>(&'a self, log: &'a Log<'_>, divided: &MarkedLog<'a>, is_traced: bool) -> Search<'a> {
-        let (only, command) = (self.framework.as_deref(), divided.harness.command);
         Search {
             grammars: &self.grammars,
-            only,
-            command,
+            only: self.framework.as_deref(),
+            expected: Expected::of(divided),
             width: width::widest(log.text()),
             overdrawn: &log.overdrawn,
             arena: &log.arena,

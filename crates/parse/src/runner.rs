@@ -52,6 +52,11 @@ pub(crate) trait Runner: Sync {
         &[]
     }
 
+    /// Whether this is its name, or one of the others.
+    fn goes_by(&self, name: &str) -> bool {
+        name == self.name() || self.other_names().contains(&name)
+    }
+
     /// What makes the runner name its passing tests.
     fn flag(&self) -> Option<&str> {
         None

@@ -18,6 +18,7 @@ mod node;
 mod panic;
 mod phpunit;
 mod rspec;
+mod signs;
 mod surefire;
 mod tap;
 mod trace;
@@ -27,10 +28,9 @@ mod xml;
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use bumpalo::Bump;
-use memchr::memmem;
 
+pub(crate) use self::signs::{holds_any, may_show_in, shown_in};
 pub(crate) use self::trace::{is_foreign, place};
 use crate::grammar::Shipped;
 pub(crate) use crate::run::count::Count;
@@ -76,31 +76,6 @@ pub(crate) fn built_in<'r>() -> impl Iterator<Item = &'r dyn Runner> {
     PYTHON.into_iter().chain(SHIPPED.iter().map(|grammar| grammar as &dyn Runner)).chain(modules)
 }
 
-/// The built-in runners that have one of their [`Runner::signs`] in the text.
-pub(crate) fn shown_in<'r>(text: &str) -> Vec<&'r dyn Runner> {
-    if !may_show_in(text) {
-        return Vec::new();
-    }
-    built_in().filter(|runner| holds_any(text, &runner.signs())).collect()
-}
-
-/// Whether the text may hold a sign of a built-in runner. Most text holds none, and this tells so quickly.
-pub(crate) fn may_show_in(text: &str) -> bool {
-    // Only a search for the leftmost of a few literals uses vector instructions.
-    const AT_ONCE: usize = 24;
-    // Those go by a literal's first four bytes, and `test` is everywhere in a log.
-    fn rarer(sign: &str) -> &str {
-        ["tes", "Tes", " tes"].iter().find_map(|start| sign.strip_prefix(start)).unwrap_or(sign)
-    }
-    // The signs are fixed and a test searches for each, so a failure to build needs no path to the user.
-    static SEARCHES: LazyLock<Vec<AhoCorasick>> = LazyLock::new(|| {
-        let signs: Vec<_> = built_in().flat_map(Runner::signs).map(rarer).collect();
-        let search = |signs| AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(signs).ok();
-        signs.chunks(AT_ONCE).filter_map(search).collect()
-    });
-    SEARCHES.iter().any(|signs| signs.is_match(text))
-}
-
 /// The names of the built-in runners and of the user's grammars.
 pub(crate) fn names(grammars: &[Grammar]) -> impl Iterator<Item = &str> {
     let all_names =
@@ -109,16 +84,6 @@ pub(crate) fn names(grammars: &[Grammar]) -> impl Iterator<Item = &str> {
     let mut seen = foldhash::HashSet::default();
     let names = built_in().flat_map(all_names).map(|name| name as &str).chain(grammars.iter().map(Grammar::name));
     names.filter(move |name| seen.insert(*name))
-}
-
-/// Whether the text holds any of the literals.
-pub(crate) fn holds_any(text: &str, literals: &[&str]) -> bool {
-    // Setting up the quicker search costs more than it saves on a short text.
-    let holds = |literal: &str| match text.len() {
-        ..2048 => text.contains(literal),
-        _ => memmem::find(text.as_bytes(), literal.as_bytes()).is_some(),
-    };
-    literals.iter().any(|literal| holds(literal))
 }
 
 /// The suites that enclose a line of an indented report.
@@ -181,22 +146,4 @@ pub(crate) fn join_two<'a>(arena: &'a Bump, left: &str, separator: &str, right: 
     joined.push_str(separator);
     joined.push_str(right);
     joined.into_bump_str()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{built_in, shown_in};
-
-    #[test]
-    fn each_sign_shows_its_runner_even_after_another_sign() {
-        for runner in built_in() {
-            assert!(!runner.signs().is_empty(), "{} would never be read", runner.name());
-            for sign in runner.signs() {
-                for text in [format!("é{sign}"), format!("PHPUnit {sign}")] {
-                    assert!(shown_in(&text).iter().any(|shown| shown.name() == runner.name()), "{text}");
-                }
-            }
-        }
-        assert!(shown_in("Successfully installed cart-1.0\n").is_empty());
-    }
 }

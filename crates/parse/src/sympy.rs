@@ -56,7 +56,7 @@ impl Runner for Sympy {
     }
 
     fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let (mut lines, mut runs, mut banner) = (input.section, Vec::new(), None);
+        let (mut lines, mut runs, mut banner) = (input.section, Vec::with_capacity(1), None);
         // The head of a log may be lost, so the text before the first banner is read like a run.
         loop {
             let end = START.find(lines.rest().as_bytes());

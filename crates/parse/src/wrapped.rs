@@ -78,6 +78,9 @@ fn continues(line: &str, next: &str) -> bool {
         || line.starts_with(' ') && line.trim_end_matches(|c| matches!(c, ' ' | '█'..='▏')).ends_with('%')
         || line.starts_with("test") && line.ends_with(')') && !next.starts_with(' ')
         || line.starts_with("XFAIL ") && next.starts_with("  ");
+    if is_finished {
+        return false;
+    }
     let first_word = next.split([' ', ':']).next().unwrap_or_default();
     let starts_afresh = next.is_empty()
         || next.starts_with("= ")
@@ -86,5 +89,5 @@ fn continues(line: &str, next: &str) -> bool {
         || ["E   ", ">   ", "+ ", "  File \"", "Traceback ", "SUBFAIL"].iter().any(|start| next.starts_with(start))
         || first_word.starts_with("test") && next[first_word.len()..].starts_with(" (")
         || first_word.ends_with(".py") && (line.contains("::") || line.contains(".py "));
-    !is_finished && !starts_afresh
+    !starts_afresh
 }

@@ -1,6 +1,6 @@
 //! Removes what CI systems and container tools put before every line.
 
-use memchr::memchr;
+use memchr::{memchr, memchr2};
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while_m_n};
 use nom::character::complete::{char, digit1, one_of, space1};
@@ -42,6 +42,11 @@ pub(super) fn strip(bytes: &mut Vec<u8>) {
 
 /// A time, a source, or both, as when Compose runs in CI.
 fn prefix(line: &[u8]) -> Parsed<'_> {
+    // Most lines show at once that they have none.
+    let is_plain = || memchr2(b'\t', b'|', &line[..line.len().min(2 * WIDEST_COLUMN)]).is_none();
+    if !matches!(line.first(), Some(b'0'..=b'9' | b'[' | b'#' | 0x80..)) && is_plain() {
+        return Err(nom::Err::Error(()));
+    }
     let timed = || recognize((opt(tag("\u{feff}")), stamp, opt(source)));
     alt((timed(), recognize((job_and_step, timed())), recognize((source, opt(stamp))))).parse(line)
 }
@@ -67,8 +72,6 @@ fn source(line: &[u8]) -> Parsed<'_> {
 
 /// The two columns that `gh run view --log` adds.
 fn job_and_step(line: &[u8]) -> Parsed<'_> {
-    // Most lines show at once that they have none.
-    memchr(b'\t', &line[..line.len().min(WIDEST_COLUMN + 1)]).ok_or(nom::Err::Error(()))?;
     let column = || (take_while_m_n(1, WIDEST_COLUMN, |byte| byte != b'\t' && byte != b'\n'), char('\t'));
     recognize((column(), column())).parse(line)
 }

@@ -5,7 +5,7 @@ use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till1, take_until, take_while1};
 use nom::character::complete::{char, digit1, u32 as number};
 use nom::combinator::{all_consuming, map, opt, value, verify};
-use nom::multi::fold_many0;
+use nom::multi::{fold_many0, many_till};
 use nom::number::complete::recognize_float;
 use nom::sequence::{delimited, preceded, separated_pair, terminated};
 use nom::{IResult, Parser};
@@ -132,8 +132,10 @@ impl ClosingCount {
 /// Reads `platform linux -- Python 3.9.18, pytest-7.4.4, pluggy-1.6.0` into the two versions.
 pub(super) fn platform(line: &str) -> Parsed<'_, (&str, &str)> {
     let version = || take_till1(|c| matches!(c, ',' | ' ' | '['));
-    let python = preceded((tag("platform "), take_until(" -- Python "), tag(" -- Python ")), version());
-    (python, preceded((take_until("pytest-"), tag("pytest-")), version())).parse(line)
+    let word = || take_till1(|c| c == ' ');
+    let python = preceded((tag("platform "), word(), tag(" -- Python ")), version());
+    let pytest = many_till(value((), (opt(word()), char(' '))), preceded(tag("pytest-"), version()));
+    (python, pytest.map(|(_, version)| version)).parse(line)
 }
 
 /// Reads `collected 9 items / 1 error / 2 deselected`, or xdist's `2 workers [9 items]` or `gw0 [9] / gw1 [9]`.

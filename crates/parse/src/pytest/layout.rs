@@ -78,7 +78,7 @@ struct SessionFinder<'a> {
 pub(super) fn sessions(lines: Lines<'_>) -> Vec<Session<'_>> {
     let mut from = Position { offset: 0, line: lines.number() };
     let layout = SessionFinder::new(lines.rest(), from);
-    let (mut sessions, mut index) = (Vec::<Session<'_>>::new(), 0);
+    let (mut sessions, mut index) = (Vec::<Session<'_>>::with_capacity(1), 0);
     while sessions.is_empty() || index < layout.separators.len() {
         let (session, next) = layout.session(index, from);
         from = next.checked_sub(1).map_or(from, |last| layout.separators[last].after);

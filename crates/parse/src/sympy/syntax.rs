@@ -1,9 +1,9 @@
 //! The kinds of line that sympy's `bin/test` prints. `grammars/sympy.md` has an example of each.
 
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take_till1, take_until, take_while, take_while1};
+use nom::bytes::complete::{tag, take_till, take_till1, take_until, take_while, take_while1};
 use nom::character::complete::{self, multispace0};
-use nom::combinator::{all_consuming, eof, opt, recognize, value, verify};
+use nom::combinator::{all_consuming, eof, opt, peek, recognize, value, verify};
 use nom::multi::fold_many1;
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
@@ -24,6 +24,8 @@ pub(super) fn executable_line(line: &str) -> IResult<&str, &str> {
 ///
 /// A file that did not import has `[?]`.
 pub(super) fn file_line(line: &str) -> IResult<&str, (&str, Option<u32>)> {
+    // Setting up a substring search costs more than this does on a line.
+    peek((take_till(|c| c == '['), tag("["))).parse(line)?;
     let path = recognize((take_until(".py["), tag(".py")));
     let tests = delimited(tag("["), alt((complete::u32.map(Some), value(None, tag("?")))), tag("]"));
     terminated((path.map(without_output), tests), alt((tag(" "), eof))).parse(line)

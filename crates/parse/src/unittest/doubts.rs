@@ -87,7 +87,9 @@ impl<'a> UnittestRun<'a> {
     /// Dots before its first header or after the log's last count show that, and so do classes that no loader finds.
     pub(super) fn doubt_nesting(&self, closing: &RanLine<'_>, mut text: Lines<'_>, run: &mut Run<'a>) {
         let are_dots = |text: &str| syntax::dots(text).is_ok_and(|(rest, _)| rest.is_empty());
-        let has_dots_before = |line: &str| syntax::description(line).is_ok_and(|(_, (before, _))| are_dots(before));
+        let has_dots_before = |line: &str| {
+            syntax::dots(line).is_ok() && syntax::description(line).is_ok_and(|(_, (before, _))| are_dots(before))
+        };
         let follows_dots = self.progress.headers.first().is_some_and(|first| {
             text.skip_past(first.line.saturating_sub(1));
             text.peek().is_some_and(|line| has_dots_before(line.text))

@@ -19,7 +19,7 @@ pub(super) fn read<'a>(input: Input<'a, '_>, closings: &[RanLine<'a>], one_run: 
     let mut splitter = RunSplitter {
         lines,
         input,
-        runs: Vec::new(),
+        runs: Vec::with_capacity(1),
         rows: input.new_run(),
         run: UnittestRun::default(),
         since_run: lines,

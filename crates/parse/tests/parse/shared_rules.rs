@@ -129,7 +129,7 @@ fn a_runner_of_python_and_another_may_share_a_log() {
 
 #[test]
 fn a_runner_of_python_before_or_after_any_other_keeps_the_tests_of_both() {
-    fn id(row: &String) -> &str {
+    fn id(row: &str) -> &str {
         row.split_once(' ').map_or(row, |(_, id)| id)
     }
     let command = |framework: &str| match framework {
@@ -145,7 +145,7 @@ fn a_runner_of_python_before_or_after_any_other_keeps_the_tests_of_both() {
     let facts = |reading: &Reading<'_>| (command(reading.framework.unwrap()), sorted(reading));
     let logs: Vec<_> = logs.iter().map(|(name, text)| (name, text, read(text, facts))).collect();
     for (first, first_text, (first_command, first_rows)) in &logs {
-        let first_ids: HashSet<_> = first_rows.iter().map(id).collect();
+        let first_ids: HashSet<_> = first_rows.iter().map(|row| id(row)).collect();
         for (second, second_text, (second_command, second_rows)) in &logs {
             if first_command == second_command || second_rows.iter().any(|row| first_ids.contains(id(row))) {
                 continue;
@@ -185,6 +185,8 @@ fn what_follows_the_only_command_of_a_harness_is_its_tests_output() {
     for command in ["sh -c 'python -m pytest -v && go test -v'", "tox"] {
         assert_eq!(after(command), "passed a.py::a\npassed shop > TestA\n");
     }
+    let one_stream_first = format!("{START}+ pytest -v\n+ STATUS=0\n+ go test -v\n{END}{both}");
+    assert_eq!(read(one_stream_first, statuses), "passed a.py::a\npassed shop > TestA\n");
 }
 
 #[test]
