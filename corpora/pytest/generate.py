@@ -30,10 +30,13 @@ RELEASES = {
 # Releases, then words: an option, a file of tests/ by its last word, or a variable. `;` starts another session.
 CASES = {
     "3.3.1-classic": "-vv -o console_output_style=classic --tb=short outcomes",
+    "3.3.1-quoted-count": "-rap -s --tb=no nested reasons",
+    "3.3.1-printed-summary": "-rap --tb=short noise",
     "3.10.1-dots": "outcomes more",
     "3.10.1-summary": "-rap --tb=line outcomes",
     "4.6.11-python2": "-rA --tb=short ids noise",
     "5.4.3-reruns": "-v -rA --tb=short reruns",
+    "5.4.3-quoted-counts": "-rA -s --tb=no subtests nested reasons",
     "5.4.3-killed": "DEATH=kill -v more death",
     "6.2.5-live-log": "-v -o log_cli=true --tb=short noise",
     "6.2.5-doctests": "-rA --doctest-modules --continue-on-collection-errors --tb=short shop broken",
@@ -62,6 +65,7 @@ CASES = {
     "9.2.0-setup-show": "-v --setup-show --tb=short outcomes",
     "9.2.0+plugins-sugar": "--force-sugar -rA --tb=short outcomes",
     "9.2.0+plugins-sugar-verbose": "--force-sugar -v --tb=short reasons reruns",
+    "9.2.0+plugins-sugar-broken": "--force-sugar -rA --continue-on-collection-errors --tb=short broken more",
     "9.2.0+plugins-instafail": "--instafail -rA --tb=short outcomes",
 }
 ASKS_FOR = {"passed": "pA", "failed": "faA", "error": "EaA", "xfailed": "xaA", "xpassed": "XaA", "skipped": ""}

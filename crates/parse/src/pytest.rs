@@ -55,12 +55,20 @@ impl Runner for Pytest {
     fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
         let (sessions, mut results) = (layout::sessions(input.section), Vec::new());
         let mut runs: Vec<_> = sessions.iter().map(|session| session::read(session, input, &mut results)).collect();
-        if sessions.iter().any(|session| !session.header.is_pytesters()) {
-            for (session, run) in sessions.iter().zip(&mut runs).filter(|(it, _)| it.header.is_pytesters()) {
-                run.doubt_every_row(
-                    session.first_line,
-                    "a session in a test's temporary folder may be that test's own",
-                );
+        let is_pytesters = |session: &layout::Session<'_>| session.header.is_pytesters();
+        if sessions.iter().any(is_pytesters) && !sessions.iter().all(is_pytesters) {
+            for (session, run) in sessions.iter().zip(&mut runs) {
+                if is_pytesters(session) {
+                    run.doubt_every_row(
+                        session.first_line,
+                        "a session in a test's temporary folder may be that test's own",
+                    );
+                } else if !session.announced {
+                    run.doubt_every_row(
+                        session.first_line,
+                        "tests run sessions here, and one with no header may be theirs",
+                    );
+                }
             }
         }
         results.sort_by_key(|range| range.start);

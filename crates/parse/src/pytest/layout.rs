@@ -21,6 +21,8 @@ pub(super) struct Session<'a> {
     /// Whether it began with `test session starts`, which `-q` leaves out.
     pub(super) announced: bool,
     pub(super) first_line: u32,
+    /// Where its header starts, among which a plugin may print what did not load.
+    pub(super) opening: Position,
     /// Where its results may start.
     pub(super) start: Position,
     pub(super) end: usize,
@@ -29,6 +31,8 @@ pub(super) struct Session<'a> {
     pub(super) nested: Vec<Range<Position>>,
     /// Whether its last separator closes it.
     pub(super) closed: bool,
+    /// Whether that may be what a test printed under `-q -s`: it has a rule, no header, and progress after it.
+    pub(super) may_go_on: bool,
 }
 
 impl<'a> Session<'a> {
@@ -140,11 +144,13 @@ impl<'a> SessionFinder<'a> {
             header,
             announced,
             first_line,
+            opening: if announced { self.separators[first].after } else { from },
             start,
             end,
             separators: Vec::new(),
             nested: Vec::new(),
             closed: false,
+            may_go_on: false,
         };
         // The sessions that have started inside this one: their separators, and how many of ours came before.
         let mut open: Vec<(usize, usize)> = Vec::new();
@@ -172,6 +178,7 @@ impl<'a> SessionFinder<'a> {
                     session.separators.push(separator);
                     if self.ends(index, &closing, &session) {
                         (session.end, session.closed) = (separator.after.offset, true);
+                        session.may_go_on = !announced && !closing.bare && self.next_text(index) == NextText::Progress;
                         return (session, index + 1);
                     }
                 }

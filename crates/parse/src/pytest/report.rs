@@ -52,7 +52,7 @@ pub(super) fn read<'a>(
             let mut report = Tracebacks::new(rows, progress, closing);
             report.heading_end = if session.header.sugar { &SUGAR_HEADING_END } else { &HEADING_END };
             session
-                .outside_nested(session.start, progress.end.offset)
+                .outside_nested(session.opening, progress.end.offset)
                 .for_each(|(lines, _)| _ = report.read_blocks(lines));
         }
         return;

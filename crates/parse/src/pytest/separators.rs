@@ -189,8 +189,10 @@ fn plugin_separators(text: &str, from: Position) -> Vec<Separator> {
 /// ```
 ///
 /// The session's own count is the first that has as many of each kind as the summary lists, and no entry after it.
+/// If none does, as where subtests are counted, those with other figures and an entry after them are still quoted.
 fn remove_quoted_counts(text: &str, separators: &mut Vec<Separator>) {
     let mut quoted = Vec::new();
+    let last_count = separators.iter().rposition(|separator| matches!(separator.rule, Rule::Closing(_)));
     for (index, summary) in separators.iter().enumerate().filter(|(_, first)| first.rule == Rule::Summary) {
         // In pytest 3, the durations stand between the summary and the count.
         let later = separators.iter().enumerate().skip(index + 1).filter(|(_, next)| next.rule != Rule::Durations);
@@ -198,7 +200,13 @@ fn remove_quoted_counts(text: &str, separators: &mut Vec<Separator>) {
             Rule::Closing(closing) => Some((place, next, closing.totals)),
             _ => None,
         });
-        let Some((_, first, _)) = counts.clone().next().filter(|_| counts.clone().nth(1).is_some()) else { continue };
+        let goes_on = |count: &Separator| {
+            between(text, count.after, text.len()).peek().is_some_and(|next| summary::listed(next.text).is_some())
+        };
+        let Some((place, first, _)) = counts.clone().next() else { continue };
+        if Some(place) == last_count || counts.clone().nth(1).is_none() && !goes_on(first) {
+            continue;
+        }
         let last_entry =
             between(text, summary.after, first.at.offset).filter_map(|line| summary::listed(line.text)).last();
         // A pass has no reason or message.
@@ -206,15 +214,19 @@ fn remove_quoted_counts(text: &str, separators: &mut Vec<Separator>) {
             continue;
         }
         let (mut listed, mut from) = (Totals::default(), summary.after);
-        let own = counts.clone().position(|(_, count, totals)| {
+        let fit = |(place, count, totals): (usize, &Separator, Totals)| {
             let entries = between(text, from, count.at.offset).filter_map(|line| summary::listed(line.text));
             entries.for_each(|(word, tests)| listed.add(word, tests));
             from = count.after;
-            let goes_on =
-                between(text, from, text.len()).peek().is_some_and(|next| summary::listed(next.text).is_some());
-            !goes_on && Category::ALL.into_iter().all(|word| listed[word] == 0 || listed[word] == totals[word])
-        });
-        quoted.extend(counts.take(own.unwrap_or(0)).map(|(place, ..)| place));
+            let agrees = Category::ALL.into_iter().all(|word| listed[word] == 0 || listed[word] == totals[word]);
+            (place, agrees, goes_on(count))
+        };
+        let fits: Vec<_> = counts.map(fit).collect();
+        let own = fits.iter().position(|&(_, agrees, goes_on)| agrees && !goes_on);
+        let may_be_own =
+            |&(place, agrees, goes_on): &(usize, bool, bool)| agrees || !goes_on || Some(place) == last_count;
+        let own = own.or_else(|| fits.iter().position(may_be_own)).unwrap_or(fits.len());
+        quoted.extend(fits[..own].iter().map(|&(place, ..)| place));
     }
     let mut indices = 0..;
     separators.retain(|_| indices.next().is_some_and(|index| quoted.binary_search(&index).is_err()));

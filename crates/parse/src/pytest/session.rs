@@ -11,10 +11,10 @@ use super::rows::SessionRows;
 use super::separators::between;
 use super::summary::{self, Summary};
 use super::{crash, node_id, report, sugar};
-use crate::Status;
 use crate::run::{Run, fails};
 use crate::runner::Input;
 use crate::runners::join_two;
+use crate::{FailureKind, Status};
 
 /// Reads `session`, and adds the bytes that held its results to `results`.
 pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mut Vec<Range<usize>>) -> Run<'a> {
@@ -26,7 +26,8 @@ pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mu
         .iter()
         .rposition(|separator| matches!(separator.rule, Rule::Closing(_)))
         .map_or(0, |fake| fake + 1);
-    let mut summary = summary::read(session, first..last, &progress, closing);
+    let mut summary =
+        summary::read(session, early_summary(session, &progress).unwrap_or(first..last), &progress, closing);
     if session.header.sugar {
         sugar::fold_phases(session, &mut summary, closing, input.arena);
     }
@@ -49,12 +50,7 @@ pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mu
             shown[Category::Failed] = progress.dots.totals[Category::Failed];
         }
         if session.header.sugar {
-            // It names no try, and a test that fails in its teardown is among its passes too.
-            shown[Category::Rerun] = closing.totals[Category::Rerun];
-            // It leaves out an expected failure that was not run.
-            shown[Category::Xfailed] = shown[Category::Xfailed].min(closing.totals[Category::Xfailed]);
-            let unlisted = closing.totals[Category::Passed].saturating_sub(shown[Category::Passed]);
-            shown.add(Category::Passed, unlisted.min(shown[Category::Error]));
+            sugar::recount(&mut shown, &closing, &rows);
         }
         doubt_unnamed_errors(session, &closing, session.separators[index].at.line, &mut rows);
         (rows.run.count, rows.run.shown) = (closing.totals.into(), Some(shown.into()));
@@ -62,6 +58,7 @@ pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mu
         rows.run.stopped_early = !ran_to_the_end(session, index, &closing, &summary);
         rows.run.hides_passes = closing.totals[Category::Passed] > 0 && rows.named[Category::Passed] == 0;
     }
+    let has_unlisted_passes = rows.named[Category::Passed] > 0 && summary.totals[Category::Passed] == 0;
     let mut run = rows.finish();
     (run.python_version, run.version) = session.header.versions.unzip();
     // `-rA` came with pytest 5.
@@ -72,6 +69,12 @@ pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mu
     if closing.is_none() && progress.has_stray_results {
         let reason = "tests printed among the results, and the session has no count to check them against";
         run.doubt_every_row(session.last_line(), reason);
+    }
+    if closing.is_some() && progress.has_stray_results && has_unlisted_passes && !run.adds_up() {
+        run.doubt_every_row(session.last_line(), "tests printed among the results, which the count does not bear out");
+    }
+    if session.may_go_on {
+        run.doubt_every_row(session.last_line(), "results follow this count, so a test may have printed it");
     }
     if closing.is_none() {
         doubt_hidden_subtests(&progress, &mut run);
@@ -85,6 +88,14 @@ pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mu
         annotate(session, &progress, &mut run);
     }
     run
+}
+
+/// Early pytest 3 prints its summary before the tracebacks, so one among those is a test's output.
+fn early_summary(session: &Session<'_>, progress: &Progress<'_>) -> Option<Range<usize>> {
+    let index = session.separators.partition_point(|separator| separator.at.offset < progress.end.offset);
+    let [first, second, ..] = &session.separators[index..] else { return None };
+    let is_early = first.rule == Rule::Summary && matches!(second.rule, Rule::Errors | Rule::Failures);
+    (is_early && session.header.major() == Some(3)).then_some(index..index + 1)
 }
 
 /// An error that the log counts and does not name may be in the teardown of a test that is listed as passed:
@@ -256,8 +267,7 @@ fn read_totals(
     let collected = session.header.collected.unwrap_or_default();
     let is_verbose = !progress.outcomes.is_empty();
     let has_subtests = progress.outcomes.iter().any(|outcome| outcome.verdict.of_subtest);
-    let collections =
-        rows.failures.iter().filter(|(_, failure)| failure.kind == crate::FailureKind::Collection).count();
+    let collections = rows.failures.iter().filter(|(_, failure)| failure.kind == FailureKind::Collection).count();
     let mut read = Totals::default();
     for word in Category::ALL {
         let shown = if is_verbose { rows.named[word] } else { progress.dots.totals[word] };

@@ -24,9 +24,12 @@ use super::layout::Session;
 use super::node_id;
 use super::outcome::{Category, Outcome, StatusWord, Totals};
 use super::progress::Progress;
+use super::rows::SessionRows;
 use super::separators::{Position, between};
 use super::summary::Summary;
+use crate::FailureKind;
 use crate::lines::Lines;
+use crate::run::count::count;
 use crate::runners::join_two;
 
 pub(super) const START: &str = "Test session starts (platform: ";
@@ -99,6 +102,13 @@ pub(super) fn fold_phases<'a>(
     if let Some(last) = session.separators.last().filter(|_| counted[Category::Error] > 0) {
         tell_errors_apart(summary, between(session.text, last.at, last.after.offset), arena);
     }
+    // `FAILED tests/test_map.py` did not load.
+    let is_file = |outcome: &&mut Outcome<'_>| node_id::name_start(outcome.id).is_none();
+    for outcome in
+        summary.outcomes.iter_mut().filter(|outcome| outcome.verdict.word == Category::Failed).filter(is_file)
+    {
+        outcome.verdict.word = Category::Error;
+    }
     // For each test, how many of its phases passed, and whether it is listed as anything else.
     let mut phases: HashMap<&str, (u32, bool)> = HashMap::default();
     let mut listed = Totals::default();
@@ -128,6 +138,21 @@ pub(super) fn fold_phases<'a>(
     summary.totals = Totals::default();
     summary.outcomes.iter().for_each(|outcome| summary.totals.add(outcome.verdict.word, 1));
     summary.totals[Category::Skipped] = summary.totals[Category::Skipped].max(skips);
+}
+
+/// Turns what the log has `shown` into what sugar would count.
+pub(super) fn recount(shown: &mut Totals, closing: &ClosingCount, rows: &SessionRows<'_>) {
+    // It names no try, and a test that fails in its teardown is among its passes too.
+    shown[Category::Rerun] = closing.totals[Category::Rerun];
+    // It counts no file that did not load, or that skipped itself.
+    let unloaded = rows.failures.iter().filter(|(_, failure)| failure.kind == FailureKind::Collection);
+    shown[Category::Error] = shown[Category::Error].saturating_sub(count(unloaded));
+    shown[Category::Skipped] =
+        shown[Category::Skipped].min(closing.totals[Category::Skipped]).max(rows.named[Category::Skipped]);
+    // It leaves out an expected failure that was not run.
+    shown[Category::Xfailed] = shown[Category::Xfailed].min(closing.totals[Category::Xfailed]);
+    let unlisted = closing.totals[Category::Passed].saturating_sub(shown[Category::Passed]);
+    shown.add(Category::Passed, unlisted.min(shown[Category::Error]));
 }
 
 /// Sugar lists a failed set-up or teardown as `FAILED`, but only failed calls under its closing count.

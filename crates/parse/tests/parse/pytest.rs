@@ -301,3 +301,23 @@ fn a_session_in_a_temporary_folder_is_in_doubt_only_beside_another() {
     assert!(doubted(&temporary).is_empty());
     assert_eq!(doubted(session(1, "a.py . [100%]", "PASSED a.py::test_a", "1 passed") + &temporary), ["b.py::test_b"]);
 }
+
+#[test]
+fn a_summary_that_a_test_printed_in_a_quiet_run_that_was_killed_is_in_doubt() {
+    let printed = "=== short test summary info ===\nPASSED ghost.py::test_a\n=== 1 passed in 0.01s ===\n";
+    assert_eq!(doubted(format!("..\n{printed}.b.py::test_b FAILED\n")), ["ghost.py::test_a"]);
+    assert_eq!(doubted(format!("..\n{printed}")), [""; 0], "a log that lost its head");
+}
+
+#[test]
+fn a_pass_among_printed_results_is_in_doubt_if_the_count_is_another() {
+    assert_eq!(doubted(".ghost.py::test_a printed\nPASSED\n.\n2 passed in 0.01s\n"), [".ghost.py::test_a"]);
+}
+
+#[test]
+fn a_quiet_session_beside_one_that_a_test_ran_is_in_doubt() {
+    let quiet = "=== short test summary info ===\nPASSED inner.py::test_a\n1 passed in 0.01s\n";
+    let other = "=== test session starts ===\nrootdir: /tmp/pytest-of-ci/pytest-0/test_b0\ncollected 0 items\n\n\
+        === no tests ran in 0.01s ===\n";
+    assert_eq!(doubted(format!("{quiet}{other}")), ["inner.py::test_a"]);
+}
