@@ -32,6 +32,8 @@ CASES = {
     "3.3.1-classic": "-vv -o console_output_style=classic --tb=short outcomes",
     "3.3.1-quoted-count": "-rap -s --tb=no nested reasons",
     "3.3.1-printed-summary": "-rap --tb=short noise",
+    "3.3.1-quiet-printed-summary": "-q -rap --tb=short noise",
+    "3.3.1-no-capture": "-v -s --tb=no noise",
     "3.10.1-dots": "outcomes more",
     "3.10.1-summary": "-rap --tb=line outcomes",
     "4.6.11-python2": "-rA --tb=short ids noise",

@@ -5,6 +5,7 @@
 //! [`frame`] and [`outcome`] hold the parsers of single lines, and [`sugar`] what pytest-sugar changes.
 
 mod crash;
+mod doubts;
 mod echoes;
 mod frame;
 mod layout;

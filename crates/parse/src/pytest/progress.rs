@@ -179,7 +179,10 @@ impl<'a> ProgressReader<'a> {
     /// PASSED
     /// ```
     fn output(&mut self, text: &'a str, line: Line<'a>, follows_id: bool) {
-        let (text, marked) = outcome::progress_mark(text);
+        // What a fixture prints as it is torn down may follow the mark: `SKIPPED   [ 92%]service down`.
+        let is_status = |end: &usize| outcome::verdict(outcome::progress_mark(&text[..*end]).0).is_some();
+        let end = text.find("%]").map(|at| at + "%]".len()).filter(is_status);
+        let (text, marked) = outcome::progress_mark(&text[..end.unwrap_or(text.len())]);
         let Some((verdict, evidence)) = status_in_output(text, follows_id).filter(|_| line.whole || marked) else {
             return;
         };

@@ -8,10 +8,10 @@ use super::order::Order;
 use super::outcome::{self, Category, Totals};
 use super::progress::{self, Progress};
 use super::rows::SessionRows;
-use super::separators::between;
+use super::separators::{Separator, between};
 use super::summary::{self, Summary};
-use super::{crash, node_id, report, sugar};
-use crate::run::{Run, fails};
+use super::{crash, doubts, node_id, report, sugar};
+use crate::run::Run;
 use crate::runner::Input;
 use crate::runners::join_two;
 use crate::{FailureKind, Status};
@@ -52,7 +52,7 @@ pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mu
         if session.header.sugar {
             sugar::recount(&mut shown, &closing, &rows);
         }
-        doubt_unnamed_errors(session, &closing, session.separators[index].at.line, &mut rows);
+        doubts::unnamed_errors(session, &closing, session.separators[index].at.line, &mut rows);
         (rows.run.count, rows.run.shown) = (closing.totals.into(), Some(shown.into()));
         rows.run.closed = Some(session.separators[index].at.line);
         rows.run.stopped_early = !ran_to_the_end(session, index, &closing, &summary);
@@ -66,19 +66,7 @@ pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mu
     if !run.is_complete() {
         run.crash = crash::read(session, input.arena);
     }
-    if closing.is_none() && progress.has_stray_results {
-        let reason = "tests printed among the results, and the session has no count to check them against";
-        run.doubt_every_row(session.last_line(), reason);
-    }
-    if closing.is_some() && progress.has_stray_results && has_unlisted_passes && !run.adds_up() {
-        run.doubt_every_row(session.last_line(), "tests printed among the results, which the count does not bear out");
-    }
-    if session.may_go_on {
-        run.doubt_every_row(session.last_line(), "results follow this count, so a test may have printed it");
-    }
-    if closing.is_none() {
-        doubt_hidden_subtests(&progress, &mut run);
-    }
+    doubts::state(session, &progress, has_unlisted_passes, &mut run);
     if let Some(label) = summary.label {
         // Two packages may have a test of the same path and name.
         run.rename(|id| join_two(input.arena, label, "", id));
@@ -95,48 +83,12 @@ fn early_summary(session: &Session<'_>, progress: &Progress<'_>) -> Option<Range
     let index = session.separators.partition_point(|separator| separator.at.offset < progress.end.offset);
     let [first, second, ..] = &session.separators[index..] else { return None };
     let is_early = first.rule == Rule::Summary && matches!(second.rule, Rule::Errors | Rule::Failures);
-    (is_early && session.header.major() == Some(3)).then_some(index..index + 1)
-}
-
-/// An error that the log counts and does not name may be in the teardown of a test that is listed as passed:
-///
-/// ```text
-/// collected 1 item
-/// PASSED tests/test_cart.py::test_total
-/// === 1 passed, 1 error in 0.02s ===
-/// ```
-///
-/// It is not, if there are no more outcomes than tests.
-fn doubt_unnamed_errors(session: &Session<'_>, closing: &ClosingCount, line: u32, rows: &mut SessionRows<'_>) {
-    let has_spare_outcomes = session.header.collected.is_none_or(|collected| {
-        closing.totals.outcomes()
-            > collected.selected.saturating_add(collected.errors).saturating_add(collected.skipped)
-    });
-    if has_spare_outcomes && closing.totals[Category::Error] > rows.named[Category::Error] {
-        let passed = rows.run.rows.iter().filter(|row| !fails(row.test.status)).map(|row| row.test.id);
-        let passed: Vec<_> = passed.collect();
-        if !passed.is_empty() {
-            rows.run.doubt(
-                line,
-                "an error is counted and not named, and may be any test's teardown; `-rA` names it",
-                passed,
-            );
-        }
-    }
-}
-
-/// The status of a `unittest` subtest is captured with its test's output, so only the report shows that one failed:
-///
-/// ```text
-/// tests/test_cart.py::Sizes::test_each
-/// tests/test_cart.py::Sizes::test_each PASSED
-/// ```
-fn doubt_hidden_subtests<'a>(progress: &Progress<'a>, run: &mut Run<'a>) {
-    for &(id, line) in &progress.named_twice {
-        if run.test(id).is_some_and(|test| !fails(test.status)) {
-            run.doubt(line, "a subtest's status is not shown, and the session has no count to show a failure", [id]);
-        }
-    }
+    // With no header to give the version, `in 0.21 seconds` shows one before 5.1.
+    let says_seconds = |count: &Separator| session.text[count.at.offset..count.after.offset].contains(" seconds");
+    let is_old = || {
+        session.header.major().map_or_else(|| session.separators.last().is_some_and(says_seconds), |major| major == 3)
+    };
+    (is_early && is_old()).then_some(index..index + 1)
 }
 
 /// Says why the lines of a session that give no row do not.

@@ -30,7 +30,6 @@ use super::summary::Summary;
 use crate::FailureKind;
 use crate::lines::Lines;
 use crate::run::count::count;
-use crate::runners::join_two;
 
 pub(super) const START: &str = "Test session starts (platform: ";
 
@@ -76,7 +75,12 @@ pub(super) fn progress<'a>(session: &Session<'a>, arena: &'a Bump) -> Progress<'
     let lines = session.outside_nested(session.start, end.offset).flat_map(|(lines, _)| lines);
     let outcomes = lines.filter_map(|line| {
         let (id, word) = sugar_line(line.text)?;
-        let id = id.split_once(DOCTEST).map_or(id, |(file, name)| join_two(arena, file, "::", name));
+        let id = match (id.split_once(DOCTEST), id.find(".py::")) {
+            (Some((file, name)), _) => node_id::from_heading(file, name, true, arena),
+            // It shows `TestMap.test_pans`, as a heading does.
+            (None, Some(at)) => node_id::from_heading(&id[..at + ".py".len()], &id[at + ".py::".len()..], false, arena),
+            (None, None) => id,
+        };
         let verdict = StatusWord { word, of_subtest: false, remark: "" };
         Some(Outcome { id, verdict, line: line.number, first_line: line.number })
     });

@@ -1,12 +1,13 @@
 //! PHPUnit: the TestDox list of every test, or else the numbered lists of those that failed.
 
 use bumpalo::Bump;
+use foldhash::HashMap;
 
 use super::trace::describe;
 use super::words::{figure, numbered};
 use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, join, raised_at};
-use crate::Status;
 use crate::lines::Line;
+use crate::{Failure, FailureKind, Status};
 
 pub(super) struct PhpUnit;
 
@@ -39,6 +40,7 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
     let (mut is_testdox, mut in_recap, mut is_compact) = (false, false, false);
     // The status of the tests in the numbered list being read.
     let mut listed = None;
+    let mut retries = HashMap::default();
     for [previous, line] in input.lines.array_windows().take_while(|[_, line]| version(line.text).is_none()) {
         let text = line.text.trim_end();
         let item = numbered(text).map(|(_, name)| name).zip(listed).or_else(|| compact_heading(text));
@@ -60,6 +62,8 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
             && text.ends_with(':')
         {
             (in_recap, subject, listed) = (true, Subject::Nothing, list(text));
+        } else if let Some((name, tries)) = retried(previous, text).filter(|_| in_recap && listed.is_none()) {
+            retries.insert(testdox_letters(name), (tries, line));
         } else if let Some((name, kind)) = item.filter(|(name, _)| name.contains("::") || !name.contains(' ')) {
             is_compact |= listed.is_none();
             subject = match kind {
@@ -80,7 +84,35 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
             class = Outline::bounded(short);
         }
     }
+    for test in run.rows.iter_mut().map(|row| &mut row.test).filter(|_| !retries.is_empty()) {
+        if let Some(&(tries, line)) = retries.get(&letters(test.id)) {
+            test.retries = tries;
+            run.failures.push(Failure { test_id: test.id, kind: FailureKind::Retry, raised: raised_at(line) });
+        }
+    }
     run
+}
+
+/// Reads a test and its failed tries from the list that `--retry` adds:
+///
+/// ```text
+/// 1) LockTest::testAcquires
+/// 1 failed attempt
+/// ```
+fn retried<'a>(previous: &Line<'a>, text: &str) -> Option<(&'a str, u32)> {
+    let tries = text.trim_end_matches('s').strip_suffix(" failed attempt")?.parse().ok()?;
+    Some((numbered(previous.text)?.1, tries))
+}
+
+/// The [`letters`] of `Lock > Acquires it`, which is what TestDox calls `Shop\LockTest::testAcquiresIt`.
+fn testdox_letters(name: &str) -> String {
+    let (class, method) = name.split_once("::").unwrap_or(("", name));
+    let class = class.rsplit('\\').next().unwrap_or(class);
+    letters(class.strip_suffix("Test").unwrap_or(class)) + &letters(method.strip_prefix("test").unwrap_or(method))
+}
+
+fn letters(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// Reads `PHPUnit 9.6.7 by Sebastian Bergmann and contributors.`

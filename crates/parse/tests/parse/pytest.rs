@@ -321,3 +321,23 @@ fn a_quiet_session_beside_one_that_a_test_ran_is_in_doubt() {
         === no tests ran in 0.01s ===\n";
     assert_eq!(doubted(format!("{quiet}{other}")), ["inner.py::test_a"]);
 }
+
+#[test]
+fn results_inside_a_nested_session_that_died_are_missed_with_a_doubt() {
+    let log = "=== test session starts ===\nrootdir: /testbed\ncollected 4 items\n\n\
+        a.py::test_crashes === test session starts ===\nrootdir: /tmp/pytest-of-ci/0\ncollected 1 item\nPASSED\n\
+        a.py::test_passes PASSED\na.py::test_skips SKIPPED\na.py::test_prints\n=== 1 passed in 0.01s ===\nPASSED\n\
+        === short test summary info ===\nPASSED a.py::test_crashes\nPASSED a.py::test_passes\nPASSED a.py::test_prints\n\
+        SKIPPED [1] a.py:9: no\n=== 3 passed, 1 skipped in 0.1s ===\n";
+    assert_eq!(
+        read(log, |reading| (reading.tests.len(), reading.doubts.iter().map(|doubt| doubt.line).collect())),
+        (3, vec![9])
+    );
+}
+
+#[test]
+fn sugars_verbose_lines_give_true_ids_for_methods() {
+    let log = "Test session starts (platform: linux, Python 3.13.0, pytest 9.2.0, pytest-sugar 1.1.1)\ncollected 2 items\n\n \
+        map.py::TestMap.test_pans ✓    50% █████\n";
+    assert_eq!(read(log, statuses), "passed map.py::TestMap::test_pans\n");
+}

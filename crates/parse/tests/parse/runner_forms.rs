@@ -26,6 +26,7 @@ fn a_test_that_passes_on_its_second_try_has_one_retry() {
         "junit-surefire-retries",
         "mocha-json-report",
         "nextest-retries",
+        "phpunit-13-retries",
         "pytest-json-retries",
         "surefire-3-retries",
         "surefire-3-retries-terse",
