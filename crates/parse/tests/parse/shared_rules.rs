@@ -58,6 +58,13 @@ fn a_run_in_a_diff_a_commit_message_or_an_install_step_is_no_result() {
         ] {
             assert_eq!(read(text, statuses), "", "{name} as {place}");
         }
+        let unittest = format!("test_a (own.T) ... ok\n\n{}\nRan 1 test in 0.1s\n\nOK\n", "-".repeat(70));
+        for (command, run) in [("pytest", session(&["a PASSED"])), ("python -m unittest", unittest)] {
+            let (tests, patch) = (format!("+ {command}\n{run}"), format!("+ git diff\n{}", diff(0, "+")));
+            for text in [format!("{START}{tests}{patch}{END}"), format!("{START}{patch}{tests}{END}")] {
+                assert_eq!(read(text, statuses), read(&run, statuses), "{name} as a diff beside {command}");
+            }
+        }
     }
 }
 
