@@ -194,7 +194,11 @@ pub(super) fn summary_entry<'a>(
         let plain = || {
             (rest.is_empty() || rest == " -" || word == Category::Xpassed).then(|| rest.trim_start_matches([' ', '-']))
         };
-        rest.strip_prefix(" - ").or_else(plain).map(|remark| (&text[..end], remark))
+        // A word processor makes a dash of the hyphen.
+        rest.strip_prefix(" - ")
+            .or_else(|| rest.strip_prefix(" – "))
+            .or_else(plain)
+            .map(|remark| (&text[..end], remark))
     };
     let splits = || node_id::ends(text, name, true).filter_map(remark);
     let first = splits().next().unwrap_or((text, ""));

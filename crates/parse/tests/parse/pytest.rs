@@ -341,3 +341,9 @@ fn sugars_verbose_lines_give_true_ids_for_methods() {
         map.py::TestMap.test_pans ✓    50% █████\n";
     assert_eq!(read(log, statuses), "passed map.py::TestMap::test_pans\n");
 }
+
+#[test]
+fn a_dash_before_a_message_is_no_part_of_the_id() {
+    let log = "=== short test summary info ===\nFAILED a.py::test_a – KeyError: 1\n1 failed in 0.01s\n";
+    assert_eq!(read(log, statuses), "failed a.py::test_a\n");
+}
