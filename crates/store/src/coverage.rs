@@ -13,13 +13,17 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Coverage(BTreeMap<String, bool>);
 
 impl Coverage {
+    pub(crate) fn counted(&self, run: &str) -> Option<bool> {
+        self.0.get(run).copied()
+    }
+
     pub(crate) fn covers(&self, run: &str) -> bool {
-        self.0.get(run) == Some(&true)
+        self.counted(run) == Some(true)
     }
 
     /// Whether this attempt could change that.
     pub(crate) fn is_doubted_by(&self, run: &str, is_defined: bool, lost_its_lists: bool) -> bool {
-        self.0.get(run).map_or(lost_its_lists, |&covers| covers != is_defined)
+        self.counted(run).map_or(lost_its_lists, |covers| covers != is_defined)
     }
 
     pub(crate) fn count(&mut self, run: &str, defined: usize, attempts: usize) {

@@ -24,8 +24,8 @@ pub(crate) struct Derivation {
     pub(crate) tasks: TaskReader,
     pub(crate) rules: Rules,
     reader: Reader,
-    phases: RunPhases,
-    coverage: Coverage,
+    pub(crate) phases: RunPhases,
+    pub(crate) coverage: Coverage,
 }
 
 /// What follows from an attempt's inputs.

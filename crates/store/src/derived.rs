@@ -5,7 +5,7 @@ mod circumstances;
 mod failures;
 mod results;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use testsift_grade::{Examined, Rules, id_pattern};
@@ -19,8 +19,9 @@ use crate::derivation::{Derivation, Derived};
 use crate::error::Result;
 use crate::id::FileId;
 use crate::inputs::Input;
-use crate::manifest::{Basis, Layer, NewFile, Rows};
+use crate::manifest::{Layer, NewFile, Rows};
 use crate::schema::Stored;
+use crate::settle::Standing;
 use crate::table::{ROWS_AT_ONCE, TableWriter};
 
 pub(crate) const FOLDER: &str = "derived";
@@ -34,6 +35,7 @@ fn excerpt(text: &str) -> &str {
 pub(crate) struct LayerWriter {
     id: FileId,
     rows: Rows,
+    runs: BTreeSet<Arc<str>>,
     doubted_runs: BTreeSet<Arc<str>>,
     attempts: AttemptsTable,
     results: ResultsTable,
@@ -50,7 +52,9 @@ pub(crate) struct LayerWriter {
 pub(crate) struct NewLayer {
     pub(crate) layer: Layer,
     pub(crate) files: Vec<NewFile>,
-    /// The runs with an attempt whose patch does not fit the phase that it was given.
+    /// Its runs, each with the count that it was derived under.
+    pub(crate) runs: BTreeMap<Arc<str>, Standing>,
+    /// Those with an attempt that does not fit that count.
     pub(crate) doubted_runs: BTreeSet<Arc<str>>,
 }
 
@@ -59,6 +63,7 @@ impl LayerWriter {
         Ok(Self {
             id: FileId::new()?,
             rows: Rows::new(),
+            runs: BTreeSet::new(),
             doubted_runs: BTreeSet::new(),
             attempts: AttemptsTable::new()?,
             results: ResultsTable::new()?,
@@ -86,6 +91,7 @@ impl LayerWriter {
     ) -> Result<()> {
         let (slot, reading) = (self.id.slot(row), &derived.reading);
         self.rows.insert(row..row + 1);
+        self.runs.insert(Arc::clone(&input.attempt.labels.run));
         if derived.patch_kind.doubts(derived.phase, &input.attempt) || derived.doubts_coverage {
             self.doubted_runs.insert(Arc::clone(&input.attempt.labels.run));
         }
@@ -127,7 +133,7 @@ impl LayerWriter {
         self.frames.extend(&frames.map(|(depth, frame)| (slot, failure, depth, frame)).collect::<Vec<_>>())
     }
 
-    pub(crate) fn finish(self, basis: &Basis) -> Result<NewLayer> {
+    pub(crate) fn finish(self, derivation: &Derivation) -> Result<NewLayer> {
         let tables = [
             (Stored::Attempts, self.attempts.finish_unless_empty()?),
             (Stored::Results, self.results.finish_unless_empty()?),
@@ -141,7 +147,14 @@ impl LayerWriter {
         let new_file = |(table, bytes): (Stored, _)| Some((table, NewFile::new(FOLDER, self.id, table.name(), bytes?)));
         let new: Vec<_> = tables.into_iter().filter_map(new_file).collect();
         let files = new.iter().map(|(table, new)| (table.name().to_owned(), new.file.clone())).collect();
-        let layer = Layer { id: self.id, basis: basis.clone(), files, written: self.rows.clone(), live: self.rows };
-        Ok(NewLayer { layer, files: new.into_iter().map(|(_, new)| new).collect(), doubted_runs: self.doubted_runs })
+        let Derivation { basis, phases, coverage, .. } = derivation;
+        let covered_runs = self.runs.iter().filter(|run| coverage.covers(run)).map(ToString::to_string).collect();
+        let (basis, written) = (basis.clone(), self.rows.clone());
+        Ok(NewLayer {
+            layer: Layer { id: self.id, basis, files, written, live: self.rows, covered_runs },
+            files: new.into_iter().map(|(_, new)| new).collect(),
+            runs: self.runs.iter().map(|run| (run.clone(), Standing::of(run, phases, coverage))).collect(),
+            doubted_runs: self.doubted_runs,
+        })
     }
 }

@@ -1,5 +1,7 @@
 //! Kills every kind of change at each of its writes, and checks that nothing is lost or doubled.
 
+mod races;
+
 use std::collections::BTreeMap;
 use std::path::Path as FilePath;
 use std::sync::Arc;
@@ -23,13 +25,22 @@ use crate::manifest::Manifest;
 use crate::table_reader::TableReader;
 use crate::{Ingest, Progress, Snapshot, Store, StoreError, Stored, commit, compact, sweep};
 
-/// Takes `left` writes and fails all that follow, as a full disk or a kill does.
+/// Counts `left` down with each write, and has its fault at the last.
 #[derive(Debug, Clone)]
 struct Failing {
     inner: Arc<InMemory>,
     left: Arc<AtomicUsize>,
-    /// The first failing write lands all the same, as when only its answer is lost.
-    lands: bool,
+    fault: Fault,
+}
+
+#[derive(Debug, Clone)]
+enum Fault {
+    /// That write fails, and all that follow, as with a full disk or a kill.
+    Lost,
+    /// The same, but that write lands, as when only its answer is lost.
+    Unanswered,
+    /// That write waits until another ingest has run from start to end.
+    Overtaken(Arc<Ingest>),
 }
 
 impl std::fmt::Display for Failing {
@@ -40,9 +51,13 @@ impl std::fmt::Display for Failing {
 
 impl Failing {
     async fn write<T>(&self, write: impl Future<Output = object_store::Result<T>>) -> object_store::Result<T> {
-        match self.left.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)) {
-            Ok(2..) => return write.await,
-            Ok(_) if self.lands => drop(write.await),
+        match (self.left.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)), &self.fault) {
+            (Ok(1), Fault::Overtaken(rival)) => {
+                std::thread::scope(|scope| _ = scope.spawn(|| run(rival, &store_over(self.inner.clone())).unwrap()));
+                return write.await;
+            }
+            (Ok(2..), _) | (_, Fault::Overtaken(_)) => return write.await,
+            (Ok(_), Fault::Unanswered) => drop(write.await),
             _ => {}
         }
         Err(object_store::Error::Generic { store: "failing", source: "no space left on device".into() })
@@ -97,6 +112,10 @@ impl ObjectStore for Failing {
 
 fn store_over(objects: Arc<dyn ObjectStore>) -> Store {
     Store::over(Objects::over(objects, "memory".to_owned()))
+}
+
+fn run(ingest: &Ingest, store: &Store) -> Result<(), StoreError> {
+    ingest.run_on(Some(store.clone()), || unreachable!(), &Progress::default()).map(drop)
 }
 
 /// Each live attempt's log, and how many rows it has in `attempts`, `results`, `failures` and `checks`.
@@ -162,7 +181,7 @@ impl Evaluation {
             replace: true,
             ..Ingest::default()
         };
-        ingest.run_on(Some(store.clone()), || unreachable!(), &Progress::default()).map(drop)
+        run(&ingest, store)
     }
 
     /// A store with these runs, each from an ingest of its own.
@@ -183,11 +202,12 @@ fn survives_every_fault(start: &InMemory, change: impl Fn(&Store) -> Result<(), 
     change(&clean).unwrap();
     let after = content(&clean.snapshot().unwrap());
 
-    for lands in [false, true] {
+    for fault in [Fault::Lost, Fault::Unanswered] {
         let mut faults = 0;
         loop {
             let inner = Arc::new(start.fork());
-            let failing = Failing { inner: inner.clone(), left: Arc::new(AtomicUsize::new(faults + 1)), lands };
+            let failing =
+                Failing { inner: inner.clone(), left: Arc::new(AtomicUsize::new(faults + 1)), fault: fault.clone() };
             let Err(error) = change(&store_over(Arc::new(failing))) else { break };
             assert!(matches!(error, StoreError::Write { .. }), "write {faults}: {error}");
 
@@ -356,7 +376,7 @@ fn migrating_from_format_1_survives_a_fault_at_every_write() {
     let before = content(&store_over(start.clone()).snapshot().unwrap());
 
     let after = survives_every_fault(&start, |store| {
-        Ingest::default().run_on(Some(store.clone()), || unreachable!(), &Progress::default())?;
+        run(&Ingest::default(), store)?;
         sweep::sweep(store, Duration::ZERO)
     });
 

@@ -148,7 +148,14 @@ fn segment(
         rows: versions.len() as u32,
         live: Rows::new(),
         bounds: Bounds::default(),
-        layers: vec![Layer { id, basis: Basis::default(), files, written, live: Rows::new() }],
+        layers: vec![Layer {
+            id,
+            basis: Basis::default(),
+            files,
+            written,
+            live: Rows::new(),
+            covered_runs: Default::default(),
+        }],
     };
     Ok((segment, versions))
 }

@@ -6,7 +6,8 @@
 //!
 //! A [`Snapshot`] is the store at one commit: it names the [`Stored`] files for a query engine to scan, and gives
 //! back logs and tasks. No file is ever changed, so `regrade` adds a layer of derived rows, and `compact` writes a
-//! segment that takes others' place. `sweep` deletes what is long dead, and `repair` mends what is damaged.
+//! segment that takes others' place. `settle` counts what depends on a whole run. `sweep` deletes what is long dead,
+//! and `repair` mends what is damaged.
 
 mod catalog;
 mod commit;
@@ -31,6 +32,7 @@ mod repair;
 mod runs;
 mod schema;
 mod segment;
+mod settle;
 mod snapshot;
 mod store;
 mod sweep;

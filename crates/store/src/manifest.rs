@@ -1,6 +1,6 @@
 //! The store at one commit: every file that counts, and which rows in them are live.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 use object_store::ObjectMeta;
@@ -78,6 +78,9 @@ pub(crate) struct Layer {
     pub(crate) files: BTreeMap<String, StoredFile>,
     pub(crate) written: Rows,
     pub(crate) live: Rows,
+    /// Those of its runs that the datasets were taken to cover.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) covered_runs: BTreeSet<String>,
 }
 
 /// What derived rows depend on, besides their attempt's inputs.

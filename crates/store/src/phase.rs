@@ -87,13 +87,17 @@ fn by_name(run: &str, model: Option<&str>) -> Phase {
 pub(crate) struct RunPhases {
     /// By run and then model, which is empty for none. Only where the name suggests another.
     counted: BTreeMap<String, BTreeMap<String, Phase>>,
-    /// The runs whose patches must be counted, each with the last layer that asked for it.
+    /// The runs whose patches must be counted, each with the last layer that added to it.
     pub(crate) in_doubt: BTreeMap<Arc<str>, FileId>,
 }
 
 impl RunPhases {
+    pub(crate) fn counted(&self, run: &str) -> Option<&BTreeMap<String, Phase>> {
+        self.counted.get(run)
+    }
+
     pub(crate) fn of(&self, run: &str, model: Option<&str>) -> Phase {
-        let counted = self.counted.get(run).and_then(|models| models.get(model.unwrap_or_default()));
+        let counted = self.counted(run).and_then(|models| models.get(model.unwrap_or_default()));
         counted.copied().unwrap_or_else(|| by_name(run, model))
     }
 

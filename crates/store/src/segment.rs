@@ -78,7 +78,7 @@ impl SegmentWriter {
     }
 
     pub(crate) fn finish(self, derivation: &Derivation) -> Result<NewSegment> {
-        let ((segment, files), mut layer) = (self.inputs.finish()?, self.layer.finish(&derivation.basis)?);
+        let ((segment, files), mut layer) = (self.inputs.finish()?, self.layer.finish(derivation)?);
         layer.files.extend(files);
         Ok(NewSegment { segment, layer, changes: self.changes })
     }
@@ -137,11 +137,5 @@ impl NewSegment {
         manifest.segments.push(new);
         self.layer.doubt_runs(manifest);
         Ok(())
-    }
-}
-
-impl NewLayer {
-    pub(crate) fn doubt_runs(&self, manifest: &mut Manifest) {
-        manifest.phases.in_doubt.extend(self.doubted_runs.iter().map(|run| (run.clone(), self.layer.id)));
     }
 }
