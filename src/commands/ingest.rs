@@ -14,12 +14,13 @@ use crate::args::{LogLimit, StoreArg};
 use crate::exit::Exit;
 use crate::output;
 
+/// No field is named `{n}` here: clap prints that as a line break.
 const EXAMPLES: &str = "\
 Examples:
   testsift ingest logs/run_evaluation --dataset verified
   testsift ingest logs.tar.gz --dataset tasks.jsonl --predictions preds.jsonl
   testsift ingest jobs --dataset tasks                # Harbor
-  testsift ingest logs --layout '{instance}/{phase}_{n}.log'
+  testsift ingest logs --layout '{instance}/{phase}_{try}.log'
   testsift ingest rollouts.parquet --log-column test_output --dataset verified
   testsift ingest ci/*.log --instance acme__shop-12 --phase gold
   testsift ingest --dataset mended.jsonl --replace    # regrade what is stored";

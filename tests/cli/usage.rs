@@ -9,6 +9,19 @@ fn help_has_examples_and_exit_codes() {
 }
 
 #[test]
+fn the_layout_that_the_help_shows_can_be_pasted() {
+    let sandbox = Sandbox::new();
+    sandbox.write("logs/shop-1/before_2.log", "PASSED tests/test_cart.py::test_total\n");
+    let help = sandbox.ok(&["ingest", "--help"]);
+    let layout = help.split("--layout '").nth(1).and_then(|rest| rest.split('\'').next()).unwrap();
+
+    sandbox.ok(&["ingest", "logs", "--layout", layout]);
+
+    let labels = sandbox.ok(&["sql", "SELECT instance_id, phase FROM attempts", "--format", "csv"]);
+    assert_eq!(labels, "instance_id,phase\nshop-1,baseline\n");
+}
+
+#[test]
 fn a_mistyped_command_gets_the_nearest_one() {
     assert!(Sandbox::new().refused(&["completion"]).contains("completions"));
 }
