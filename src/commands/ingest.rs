@@ -32,7 +32,8 @@ pub(crate) struct Args {
     /// Folders, archives, logs or s3:// URLs; with none, regrade what is stored
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// A dataset: a file, a folder, a Hugging Face id, or verified, lite, full or multilingual; may be repeated
+    /// A dataset: a file, a folder, a Hugging Face id, or verified, lite, full, multilingual or multimodal; may be
+    /// repeated
     #[arg(long = "dataset", value_name = "DATASET")]
     datasets: Vec<String>,
     /// The split of a dataset that has several, or CONFIG/SPLIT [default: test]

@@ -69,7 +69,8 @@ def ingest(
     Args:
         paths: Folders, archives, logs or `s3://` URLs. With none, regrades what is stored.
         store: A folder or an `s3://` URL. By default `TESTSIFT_STORE`, or else `.testsift`.
-        dataset: Files, folders, `s3://` URLs, Hugging Face ids, or `verified`, `lite`, `full` or `multilingual`.
+        dataset: Files, folders, `s3://` URLs, Hugging Face ids, or `verified`, `lite`, `full`, `multilingual` or
+            `multimodal`.
         split: The split of a dataset that has several, or `"CONFIG/SPLIT"`. By default `test`.
         replace: Drop the stored datasets that `dataset` does not name.
         predictions: Files of patches, for attempts with no `patch.diff`.
