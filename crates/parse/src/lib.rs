@@ -36,6 +36,6 @@ pub use log::{DecodeError, Log, decode_text, is_text};
 pub use order::seed;
 pub use packages::{Package, packages};
 pub use reader::{Reader, UnknownFramework};
-pub use reading::{Counts, Doubt, Echo, Failure, FailureKind, Raised, Reading, Status, Tally, Test};
+pub use reading::{Contradiction, Counts, Doubt, Echo, Failure, FailureKind, Raised, Reading, Status, Tally, Test};
 pub use rows::Row;
 pub use trace::{TakenFor, TracedLine};

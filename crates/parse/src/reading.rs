@@ -156,6 +156,16 @@ pub struct Doubt<'a> {
     pub tests: Vec<&'a str>,
 }
 
+/// A line that shows that the log's passes are not all the runner's own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Contradiction<'a> {
+    /// The line, from 1.
+    pub line: u32,
+    /// What it shows, as a clause for the user.
+    pub reason: &'a str,
+}
+
 /// The two sides of the [`Tally`], in the runner's own arithmetic.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -180,12 +190,18 @@ pub struct Reading<'a> {
     pub framework: Option<&'a str>,
     /// The tests, in the order of the log.
     pub tests: Vec<Test<'a>>,
+    /// The classes, files and build tasks that the runner gives an outcome as a whole. Some lists name these.
+    pub suites: Vec<Test<'a>>,
     /// The failures.
     pub failures: Vec<Failure<'a>>,
     /// Lines that only look like results.
     pub echoes: Vec<Echo<'a>>,
     /// Where the log can be read in more than one way. [`Self::doubts()`] puts these and other warnings in words.
     pub doubts: Vec<Doubt<'a>>,
+    /// The first line that contradicts the passes. A log that has one resolves nothing.
+    pub contradiction: Option<Contradiction<'a>>,
+    /// The first closing line that counts more failures than were read, so that any pass may be one of them.
+    pub unread_failures: Option<u32>,
     /// How many times the log runs the same tests from start to end: usually 1.
     ///
     /// [`Reader::read`](crate::Reader::read) gives each test its worst status over these runs, and counts no
@@ -231,9 +247,12 @@ impl Default for Reading<'_> {
         Self {
             framework: None,
             tests: Vec::new(),
+            suites: Vec::new(),
             failures: Vec::new(),
             echoes: Vec::new(),
             doubts: Vec::new(),
+            contradiction: None,
+            unread_failures: None,
             runs: 1,
             completed: false,
             tally: Tally::Absent,

@@ -28,6 +28,8 @@ pub(crate) struct TestRow<'a> {
 #[derive(Debug, Default)]
 pub(crate) struct Run<'a> {
     pub(crate) rows: Vec<TestRow<'a>>,
+    /// The classes, files and build tasks that the runner gives an outcome as a whole.
+    pub(crate) suites: Vec<Test<'a>>,
     /// The failures that no row holds: of files that did not load, of tries, subtests and phases.
     pub(crate) failures: Vec<Failure<'a>>,
     /// Lines that only look like results.
@@ -218,6 +220,7 @@ impl<'a> Run<'a> {
     fn line_numbers(&mut self) -> impl Iterator<Item = &mut u32> {
         let rows = self.rows.iter_mut();
         rows.flat_map(|row| [&mut row.test.line, &mut row.test.first_line, &mut row.raised.line])
+            .chain(self.suites.iter_mut().flat_map(|suite| [&mut suite.line, &mut suite.first_line]))
             .chain(self.failures.iter_mut().map(|failure| &mut failure.raised.line))
             .chain(self.echoes.iter_mut().map(|echo| &mut echo.line))
             .chain(self.doubts.iter_mut().map(|doubt| &mut doubt.line))

@@ -108,6 +108,7 @@ fn append<'a>(run: Run<'a>, reading: &mut Reading<'a>) {
         }
     }
     reading.tests.extend(run.rows.iter().map(|row| row.test));
+    reading.suites.extend(run.suites);
     reading.failures.extend(run.failures);
     reading.echoes.extend(run.echoes);
     reading.doubts.extend(run.doubts);
@@ -228,6 +229,9 @@ pub(crate) fn worst_of(mut readings: Vec<Reading<'_>>) -> Reading<'_> {
         if run == 0 {
             continue;
         }
+        all.suites.extend(reading.suites);
+        all.contradiction = all.contradiction.or(reading.contradiction);
+        all.unread_failures = all.unread_failures.or(reading.unread_failures);
         all.echoes.extend(reading.echoes);
         all.doubts.extend(reading.doubts);
         all.completed &= reading.completed;
