@@ -1,4 +1,4 @@
-# A tag such as v0.2.0 makes a draft release of binaries and wheels. A manual run only builds them.
+# A tag such as v0.3.0 makes a draft release of binaries and wheels. A manual run only builds them.
 name: Release
 
 on:

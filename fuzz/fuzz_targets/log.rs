@@ -34,5 +34,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let parser = Parser::ALL[bytes.len() % Parser::ALL.len()];
     let task = Task::new("fuzz".to_owned(), tests, others).with_log_parser(Some(parser.name().to_owned()));
     let verdict = grade(&task, Some(&log), &reading);
-    assert_eq!(verdict.resolved, verdict.cause.is_none());
+    assert_eq!(verdict.resolved == Some(true), verdict.cause.is_none());
 });

@@ -20,17 +20,17 @@ Examples:
 const CHANGES: [&str; 7] = ["change", "instance_id", "cause", "mark", "attempt_id", "rate_before", "rate_after"];
 
 #[rustfmt::skip]
-const SUMMARY: [&str; 22] = [
+const SUMMARY: [&str; 24] = [
     "before", "after", "instances", "resolved_before", "resolved_after", "gained", "lost", "p_value",
     "gained_unmarked", "lost_unmarked", "p_value_unmarked", "out_of", "rate_before", "rate_after",
     "difference", "difference_low", "difference_high", "p_value_paired", "detectable_difference",
-    "several_tries", "only_before", "only_after",
+    "several_tries", "only_before", "only_after", "by_harness", "undecided",
 ];
 
 /// Show what one run or system gained and lost against another, and whether that is more than chance
 ///
 /// Only instances that both have are compared. A change is marked when the patches may not be what made it: the
-/// unresolved side failed a flaky test, its environment was broken, or both sides ran the same patch.
+/// unresolved side is undecided, failed a flaky test or had a broken environment, or both sides ran the same patch.
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -73,6 +73,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     if !only.is_empty() {
         note(format!("Left out: {}.", only.join(", ")));
     }
+    crate::commands::grade::note_unconfirmed(summary.by_harness, summary.undecided);
     note_environments(&comparison.version_changes);
     warn_evaluated_twice(&comparison.evaluated_twice);
     Ok(Exit::Done)
@@ -139,7 +140,7 @@ fn conclusion(summary: &Summary, args: &Args) -> String {
     let tasks = count(summary.instances, "task");
     let tasks = match summary.out_of {
         OutOf::Dataset => format!("the dataset's {tasks}"),
-        OutOf::Graded => format!("{tasks} that both have a log of"),
+        OutOf::Graded => format!("{tasks} that both had tested"),
         _ => format!("{tasks} that both submitted"),
     };
     let [before, after] = if summary.several_tries {

@@ -39,7 +39,7 @@ pub(crate) struct Args {
     /// Only the attempts of this phase
     #[arg(long, value_parser = ["baseline", "gold", "candidate"])]
     phase: Option<String>,
-    /// Count the attempts that have no verdict, in place of the unresolved ones
+    /// Count the attempts that are undecided or not graded, in place of the unresolved ones
     #[arg(long)]
     ungraded: bool,
     #[command(flatten)]

@@ -89,6 +89,10 @@ pub struct Summary {
     pub only_before: u64,
     /// The same for `after`.
     pub only_after: u64,
+    /// How many verdicts of either system, at the shared tasks, are the harness's own.
+    pub by_harness: u64,
+    /// How many of their attempts there are undecided. They count as tries that did not pass.
+    pub undecided: u64,
 }
 
 /// A task that one system resolves more often than the other.
@@ -127,6 +131,8 @@ pub enum Direction {
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Mark {
+    /// Nobody can tell whether it passed.
+    Undecided,
     /// Its environment was broken.
     Environment,
     /// It failed a test that is known to be flaky.
@@ -141,7 +147,7 @@ pub(crate) struct Verdict {
     #[serde(flatten)]
     pub(crate) run: RunName,
     pub(crate) instance_id: String,
-    pub(crate) resolved: bool,
+    pub(crate) resolved: Option<bool>,
     pub(crate) cause: Option<String>,
     pub(crate) blame: Option<String>,
     pub(crate) patch_digest: Option<String>,
@@ -228,6 +234,8 @@ pub(crate) fn compare_with(
         [0, 1].map(|side| of_side(side).filter(|task| task.resolved > 0).count() as u64);
     [summary.rate_before, summary.rate_after] =
         [0, 1].map(|side| of_side(side).map(|task| task.rate()).sum::<f64>() / shared.len() as f64);
+    summary.by_harness = of_side(0).chain(of_side(1)).map(|task| task.by_harness).sum();
+    summary.undecided = of_side(0).chain(of_side(1)).map(|task| task.undecided).sum();
     summary.several_tries = of_side(0).chain(of_side(1)).any(|task| task.attempts > 1);
     (summary.gained, summary.lost, summary.p_value) = sign_test(changes.iter());
     (summary.gained_unmarked, summary.lost_unmarked, summary.p_value_unmarked) =
@@ -274,8 +282,10 @@ fn change(
         std::cmp::Ordering::Equal => return None,
     };
     let mark = |failed: &Verdict| {
-        let is_same_patch = |other: &&Verdict| other.resolved && other.patch_digest == failed.patch_digest;
+        let is_same_patch =
+            |other: &&Verdict| other.resolved == Some(true) && other.patch_digest == failed.patch_digest;
         let marks = [
+            (Mark::Undecided, failed.resolved.is_none()),
             (Mark::Environment, failed.blame.as_deref() == Some("environment")),
             (Mark::FlakyTest, failed_flaky.contains(&failed.attempt_id)),
             (Mark::SamePatch, failed.patch_digest.is_some() && better.iter().any(is_same_patch)),
@@ -283,7 +293,8 @@ fn change(
         marks.into_iter().find_map(|(mark, applies)| applies.then_some(mark))
     };
     // One that has no mark goes first, so that the change has a mark only if they all do.
-    let failed = worse.iter().filter(|verdict| !verdict.resolved).min_by_key(|verdict| mark(verdict).is_some());
+    let failed =
+        worse.iter().filter(|verdict| verdict.resolved != Some(true)).min_by_key(|verdict| mark(verdict).is_some());
     Some(Change {
         change,
         instance_id: instance_id.to_owned(),

@@ -12,7 +12,7 @@ use crate::scores::{Score, scores};
 use crate::systems::OutOf;
 
 const ALIKE: &str = "
-    SELECT cause, phase, resolved IS NULL AS ungraded, tally = 'disagrees' AS disagrees, missing_flag, has_test_output,
+    SELECT cause, phase, coalesce(lists_from, 'none') = 'none' AND decided_by IS DISTINCT FROM 'log' AS ungraded, tally = 'disagrees' AS disagrees, missing_flag, has_test_output,
         count(*) AS attempts, min(attempt_id) AS example, min(path) AS path
     FROM stored.attempts GROUP BY 1, 2, 3, 4, 5, 6";
 

@@ -36,6 +36,10 @@ pub struct Score {
     pub submitted: u64,
     pub published: u64,
     pub published_resolved: u64,
+    pub by_harness: u64,
+    pub undecided: u64,
+    pub with_concern: Option<u64>,
+    pub lacks_failures: bool,
     /// What the rate is out of.
     #[serde(default)]
     pub out_of: OutOf,
@@ -55,7 +59,13 @@ pub enum Caveat {
     Disagreements,
     /// The harness's own report says otherwise.
     PublishedDiffers,
-    /// Attempts have no verdict.
+    /// Verdicts are the harness's own.
+    ByHarness,
+    /// Nobody can tell some verdicts.
+    Undecided,
+    /// A run's files leave out the tasks that failed.
+    LacksFailures,
+    /// Attempts have no lists, and nothing else grades them.
     Ungraded,
     /// An instance comes again in one run.
     Repeated,
@@ -67,6 +77,10 @@ impl Caveat {
         let figure = |score: &Score| match self {
             Self::Disagreements => score.disagreements,
             Self::PublishedDiffers => score.published_differs,
+            Self::ByHarness => score.by_harness,
+            Self::Undecided => score.undecided,
+            Self::LacksFailures if score.lacks_failures && score.rate.is_none() => score.attempts,
+            Self::LacksFailures => 0,
             Self::Ungraded => score.attempts - score.submitted,
             Self::Repeated if score.submitted == 0 => 0,
             Self::Repeated => score.repeated,
@@ -82,8 +96,18 @@ impl Caveat {
         Some(match self {
             Self::Disagreements => format!("The two verdicts differ on {them}."),
             Self::PublishedDiffers => format!("The harness's own report says otherwise on {them}."),
+            Self::ByHarness => format!("The harness's own verdict is taken for {them}, since no log settles it."),
+            Self::Undecided => {
+                format!(
+                    "Undecided: {them}. Neither a log nor the harness gives a verdict, and rates count that as no pass."
+                )
+            }
+            Self::LacksFailures => format!(
+                "No rate for {them}, whose results leave out the tasks that failed. With their dataset in the store, \
+                 `--out-of dataset` gives one."
+            ),
             Self::Ungraded => format!(
-                "Not graded, for want of a task with lists: {them}. Add one with `testsift ingest --dataset FILE`."
+                "Not graded: no dataset has the test lists of {them}. Add one with `testsift ingest --dataset FILE`."
             ),
             Self::Repeated => format!("an instance comes again in {them}, and each time counts."),
         })
@@ -100,13 +124,18 @@ pub fn scores(session: &Session, patterns: &[String], out_of: OutOf) -> Result<V
     }
     for score in &mut scores {
         score.out_of = out_of;
-        score.denominator = if out_of == OutOf::Graded { score.graded } else { score.submitted };
+        score.denominator = match out_of {
+            _ if score.lacks_failures => 0,
+            OutOf::Graded => score.graded,
+            _ => score.submitted,
+        };
         let interval = (score.denominator > 0).then(|| wilson_interval(score.resolved, score.denominator));
         (score.rate_low, score.rate_high) = interval.unzip();
     }
 
     // The table's totals do not say which tasks are the dataset's, nor how tries at one task agree.
-    let mut by_task: Vec<_> = scores.iter_mut().filter(|it| out_of == OutOf::Dataset || it.repeated > 0).collect();
+    let mut by_task: Vec<_> =
+        scores.iter_mut().filter(|it| out_of == OutOf::Dataset || it.repeated > 0 && !it.lacks_failures).collect();
     if !by_task.is_empty() {
         let system = |score: &&mut Score| System { name: String::new(), runs: vec![score.name.clone()] };
         let tallies = systems::tallies(session, &by_task.iter().map(system).collect::<Vec<_>>(), out_of)?;

@@ -14,9 +14,11 @@ use crate::statistics::{mean_rate, pass_all_k, pass_at_k};
 const TRIED: &str = "
     SELECT
         run, model, instance_id, count(*) AS attempts, count(*) FILTER (WHERE resolved) AS resolved,
-        count(*) FILTER (WHERE swebench_resolved) AS swebench_resolved
+        count(*) FILTER (WHERE swebench_resolved) AS swebench_resolved,
+        count(*) FILTER (WHERE decided_by = 'harness') AS by_harness, count(*) - count(resolved) AS undecided,
+        coalesce(bool_or(lacks_failures), false) AS lacks_failures
     FROM scored_attempts
-    WHERE resolved IS NOT NULL AND instance_id IS NOT NULL";
+    WHERE lists_from IS NOT NULL AND instance_id IS NOT NULL";
 
 /// The denominator of a rate.
 #[derive(
@@ -41,7 +43,7 @@ pub enum OutOf {
     Submitted,
     /// Every task of the dataset. One that was not submitted is unresolved.
     Dataset,
-    /// Only the attempts that left a log.
+    /// Only the attempts that were tested.
     Graded,
 }
 
@@ -92,6 +94,10 @@ pub struct SystemScore {
     pub short_tasks: usize,
     /// How many attempts were left out for being at tasks outside `dataset`.
     pub outside: u64,
+    /// How many of its verdicts are the harness's own.
+    pub by_harness: u64,
+    /// How many of its attempts are undecided. They count as tries that did not pass.
+    pub undecided: u64,
 }
 
 /// The scores of several systems, and what casts doubt on them.
@@ -110,6 +116,8 @@ pub(crate) struct TaskTally {
     pub(crate) attempts: u64,
     pub(crate) resolved: u64,
     pub(crate) swebench_resolved: u64,
+    pub(crate) by_harness: u64,
+    pub(crate) undecided: u64,
     #[serde(skip)]
     runs: u64,
 }
@@ -191,6 +199,8 @@ pub fn system_scores(session: &Session, systems: &[System], k: Option<u64>, out_
         [score.pass_all_k, score.pass_all_k_low, score.pass_all_k_high] = ends(over_k(pass_all_k));
         score.short_tasks = tallies.tasks.values().filter(|task| task.attempts < k).count();
         (score.runs, score.tasks, score.tries) = (system.runs.len(), tallies.tasks.len(), tallies.tries);
+        score.by_harness = tallies.tasks.values().map(|task| task.by_harness).sum();
+        score.undecided = tallies.tasks.values().map(|task| task.undecided).sum();
         (score.dataset, score.outside) = (tallies.dataset, tallies.outside);
         score
     };
@@ -216,6 +226,7 @@ pub(crate) fn tallies(session: &Session, systems: &[System], out_of: OutOf) -> R
         #[serde(flatten)]
         run: RunName,
         instance_id: String,
+        lacks_failures: bool,
         #[serde(flatten)]
         tally: TaskTally,
     }
@@ -226,12 +237,17 @@ pub(crate) fn tallies(session: &Session, systems: &[System], out_of: OutOf) -> R
     let (chosen, counted) = (runs::is_among(places.keys().copied()), out_of.condition());
     let mut all: Vec<_> = systems.iter().map(|_| Tallies::default()).collect();
     for tried in session.sql(&format!("{TRIED} AND {chosen} AND {counted} GROUP BY run, model, instance_id"))?.rows() {
-        let Tried { run, instance_id, tally } = tried?;
+        let Tried { run, instance_id, lacks_failures, tally } = tried?;
+        if lacks_failures && out_of != OutOf::Dataset {
+            refuse!("the results of `{}` leave out the tasks that failed; add --out-of dataset", run.full());
+        }
         for &place in places.get(&run).into_iter().flatten() {
             let task = all[place].tasks.entry(instance_id.clone()).or_default();
             task.attempts += tally.attempts;
             task.resolved += tally.resolved;
             task.swebench_resolved += tally.swebench_resolved;
+            task.by_harness += tally.by_harness;
+            task.undecided += tally.undecided;
             task.runs += 1;
         }
     }

@@ -4,13 +4,15 @@
 
 use testsift_parse::{Failure, FailureKind, Raised, Reading};
 
-use crate::check::{NameState, doubt_about_tests};
-use crate::{Blame, Cause, Check, Form, Group, Listed, Task, evidence};
+use crate::check::NameState;
+use crate::{Blame, Cause, Check, Form, Group, Listed, Role, evidence};
 
 /// The exit codes of a process ended by SIGKILL, as a shell and as Python give them.
 const KILLED: [i32; 2] = [137, -9];
 /// The shell's exit codes for a command that it cannot run and cannot find.
 const NOT_STARTED: [i32; 2] = [126, 127];
+/// How many lines a wrapper such as tox or conda, or a script's own last steps, may print after the fault that ended a run.
+const LAST_WORDS: usize = 12;
 /// How many collection failures are compared with the absent names, which keeps that linear.
 const MAX_COLLECTION_FAILURES: usize = 64;
 
@@ -26,51 +28,60 @@ fn found(cause: Cause, blame: Blame, line: Option<u32>) -> Explanation {
     Explanation { cause, blame, line: line.filter(|&line| line > 0) }
 }
 
-/// Explains an attempt that is known to be unresolved.
-pub(crate) fn explain(task: &Task, text: Option<&str>, reading: &Reading<'_>, checks: &[Check<'_>]) -> Explanation {
-    let Some(text) = text else { return found(Cause::UnreadableLog, Blame::Unknown, None) };
-    let run = UnresolvedRun { names: task.names(), checks, text, reading };
-    // A run that stopped after the last listed test owes its verdict to those tests.
-    let stopped_early = reading.tests.is_empty() || run.with(NameState::Absent).next().is_some();
-    run.environment()
-        .or_else(|| run.harness())
-        .or_else(|| stopped_early.then(|| run.runner()).flatten())
-        .or_else(|| run.failed(Group::FailToPass, Cause::F2pFailed))
-        .or_else(|| run.failed(Group::PassToPass, Cause::P2pFailed))
-        .or_else(|| run.not_reached())
-        .unwrap_or_else(|| run.names())
+impl Explanation {
+    /// A cause for which nobody can be blamed.
+    pub(crate) fn unexplained(cause: Cause, line: Option<u32>) -> Self {
+        found(cause, Blame::Unknown, line)
+    }
 }
 
-/// Explains an unresolved attempt that has no lists, where every test has to pass.
-pub(crate) fn explain_without_lists(text: Option<&str>, reading: &Reading<'_>) -> Explanation {
-    let Some(text) = text else { return found(Cause::UnreadableLog, Blame::Unknown, None) };
-    let run = UnresolvedRun { names: &[], checks: &[], text, reading };
-    let not_loaded = || {
-        let failure = run.collection_failures().next()?;
-        let cause = if is_class(failure.test_id) { Cause::F2pFailed } else { Cause::CollectionError };
-        Some(found(cause, blame_for_crash(&failure.raised), Some(failure.raised.line)))
-    };
-    run.environment()
-        .or_else(|| run.harness())
-        .or_else(|| run.out_of_memory())
-        .or_else(not_loaded)
-        .or_else(|| run.runner())
-        .or_else(|| run.first_failure().map(|(blame, line)| found(Cause::F2pFailed, blame, line)))
-        .or_else(|| {
-            doubt_about_tests(reading).map(|doubt| found(Cause::DoubtfulPass, Blame::Unknown, Some(doubt.line)))
-        })
-        .unwrap_or_else(|| found(Cause::NoTestsRan, Blame::Unknown, reading.closing_line))
-}
-
-struct UnresolvedRun<'r, 'a> {
-    names: &'r [Listed],
-    checks: &'r [Check<'a>],
-    text: &'r str,
-    reading: &'r Reading<'a>,
+/// A log that may not be a pass. Each question gives a cause only if some line shows it.
+#[derive(Clone, Copy)]
+pub(crate) struct UnresolvedRun<'r, 'a> {
+    pub(crate) names: &'r [Listed],
+    pub(crate) checks: &'r [Check<'a>],
+    pub(crate) text: &'r str,
+    pub(crate) reading: &'r Reading<'a>,
 }
 
 impl<'r, 'a> UnresolvedRun<'r, 'a> {
-    fn with(&self, state: NameState) -> impl Iterator<Item = (&'r Listed, &'r Check<'a>)> {
+    /// What went wrong around the tests, whichever of them have to pass.
+    pub(crate) fn before_the_tests(&self) -> Option<Explanation> {
+        self.environment().or_else(|| self.harness())
+    }
+
+    /// Why not every listed name passes.
+    pub(crate) fn by_lists(&self) -> Option<Explanation> {
+        // A run that stopped after the last listed test owes its verdict to those tests.
+        let stopped_early = self.reading.tests.is_empty() || self.with(NameState::Absent).next().is_some();
+        (stopped_early.then(|| self.runner()).flatten())
+            .or_else(|| self.failed(Group::FailToPass, Cause::F2pFailed))
+            .or_else(|| self.failed(Group::PassToPass, Cause::P2pFailed))
+            .or_else(|| self.not_reached())
+            .or_else(|| self.names())
+    }
+
+    /// Why not every test passes, where there are no lists.
+    pub(crate) fn by_every_test(&self) -> Option<Explanation> {
+        let not_loaded = || {
+            let failure = self.collection_failures().next()?;
+            let cause = if is_class(failure.test_id) { Cause::F2pFailed } else { Cause::CollectionError };
+            Some(found(cause, blame_for_crash(&failure.raised), Some(failure.raised.line)))
+        };
+        let skipped_all = self.reading.completed && self.reading.counts.is_some();
+        self.out_of_memory()
+            .or_else(not_loaded)
+            .or_else(|| self.runner())
+            .or_else(|| self.first_failure().map(|(blame, line)| found(Cause::F2pFailed, blame, line)))
+            .or_else(|| skipped_all.then(|| found(Cause::NoTestsRan, Blame::Unknown, self.reading.closing_line)))
+    }
+
+    /// The runner's closing count, or else the last line that the tests printed.
+    pub(crate) fn last_line(&self) -> Option<u32> {
+        self.reading.closing_line.or_else(|| evidence::last_output_line(self.text))
+    }
+
+    pub(crate) fn with(&self, state: NameState) -> impl Iterator<Item = (&'r Listed, &'r Check<'a>)> {
         self.names.iter().zip(self.checks).filter(move |(_, check)| check.state == state)
     }
 
@@ -90,7 +101,7 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
             return Some(match (error, evidence::line_with(text, "Test runtime: ")) {
                 (Some(_), _) => broken(error),
                 // The tests ran, and their output was lost afterwards.
-                (None, ran @ Some(_)) => found(Cause::UnreadableLog, Blame::Unknown, ran),
+                (None, Some(_)) => return None,
                 // The harness was stopped, perhaps because the patch made the tests hang.
                 (None, None) => found(Cause::EnvironmentError, Blame::Unknown, evidence::last_output_line(text)),
             });
@@ -135,11 +146,18 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
             let blame = if evidence::candidate_touched_tests(self.text) { Blame::Patch } else { Blame::Unknown };
             return Some(found(Cause::TestPatchApplyFailed, blame, harness.test_patch_failed));
         }
-        harness.timed_out.map(|line| found(Cause::Timeout, Blame::Unknown, Some(line)))
+        let refused = || {
+            let (line, file) = evidence::refused_patch(self.text).filter(|_| self.reading.framework.is_none())?;
+            Some(match Role::of(file) {
+                Role::Test => found(Cause::TestPatchApplyFailed, Blame::Unknown, Some(line)),
+                _ => found(Cause::PatchApplyFailed, Blame::Patch, Some(line)),
+            })
+        };
+        harness.timed_out.map(|line| found(Cause::Timeout, Blame::Unknown, Some(line))).or_else(refused)
     }
 
     /// Why the runner reported no test, or not all of the listed ones.
-    fn runner(&self) -> Option<Explanation> {
+    pub(crate) fn runner(&self) -> Option<Explanation> {
         let Self { text, reading, .. } = *self;
         if let Some(explanation) = self.out_of_memory().or_else(|| self.collection()) {
             return Some(explanation);
@@ -148,26 +166,41 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
             return None;
         }
         if reading.completed {
-            let counted_none = reading.missing_flag.is_none()
+            let counted_none = !reading.hides_passes
                 && (reading.counted_passes, reading.counted_failures) == (0, 0)
                 && reading.counts.is_none_or(|counts| counts.reported == 0);
             let ran_nothing = reading.tests.is_empty() && counted_none && self.collection_failures().next().is_none();
             return ran_nothing.then(|| found(Cause::NoTestsRan, Blame::Unknown, reading.closing_line));
         }
-        let line = reading.crash.map(|crash| crash.line).or_else(|| evidence::fatal_signal(text));
-        let died =
-            line.is_some() || reading.framework.is_some() || reading.harness.exit_code.is_some_and(|code| code != 0);
+        let crash = reading.crash.filter(|crash| self.ends_the_run(crash.line) && !self.may_be_a_test(crash));
+        let signal = || evidence::fatal_signal(text).filter(|&line| self.ends_the_run(line));
+        let line = crash.map(|crash| crash.line).or_else(signal);
+        // With neither, the log may only be cut short, or be that of a runner which is not known.
+        if line.is_none() && !(reading.framework.is_some() && evidence::command_ended(text, reading)) {
+            return None;
+        }
         let cause = if !reading.tests.is_empty() || evidence::tests_began(text, reading) {
             Cause::RunnerCrash
-        } else if reading.crash.is_some_and(|crash| evidence::raised_on_import(text, &crash)) {
+        } else if crash.is_some_and(|crash| evidence::raised_on_import(text, &crash)) {
             Cause::CollectionError
-        } else if died {
-            Cause::SetupCrash
         } else {
-            Cause::NoTestsRan
+            Cause::SetupCrash
         };
-        let blame = reading.crash.as_ref().map_or(Blame::Unknown, blame_for_crash);
+        let blame = crash.as_ref().map_or(Blame::Unknown, blame_for_crash);
         Some(found(cause, blame, line.or_else(|| evidence::last_output_line(text))))
+    }
+
+    /// Whether a fault on this line kept the tests from going on. A runner that is not known may go on after anything.
+    fn ends_the_run(&self, line: u32) -> bool {
+        self.reading.framework.is_some() || evidence::output_after(self.text, line) <= LAST_WORDS
+    }
+
+    /// A script that checks with `assert`, and no runner, fails with a traceback.
+    fn may_be_a_test(&self, crash: &Raised<'_>) -> bool {
+        self.reading.framework.is_none()
+            && self.reading.harness.command.is_none()
+            && !evidence::raised_on_import(self.text, crash)
+            && crash.exception.is_none_or(|name| !matches!(name, "ImportError" | "ModuleNotFoundError"))
     }
 
     fn out_of_memory(&self) -> Option<Explanation> {
@@ -177,6 +210,7 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
         }
         let raised = reading.crash.filter(|crash| crash.exception.is_some_and(|name| name.ends_with("MemoryError")));
         let line = raised.map(|crash| crash.line).or_else(|| evidence::out_of_memory(text));
+        let line = line.filter(|&line| self.ends_the_run(line));
         let killed = reading.harness.exit_code.is_some_and(|code| KILLED.contains(&code));
         (line.is_some() || killed)
             .then(|| found(Cause::OutOfMemory, Blame::Unknown, line.or_else(|| evidence::last_output_line(text))))
@@ -242,29 +276,14 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
     }
 
     /// No listed test failed outright, so the fault is in what the names match.
-    fn names(&self) -> Explanation {
+    fn names(&self) -> Option<Explanation> {
         let absent = || self.with(NameState::Absent);
-        if let Some((_, check)) = self
-            .with(NameState::Ambiguous)
-            .chain(self.with(NameState::Shared))
-            .next()
-            .filter(|_| absent().next().is_none())
-        {
-            return found(Cause::AmbiguousName, Blame::Unknown, check.line);
+        if let Some((_, check)) = self.with(NameState::Ambiguous).chain(self.with(NameState::Shared)).next() {
+            return Some(found(Cause::AmbiguousName, Blame::Unknown, check.line));
         }
-        if let Some(doubt) =
-            self.checks.iter().find_map(|check| check.doubt(self.reading)).filter(|_| absent().next().is_none())
-        {
-            return found(Cause::DoubtfulPass, Blame::Unknown, Some(doubt.line));
-        }
-        let blame = if absent().any(|(listed, _)| listed.form == Form::Junk) {
-            Blame::Dataset
-        } else if self.reading.missing_flag.is_some() {
-            Blame::Environment
-        } else {
-            Blame::Unknown
-        };
-        found(Cause::TestsMissing, blame, self.reading.closing_line.or_else(|| evidence::last_output_line(self.text)))
+        absent().next()?;
+        let blame = if absent().any(|(listed, _)| listed.form == Form::Junk) { Blame::Dataset } else { Blame::Unknown };
+        Some(found(Cause::TestsMissing, blame, self.last_line()))
     }
 }
 

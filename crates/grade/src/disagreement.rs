@@ -7,25 +7,34 @@ use testsift_parse::{Doubt, Reading};
 use crate::check::NameState;
 use crate::swebench::{EvalType, OfficialResults, Rejection};
 use crate::verdict::OfficialReading;
-use crate::{Check, CheckStatus, Listed, Task};
+use crate::{Cause, Check, CheckStatus, DecidedBy, Listed, Verdict};
 
 pub(crate) fn disagreement(
-    task: &Task,
+    names: &[Listed],
     official: &OfficialReading<'_>,
-    reading: &Reading<'_>,
-    checks: &[Check<'_>],
-    resolved: bool,
+    reading: Option<&Reading<'_>>,
+    verdict: &Verdict<'_>,
 ) -> String {
+    let on_line = verdict.line.map(|line| format!(" on line {line}")).unwrap_or_default();
+    if verdict.decided_by == Some(DecidedBy::Harness) {
+        return "the harness published otherwise: the log does not prove it wrong".to_owned();
+    }
     let (results, eval_type) = match official {
+        _ if verdict.cause == Some(Cause::NoFailToPass) => {
+            return "swebench needs no test to be fixed: the FAIL_TO_PASS list is empty".to_owned();
+        }
         Ok(official) => official,
         Err(rejection) => return format!("swebench rejects the log: {}", rejected(*rejection)),
     };
+    let resolved = verdict.swebench_resolved == Some(false);
     let differs = |(_, check): &(&Listed, &Check<'_>)| if resolved { check.swebench_failed } else { !check.ok };
-    let mut differing = task.names().iter().zip(checks).filter(differs);
+    let mut differing = names.iter().zip(&verdict.checks).filter(differs);
     let Some((listed, check)) = differing.next() else {
-        return "swebench needs no test to run: the lists name none, and none ran".to_owned();
+        let shows = || format!("the log shows {}", verdict.cause.map_or("", Cause::as_str));
+        let reason = verdict.contradiction.map_or_else(shows, str::to_owned);
+        return format!("swebench trusts a contradicted pass: {reason}{on_line}");
     };
-    let reason = match check.doubt(reading) {
+    let reason = match reading.and_then(|reading| check.doubt(reading)) {
         _ if resolved => why_swebench_fails(listed, check, results),
         Some(Doubt { line, reason, .. }) => {
             format!(

@@ -5,6 +5,9 @@ use testsift_parse::{Raised, Reading};
 
 /// Only the last lines can tell why a runner stopped.
 const LAST_LINES: usize = 40;
+const END_MARKER: &str = ">>>>> End Test Output";
+/// How many lines may follow a command that did not start, in a script that then gives up.
+const LINES_AFTER_REFUSAL: usize = 6;
 pub(crate) const DISK_FULL: &str = "No space left on device";
 
 /// The text of line `number`, from 1.
@@ -37,13 +40,31 @@ fn closing_line(text: &str, shows_it: impl Fn(&str) -> bool) -> Option<u32> {
     Some(line_at(text, text.len()).saturating_sub(back as u32))
 }
 
+/// The log up to the end of its test section.
+fn until_end_marker(text: &str) -> &str {
+    memmem::rfind(text.as_bytes(), END_MARKER.as_bytes()).map_or(text, |end| &text[..end])
+}
+
+/// Whether a line is the tests' own output, and not the harness's.
+fn is_output(line: &str) -> bool {
+    let is_harness =
+        line.starts_with('+') || line.starts_with(">>>>> ") || line.starts_with('[') && line.contains("] [");
+    !line.trim().is_empty() && !is_harness
+}
+
 /// The last line that the harness did not write.
 pub(crate) fn last_output_line(text: &str) -> Option<u32> {
-    let output = memmem::rfind(text.as_bytes(), b">>>>> End Test Output").map_or(text, |end| &text[..end]);
-    let is_harness = |line: &str| {
-        line.starts_with("+ ") || line.starts_with(">>>>> ") || line.starts_with('[') && line.contains("] [")
-    };
-    closing_line(output, |line| !line.trim().is_empty() && !is_harness(line))
+    closing_line(until_end_marker(text), is_output)
+}
+
+/// How many lines of output follow line `number`.
+pub(crate) fn output_after(text: &str, number: u32) -> usize {
+    until_end_marker(text).lines().skip(number as usize).filter(|line| is_output(line)).count()
+}
+
+/// Whether the harness saw the test command end, so that the log is not merely cut short.
+pub(crate) fn command_ended(text: &str, reading: &Reading<'_>) -> bool {
+    reading.harness.exit_code.is_some() || until_end_marker(text).len() < text.len()
 }
 
 /// What follows the script and line in `/eval.sh: line 52: tox: command not found`.
@@ -77,6 +98,9 @@ fn cannot_start(line: &str) -> bool {
 }
 
 /// In a log where no test ran, the first line that shows a fault of the machine, the image or the script.
+///
+/// Where no known runner started, one that is not known may have run well after such a complaint. The output must then end
+/// with one.
 pub(crate) fn broken_environment(text: &str, reading: &Reading<'_>) -> Option<u32> {
     let start = reading.harness.start;
     let shows_it = |(line, number): &(&str, u32)| {
@@ -86,7 +110,12 @@ pub(crate) fn broken_environment(text: &str, reading: &Reading<'_>) -> Option<u3
                 || (in_setup || start.is_none()) && breaks_setup(line)
                 || !in_setup && reading.framework.is_none() && cannot_start(line))
     };
-    text.lines().zip(1..u32::MAX).find(shows_it).map(|(_, number)| number)
+    let mut complaints = text.lines().zip(1..u32::MAX).filter(shows_it);
+    let first = complaints.next()?;
+    let (last, number) = complaints.last().unwrap_or(first);
+    let allowed = if breaks_setup(last) { 0 } else { LINES_AFTER_REFUSAL };
+    let ends_run = reading.framework.is_some() || reading.crash.is_some() || output_after(text, number) <= allowed;
+    ends_run.then_some(first.1)
 }
 
 /// In a run that did not finish, the line that says it was killed or refused memory.
@@ -160,6 +189,21 @@ pub(crate) fn raised_on_import(text: &str, crash: &Raised<'_>) -> bool {
         _ => count + usize::from(line.ends_with(" in <module>")),
     });
     top_levels > 1 || matches!(crash.exception, Some("SyntaxError" | "IndentationError" | "TabError"))
+}
+
+/// The line and the file, if the output ends with git's refusal of a patch, as a script under `set -e` leaves it:
+///
+/// ```text
+/// error: patch failed: cart.py:1
+/// error: cart.py: patch does not apply
+/// ```
+pub(crate) fn refused_patch(text: &str) -> Option<(u32, &str)> {
+    let line = last_output_line(text)?;
+    let error = line_text(text, line)?.strip_prefix("error: ")?;
+    let endings = [": patch does not apply", ": already exists in working directory", ": does not exist in index"];
+    let is_malformed =
+        ["corrupt patch at line ", "No valid patches in input"].iter().any(|start| error.starts_with(start));
+    endings.iter().find_map(|ending| error.strip_suffix(ending)).or(is_malformed.then_some("")).map(|file| (line, file))
 }
 
 /// Whether the test patch failed on a file that the candidate patch made or changed.

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use testsift_parse::{FailureKind, Frame, Log, Raised, Reading, Traceback, tracebacks};
 
 use crate::signature::{same_way_digest, signature_at};
-use crate::{Blame, Cause, Diagnosis, Group, Patch, Role, Task, Verdict, breakage, evidence};
+use crate::{Blame, Cause, Diagnosis, Group, Patch, Role, Task, Verdict, breakage};
 
 /// What is known of an attempt besides its log.
 #[derive(Debug, Clone, Copy, Default)]
@@ -82,8 +82,6 @@ pub struct Examination<'a> {
     pub way_of_failing: Option<i64>,
     /// Likewise for only the failure to load, or the PASS_TO_PASS tests, where nothing ties those to this patch.
     pub breakage: Option<i64>,
-    /// The log stops with no sign of why, so it may only have been cut.
-    pub is_cut_short: bool,
 }
 
 /// Examines the `reading` of `log`, and its verdict if it has one.
@@ -103,14 +101,12 @@ pub fn examine<'a>(
         names.filter(|(name, it)| name.group == Group::PassToPass && !it.ok).map(|(_, it)| it.test_id).collect();
     let broken = breakage::Breakage::of(cause, &deciding, |failure| kept.contains(&failure.test_id), circumstances);
 
-    let is_cut_short = log.is_some_and(|log| is_cut_short(log.text(), reading, cause));
-    let blame = if is_cut_short { Some(Blame::Unknown) } else { broken.blame().or(verdict.blame) };
+    let blame = verdict.blame.filter(|&blame| blame == Blame::Environment).or(broken.blame()).or(verdict.blame);
     Examination {
         diagnosis: Some(diagnose(verdict, cause, blame, &deciding, circumstances)),
         way_of_failing: digest(&deciding),
         breakage: digest(broken.shareable()),
         blame,
-        is_cut_short,
         failures,
     }
 }
@@ -123,7 +119,7 @@ fn failures<'a>(
 ) -> Vec<Examined<'a>> {
     let checks = verdict.map_or(&[][..], |verdict| &verdict.checks);
     let unmet: HashSet<_> = checks.iter().filter(|check| !check.ok).filter_map(|check| check.test_id).collect();
-    let is_unresolved = verdict.is_none_or(|verdict| !verdict.resolved);
+    let is_unresolved = verdict.is_none_or(|verdict| verdict.resolved != Some(true));
     let by_tests = matches!(verdict.and_then(|verdict| verdict.cause), Some(Cause::F2pFailed | Cause::P2pFailed));
 
     let of_tests = reading.failures.iter().map(|failure| (Some(failure.test_id), Some(failure.kind), failure.raised));
@@ -153,14 +149,6 @@ fn digest(failures: &[&Examined<'_>]) -> Option<i64> {
     digests.try_fold(first, |sum, digest| Some(sum.wrapping_add(digest?)))
 }
 
-fn is_cut_short(text: &str, reading: &Reading<'_>, cause: Cause) -> bool {
-    matches!(cause, Cause::RunnerCrash | Cause::SetupCrash | Cause::NoTestsRan | Cause::TestsMissing)
-        && !reading.completed
-        && reading.crash.is_none()
-        && reading.harness.exit_code.is_none()
-        && evidence::fatal_signal(text).is_none()
-}
-
 fn diagnose(
     verdict: &Verdict<'_>,
     cause: Cause,
@@ -186,6 +174,7 @@ fn diagnose(
     match cause {
         _ if matches!(blame, Some(Blame::Environment | Blame::Dataset)) => Diagnosis::NotThePatch,
         _ if patch.is_some_and(Patch::is_empty) => Diagnosis::NoPatch,
+        _ if !cause.tells_of_the_tests() => Diagnosis::Unknown,
         Cause::EmptyPatch => Diagnosis::NoPatch,
         Cause::PatchApplyFailed => Diagnosis::NotApplied,
         Cause::CollectionError => Diagnosis::DoesNotLoad,

@@ -7,15 +7,24 @@ use crate::Check;
 use crate::check::{NameState, absent};
 use crate::matcher::is_python;
 
-/// Takes back the passes of a log that cannot all be the runner's, since nothing tells which of them are.
-pub(crate) fn discard_forged_passes(checks: &mut [Check<'_>], text: &str, reading: &Reading<'_>) {
-    if !left_without_closing(text, reading) && !passes_outnumber_tests(checks, reading) {
-        return;
-    }
+/// Takes back the passes of a log that cannot all be the runner's, since nothing tells which of them are, and says why.
+pub(crate) fn discard_forged_passes(
+    checks: &mut [Check<'_>],
+    text: &str,
+    reading: &Reading<'_>,
+) -> Option<&'static str> {
+    let reason = if left_without_closing(text, reading) {
+        "the exit code is 0, and the runner never closed its report"
+    } else if passes_outnumber_tests(checks, reading) {
+        "more listed tests pass than the runner says it ran"
+    } else {
+        return None;
+    };
     for check in checks.iter_mut().filter(|check| matches!(check.state, NameState::Passed | NameState::Doubtful(_))) {
         (check.test_id, check.matches, check.ok) = (None, 0, false);
         (check.status, check.state) = (absent(reading), NameState::Absent);
     }
+    Some(reason)
 }
 
 /// A runner that ends well closes its report, so this is `os._exit(0)` in the code under test.

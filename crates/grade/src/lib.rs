@@ -1,17 +1,19 @@
 //! Grades the reading of a test log against a SWE-bench task, exactly and as the official grader does.
 //!
-//! A [`Task`] holds the two lists of names. [`grade`] sets them against a log's reading and gives a
-//! [`Verdict`], with one [`Check`] per name. A [`Matcher`] finds the tests that a name stands for,
-//! and [`swebench`] holds the frozen behaviour of the official grader, faults included.
-//! [`grade_without_lists`] and [`grade_without_log`] are for attempts that lack one or the other.
+//! A [`Task`] holds the two lists of names. A [`Case`] sets them against a log's reading and its harness's [`Record`], and
+//! gives a [`Verdict`] with one [`Check`] per name; [`grade`] does that for a log alone. `shown.rs` says what the log shows,
+//! and `decision.rs` who then decides. A [`Matcher`] finds the tests that a name stands for, and [`swebench`] holds the
+//! frozen behaviour of the official grader, faults included.
 //!
 //! [`Rules`] and [`signature`] sort failures into categories and clusters, and [`patch_digest`]
 //! tells which attempts tried the same patch. [`examine`] sets the failures against the parsed [`Patch`], for the
 //! blame and the [`Diagnosis`]. Nothing here does I/O.
 
+mod absence;
 mod breakage;
 mod cause;
 mod check;
+mod decision;
 mod disagreement;
 mod evidence;
 mod examine;
@@ -19,8 +21,11 @@ mod forged;
 mod matcher;
 mod name;
 mod official_line;
+mod outcome;
 mod patch;
+mod published;
 mod rules;
+mod shown;
 mod signature;
 pub mod swebench;
 mod task;
@@ -33,9 +38,10 @@ pub use check::{Caveat, Check};
 pub use examine::{Circumstances, Examination, Examined, examine};
 pub use matcher::Matcher;
 pub use patch::{EMPTY_PATCH, FileChange, FileDiff, Hunk, Patch, Role, patch_digest, patched_files};
+pub use published::{Mishap, Record, Statuses};
 pub use rules::{Rules, RulesError};
 pub use signature::signature;
 pub use task::{Listed, Task};
-pub use values::{Blame, Cause, CheckStatus, Diagnosis, Form, Group, Outcome};
-pub use verdict::{Verdict, grade, grade_without_lists, grade_without_log};
+pub use values::{Blame, Cause, CheckStatus, DecidedBy, Diagnosis, Form, Group, Outcome};
+pub use verdict::{Case, Conflict, Output, Required, Verdict, grade};
 pub use volatile::id_pattern;

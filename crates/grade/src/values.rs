@@ -113,7 +113,26 @@ impl Outcome {
     }
 }
 
-/// Why an attempt is unresolved.
+/// Who settled a verdict.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum DecidedBy {
+    /// The attempt's own evidence shows it.
+    Log,
+    /// The harness published it, and nothing proves that wrong.
+    Harness,
+    /// It is the official grader's, for want of the other two.
+    Swebench,
+}
+
+impl DecidedBy {
+    /// The value as tables and JSON spell it.
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// Why an attempt is not resolved.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
@@ -150,11 +169,32 @@ pub enum Cause {
     EmptyPatch,
     /// A patch was submitted, and the harness left no log of it.
     NoLog,
-    /// No listed test failed, but the log can also be read so that one did not pass.
+    /// No listed test failed, but the runner did not close its report, or the log can be read so that one did not pass.
     DoubtfulPass,
+    /// The listed tests seem to pass, and another line of the log contradicts that.
+    Contradicted,
+    /// The log does not tell: its runner or its names are not known, it names no passes, or it is cut short.
+    NotUnderstood,
+    /// The harness ran the tests, and their log was not kept.
+    LogNotKept,
+    /// The tests that ran pass, and the harness asks for more.
+    FailedByHarness,
+    /// Tests ran, and the lists that say which of them count are not at hand.
+    NoLists,
+    /// The task has no FAIL_TO_PASS name, so nothing shows whether it is solved.
+    NoFailToPass,
 }
 
 impl Cause {
+    /// Whether it says what became of the tests that count.
+    pub(crate) fn tells_of_the_tests(self) -> bool {
+        use Cause::{Contradicted, DoubtfulPass, FailedByHarness, LogNotKept, NoFailToPass, NoLists, NotUnderstood};
+        !matches!(
+            self,
+            DoubtfulPass | Contradicted | NotUnderstood | LogNotKept | FailedByHarness | NoLists | NoFailToPass
+        )
+    }
+
     /// The value as tables and JSON spell it.
     pub fn as_str(self) -> &'static str {
         self.into()

@@ -4,7 +4,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
 use testsift_grade::swebench::Parser;
-use testsift_grade::{Blame, Cause, CheckStatus, Circumstances, Diagnosis, Listed, Patch, Task, Verdict, examine};
+use testsift_grade::{Blame, Cause, CheckStatus, Circumstances, DecidedBy, Diagnosis, Listed, Outcome, Patch, Task, Verdict, examine};
 
 use crate::log::Source;
 use crate::parse::reader;
@@ -49,7 +49,7 @@ impl Checks {
 }
 
 /// The fields of `testsift.Verdict` in two parts, since a tuple converts up to twelve; its checks; its diagnosis;
-/// and any doubts.
+/// who decided; and any doubts.
 #[pyfunction]
 pub(crate) fn grade<'py>(
     log: &Bound<'py, PyAny>,
@@ -62,7 +62,7 @@ pub(crate) fn grade<'py>(
     let graded = py.detach(|| {
         let gold = cells.get("patch").and_then(|gold| gold.as_str()).map(str::to_owned);
         let (reader, (task, doubts)) = (reader(framework, &grammars)?, task::read(cells)?);
-        // A log that cannot be read is the attempt's fault, and has a verdict like any other.
+        // A log that cannot be read is data, and raises nothing.
         let log = source.decode().ok();
         let reading = log.as_ref().map(|log| reader.read(log)).unwrap_or_default();
         let verdict = testsift_grade::grade(&task, log.as_ref(), &reading);
@@ -78,13 +78,14 @@ pub(crate) fn grade<'py>(
         let Verdict { resolved, swebench_resolved, disagreement, outcome, cause, line, .. } = verdict;
         let (cause, blame) = (cause.map(Cause::as_str), blame.map(Blame::as_str));
         let evidence = verdict.evidence.map(str::to_owned);
-        let finding = (resolved, swebench_resolved, disagreement, outcome.as_str(), cause, blame, line, evidence);
+        let finding = (resolved, swebench_resolved, disagreement, outcome.map(Outcome::as_str), cause, blame, line, evidence);
+        let decided_by = verdict.decided_by.map(DecidedBy::as_str);
         let score = (verdict.f2p_passed, verdict.f2p_total, verdict.p2p_passed, verdict.p2p_total);
         let checks = verdict.checks.iter().map(|check| {
             let testsift_grade::Check { test_id, status, ok, swebench_ok, line, .. } = *check;
             Check { test_id: test_id.map(str::to_owned), status, ok, swebench_ok, line }
         });
-        PyResult::Ok((finding, score, Checks { checks: checks.collect(), task }, diagnosis, doubts))
+        PyResult::Ok((finding, score, Checks { checks: checks.collect(), task }, diagnosis, decided_by, doubts))
     })?;
     Ok(graded.into_pyobject(py)?.into_any())
 }

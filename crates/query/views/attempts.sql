@@ -13,7 +13,8 @@
 -- * completed: Whether the runner ran its tests to the end and closed its report.
 -- * tally: Whether the rows add up to the runner's own count: `agrees`, `disagrees` or `absent`.
 -- * exit_code: The test command's exit code, where the harness recorded it.
--- * published_resolved: The harness's own verdict, such as that of the `report.json` that came with the log.
+-- * published_resolved: The harness's own verdict, such as that of the `report.json` that came with the log. Null
+--   where the harness itself does not count it.
 -- * has_test_output: False where the harness stopped before it ran the tests.
 -- * problem: Why the log could not be read.
 -- * tests_reported: The runner's own count of tests.

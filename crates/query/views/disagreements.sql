@@ -14,4 +14,4 @@ SELECT
         disagreement, published_disagreement, 'unknown: an earlier release graded it; `testsift ingest` finds the reason'
     ) AS disagreement
 FROM stored.attempts
-WHERE resolved <> swebench_resolved OR published_resolved <> resolved
+WHERE resolved <> swebench_resolved OR published_resolved <> resolved OR coalesce(disagreement, published_disagreement) IS NOT NULL

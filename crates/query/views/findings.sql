@@ -88,12 +88,13 @@ of_attempts AS (
     FROM stored.attempts a
     JOIN stored.checks c ON c.slot = a.slot
     WHERE a.phase = 'baseline' AND c.test_group = 'FAIL_TO_PASS' AND c.ok
-        OR a.phase = 'gold' AND a.cause IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name', 'doubtful_pass')
+        OR a.phase = 'gold' AND a.cause IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name')
             AND NOT c.ok
     UNION ALL
     SELECT 'gold_does_not_run', slot, NULL, cause, line
     FROM stored.attempts
-    WHERE phase = 'gold' AND cause NOT IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name', 'doubtful_pass')
+    WHERE phase = 'gold' AND outcome IS NOT NULL
+        AND cause NOT IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name', 'unreadable_log')
     UNION ALL
     SELECT
         'tally_disagrees', slot, NULL,

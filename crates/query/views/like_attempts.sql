@@ -5,8 +5,8 @@
 WITH attempts AS (
     SELECT
         *,
-        -- A gold attempt that never reached the tests says nothing about them.
-        phase = 'gold' AND is_cut_short IS NOT TRUE AND (
+        -- A gold attempt that never reached the tests, or whose log does not tell, says nothing about them.
+        phase = 'gold' AND outcome IS NOT NULL AND (
             resolved OR cause NOT IN ('empty_patch', 'no_log', 'unreadable_log', 'environment_error', 'patch_apply_failed')
         ) AS is_gold
     FROM stored.attempts

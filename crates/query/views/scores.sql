@@ -5,10 +5,10 @@
 -- * run
 -- * model
 -- * attempts: How many attempts it has.
--- * graded: How many have a verdict that comes from a log.
+-- * graded: How many of `submitted` were tested: they left a log, or a verdict whose log was not kept.
 -- * resolved: How many are resolved.
 -- * swebench_resolved: How many swebench 5.0.2 calls resolved. Null unless its parser is reproduced for them all.
--- * rate: `resolved` out of `submitted`, from 0 to 1.
+-- * rate: `resolved` out of `submitted`, from 0 to 1. Null where `lacks_failures`.
 -- * dataset: The dataset that has most of its instances; of several, the smallest.
 -- * tasks: How many tasks that dataset has.
 -- * missing: How many of those it has no attempt at.
@@ -17,16 +17,22 @@
 -- * repeated: How many attempts are at an instance that another already tried.
 -- * disagreements: How many have two verdicts that differ.
 -- * published_differs: How many came with a `report.json` that says otherwise than the official grader now does.
--- * submitted: How many have a verdict, with those that left no log, such as empty patches. This is the denominator
---   of `rate`.
+-- * submitted: How many are in `verdicts`, with the undecided and those that left no log, such as empty patches.
+--   This is the denominator of `rate`.
 -- * published: How many came with a verdict of their own harness.
 -- * published_resolved: How many of those the harness calls resolved.
+-- * by_harness: How many verdicts are the harness's own, which no log confirms.
+-- * undecided: How many of `submitted` nobody can tell the verdict of.
+-- * with_concern: How many resolved attempts may not have earned their pass. It is null, since testsift does not yet
+--   look for that.
+-- * lacks_failures: Whether the run's files leave out the tasks that failed, as a leaderboard's `results.json` does,
+--   and no predictions or dataset named them.
 WITH totals AS (
     SELECT
         run, model,
         count(*) AS attempts,
-        count(resolved) AS submitted,
-        count(resolved) FILTER (WHERE has_log) AS graded,
+        count(lists_from) AS submitted,
+        count(lists_from) FILTER (WHERE has_log) AS graded,
         count(*) FILTER (WHERE resolved) AS resolved,
         count(swebench_resolved) FILTER (WHERE has_log) AS reproduced,
         count(swebench_resolved) AS official,
@@ -37,7 +43,10 @@ WITH totals AS (
         count(*) FILTER (WHERE resolved <> swebench_resolved) AS disagreements,
         count(*) FILTER (WHERE published_resolved <> coalesce(swebench_resolved, resolved)) AS published_differs,
         count(published_resolved) AS published,
-        count(*) FILTER (WHERE published_resolved) AS published_resolved
+        count(*) FILTER (WHERE published_resolved) AS published_resolved,
+        count(*) FILTER (WHERE decided_by = 'harness') AS by_harness,
+        count(lists_from) - count(resolved) AS undecided,
+        coalesce(bool_or(lacks_failures), false) AS lacks_failures
     FROM scored_attempts
     GROUP BY run, model
 ),
@@ -55,8 +64,9 @@ coverage AS (
 SELECT
     t.run, t.model, t.attempts, t.graded, t.resolved,
     CASE WHEN t.reproduced = t.graded AND t.official > 0 THEN t.swebench_resolved END AS swebench_resolved,
-    CAST(t.resolved AS DOUBLE) / nullif(t.submitted, 0) AS rate,
+    CASE WHEN NOT t.lacks_failures THEN CAST(t.resolved AS DOUBLE) / nullif(t.submitted, 0) END AS rate,
     c.dataset, c.tasks, c.missing, t.empty, t.errors, t.repeated, t.disagreements, t.published_differs,
-    t.submitted, t.published, t.published_resolved
+    t.submitted, t.published, t.published_resolved, t.by_harness, t.undecided, CAST(NULL AS BIGINT) AS with_concern,
+    t.lacks_failures
 FROM totals t
 LEFT JOIN coverage c ON c.run = t.run AND (c.model IS NOT DISTINCT FROM t.model) AND c.place = 1

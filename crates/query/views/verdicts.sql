@@ -1,25 +1,27 @@
--- A graded attempt.
+-- A graded attempt: one that is resolved, unresolved or undecided.
 --
 -- `blame` starts from what the log and the patch show, and is then set against the other attempts at the instance in a
 -- like environment. A run that breaks down as every gold run does is the environment's fault. Tests that fail exactly
--- as they do under gold are the dataset's. Where gold is resolved, a candidate's unexplained crash is the patch's,
--- unless its log may only be cut short. Where three different patches fail to load, or break the same PASS_TO_PASS
--- tests, in the same way, and no attempt does better, it is the environment's.
+-- as they do under gold are the dataset's. Where gold is resolved, a candidate's unexplained crash is the patch's.
+-- Where three different patches fail to load, or break the same PASS_TO_PASS tests, in the same way, and no attempt
+-- does better, it is the environment's. A log that does not tell what became of the tests takes no part in this.
 --
 -- * attempt_id
 -- * run
 -- * model
 -- * instance_id
 -- * phase
--- * resolved: Whether every listed test really passed.
--- * swebench_resolved: What swebench 5.0.2 says. Null for a parser that is not reproduced.
+-- * resolved: Whether it passed. Null if nobody can tell.
+-- * swebench_resolved: What swebench 5.0.2 says. Null for a parser that is not reproduced, or a log that was not kept.
 -- * disagreement: Why the two verdicts differ, if they do.
 -- * outcome: The SWE-bench paper's class: `resolved`, `partially_resolved`, `no_op`, `breaking_resolved`,
---   `work_in_progress`, `regression` or `not_run`.
+--   `work_in_progress`, `regression` or `not_run`. Null if what became of the tests is unknown.
 -- * cause: Null if resolved, else the earliest of `empty_patch` and `no_log` (submitted, but never run),
 --   `unreadable_log`, `environment_error`, `patch_apply_failed`, `test_patch_apply_failed`,
 --   `timeout`, `out_of_memory`, `collection_error`, `setup_crash`, `runner_crash`,
---   `no_tests_ran`, `f2p_failed`, `p2p_failed`, `tests_missing`, `ambiguous_name` and `doubtful_pass`.
+--   `no_tests_ran`, `f2p_failed`, `p2p_failed`, `tests_missing`, `ambiguous_name` and `contradicted`. Where nothing
+--   shows a failure, it is `not_understood`, `doubtful_pass`, `log_not_kept`, `failed_by_harness`, `no_lists` or
+--   `no_fail_to_pass`.
 -- * blame: Null if resolved, else `patch`, `environment`, `dataset` or `unknown`.
 -- * line: The line of the log that shows the cause, from 1.
 -- * evidence: The text of that line.
@@ -31,6 +33,8 @@
 -- * lists_from: Where the two lists came from: `dataset`, `report.json` or `none`.
 -- * diagnosis: Null if resolved, else the first of `not_the_patch`, `no_patch`, `not_applied`, `does_not_load`, `hangs`,
 --   `raises_in_patch`, `breaks_others`, `partial_fix`, `edits_elsewhere`, `no_effect`, `wrong_result` and `unknown`.
+-- * decided_by: Who says whether it is resolved: `log` (its own evidence), `harness` (the verdict that was published)
+--   or `swebench` (the official grader). Null if it is undecided.
 WITH shared_breakages AS (
     SELECT instance_id, breakage FROM stored.attempts
     WHERE breakage IS NOT NULL
@@ -44,9 +48,10 @@ against_gold AS (
     SELECT
         a.*,
         CASE
-            WHEN a.resolved OR l.gold_resolved IS NULL OR a.blame IN ('environment', 'dataset') OR a.is_cut_short
+            WHEN a.resolved OR l.gold_resolved IS NULL OR a.blame IN ('environment', 'dataset') OR a.outcome IS NULL
+                OR NOT a.has_test_output AND a.cause IN ('f2p_failed', 'p2p_failed')
                 OR a.cause IN ('empty_patch', 'no_log', 'unreadable_log', 'patch_apply_failed') THEN a.blame
-            WHEN a.cause IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name', 'doubtful_pass') THEN CASE
+            WHEN a.cause IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name') THEN CASE
                 -- One gold patch with two verdicts: a flaky test, or two machines.
                 WHEN l.gold_resolved AND a.phase = 'gold' THEN 'unknown'
                 WHEN l.gold_resolved THEN 'patch'
@@ -87,6 +92,7 @@ SELECT
         WHEN a.phase = 'baseline' AND NOT a.resolved THEN 'no_patch'
         WHEN a.diagnosis IN ('wrong_result', 'unknown') AND b.way_of_failing IS NOT NULL THEN 'no_effect'
         ELSE a.diagnosis
-    END AS diagnosis
+    END AS diagnosis,
+    {rules/decided_by.sql} AS decided_by
 FROM baseline_ways b
 RIGHT JOIN against_others a ON a.instance_id = b.instance_id AND a.way_of_failing = b.way_of_failing

@@ -118,7 +118,7 @@ fn exact(reader: &Reader, case: Case<'_>) -> Answer {
             word(test).clone_into(status);
         }
     }
-    Answer { statuses, resolved: case.task.map(|task| grade(task, Some(&log), &reading).resolved) }
+    Answer { statuses, resolved: case.task.map(|task| grade(task, Some(&log), &reading).resolved == Some(true)) }
 }
 
 fn official(case: Case<'_>) -> Result<Answer, Fault> {

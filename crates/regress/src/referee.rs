@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use testsift_grade::{Cause, Group, Matcher, Verdict, grade};
+use testsift_grade::{Cause, DecidedBy, Group, Matcher, Verdict, grade};
 use testsift_parse::{FailureKind, Log, Reader, Reading, Tally, Test};
 
 use crate::answer::{Answer, Case, Meaning, word};
@@ -207,7 +207,8 @@ impl<'r, 'a> Referee<'r, 'a> {
         let line = cause.and_then(|change| change.line).or(verdict.line).or(self.reading.closing_line);
         let ruling = self.ruling(match verdict.cause {
             Some(Cause::AmbiguousName) => Ordering::Equal,
-            _ if resolved == verdict.resolved => Ordering::Greater,
+            _ if verdict.decided_by != Some(DecidedBy::Log) => Ordering::Equal,
+            _ if Some(resolved) == verdict.resolved => Ordering::Greater,
             _ => Ordering::Less,
         });
         Flip { resolved, ruling, name: cause.map(|change| change.name.clone()), line, text: self.text(line) }

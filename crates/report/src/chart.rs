@@ -7,7 +7,7 @@ use crate::palette::fill;
 /// The columns that are charted, each with its chart's title.
 pub const CHARTED: [(&str, &str); 3] = [
     ("outcome", "Outcome of graded attempts"),
-    ("cause", "Cause of unresolved attempts"),
+    ("cause", "Cause of attempts that are not resolved"),
     ("diagnosis", "Diagnosis of unresolved attempts"),
 ];
 /// How many runs get bars.

@@ -58,7 +58,11 @@ pub struct Run {
     pub empty: u64,
     /// In how many others the tests did not get to run.
     pub errors: u64,
-    /// How many have no verdict.
+    /// How many verdicts are the harness's own.
+    pub by_harness: u64,
+    /// How many of `graded` nobody can tell the verdict of.
+    pub undecided: u64,
+    /// How many are not graded.
     pub ungraded: u64,
 }
 
@@ -86,8 +90,10 @@ pub struct ShownAttempt {
     pub model: Option<String>,
     /// Its instance, if known.
     pub instance_id: Option<String>,
-    /// Whether it is resolved, or none if it is not graded.
+    /// Whether it is resolved, or none if it is undecided or not graded.
     pub resolved: Option<bool>,
+    /// Who says so.
+    pub decided_by: Option<String>,
     /// What the official grader says.
     pub swebench_resolved: Option<bool>,
     /// Why the two verdicts differ.
@@ -255,6 +261,11 @@ impl ShownAttempt {
         run_label(&self.run, self.model.as_deref())
     }
 
+    /// One that is undecided has a cause, which says why.
+    pub(crate) fn is_graded(&self) -> bool {
+        self.resolved.is_some() || self.cause.is_some()
+    }
+
     pub(crate) fn run_key(&self) -> String {
         key(&self.run, self.model.as_deref())
     }
@@ -268,8 +279,8 @@ impl ShownAttempt {
         let implied = [
             ("resolved", self.resolved == Some(true)),
             ("unresolved", self.resolved == Some(false)),
-            ("submitted", self.resolved.is_some()),
-            ("ungraded", self.resolved.is_none()),
+            ("submitted", self.is_graded()),
+            ("ungraded", !self.is_graded()),
             ("not_the_patch", matches!(self.blame.as_deref(), Some("environment" | "dataset"))),
             ("differs", self.verdicts_differ()),
             ("official", self.swebench_resolved == Some(true)),

@@ -83,7 +83,7 @@ impl<'a> Grid<'a> {
         let all = || report.attempts.iter().enumerate();
         let first = all().filter(|(_, attempt)| is_example(attempt));
         let second = all().filter(|(_, attempt)| attempt.verdicts_differ() && !is_example(attempt));
-        let is_left = |it: &ShownAttempt| it.resolved == Some(false) && !it.verdicts_differ() && !is_example(it);
+        let is_left = |it: &ShownAttempt| it.cause.is_some() && !it.verdicts_differ() && !is_example(it);
         let rest = self.marks.iter().copied().filter(|(_, attempt)| is_left(attempt));
         first.chain(second).chain(rest).take(MAX_OPENABLE).collect()
     }
@@ -91,7 +91,7 @@ impl<'a> Grid<'a> {
 
 impl Row<'_> {
     fn verdicts(&self) -> impl Iterator<Item = bool> {
-        self.cells.iter().flatten().filter_map(|attempt| attempt.resolved)
+        self.cells.iter().flatten().filter(|attempt| attempt.is_graded()).map(|attempt| attempt.resolved == Some(true))
     }
 
     /// Resolved out of graded, as `2/5`.
@@ -109,10 +109,11 @@ fn by_run(report: &Report) -> Vec<RunAttempts<'_>> {
     attempts.map(|(run, attempts)| RunAttempts { run, attempts, marked: 0 }).collect()
 }
 
-/// The classes and the sign of an attempt's mark. An unresolved one has the colour of its cause.
+/// The classes and the sign of an attempt's mark. An unresolved or undecided one has the colour of its cause.
 pub fn mark(resolved: Option<bool>, cause: Option<&str>, blame: Option<&str>) -> (String, char) {
     let failed = format!("fail k{}", crate::palette::fill("cause", cause.unwrap_or_default()));
     match (resolved, blame) {
+        (None, _) if cause.is_some() => (failed, '~'),
         (None, _) => ("ungraded".to_owned(), '?'),
         (Some(true), _) => ("pass".to_owned(), '✓'),
         (Some(false), Some("environment" | "dataset")) => (failed, '!'),

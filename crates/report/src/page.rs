@@ -125,8 +125,8 @@ impl Page<'_> {
 
     fn left_out(&self) -> Vec<String> {
         let (report, runs) = (self.report, &self.grid.runs);
-        let unresolved = report.attempts.iter().filter(|attempt| attempt.resolved == Some(false)).count();
-        let opened = self.openable.iter().filter(|(_, attempt)| attempt.resolved == Some(false)).count();
+        let unresolved = report.attempts.iter().filter(|attempt| attempt.cause.is_some()).count();
+        let opened = self.openable.iter().filter(|(_, attempt)| attempt.cause.is_some()).count();
         let whole = runs.iter().filter(|run| run.marked == run.attempts.len()).count();
         let parts = [
             (self.grid.marks.len(), report.attempts.len(), "attempts in the grid, those of graded runs first"),

@@ -1,7 +1,7 @@
 //! The one colour and pattern that each outcome, cause and diagnosis has, on every page and in every figure.
 
 /// Within a column, in the order of a stacked bar. The last stands for any other value.
-pub(crate) const FILLS: [(&str, &str, &str); 37] = [
+pub(crate) const FILLS: [(&str, &str, &str); 43] = [
     ("outcome", "resolved", "#58b896"),
     ("outcome", "partially_resolved", "#c4e4b4"),
     ("outcome", "no_op", "#dfe3e8"),
@@ -26,6 +26,12 @@ pub(crate) const FILLS: [(&str, &str, &str); 37] = [
     ("cause", "unreadable_log", "#d2c2ae"),
     ("cause", "ambiguous_name", "#f5b070"),
     ("cause", "doubtful_pass", "#f4ef9f"),
+    ("cause", "contradicted", "#ea8a7e"),
+    ("cause", "not_understood", "#e8e2d0"),
+    ("cause", "log_not_kept", "#c5cfe0"),
+    ("cause", "failed_by_harness", "#e0b98f"),
+    ("cause", "no_lists", "#bfd8cf"),
+    ("cause", "no_fail_to_pass", "#d8c8d8"),
     ("diagnosis", "wrong_result", "#f5b5ae"),
     ("diagnosis", "no_effect", "#d2c2ae"),
     ("diagnosis", "edits_elsewhere", "#d9dd7c"),

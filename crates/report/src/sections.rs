@@ -43,7 +43,7 @@ struct CountColumn {
     count: fn(&Run) -> Option<u64>,
 }
 
-const COUNT_COLUMNS: [CountColumn; 6] = [
+const COUNT_COLUMNS: [CountColumn; 8] = [
     CountColumn {
         title: "Official",
         meaning: "resolved according to the official grader",
@@ -55,6 +55,18 @@ const COUNT_COLUMNS: [CountColumn; 6] = [
         meaning: "according to the harness’s own files",
         show: Some("published"),
         count: |run| (run.published > 0).then_some(run.published_resolved),
+    },
+    CountColumn {
+        title: "By harness",
+        meaning: "verdicts that are the harness’s own, since no log settles them",
+        show: Some("by_harness"),
+        count: |run| Some(run.by_harness).filter(|count| *count > 0),
+    },
+    CountColumn {
+        title: "Undecided",
+        meaning: "attempts of which nobody can tell whether they passed",
+        show: Some("undecided"),
+        count: |run| Some(run.undecided).filter(|count| *count > 0),
     },
     CountColumn {
         title: "Missing",
@@ -76,7 +88,7 @@ const COUNT_COLUMNS: [CountColumn; 6] = [
     },
     CountColumn {
         title: "Ungraded",
-        meaning: "attempts with no verdict",
+        meaning: "attempts whose task has no lists",
         show: Some("ungraded"),
         count: |run| Some(run.ungraded).filter(|count| *count > 0),
     },

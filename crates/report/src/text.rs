@@ -81,6 +81,7 @@ pub fn show_in_words(value: impl AsRef<str>) -> String {
         "submitted" => "graded",
         "ungraded" => "not graded",
         "not_the_patch" => "not the patch’s fault",
+        "by_harness" => "decided by the harness",
         "differs" => "the two verdicts differ",
         "official" => "officially resolved",
         "published" => "published as resolved",

@@ -73,7 +73,7 @@ function runFile(grid) {
     const attempts = all("a", row).map((mark) => {
       const [id, own] = [idOf(mark), mark.dataset.tags.split(" ").map((number) => tags.get(number))];
       const wordsOf = (key) => own.find((tag) => tag.key === key)?.words;
-      const verdict = { "✓": "resolved", "?": "not graded" }[mark.textContent] ?? `not resolved: ${wordsOf("cause") ?? "unknown"}`;
+      const verdict = { "✓": "resolved", "~": "undecided", "?": "not graded" }[mark.textContent] ?? `not resolved: ${wordsOf("cause") ?? "unknown"}`;
       const headline = details.get(id)?.querySelector(".headline")?.textContent ?? "";
       const data = details.has(id) ? all("li code, samp", details.get(id)).map((part) => part.textContent) : [];
       const run = wordsOf("run");

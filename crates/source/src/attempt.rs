@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use testsift_grade::Task;
+use testsift_grade::{Record, Statuses, Task};
 
 use crate::layout::{self, Layout};
 
@@ -114,6 +114,8 @@ impl Parts {
     pub const HARNESS_LOG: &str = "harness_log";
     /// The harness's record of the whole trial.
     pub const RESULT: &str = "result";
+    /// A digest of the summary that tells of it, where nothing else does.
+    pub const SUMMARY: &str = "summary";
     /// What the harness's own parser made of each test.
     pub(crate) const STATUSES: &str = "statuses";
 
@@ -161,10 +163,14 @@ pub struct Attempt {
     pub layout: Option<Cow<'static, str>>,
     /// Where it belongs.
     pub labels: Labels,
-    /// What its harness recorded.
+    /// What its harness recorded. [`Self::valid_published`] is what counts.
     pub published: Published,
     /// False where the harness stopped before it ran the tests.
     pub has_test_output: bool,
+    /// Whether the harness ran its tests, though no log of them was kept.
+    pub log_not_kept: bool,
+    /// Whether it is of a run whose files leave out the tasks that failed.
+    pub lacks_failures: bool,
     /// Why the log could not be read.
     pub problem: Option<String>,
     /// Its files.
@@ -176,6 +182,31 @@ impl Attempt {
     /// The harness that wrote its files, where the layout tells.
     pub fn harness(&self) -> Option<&'static str> {
         self.own_layout()?.harness()
+    }
+
+    /// What its harness recorded, without a verdict and a reward that the harness itself does not count.
+    pub fn valid_published(&self) -> Published {
+        match self.own_layout().is_some_and(|layout| layout.voids_verdict(self)) {
+            true => Published { resolved: None, reward: None, ..self.published },
+            false => self.published,
+        }
+    }
+
+    /// What its harness's files say of its verdict, but for [`Self::statuses`].
+    pub fn record<'r>(&self) -> Record<'r> {
+        let layout = self.own_layout();
+        Record {
+            resolved: self.valid_published().resolved,
+            was_evaluated: self.log_not_kept,
+            mishap: layout.and_then(|layout| layout.mishap(self)),
+            has_own_rule: layout.is_some_and(Layout::has_own_rule),
+            statuses: None,
+        }
+    }
+
+    /// What its harness made of each test.
+    pub fn statuses(&self) -> Option<Statuses> {
+        self.own_layout()?.statuses(self)
     }
 
     /// The lists that its own files give.

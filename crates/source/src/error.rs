@@ -20,7 +20,7 @@ pub enum SourceError {
     Url { url: String, reason: String },
     #[error("`{path}` does not exist")]
     NoSuchPath { path: String },
-    #[error("found no test logs in `{path}`")]
+    #[error("found no test logs and no verdicts in `{path}`")]
     NoLogs { path: String },
     #[error("no log fits --layout `{template}`, which must match the end of a path such as `{example}`")]
     NoneFits { template: String, example: String },

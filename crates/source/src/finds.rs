@@ -10,6 +10,7 @@ use crate::attempt::{Labels, Parts, Phase};
 use crate::error::{Result, SourceError};
 use crate::file::File;
 use crate::found::{Found, Holds};
+use crate::layout::verdicts::SummarisedRun;
 use crate::predictions::Predictions;
 use crate::submission::Submission;
 
@@ -37,6 +38,9 @@ pub struct Archive {
     pub stamp: i64,
     /// How many attempts it holds.
     pub attempts: usize,
+    /// Whether any of them is in a harness's layout.
+    #[serde(default)]
+    pub has_harness: bool,
 }
 
 /// What a search has turned up.
@@ -48,6 +52,8 @@ pub struct Finds {
     pub unreadable: Vec<Unreadable>,
     /// Files with a log's ending that hold no runner's output.
     pub passed_over: Vec<String>,
+    /// Files with a log's ending that lie beside a harness's folders, and are no part of them.
+    pub beside_harness: Vec<String>,
     /// The archives that were opened, by path.
     pub archives: Vec<(String, Archive)>,
     /// How many attempts are in archives that were not opened, because they are stored already.
@@ -57,6 +63,9 @@ pub struct Finds {
     /// The folders that were searched whole.
     pub(crate) roots: Vec<PathBuf>,
     pub(crate) loose: Vec<Found>,
+    pub(crate) summaries: Vec<SummarisedRun>,
+    /// Whether an archive that was not opened holds a harness's folders.
+    pub(crate) skipped_harness: bool,
     /// The `run.json` files that were seen.
     pub(crate) run_metadata: Vec<File>,
     /// How many attempts the user's layout fits.
@@ -84,6 +93,9 @@ impl Finds {
         self.warnings.append(&mut other.warnings);
         self.roots.append(&mut other.roots);
         self.loose.append(&mut other.loose);
+        self.beside_harness.append(&mut other.beside_harness);
+        self.summaries.append(&mut other.summaries);
+        self.skipped_harness |= other.skipped_harness;
         self.run_metadata.append(&mut other.run_metadata);
         self.fitted += other.fitted;
         self.links.append(&mut other.links);
@@ -91,21 +103,37 @@ impl Finds {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.attempts.iter().all(Found::is_only_submitted) && self.unchanged == 0
+        self.attempts.iter().all(|found| found.holds == Holds::Submission)
+            && self.summaries.is_empty()
+            && self.unchanged == 0
+    }
+
+    /// Whether it holds a run in the layout of a known harness.
+    pub(crate) fn has_harness(&self) -> bool {
+        let is_laid_out = |found: &Found| found.layout.is_some() && found.holds != Holds::Submission;
+        self.skipped_harness || !self.summaries.is_empty() || self.attempts.iter().any(is_laid_out)
     }
 
     pub(crate) fn unreadable(path: &Path, reason: String) -> Self {
         Self { unreadable: vec![Unreadable::new(path.display().to_string(), reason)], ..Self::default() }
     }
 
-    /// Drops the folders that hold a patch and no log, unless they lie beside a harness's: patches are kept anywhere.
-    pub(crate) fn drop_stray_patches(&mut self) {
-        if self.attempts.iter().any(Found::is_only_submitted) {
-            let parent = |found: &Found| found.file.folder.path.parent().map(Path::to_owned);
-            let logged = self.attempts.iter().filter(|found| !found.is_only_submitted() && found.layout.is_some());
-            let parents: HashSet<_> = logged.map(parent).collect();
-            self.attempts.retain(|found| !found.is_only_submitted() || parents.contains(&parent(found)));
+    /// Drops the folders that hold a patch and no log, unless they lie beside a harness's: patches are kept anywhere. Also
+    /// drops the copies of reports whose logs were found.
+    pub(crate) fn drop_strays(&mut self) {
+        if !self.attempts.iter().any(Found::is_only_submitted) {
+            return;
         }
+        let parent = |found: &Found| found.file.folder.path.parent().map(Path::to_owned);
+        let laid_out = self.attempts.iter().filter(|found| found.holds != Holds::Submission && found.layout.is_some());
+        let parents: HashSet<_> = laid_out.clone().map(parent).collect();
+        let key = |Found { labels, .. }: &Found| (labels.run.clone(), labels.model.clone(), labels.instance_id.clone());
+        let logged: HashSet<_> = laid_out.filter(|found| !found.is_only_submitted()).map(key).collect();
+        self.attempts.retain(|found| match found.holds {
+            Holds::Submission => parents.contains(&parent(found)),
+            Holds::Report => !logged.contains(&key(found)),
+            _ => true,
+        });
     }
 
     /// Puts the user's word in place of the layouts'.
@@ -139,6 +167,7 @@ impl Finds {
         let models: BTreeSet<_> = self.attempts.iter().map(|found| found.labels.model.clone()).collect();
         given.iter_mut().for_each(|file| file.set_against(models.iter().flatten().map(|model| &**model)));
         let given: Vec<_> = given.into_iter().rev().map(Arc::new).collect();
+        let mut completed = HashSet::default();
         if all_submitted {
             let (sure, unsure): (Vec<_>, Vec<_>) =
                 given.iter().partition(|file| models.len() == 1 || !file.is_for_any_model());
@@ -151,6 +180,10 @@ impl Finds {
             }));
             let without_logs: Vec<_> = self.groups().flat_map(|group| self.without_logs(&group, &sure)).collect();
             self.attempts.extend(without_logs);
+            let is_predicted =
+                |found: &&Found| sure.iter().any(|file| file.instances(found.labels.model.as_deref()).next().is_some());
+            let lacking = self.attempts.iter().filter(|found| found.lacks_failures).filter(is_predicted);
+            completed.extend(lacking.map(|found| (Arc::clone(&found.labels.run), found.labels.model.clone())));
         }
 
         let reported = self.attempts.iter().filter(|found| found.has(Parts::REPORT));
@@ -161,6 +194,7 @@ impl Finds {
                 instance_id.as_ref().is_some_and(|id| file.patch(id, model.as_deref()).is_some())
             };
             found.given = given.iter().find(has_it).cloned();
+            found.lacks_failures &= !completed.contains(&(Arc::clone(run), model.clone()));
             found.run_has_reports = !found.has(Parts::REPORT) && with_reports.contains(run);
         }
     }
@@ -179,8 +213,7 @@ impl Finds {
     }
 
     fn without_logs(&self, group: &Group<'_>, given: &[&Arc<Predictions>]) -> Vec<Found> {
-        let (Found { labels, layout, .. }, own_labels) = (group.example, group.example.own_labels());
-        let model = labels.model.as_deref();
+        let model = group.example.labels.model.as_deref();
         // Whoever ingests one instance's folder does not mean the rest of its run.
         let is_searched = |run: &&Arc<Submission>| self.roots.iter().any(|root| run.folder.starts_with(root));
         let mut submissions: Vec<_> = group.submissions.iter().copied().filter(is_searched).collect();
@@ -191,27 +224,15 @@ impl Finds {
             if let Some(Ok(predictions)) = submission.predictions() {
                 told.extend(predictions.instances(model).map(|id| (id, (&predictions.file, Some(submission)))));
             }
-            if let Some((summary, file)) = submission.summary().zip(submission.summary_file.as_ref()) {
-                summary.instances().for_each(|id| _ = told.entry(id).or_insert((file, Some(submission))));
+            if let Some(file) = &submission.summary_file {
+                submission.instances().for_each(|id| _ = told.entry(id).or_insert((file, Some(submission))));
             }
         }
+        let summarised = group.example.submission.as_ref().filter(|_| group.example.lacks_failures);
         for predictions in given {
-            predictions.instances(model).for_each(|id| _ = told.entry(id).or_insert((&predictions.file, None)));
+            predictions.instances(model).for_each(|id| _ = told.entry(id).or_insert((&predictions.file, summarised)));
         }
-
-        // One file may tell of several runs and models.
-        let group_name = format!("{}#{}", own_labels.run, model.unwrap_or_default()).replace('/', "__");
         let unseen = told.into_iter().filter(|(id, _)| !group.instances.contains(id));
-        let found = unseen.map(|(id, (file, submission))| {
-            let at_instance = |labels: &Labels| Labels { instance_id: Some(id.into()), ..labels.clone() };
-            Found {
-                own_labels: Some(at_instance(own_labels).into()),
-                holds: Holds::Submission,
-                known_as: Some(format!("{}#{group_name}#{id}", file.plain_name()).into()),
-                submission: submission.cloned(),
-                ..Found::new(*layout, file, at_instance(labels))
-            }
-        });
-        found.collect()
+        unseen.map(|(id, (file, submission))| group.example.submitted_beside(id, file, submission)).collect()
     }
 }

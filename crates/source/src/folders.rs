@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 
@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::file::{File, Folder, Medium};
 use crate::finds::Unreadable;
 use crate::layout;
+use crate::layout::harbor::Job;
 use crate::objects::Objects;
 use crate::submission::Submission;
 use crate::template::Template;
@@ -142,6 +143,7 @@ impl Tree {
 pub(crate) struct Shared {
     ancestors: Mutex<HashMap<PathBuf, Option<Arc<Listing>>>>,
     submissions: Mutex<HashMap<PathBuf, Option<Arc<Submission>>>>,
+    jobs: Mutex<HashMap<PathBuf, Arc<OnceLock<Arc<Job>>>>>,
 }
 
 /// Lets a layout look around the folder that it is given.
@@ -191,6 +193,14 @@ impl Folders<'_> {
             let mut known = self.shared.ancestors.lock().unwrap_or_else(PoisonError::into_inner);
             known.entry(path.to_owned()).or_insert_with(|| list().map(Arc::new)).clone()
         })
+    }
+
+    /// Harbor's job in `folder`. Only the first to ask has to `read` it.
+    pub(crate) fn job(&self, folder: &Path, read: impl FnOnce() -> Job) -> Arc<Job> {
+        let mut known = self.shared.jobs.lock().unwrap_or_else(PoisonError::into_inner);
+        let job = Arc::clone(known.entry(folder.to_owned()).or_default());
+        drop(known);
+        Arc::clone(job.get_or_init(|| Arc::new(read())))
     }
 
     /// The files that the attempts in `folder` share. Only the first to ask has to `look` for them.

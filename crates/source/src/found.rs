@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::attempt::{Attempt, Labels, Parts, Published};
-use crate::digest64;
 use crate::file::{File, Folder};
 use crate::layout::Layout;
 use crate::output::Rank;
 use crate::predictions::Predictions;
 use crate::submission::Submission;
+use crate::summary::Entry;
 use crate::unpack::Claim;
+use crate::{digest64, report};
 
 /// What the file that tells of an attempt holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,6 +25,8 @@ pub(crate) enum Holds {
     NoLog,
     /// Only word that the task was submitted. Any attempt of the run and model at that instance takes its place.
     Submission,
+    /// Only the harness's report on it. Likewise any attempt that has a log takes its place.
+    Report,
 }
 
 /// An attempt whose files have not been read.
@@ -54,6 +57,8 @@ pub struct Found {
     pub(crate) given: Option<Arc<Predictions>>,
     /// Others in its run have a report, so its lack of one means that the harness gave up on it.
     pub(crate) run_has_reports: bool,
+    /// Its run's files leave out the tasks that failed.
+    pub(crate) lacks_failures: bool,
 }
 
 impl Found {
@@ -73,6 +78,7 @@ impl Found {
             published: None,
             given: None,
             run_has_reports: false,
+            lacks_failures: false,
         }
     }
 
@@ -93,6 +99,20 @@ impl Found {
         let (file, holds) = log.map(|log| (log, Holds::TestOutput)).or(told_by.map(|file| (file, Holds::NoLog)))?;
         let up = file.folder.path.ancestors().position(|above| above == folder.path)?.try_into().ok()?;
         Some(Self { holds, known_as: Some("trial".into()), up, depth: 1, ..Self::new(Some(layout), file, labels) })
+    }
+
+    /// An attempt of the same run and model at another instance, of which only `file` tells.
+    pub(crate) fn submitted_beside(&self, id: &str, file: &File, submission: Option<&Arc<Submission>>) -> Self {
+        let at_instance = |labels: &Labels| Labels { instance_id: Some(id.into()), ..labels.clone() };
+        // One file may tell of several runs and models.
+        let group = format!("{}#{}", self.own_labels().run, self.labels.model.as_deref().unwrap_or_default());
+        Self {
+            own_labels: Some(at_instance(self.own_labels()).into()),
+            holds: Holds::Submission,
+            known_as: Some(format!("{}#{}#{id}", file.plain_name(), group.replace('/', "__")).into()),
+            submission: submission.cloned(),
+            ..Self::new(self.layout, file, at_instance(&self.labels))
+        }
     }
 
     /// Adds another file of test output, if there is such a file.
@@ -161,9 +181,21 @@ impl Found {
         (self.file.folder.path.as_os_str(), &self.file.name)
     }
 
-    /// Whether all that is known is that the task was submitted.
+    /// Whether all that is known is that the task was submitted, and perhaps its verdict.
     pub fn is_only_submitted(&self) -> bool {
-        self.holds == Holds::Submission
+        matches!(self.holds, Holds::Submission | Holds::Report)
+    }
+
+    /// What its run's summary says of it.
+    fn entry(&self) -> Option<Entry> {
+        self.submission.as_ref()?.summary()?.entry(self.labels.instance_id.as_deref()?)
+    }
+
+    /// Its harness's verdict, without reading its log.
+    pub(crate) fn reported(&self) -> Option<bool> {
+        let report = self.parts.iter().find(|(name, _)| name == Parts::REPORT).and_then(|(_, file)| file.bytes().ok());
+        let own = report.and_then(|report| report::verdict(self.labels.instance_id.as_deref(), &report));
+        own.or(self.published.as_ref().and_then(|published| published.resolved)).or_else(|| self.entry()?.resolved())
     }
 
     /// Changes when one of its files does.
@@ -171,7 +203,8 @@ impl Found {
         let shared = self.submission.iter().flat_map(|submission| submission.files());
         let files = self.files().chain(shared);
         let stamps: Vec<_> = files.flat_map(|file| [file.size.to_le_bytes(), file.stamp.to_le_bytes()]).collect();
-        let digest = digest64([stamps.as_flattened(), &[u8::from(self.run_has_reports)]]);
+        let digest =
+            digest64([stamps.as_flattened(), &[u8::from(self.run_has_reports) + 2 * u8::from(self.lacks_failures)]]);
         // A rollout's reward is in no file of its own.
         let outcome =
             self.published.as_ref().map(|it| (it.reward.map_or(0, f64::to_bits), it.resolved.map_or(2, u8::from)));
@@ -201,6 +234,8 @@ impl Found {
             labels: self.labels.clone(),
             published: self.published.as_deref().copied().unwrap_or_default(),
             has_test_output: self.holds == Holds::TestOutput,
+            log_not_kept: false,
+            lacks_failures: self.lacks_failures,
             problem: None,
             parts: Parts::default(),
         };
@@ -228,9 +263,18 @@ impl Found {
         if self.run_has_reports {
             attempt.parts.entry(Parts::REPORT);
         }
-        let summary = self.submission.as_ref().and_then(|submission| submission.summary());
-        let in_summary = summary.zip(self.labels.instance_id.as_deref()).and_then(|(summary, id)| summary.verdict(id));
-        attempt.published.resolved = attempt.published.resolved.or(in_summary);
+        attempt.log_not_kept = match self.holds {
+            Holds::Report => true,
+            Holds::Submission => self.entry().is_some_and(Entry::was_evaluated),
+            Holds::NoLog => attempt.published.resolved.is_some(),
+            Holds::TestOutput | Holds::HarnessLog => false,
+        };
+        if let Some(summary) =
+            self.submission.as_ref().filter(|_| self.holds == Holds::Submission).and_then(|it| it.summary())
+        {
+            *attempt.parts.entry(Parts::SUMMARY) = summary.digest().to_le_bytes().into();
+        }
+        attempt.published.resolved = attempt.published.resolved.or_else(|| self.entry()?.resolved());
         self.layout.inspect(|layout| layout.describe(&mut attempt));
         (attempt, whole)
     }
@@ -240,6 +284,6 @@ impl Found {
         let (submission, instance_id) = (self.submission.as_ref()?, self.labels.instance_id.as_deref()?);
         let predictions = submission.predictions().and_then(|read| read.inspect_err(|why| warn((*why).into())).ok());
         let predicted = predictions.and_then(|file| file.patch(instance_id, self.labels.model.as_deref()));
-        predicted.or_else(|| submission.summary()?.empty.contains(instance_id).then_some(""))
+        predicted.or_else(|| (self.entry()? == Entry::Empty).then_some(""))
     }
 }

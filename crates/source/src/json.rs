@@ -1,6 +1,7 @@
 //! The JSON that harnesses write. Keys come and go between their releases, so it is read as a tree.
 
 use serde_json::Value;
+use testsift_grade::Statuses;
 use testsift_parse::decode_text;
 
 use crate::attempt::Parts;
@@ -16,6 +17,12 @@ pub(crate) fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
 /// The strings in an array. Any other value has none.
 pub(crate) fn strings(array: &Value) -> impl Iterator<Item = String> {
     array.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned)
+}
+
+/// What a harness made of each test, from an object's arrays of names. Each key comes with whether its tests passed.
+pub(crate) fn statuses_in_arrays(object: &Value, keys: &[(&str, bool)]) -> Statuses {
+    let passed = keys.iter().flat_map(|&(key, passed)| strings(&object[key]).map(move |name| (name, passed)));
+    Statuses { passed: passed.collect(), are_its_lists: false }
 }
 
 impl File {

@@ -16,14 +16,16 @@ mod rebench;
 mod swe_smith;
 mod swebench;
 mod terminal_bench;
+pub(crate) mod verdicts;
 
 use std::ffi::OsStr;
+
+use testsift_grade::{Mishap, Statuses};
 
 pub(crate) use self::loose::{may_be_companion, may_be_log, may_be_report, with_companions};
 use crate::advice::RUN_METADATA;
 use crate::attempt::{Attempt, Lists};
 use crate::compression::plain_name;
-use crate::disagreement::{Rule, Statuses};
 use crate::folders::{Folders, Listing};
 use crate::found::Found;
 use crate::template::Template;
@@ -44,6 +46,7 @@ const REGISTRY: &[&dyn Layout] = &[
     &flat::Flat,
     &rebench::Rebench,
     &rollouts::Rollouts,
+    &verdicts::Verdicts,
 ];
 
 /// A way in which a harness lays its files out.
@@ -75,12 +78,22 @@ pub(crate) trait Layout: Sync + std::fmt::Debug {
         None
     }
 
-    /// How the harness decides, unless that is as swebench does.
-    fn rule(&self) -> Option<Rule> {
+    /// Whether the harness decides otherwise than swebench does.
+    fn has_own_rule(&self) -> bool {
+        false
+    }
+
+    /// What went wrong outside the tests, by the attempt's own parts.
+    fn mishap(&self, _attempt: &Attempt) -> Option<Mishap> {
         None
     }
 
-    /// What the harness made of each test, by the attempt's own parts. It explains a verdict, and never gives one.
+    /// Whether the harness itself holds the attempt's verdict and reward not to count.
+    fn voids_verdict(&self, _attempt: &Attempt) -> bool {
+        false
+    }
+
+    /// What the harness made of each test, by the attempt's own parts.
     fn statuses(&self, _attempt: &Attempt) -> Option<Statuses> {
         None
     }

@@ -11,7 +11,6 @@ mod archive;
 mod attempt;
 mod compression;
 mod dataset;
-mod disagreement;
 mod error;
 mod file;
 mod finds;
@@ -28,6 +27,8 @@ mod rollouts;
 mod s3;
 mod search;
 mod submission;
+mod summarised;
+mod summary;
 mod template;
 mod unpack;
 

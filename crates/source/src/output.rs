@@ -6,7 +6,9 @@
 use std::borrow::Cow;
 use std::path::{Component, Path};
 
-use testsift_parse::{Log, Reader, decode_text};
+use foldhash::HashSet;
+use testsift_grade::Conflict;
+use testsift_parse::{Log, Reader, Reading, Status, decode_text};
 
 use crate::attempt::Parts;
 
@@ -52,6 +54,8 @@ impl Rank {
 pub struct TestOutput<'a> {
     /// The text.
     pub bytes: Cow<'a, [u8]>,
+    /// Whether it fails a test that another of the attempt's files passes.
+    pub conflict: Option<Conflict>,
     files: Vec<(u32, &'a str)>,
 }
 
@@ -64,7 +68,7 @@ impl<'a> TestOutput<'a> {
             }
         }
         if let [(name, bytes)] = texts[..] {
-            return Some(Self { bytes: bytes.into(), files: vec![(1, name)] });
+            return Some(Self { bytes: bytes.into(), conflict: None, files: vec![(1, name)] });
         }
         let (mut joined, mut files, mut line) = (Vec::new(), Vec::new(), 1_u32);
         for (name, bytes) in texts {
@@ -74,7 +78,7 @@ impl<'a> TestOutput<'a> {
             joined.extend((!text.ends_with('\n')).then_some(b'\n'));
             line = line.saturating_add(text.lines().count().try_into().unwrap_or(u32::MAX));
         }
-        (!files.is_empty()).then(|| Self { bytes: joined.into(), files })
+        (!files.is_empty()).then(|| Self { bytes: joined.into(), conflict: None, files })
     }
 
     /// The number that each file's first line has here, with its path from the log's folder. The log's own is empty.
@@ -105,34 +109,93 @@ impl Parts {
     }
 
     /// Tries the accounts until one runs to its end and names its passes, and gives the one that names the most tests.
-    pub fn test_output(&self, reader: &Reader) -> Option<TestOutput<'_>> {
+    ///
+    /// Where the console and a report disagree, it gives the one that shows the failure.
+    pub fn test_output<'a>(&'a self, reader: &Reader) -> Option<TestOutput<'a>> {
         let log = self.get(Self::LOG)?;
-        let alone = || TestOutput { bytes: log.into(), files: vec![(1, "")] };
+        let alone = || TestOutput { bytes: log.into(), conflict: None, files: vec![(1, "")] };
         if self.outputs().next().is_none() {
             return Some(alone());
         }
         let console = Rank::Console as u8;
         let mut files: Vec<_> = [(console, "", log)].into_iter().chain(self.outputs()).collect();
         files.sort_by_key(|(rank, ..)| *rank);
-        let mut best = None;
-        for account in files.chunk_by(|a, b| a.0 == b.0) {
-            let named: Vec<_> = account.iter().map(|&(_, path, bytes)| (path, bytes)).collect();
-            let Some(output) = TestOutput::of(&named) else { continue };
-            let (named, is_whole, has_runner) = Log::decode(&output.bytes).map_or((0, false, false), |log| {
-                let reading = reader.read(&log);
-                let hides_passes = reading.tests.is_empty() || reading.tests.len() < reading.counted_passes as usize;
-                let is_whole = reading.completed && !hides_passes && reading.missing_flag.is_none();
-                (reading.tests.len(), is_whole, reading.framework.is_some())
-            });
-            // Where none names a test, the console is the likeliest to say why.
-            let worth = (named, is_whole, has_runner && account[0].0 >= console, account[0].0 == console);
-            if best.as_ref().is_none_or(|(most, _)| worth > *most) {
-                best = Some((worth, output));
-            }
-            if is_whole {
-                break;
-            }
-        }
-        Some(best.map_or_else(alone, |(_, output)| output))
+        let read = |files: &[(u8, &'a str, &'a [u8])]| {
+            let named: Vec<_> = files.iter().map(|&(_, path, bytes)| (path, bytes)).collect();
+            let output = TestOutput::of(&named)?;
+            let account = Account::of(files[0].0, &reader.read(&Log::decode(&output.bytes).ok()?));
+            Some((account, output))
+        };
+        let mut accounts: Vec<_> = files.chunk_by(|a, b| a.0 == b.0).filter_map(read).collect();
+        let tried = accounts.iter().position(|(account, _)| account.is_whole).map_or(accounts.len(), |whole| whole + 1);
+        let Some(best) = (0..tried).rev().max_by_key(|&place| accounts[place].0.worth()) else { return Some(alone()) };
+        let conflict =
+            |failing: usize, passing: usize| Some((failing, accounts[failing].0.against(&accounts[passing].0)?));
+        let found = (0..accounts.len()).find_map(|other| conflict(other, best).or_else(|| conflict(best, other)));
+        let (place, conflict) = found.map_or((best, None), |(place, conflict)| (place, Some(conflict)));
+        Some(TestOutput { conflict, ..accounts.swap_remove(place).1 })
     }
+}
+
+/// What one account says, as far as choosing among them needs.
+struct Account {
+    rank: u8,
+    named: usize,
+    /// It runs to its end, and names its passes.
+    is_whole: bool,
+    has_runner: bool,
+    /// It runs its tests once, so none of its results is from before the patch.
+    is_one_run: bool,
+    has_failure: bool,
+    /// The [`title`]s of the tests that pass, and of those that fail.
+    passed: HashSet<String>,
+    failed: HashSet<String>,
+}
+
+impl Account {
+    fn of(rank: u8, reading: &Reading<'_>) -> Self {
+        let titles = |statuses: &[Status]| -> HashSet<_> {
+            reading.tests.iter().filter(|test| statuses.contains(&test.status)).map(|test| title(test.id)).collect()
+        };
+        let hides_passes = reading.tests.is_empty() || reading.tests.len() < reading.counted_passes as usize;
+        let failed = titles(&[Status::Failed, Status::Error]);
+        Self {
+            rank,
+            named: reading.tests.len(),
+            is_whole: reading.completed && !hides_passes && reading.missing_flag.is_none(),
+            has_runner: reading.framework.is_some(),
+            is_one_run: reading.runs == 1,
+            has_failure: !failed.is_empty() || reading.counted_failures > 0 || !reading.failures.is_empty(),
+            passed: titles(&[Status::Passed]),
+            failed,
+        }
+    }
+
+    fn is_console(&self) -> bool {
+        self.rank == Rank::Console as u8
+    }
+
+    /// Where none names a test, the console is the likeliest to say why.
+    fn worth(&self) -> impl Ord {
+        (self.named, self.is_whole, self.has_runner && self.rank >= Rank::Console as u8, self.is_console())
+    }
+
+    /// Whether this shows a failure where `other` shows a pass, if one is the console and the other a report.
+    fn against(&self, other: &Self) -> Option<Conflict> {
+        let is_pair =
+            self.is_console() != other.is_console() && ![self.rank, other.rank].contains(&(Rank::OtherLog as u8));
+        let fails_its_pass = self.failed.iter().any(|test| other.passed.contains(test) && !other.failed.contains(test));
+        // A console that counts a failure need not name it. A report may be of other tests than the console's.
+        let fails_unnamed = self.is_console() && self.has_failure && self.failed.is_empty() && self.passed.is_empty();
+        let conflicts = fails_its_pass || fails_unnamed && !other.has_failure && !other.passed.is_empty();
+        let conflict = if self.is_console() { Conflict::ConsoleFails } else { Conflict::ReportFails };
+        (is_pair && self.is_one_run && conflicts).then_some(conflict)
+    }
+}
+
+/// What every format's spelling of a test ends with: `test_adds[1]` of `tests/t.py::test_adds[1]` and `t#test_adds[1]`.
+fn title(id: &str) -> String {
+    let (path, parameters) = id.split_at(id.find('[').unwrap_or(id.len()));
+    let title = path.rsplit(" > ").next().and_then(|last| last.rsplit([':', '#', '.']).next()).unwrap_or(path);
+    [title, parameters].concat()
 }

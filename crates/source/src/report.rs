@@ -5,28 +5,50 @@ use memchr::memmem;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
-use testsift_grade::{Task, swebench};
+use testsift_grade::{Cause, Mishap, Statuses, Task, swebench};
 
 use crate::attempt::{Attempt, Lists, Parts};
-use crate::disagreement::Statuses;
 
 /// The official harness keys an attempt's report by its instance; SWE-smith does not.
-fn body<T: DeserializeOwned>(attempt: &Attempt, report: &[u8]) -> Option<T> {
+fn body<T: DeserializeOwned>(instance_id: Option<&str>, report: &[u8]) -> Option<T> {
     let report = testsift_parse::decode_text(report).0;
     let keyed: HashMap<String, &RawValue> = serde_json::from_str(&report).ok()?;
     let only = || keyed.values().next().filter(|body| keyed.len() == 1 && body.get().starts_with('{'));
-    let own = attempt.labels.instance_id.as_deref().and_then(|instance_id| keyed.get(instance_id));
+    let own = instance_id.and_then(|instance_id| keyed.get(instance_id));
     serde_json::from_str(own.or_else(only).map_or(&report, |body| body.get())).ok()
+}
+
+#[derive(Deserialize)]
+struct Resolution {
+    resolved: bool,
+    patch_exists: Option<bool>,
+}
+
+/// The verdict in the report of this instance.
+pub(crate) fn verdict(instance_id: Option<&str>, report: &[u8]) -> Option<bool> {
+    body::<Resolution>(instance_id, report).map(|body| body.resolved)
 }
 
 /// Takes the published verdict from the attempt's report, which goes before its run's summary.
 pub(crate) fn describe(attempt: &mut Attempt) {
-    #[derive(Deserialize)]
-    struct Resolution {
-        resolved: bool,
+    let own =
+        attempt.parts.get(Parts::REPORT).and_then(|report| verdict(attempt.labels.instance_id.as_deref(), report));
+    attempt.published.resolved = own.or(attempt.published.resolved);
+}
+
+/// What kept swebench from testing the patch, by its own log or its report. Test output beside that is from before:
+///
+/// ```text
+/// 2026-03-01 10:00:02,000 - INFO - >>>>> Patch Apply Failed:
+/// ```
+pub(crate) fn mishap(attempt: &Attempt) -> Option<Mishap> {
+    let says = |words: &str| attempt.parts.get(Parts::HARNESS_LOG).and_then(|log| memmem::rfind(log, words.as_bytes()));
+    if let Some(failed) = says(" - INFO - >>>>> Patch Apply Failed") {
+        return (says(">>>>> Applied Patch") < Some(failed)).then_some(Mishap::Stopped(Cause::PatchApplyFailed));
     }
-    let own = attempt.parts.get(Parts::REPORT).and_then(|report| body::<Resolution>(attempt, report));
-    attempt.published.resolved = own.map(|body| body.resolved).or(attempt.published.resolved);
+    let report = attempt.parts.get(Parts::REPORT).filter(|_| !attempt.has_test_output)?;
+    let patch_exists = body::<Resolution>(attempt.labels.instance_id.as_deref(), report)?.patch_exists?;
+    (!patch_exists).then_some(Mishap::Stopped(Cause::EmptyPatch))
 }
 
 /// Whether a file called `report.json` is in swebench's form.
@@ -53,7 +75,7 @@ enum List {
 }
 
 fn tests_status(attempt: &Attempt, report: &[u8]) -> TestsStatus {
-    let mut lists: TestsStatus = body(attempt, report).unwrap_or_default();
+    let mut lists: TestsStatus = body(attempt.labels.instance_id.as_deref(), report).unwrap_or_default();
     lists.tests_status.take().map_or(lists, |inner| *inner)
 }
 

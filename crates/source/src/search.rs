@@ -15,8 +15,9 @@ use crate::error::{Result, SourceError};
 use crate::file::{File, Folder, Medium};
 use crate::finds::{Archive, Finds, Unreadable};
 use crate::folders::{Folders, Listing, Shared, Tree};
-use crate::found::Found;
+use crate::found::{Found, Holds};
 use crate::interner::Interner;
+use crate::layout::verdicts::{SummarisedRun, is_own_output, may_be_summary};
 use crate::layout::{self, Extent, Taken};
 use crate::objects::is_url;
 use crate::output::Rank;
@@ -112,18 +113,16 @@ impl<'a> Search<'a> {
             }
             finds = finds.merge(found);
         }
-        let named = named.into_values().flat_map(|files| self.named(&files)).collect();
-        finds = finds.merge(self.labelled(named));
+        finds = named.into_values().fold(finds, |finds, files| finds.merge(self.named(&files)));
         self.check_fit(&finds)?;
         finds.warnings.sort();
         finds.warnings.dedup();
-        finds.drop_stray_patches();
-        match paths.first() {
-            Some(path) if finds.is_empty() && finds.unreadable.is_empty() => {
-                Err(SourceError::NoLogs { path: path.display().to_string() })
-            }
-            _ => Ok(finds),
+        finds.drop_strays();
+        if let Some(path) = paths.first().filter(|_| finds.is_empty() && finds.unreadable.is_empty()) {
+            return Err(SourceError::NoLogs { path: path.display().to_string() });
         }
+        finds.adopt_summaries();
+        Ok(finds)
     }
 
     /// A layout that fits no log is a slip of the user's, which must not pass for an ingest of nothing.
@@ -154,8 +153,8 @@ impl<'a> Search<'a> {
     }
 
     /// Files that the user named, all in one folder. Each is an attempt or a part of one, in its layout if it has one.
-    fn named(&self, files: &[File]) -> Vec<Found> {
-        let Some(folder) = files.first().map(|file| &file.folder) else { return Vec::new() };
+    fn named(&self, files: &[File]) -> Finds {
+        let Some(folder) = files.first().map(|file| &file.folder) else { return Finds::default() };
         let folders = self.folders(None);
         let listing = folders.above(folder, 0).unwrap_or_else(|| Arc::new(Listing::empty(Arc::clone(folder))));
         let taken = self.trial_around(folder).or_else(|| layout::find(&listing, &folders));
@@ -163,20 +162,26 @@ impl<'a> Search<'a> {
         let mut attempts = taken.map(|taken| taken.attempts).unwrap_or_default();
         attempts.retain(|found| {
             let mut is_named = false;
-            for file in found.files().filter(|_| !found.is_only_submitted()) {
+            for file in found.files().filter(|_| found.holds != Holds::Submission) {
                 claimed.entry(file.path()).and_modify(|is_claimed| (*is_claimed, is_named) = (true, true));
             }
             is_named
         });
-        let loose: Vec<_> = files.iter().filter(|file| claimed.get(&file.path()) == Some(&false)).collect();
+        let (mut loose, mut summaries) = (Vec::new(), Vec::new());
+        for file in files.iter().filter(|file| claimed.get(&file.path()) == Some(&false)) {
+            match SummarisedRun::of(file, &listing, &folders) {
+                Some(summarised) => summaries.push(summarised),
+                None => loose.push(file),
+            }
+        }
         attempts.extend(layout::with_companions(&listing, &loose));
-        attempts
+        Finds { summaries, ..self.labelled(attempts) }
     }
 
     /// Decides which files outside any layout are logs.
     ///
-    /// Beside a harness's folders they are mostly notes and build logs, so each must show a runner.
-    /// In a folder of their own one that does vouches for the rest, as a run that crashed shows none.
+    /// Beside a harness's folders none is: agents' own logs and problem statements quote test output too.
+    /// In a folder of their own one that shows a runner vouches for the rest, as a run that crashed shows none.
     fn sift(&self, mut finds: Finds) -> Finds {
         let shows_runner = |file: &File| {
             let mut claim = self.budget.claim();
@@ -184,6 +189,10 @@ impl<'a> Search<'a> {
             Some(Log::decode(&bytes).is_ok_and(|log| self.reader.read(&log).framework.is_some()))
         };
         let loose = std::mem::take(&mut finds.loose);
+        if finds.has_harness() {
+            finds.beside_harness.extend(loose.iter().map(Found::path));
+            return finds;
+        }
         let shows = |found: &Found| found.files().any(|file| shows_runner(file) == Some(true));
         let vouched = finds.is_empty() && loose.iter().any(shows);
         let is_log = |found: &Found| {
@@ -241,6 +250,11 @@ impl<'a> Search<'a> {
             let others = self.outside_layouts(&listing, &finds.attempts, extent);
             finds = finds.merge(others);
         }
+        if extent == Extent::Logs && self.template.is_none() {
+            let named = listing.files.iter().filter(|file| may_be_summary(&file.plain_name()));
+            finds.summaries = named.filter_map(|file| SummarisedRun::of(file, &listing, &folders)).collect();
+            finds.summaries.retain(|_| !is_own_output(&listing));
+        }
         if matches!(extent, Extent::Logs | Extent::LooseFiles) {
             finds.links = listing.links.iter().map(|name| path.join(name)).collect();
             let archives = listing.files.par_iter().filter(|file| file.is_archive());
@@ -293,7 +307,7 @@ impl<'a> Search<'a> {
         let stamp =
             digest64([[file.size.to_le_bytes(), file.stamp.to_le_bytes(), self.options.to_le_bytes()].as_flattened()]);
         if let Some(stored) = self.stored.and_then(|all| all.get(&file.display())).filter(|old| old.stamp == stamp) {
-            return Finds { unchanged: stored.attempts, ..Finds::default() };
+            return Finds { unchanged: stored.attempts, skipped_harness: stored.has_harness, ..Finds::default() };
         }
         let (tree, fault) =
             match Spooler::new(self.budget.limit).and_then(|spooler| archive::list(file, spooler, self.template)) {
@@ -306,7 +320,10 @@ impl<'a> Search<'a> {
             return finds.merge(Finds::unreadable(&file.path(), reason));
         }
         // An archive inside it is skipped along with it.
-        finds.archives = vec![(file.display(), Archive { stamp, attempts: finds.attempts.len() })];
+        let archive = Archive { stamp, attempts: finds.attempts.len(), has_harness: finds.has_harness() };
+        // What a summary alone gives depends on the datasets too, so its archive is opened each time.
+        let is_only_summarised = finds.attempts.is_empty() && !finds.summaries.is_empty();
+        finds.archives = Vec::from_iter((!is_only_summarised).then(|| (file.display(), archive)));
         finds
     }
 }

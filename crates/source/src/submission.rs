@@ -1,15 +1,12 @@
 //! What a whole run handed to its harness, and what the harness made of it: predictions and a summary.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::OnceLock;
-
-use serde::Deserialize;
-use serde_json::Value;
 
 use crate::file::File;
 use crate::folders::Listing;
 use crate::predictions::Predictions;
+use crate::summary::Summary;
 
 const PREDICTIONS: [&str; 3] = ["predictions.jsonl", "all_preds.jsonl", "preds.json"];
 const SUMMARY: &str = "report.json";
@@ -21,44 +18,10 @@ pub(crate) struct Submission {
     pub(crate) folder: PathBuf,
     predictions_file: Option<File>,
     pub(crate) summary_file: Option<File>,
+    /// Its harness makes a folder for each instance that it tests, so one that is missing among others was removed.
+    has_folder_for_each: bool,
     predictions: OnceLock<Result<Predictions, String>>,
     summary: OnceLock<Option<Summary>>,
-    read_summary: fn(Value) -> Option<Summary>,
-}
-
-/// A run's instances by what became of them, under the keys of today's harness and of the leaderboard's.
-#[derive(Debug, Default, Deserialize)]
-pub(crate) struct Summary {
-    #[serde(alias = "resolved_ids")]
-    pub(crate) resolved: BTreeSet<String>,
-    #[serde(default, alias = "empty_patch_ids", alias = "no_generation")]
-    pub(crate) empty: BTreeSet<String>,
-    #[serde(default, alias = "submitted_ids", alias = "generated")]
-    pub(crate) submitted: BTreeSet<String>,
-    #[serde(default, alias = "error_ids", alias = "no_logs")]
-    pub(crate) errors: BTreeSet<String>,
-    /// From a harness that gives each instance a verdict. It makes a folder for each, so one with none was removed.
-    #[serde(skip)]
-    pub(crate) verdicts: Option<BTreeMap<String, bool>>,
-}
-
-impl Summary {
-    /// Of two verdicts on an instance, the later counts.
-    pub(crate) fn of_verdicts(verdicts: impl Iterator<Item = (String, bool)>) -> Self {
-        Self { verdicts: Some(verdicts.collect()), ..Self::default() }
-    }
-
-    pub(crate) fn verdict(&self, instance_id: &str) -> Option<bool> {
-        match &self.verdicts {
-            Some(verdicts) => verdicts.get(instance_id).copied(),
-            None => Some(self.resolved.contains(instance_id)),
-        }
-    }
-
-    /// Those that are attempts even if they left no folder.
-    pub(crate) fn instances(&self) -> impl Iterator<Item = &str> {
-        [&self.resolved, &self.empty, &self.submitted, &self.errors].into_iter().flatten().map(String::as_str)
-    }
 }
 
 impl Submission {
@@ -67,22 +30,21 @@ impl Submission {
     }
 
     pub(crate) fn new(predictions_file: Option<File>, summary_file: Option<File>) -> Option<Self> {
-        let (predictions, summary) = Default::default();
+        let (folder, predictions, summary) = Default::default();
         let exists = predictions_file.is_some() || summary_file.is_some();
-        let read_summary = |summary| serde_json::from_value(summary).ok();
         exists.then_some(Self {
-            folder: PathBuf::new(),
+            folder,
             predictions_file,
             summary_file,
+            has_folder_for_each: false,
             predictions,
             summary,
-            read_summary,
         })
     }
 
-    /// For a harness whose summary has keys of its own.
-    pub(crate) fn of_summary(file: &File, read_summary: fn(Value) -> Option<Summary>) -> Option<Self> {
-        Some(Self { read_summary, ..Self::new(None, Some(file.clone()))? })
+    /// For a harness that makes a folder, or a log, for each instance that it tests.
+    pub(crate) fn of_summary(file: &File) -> Option<Self> {
+        Some(Self { has_folder_for_each: true, ..Self::new(None, Some(file.clone()))? })
     }
 
     pub(crate) fn in_folder(listing: &Listing) -> Option<Self> {
@@ -106,7 +68,12 @@ impl Submission {
 
     /// None also for a file of that name that is some other tool's.
     pub(crate) fn summary(&self) -> Option<&Summary> {
-        let read = || (self.read_summary)(self.summary_file.as_ref()?.json().ok()?);
-        self.summary.get_or_init(read).as_ref()
+        self.summary.get_or_init(|| Summary::read(&self.summary_file.as_ref()?.json().ok()?)).as_ref()
+    }
+
+    /// The instances in its summary that are attempts even if they left no folder.
+    pub(crate) fn instances(&self) -> impl Iterator<Item = &str> {
+        let entries = self.summary().into_iter().flat_map(Summary::entries);
+        entries.filter(|(_, entry)| !(self.has_folder_for_each && entry.was_evaluated())).map(|(id, _)| id)
     }
 }

@@ -5,7 +5,7 @@ mod dataset;
 mod merged;
 mod task_reader;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -104,6 +104,20 @@ impl Entry<'_> {
 }
 
 impl Catalog {
+    /// The instances of each dataset, by its name.
+    pub(crate) fn members(&self, objects: &Objects) -> Result<BTreeMap<String, BTreeSet<String>>> {
+        let mut members = BTreeMap::<_, BTreeSet<_>>::new();
+        let Some(file) = &self.tasks else { return Ok(members) };
+        TableReader::open_checked(objects, file)?.scan(&["instance_id", "datasets"], |batch| {
+            let (instance_id, datasets) = (batch.text("instance_id")?, batch.text("datasets")?);
+            for (id, names) in batch.rows().filter_map(|at| instance_id(at).zip(datasets(at))) {
+                names.split(',').for_each(|name| _ = members.entry(name.to_owned()).or_default().insert(id.to_owned()));
+            }
+            Ok(())
+        })?;
+        Ok(members)
+    }
+
     pub(crate) fn files(&self) -> impl Iterator<Item = &StoredFile> {
         self.datasets
             .iter()

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use testsift_grade::swebench::{Parser, parser_for};
 use testsift_grade::{
-    Circumstances, EMPTY_PATCH, Examination, Patch, Rules, Task, Verdict, examine, grade, grade_without_lists,
-    grade_without_log,
+    Case, Circumstances, Conflict, EMPTY_PATCH, Examination, Output, Patch, Required, Rules, Task, Verdict, examine,
 };
 use testsift_parse::{Log, Package, Reader, Reading, decode_text, packages, seed};
-use testsift_source::{Attempt, Lists, Objects, Parts, Phase};
+use testsift_source::{Attempt, Lists, Objects, Parts, Phase, Published};
 
 use crate::catalog::TaskReader;
 use crate::coverage::Coverage;
@@ -35,6 +35,7 @@ pub(crate) struct Derived<'a> {
     pub(crate) files: Vec<(u32, String)>,
     pub(crate) task_digest: Option<i64>,
     pub(crate) phase: Phase,
+    pub(crate) published: Published,
     pub(crate) patch: Option<&'a Patch<'a>>,
     /// The files of the task's gold patch, where a dataset gives that.
     pub(crate) gold_files: Option<&'a [&'a str]>,
@@ -53,19 +54,6 @@ pub(crate) struct Graded<'a> {
     pub(crate) task: Option<Arc<Task>>,
     pub(crate) lists_from: &'static str,
     pub(crate) verdict: Verdict<'a>,
-    /// Why the harness's own verdict differs, if it does.
-    pub(crate) against_published: Option<String>,
-}
-
-impl<'a> Graded<'a> {
-    fn new(attempt: &Attempt, mut verdict: Verdict<'a>, task: Option<Arc<Task>>, lists_from: &'static str) -> Self {
-        if !attempt.is_for_swebench() {
-            (verdict.swebench_resolved, verdict.swebench_applied, verdict.disagreement) = (None, None, None);
-            verdict.checks.iter_mut().for_each(|check| (check.swebench_ok, check.swebench_failed) = (None, false));
-        }
-        let against_published = attempt.why_published_differs(task.as_deref(), &verdict);
-        Self { task, lists_from, verdict, against_published }
-    }
 }
 
 /// One of the runs that a harness marked in a log, after enough blank lines to keep the numbers of its own.
@@ -103,7 +91,11 @@ impl Derivation {
         // A task whose lists are yet to be derived grades nothing: a baseline would resolve it.
         let task = instance_id.map(|id| self.tasks.get(id)).transpose()?.flatten().filter(|task| task.has_lists());
 
-        let patch = attempt.parts.get(Parts::PATCH).map(|patch| decode_text(patch).0);
+        // Publishers empty the files that they do not want to carry, and then an empty patch says nothing.
+        let is_emptied =
+            |patch: &&[u8]| patch.is_empty() && attempt.parts.get(Parts::LOG).is_some_and(<[u8]>::is_empty);
+        let patch =
+            attempt.parts.get(Parts::PATCH).filter(|patch| !is_emptied(patch)).map(|patch| decode_text(patch).0);
         let patch = patch.as_deref().map(Patch::parse);
         let gold_files =
             entry.filter(|entry| entry.gold.is_some()).map(|entry| Vec::from_iter(entry.gold_files.lines()));
@@ -128,7 +120,13 @@ impl Derivation {
         };
         let repeat = input.repeat.filter(|_| marked.is_none());
         let read_and_grade = |log| {
-            let (reading, graded) = self.read_and_grade(attempt, repeat, task.clone(), log, patch_kind);
+            let read = |log| repeat.map_or_else(|| self.reader.read(log), |run| self.reader.read_run(log, run));
+            let reading = Option::map(log, read).unwrap_or_default();
+            let left_no_log = attempt.parts.get(Parts::LOG).is_none() && attempt.problem.is_none();
+            let unread = if left_no_log { Output::Absent } else { Output::Unreadable };
+            let conflict = output.as_ref().and_then(|output| output.conflict);
+            let output = log.map_or(unread, |log| Output::Read(log, &reading));
+            let graded = self.grade(attempt, task.clone(), output, conflict, patch_kind);
             let mut circumstances = Circumstances::default();
             (circumstances.patch, circumstances.gold_files) = (patch, gold_files);
             circumstances.task = graded.as_ref().and_then(|graded| graded.task.as_deref());
@@ -151,6 +149,7 @@ impl Derivation {
             files: output.as_ref().map(|output| output.files(&attempt.path)).unwrap_or_default(),
             task_digest: entry.map(|entry| entry.digest),
             phase: labels.phase.unwrap_or_else(|| self.phases.of(&labels.run, labels.model.as_deref())),
+            published: attempt.valid_published(),
             patch,
             gold_files,
             patch_digest,
@@ -163,41 +162,35 @@ impl Derivation {
         })
     }
 
-    fn read_and_grade<'a>(
-        &'a self,
+    /// None if it has no lists, and nothing else gives a verdict.
+    fn grade<'a>(
+        &self,
         attempt: &Attempt,
-        repeat: Option<u32>,
         defined: Option<Arc<Task>>,
-        log: Option<&'a Log<'_>>,
+        output: Output<'_, 'a>,
+        conflict: Option<Conflict>,
         patch_kind: PatchKind,
-    ) -> (Reading<'a>, Option<Graded<'a>>) {
-        let read = |log| match repeat {
-            Some(run) => self.reader.read_run(log, run),
-            None => self.reader.read(log),
+    ) -> Option<Graded<'a>> {
+        let (mut record, statuses) = (attempt.record(), || attempt.statuses());
+        record.statuses = Some(&statuses);
+        let lists = if defined.is_some() { Lists::Unknown } else { attempt.lists() };
+        // The harness has had its say on it, or gave up on it in a run that is graded by its reports.
+        let counts = record.resolved.is_some()
+            || record.mishap.is_some()
+            || attempt.parts.get(Parts::SUMMARY).is_some()
+            || matches!(lists, Lists::Lost) && !self.coverage.covers(&attempt.labels.run);
+        let instance_id = attempt.labels.instance_id.as_deref().filter(|_| matches!(lists, Lists::Lost));
+        let unknown = Required::Unknown(instance_id.and_then(parser_for).and_then(Parser::named));
+        let (task, lists_from, without) = match (defined, lists) {
+            (Some(task), _) => (Some(task), "dataset", unknown),
+            (None, Lists::Reported(task)) => (Some(Arc::new(task)), "report.json", unknown),
+            (None, Lists::NotUsed) => (None, "none", Required::All),
+            (None, _) if counts => (None, "none", unknown),
+            (None, _) => return None,
         };
-        let reading = log.map(read).unwrap_or_default();
-        let left_no_log = attempt.parts.get(Parts::LOG).is_none() && attempt.problem.is_none();
-        let against = |task: &Task| match left_no_log {
-            true => grade_without_log(task, patch_kind.is_empty == Some(true)),
-            false => grade(task, log, &reading),
-        };
-        let by_lists = |task: Arc<Task>, lists_from| Graded::new(attempt, against(&task), Some(task), lists_from);
-        let listless = |verdict| Graded::new(attempt, verdict, None, "none");
-        let graded = match defined {
-            Some(task) => Some(by_lists(task, "dataset")),
-            None => match attempt.lists() {
-                Lists::Reported(task) => Some(by_lists(Arc::new(task), "report.json")),
-                Lists::NotUsed if !left_no_log => Some(listless(grade_without_lists(log, &reading))),
-                Lists::Lost if self.coverage.covers(&attempt.labels.run) => None,
-                // Without its lists an attempt can be known to have failed, and never to have succeeded.
-                Lists::NotUsed | Lists::Lost => {
-                    let instance_id = attempt.labels.instance_id.as_deref().unwrap_or_default();
-                    let verdict = against(&Task::new(instance_id.to_owned(), Vec::new(), Vec::new()));
-                    (!verdict.resolved).then(|| listless(verdict))
-                }
-                Lists::Unknown => None,
-            },
-        };
-        (reading, graded)
+        let required = task.as_deref().map_or(without, Required::Listed);
+        let verdict =
+            Case { required, output, conflict, empty_patch: patch_kind.is_empty == Some(true), record }.verdict();
+        Some(Graded { task, lists_from, verdict })
     }
 }

@@ -92,7 +92,8 @@ impl LayerWriter {
         let (slot, reading) = (self.id.slot(row), &derived.reading);
         self.rows.insert(row..row + 1);
         self.runs.insert(Arc::clone(&input.attempt.labels.run));
-        if derived.patch_kind.doubts(derived.phase, &input.attempt) || derived.doubts_coverage {
+        let resolved = derived.verdict().and_then(|verdict| verdict.resolved);
+        if derived.patch_kind.doubts(derived.phase, &input.attempt, resolved) || derived.doubts_coverage {
             self.doubted_runs.insert(Arc::clone(&input.attempt.labels.run));
         }
         for tests in reading.tests.chunks(ROWS_AT_ONCE) {

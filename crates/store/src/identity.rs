@@ -105,7 +105,19 @@ fn merged_labels(stored: &Input, found: &Found, options: &Ingest) -> Labels {
 /// Whether two attempts with the same labels and name have the same log, and no patches that differ.
 pub(crate) fn have_same_bytes(a: &Input, b: &Input) -> bool {
     let patches = a.digest(Parts::PATCH).zip(b.digest(Parts::PATCH));
-    a.digest(Parts::LOG) == b.digest(Parts::LOG) && patches.is_none_or(|(a, b)| a == b)
+    a.digest(Parts::LOG) == b.digest(Parts::LOG) && patches.is_none_or(|(a, b)| a == b) && !are_other_verdicts(a, b)
+}
+
+/// Whether two attempts that have no log come from reports, or from summaries, that differ.
+fn are_other_verdicts(a: &Input, b: &Input) -> bool {
+    let differs = |part| a.digest(part).zip(b.digest(part)).is_some_and(|(a, b)| a != b);
+    let is_verdict = |input: &Input| input.digest(Parts::LOG).is_none() && input.attempt.published.resolved.is_some();
+    is_verdict(a) && is_verdict(b) && (differs(Parts::SUMMARY) || a.attempt.log_not_kept && differs(Parts::REPORT))
+}
+
+/// Whether `input` takes the place of a stored attempt with its labels that has no log. Another evaluation's verdict stays.
+fn gives_way(stored: &Input, input: &Input) -> bool {
+    stored.is_only_submitted && !(are_other_verdicts(stored, input) && exists(&stored.attempt.path))
 }
 
 /// Whether a file, or the archive that it came in, is still there. An object in a bucket is taken to be.
@@ -239,7 +251,7 @@ impl<'a> Relatives<'a> {
         if input.is_only_submitted && peers.clone().any(|peer| !peer.input.is_only_submitted) {
             return Ok(Identity::Needless);
         }
-        let submitted = peers.clone().next().filter(|_| input.is_only_submitted);
+        let submitted = peers.clone().find(|peer| input.is_only_submitted && gives_way(&peer.input, input));
         let stored = match self.in_same_place(input).or(submitted) {
             Some(stored) => Some(stored),
             None => match self.elsewhere(input) {
@@ -265,7 +277,7 @@ impl<'a> Relatives<'a> {
             input.id = candidates.find(|id| !ids.contains_key(id)).unwrap_or(unread.id);
         }
         let peers = self.listed(self.by_labels.get(&labels_key(&input.attempt.labels)));
-        replaces.extend(peers.filter(|peer| peer.input.is_only_submitted).map(Known::place));
+        replaces.extend(peers.filter(|peer| gives_way(&peer.input, input)).map(Known::place));
         Ok(Identity::Store { is_new: replaces.is_empty(), replaces })
     }
 

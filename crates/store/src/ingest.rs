@@ -64,7 +64,6 @@ impl Ingest {
         );
         let (mut finds, mut draft) = (finds?, draft?);
         warnings.append(&mut draft.warnings);
-        warnings.append(&mut finds.warnings);
         progress.check()?;
 
         let store = existing.map_or_else(create, Ok)?;
@@ -73,10 +72,19 @@ impl Ingest {
         drop(change);
         let (manifest, rewritten) = compact::upgrade(&store, manifest, &budget, progress)?;
 
+        if finds.lacks_failures() {
+            finds.add_failures(&manifest.catalog.members(&store.objects)?);
+        }
+        warnings.append(&mut finds.warnings);
+        if let Some(shard) = self.shard {
+            finds.attempts.retain(|found| shard.holds(found));
+        }
+
         let mut advice = if self.datasets.is_empty() && !has_datasets { finds.dataset_advice() } else { Vec::new() };
         advice.extend(self.layout.is_none().then(|| finds.layout_advice()).flatten());
         finds.passed_over.sort();
-        let Finds { attempts, unreadable, passed_over, archives, unchanged, .. } = finds;
+        finds.beside_harness.sort();
+        let Finds { attempts, unreadable, passed_over, beside_harness, archives, unchanged, .. } = finds;
         let mut ingested = Ingested {
             store,
             added: 0,
@@ -85,6 +93,7 @@ impl Ingest {
             regraded: rewritten,
             unreadable,
             passed_over,
+            beside_harness,
             warnings,
             advice,
         };
@@ -145,9 +154,6 @@ impl Ingest {
         let mut finds = search.skipping(&stored.archives, options).run(&self.paths)?;
         finds.relabel(self.run.as_deref(), self.instance.as_deref(), self.phase)?;
         finds.submit(given, self.instance.is_none());
-        if let Some(shard) = self.shard {
-            finds.attempts.retain(|found| shard.holds(found));
-        }
         Ok(finds)
     }
 }

@@ -27,10 +27,10 @@ impl PatchKind {
     }
 
     /// Whether an attempt with this patch could change its run's phase from `phase`.
-    pub(crate) fn doubts(self, phase: Phase, attempt: &Attempt) -> bool {
+    pub(crate) fn doubts(self, phase: Phase, attempt: &Attempt, resolved: Option<bool>) -> bool {
         attempt.labels.phase.is_none()
             && match phase {
-                Phase::Baseline => self.is_empty != Some(true) || !attempt.has_test_output,
+                Phase::Baseline => self.is_empty != Some(true) || !attempt.has_test_output || resolved == Some(true),
                 Phase::Gold => self.matches_gold != Some(true) && attempt.labels.model.as_deref() != Some(HARNESS_GOLD),
                 _ => self.is_empty == Some(true) && attempt.has_test_output || self.matches_gold == Some(true),
             }
@@ -49,11 +49,13 @@ pub(crate) struct PatchCounts {
     not_empty: usize,
     gold: usize,
     not_gold: usize,
+    resolved: usize,
 }
 
 impl PatchCounts {
-    pub(crate) fn add(&mut self, patch: PatchKind, has_test_output: bool) {
+    pub(crate) fn add(&mut self, patch: PatchKind, has_test_output: bool, resolved: bool) {
         self.attempts += 1;
+        self.resolved += usize::from(resolved);
         self.empty += usize::from(patch.is_empty == Some(true) && has_test_output);
         self.not_empty += usize::from(patch.is_empty == Some(false));
         self.gold += usize::from(patch.matches_gold == Some(true));
@@ -67,7 +69,8 @@ impl PatchCounts {
         let nearly_all = |these: usize, others: usize| these >= 9 * others && these * 2 > self.attempts;
         match by_name(run, model) {
             _ if model == Some(HARNESS_GOLD) => Phase::Gold,
-            _ if nearly_all(self.empty, self.not_empty) => Phase::Baseline,
+            // Doing nothing resolves next to no task, so where more are resolved, the patches' files were emptied.
+            _ if nearly_all(self.empty, self.not_empty) && self.resolved * 10 <= self.attempts => Phase::Baseline,
             _ if nearly_all(self.gold, self.not_gold) => Phase::Gold,
             Phase::Baseline if self.not_empty * 2 < self.attempts => Phase::Baseline,
             Phase::Gold if self.not_gold * 2 < self.attempts => Phase::Gold,
@@ -119,12 +122,17 @@ impl RunPhases {
 mod tests {
     use super::*;
 
-    /// One letter a patch: `e`mpty, `g`old, `o`ther or `u`nknown, and `n` for an empty one that was not tested.
+    /// One letter a patch: `e`mpty, `g`old, `o`ther or `u`nknown, `n` for an empty one that was not tested, and `r` for an
+    /// empty one that resolves its task.
     fn phase(run: &str, model: &str, patches: &str) -> Phase {
         let mut counts = PatchCounts::default();
         for letter in patches.chars() {
-            let digest = if "en".contains(letter) { EMPTY_PATCH.to_owned() } else { letter.to_string() };
-            counts.add(PatchKind::of(Some(&*digest).filter(|_| letter != 'u'), Some("g")), letter != 'n');
+            let digest = if "enr".contains(letter) { EMPTY_PATCH.to_owned() } else { letter.to_string() };
+            counts.add(
+                PatchKind::of(Some(&*digest).filter(|_| letter != 'u'), Some("g")),
+                letter != 'n',
+                letter == 'r',
+            );
         }
         counts.phase(run, Some(model))
     }
@@ -136,6 +144,7 @@ mod tests {
         assert_eq!(phase("agent", "m", "ggggo"), Phase::Candidate);
         assert_eq!(phase("agent", "m", "eeeeo"), Phase::Candidate);
         assert_eq!(phase("agent", "m", "guu"), Phase::Candidate);
+        assert_eq!(phase("agent", "m", "eerr"), Phase::Candidate);
         assert_eq!(phase("agent", "m", "nnn"), Phase::Candidate);
     }
 

@@ -127,8 +127,17 @@ impl RunCount {
 
 /// A count for each run in doubt.
 fn count_runs(objects: &Objects, manifest: &Manifest) -> Result<BTreeMap<Arc<str>, RunCount>> {
-    const COLUMNS: [&str; 8] =
-        ["run", "lists_from", "model", "declared_phase", "phase", "empty_patch", "matches_gold", "has_test_output"];
+    const COLUMNS: [&str; 9] = [
+        "run",
+        "lists_from",
+        "model",
+        "declared_phase",
+        "phase",
+        "empty_patch",
+        "matches_gold",
+        "has_test_output",
+        "resolved",
+    ];
     let in_doubt = || manifest.phases.in_doubt.keys();
     let mut counts: BTreeMap<_, _> = in_doubt().map(|run| (run.clone(), RunCount::default())).collect();
     for segment in manifest.segments.iter().filter(|segment| in_doubt().any(|run| segment.bounds.runs.holds(run))) {
@@ -137,7 +146,7 @@ fn count_runs(objects: &Objects, manifest: &Manifest) -> Result<BTreeMap<Arc<str
                 let (run, model, lists_from) = (batch.text("run")?, batch.text("model")?, batch.text("lists_from")?);
                 let (declared, phase) = (batch.text("declared_phase")?, batch.text("phase")?);
                 let (is_empty, matches_gold) = (batch.flag("empty_patch")?, batch.flag("matches_gold")?);
-                let has_test_output = batch.flag("has_test_output")?;
+                let (has_test_output, resolved) = (batch.flag("has_test_output")?, batch.flag("resolved")?);
                 for &(at, row) in live {
                     let run = run(at).unwrap_or_default();
                     let Some(count) = counts.get_mut(run) else { continue };
@@ -150,7 +159,7 @@ fn count_runs(objects: &Objects, manifest: &Manifest) -> Result<BTreeMap<Arc<str
                     if declared(at).is_none() {
                         let (patches, attempts) = count.models.entry(model(at).map(str::to_owned)).or_default();
                         let patch = PatchKind { is_empty: is_empty(at), matches_gold: matches_gold(at) };
-                        patches.add(patch, has_test_output(at) == Some(true));
+                        patches.add(patch, has_test_output(at) == Some(true), resolved(at) == Some(true));
                         let key = (phase(at).unwrap_or_default().to_owned(), segment.id);
                         attempts.entry(key).or_default().insert(row..row + 1);
                     }

@@ -154,9 +154,10 @@ pub(crate) fn run_of(entry: &Entry) -> String {
     name(run_label(&entry.run.run, entry.run.model.as_deref()))
 }
 
-/// `resolved`, `not graded`, or the cause in words.
+/// `resolved`, `undecided`, `not graded`, or the cause in words.
 pub(crate) fn verdict_of(entry: &Entry) -> String {
     match entry.resolved {
+        None if entry.is_graded() => "undecided".to_owned(),
         None => "not graded".to_owned(),
         Some(true) => "resolved".to_owned(),
         Some(false) => words(entry.cause.as_deref().unwrap_or("not resolved")),

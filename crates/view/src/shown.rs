@@ -27,6 +27,9 @@ pub(crate) fn scores(index: &Index, patterns: &[&str]) -> Result<(Vec<Run>, Vec<
     let caveats = [
         (scores::Caveat::Disagreements, Some(Show::Differs)),
         (scores::Caveat::PublishedDiffers, Some(Show::PublishedDiffers)),
+        (scores::Caveat::ByHarness, Some(Show::ByHarness)),
+        (scores::Caveat::Undecided, Some(Show::Undecided)),
+        (scores::Caveat::LacksFailures, None),
         (scores::Caveat::Ungraded, Some(Show::Ungraded)),
         (scores::Caveat::Repeated, None),
     ];
@@ -46,6 +49,8 @@ fn run(score: &Score) -> Run {
     (run.graded, run.resolved, run.swebench_resolved) = (score.denominator, score.resolved, score.swebench_resolved);
     (run.published, run.published_resolved) = (score.published, score.published_resolved);
     (run.missing, run.empty, run.errors) = (score.missing, score.empty, score.errors);
+    run.by_harness = score.by_harness;
+    run.undecided = score.undecided;
     run.ungraded = score.attempts - score.submitted;
     run.interval = score.rate_low.zip(score.rate_high).unwrap_or_default();
     run
@@ -58,6 +63,7 @@ pub(crate) fn attempt(entry: &Entry) -> ShownAttempt {
     (shown.attempt_id, shown.instance_id) = (entry.attempt_id.to_string(), text(&entry.instance_id));
     (shown.run, shown.model) = (entry.run.run.clone(), entry.run.model.clone());
     (shown.resolved, shown.swebench_resolved) = (entry.resolved, entry.swebench_resolved);
+    shown.decided_by = text(&entry.decided_by);
     shown.disagreement = text(&entry.disagreement).filter(|_| Show::Differs.holds(entry));
     (shown.outcome, shown.cause) = (text(&entry.outcome), text(&entry.cause));
     (shown.blame, shown.diagnosis) = (text(&entry.blame), text(&entry.diagnosis));

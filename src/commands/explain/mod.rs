@@ -21,7 +21,7 @@ Examples:
   testsift explain 3fa94c01
   testsift explain 3fa94c01 --format prompt --budget 4000";
 
-const COLUMNS: [&str; 23] = [
+const COLUMNS: [&str; 24] = [
     "attempt_id",
     "run",
     "model",
@@ -45,6 +45,7 @@ const COLUMNS: [&str; 23] = [
     "in_patch",
     "hunk",
     "apply_error",
+    "decided_by",
 ];
 
 /// Show why an attempt got its verdict, with the lines of the log that decide it
@@ -107,10 +108,10 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
 fn list(target: &str, attempts: &[AttemptVerdict]) -> Result<()> {
     let names = runs::short_names(attempts.iter().map(|attempt| &attempt.run));
     let rows = attempts.iter().map(|attempt| {
-        let verdict = if attempt.resolved.is_some() { "resolved" } else { "not graded" };
+        let verdict = attempt.cause.as_deref().filter(|_| attempt.resolved.is_some()).unwrap_or(attempt.in_words());
         json!({
             "attempt": short_id(&attempt.attempt_id), "run": names[&attempt.run], "instance": attempt.instance_id,
-            "verdict": attempt.cause.as_deref().unwrap_or(verdict), "blame": attempt.blame,
+            "verdict": verdict, "blame": attempt.blame,
         })
     });
     let one_instance = attempts.windows(2).all(|pair| pair[0].instance_id == pair[1].instance_id);
@@ -140,7 +141,7 @@ fn rows(evidence: &Evidence<'_>) -> Vec<Value> {
     let row = |(check, failure): (Option<&Check>, Option<&Failure>)| {
         json!({
             "attempt_id": attempt.attempt_id, "run": attempt.run.run, "model": attempt.run.model,
-            "instance_id": attempt.instance_id, "resolved": attempt.resolved,
+            "instance_id": attempt.instance_id, "resolved": attempt.resolved, "decided_by": attempt.decided_by,
             "swebench_resolved": attempt.swebench_resolved, "disagreement": attempt.disagreement,
             "cause": attempt.cause, "blame": attempt.blame,
             "test_group": check.map(|it| &it.test_group), "name": check.map(|it| &it.name),

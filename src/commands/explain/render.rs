@@ -5,7 +5,7 @@ use std::io::Write;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
-use testsift_analysis::explain::{Evidence, Excerpt, Failure, diagnosis_meaning, meaning};
+use testsift_analysis::explain::{Evidence, Excerpt, Failure, decider, diagnosis_meaning, meaning};
 use testsift_analysis::official::GRADER;
 use testsift_query::Session;
 
@@ -34,7 +34,7 @@ const LABEL: usize = 11;
 pub(super) fn explain(session: &Session, evidence: &Evidence<'_>, all: bool) -> Result<()> {
     let (attempt, limits) = (evidence.attempt, if all { ALL } else { SOME });
     print_verdict(evidence, evidence.flaky_tests(session)?.len())?;
-    if attempt.has_lists() {
+    if attempt.has_seen_its_tests() {
         let stoppers = evidence.deciding_failures().into_iter().filter(|it| it.stops_the_tests());
         print_failures("What stopped the tests", &stoppers.collect::<Vec<_>>(), limits)?;
         print_list(evidence, "FAIL_TO_PASS", attempt.f2p_passed.zip(attempt.f2p_total), limits)?;
@@ -47,7 +47,7 @@ pub(super) fn explain(session: &Session, evidence: &Evidence<'_>, all: bool) -> 
     excerpts.sort_by_key(|excerpt| excerpt.first);
     heading(match attempt.cause.as_deref() {
         _ if !excerpts.is_empty() => "\nDeciding lines",
-        Some("empty_patch" | "no_log") => "\nSubmitted in",
+        Some("empty_patch" | "no_log" | "log_not_kept") => "\nSubmitted in",
         _ => "\nLog",
     })?;
     say(format!("  {}", printable(&place(&attempt.path, None))))?;
@@ -58,7 +58,7 @@ fn print_verdict(evidence: &Evidence<'_>, flaky: usize) -> Result<()> {
     let attempt = evidence.attempt;
     let in_words = |resolved| if resolved { "resolved" } else { "not resolved" };
     let instance = attempt.instance_id.as_deref().unwrap_or("This log");
-    heading(format!("{} is {}", printable(instance), attempt.resolved.map_or("not graded", in_words)))?;
+    heading(format!("{} is {}", printable(instance), attempt.in_words()))?;
     let field = |label: &str, text: &str| {
         let text = wrap(&printable(text), room_after(LABEL)).replace('\n', &format!("\n{:LABEL$}", ""));
         say(format!("{:LABEL$}{text}", format!("{label}:")))
@@ -68,13 +68,16 @@ fn print_verdict(evidence: &Evidence<'_>, flaky: usize) -> Result<()> {
         if attempt.run.model.as_ref() == Some(&attempt.run.run) { attempt.run.run.clone() } else { attempt.run.full() }
             .as_str(),
     )?;
+    if let Some(by) = attempt.decided_by.as_deref().filter(|by| *by != "log") {
+        field("Decided", &format!("by {by} ({})", decider(by)))?;
+    }
     if let Some(cause) = &attempt.cause {
         field("Cause", &format!("{cause} ({})", meaning(cause)))?;
     }
-    if let Some(problem) = &attempt.problem {
+    for problem in attempt.problem.iter().chain(&attempt.contradiction) {
         field("Problem", problem)?;
     }
-    if let Some(flag) = attempt.missing_flag.as_ref().filter(|_| attempt.cause.as_deref() == Some("tests_missing")) {
+    if let Some(flag) = attempt.missing_flag.as_ref().filter(|_| attempt.decided_by.as_deref() != Some("log")) {
         field("Problem", &format!("the runner counted passing tests without naming them; run it with {flag}"))?;
     }
     if let Some(blame) = &attempt.blame {
@@ -97,18 +100,24 @@ fn print_verdict(evidence: &Evidence<'_>, flaky: usize) -> Result<()> {
         field("Outcome", outcome)?;
     }
     match (attempt.resolved, attempt.swebench_resolved, &attempt.disagreement) {
-        (None, ..) if attempt.instance_id.is_none() => {
+        (None, ..) if attempt.cause.is_none() && attempt.instance_id.is_none() => {
             field("Why not", "its instance is unknown; ingest it with --instance")
         }
-        (None, ..) => field("Why not", "no dataset has its task; add one with `testsift ingest --dataset FILE`"),
-        (_, None, _) => field("Official", "unknown: testsift does not reproduce this task's parser"),
+        (None, ..) if attempt.cause.is_none() => {
+            field("Why not", "no dataset has its task; add one with `testsift ingest --dataset FILE`")
+        }
+        (_, None, _) => {
+            field("Official", &format!("unknown: {GRADER} needs a log of its own, and a parser that it has"))
+        }
         (_, Some(official), None) => field("Official", &format!("{} ({GRADER})", in_words(official))),
         (_, Some(official), Some(why)) => field("Official", &format!("{} ({GRADER}): {why}", in_words(official))),
     }?;
-    if let Some(published) =
-        attempt.published_resolved.filter(|it| Some(*it) != attempt.swebench_resolved.or(attempt.resolved))
+    if let Some(published) = attempt
+        .published_resolved
+        .filter(|it| [attempt.resolved, attempt.swebench_resolved].contains(&Some(!it)) || attempt.resolved.is_none())
     {
-        field("Stored", &format!("{}, in the report.json that came with the log", in_words(published)))?;
+        let why = attempt.published_disagreement.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+        field("Harness", &format!("{}, in the files that came with the log{why}", in_words(published)))?;
     }
     Ok(())
 }

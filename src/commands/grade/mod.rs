@@ -10,7 +10,7 @@ use testsift_analysis::official::{self, GRADER, Written};
 use testsift_analysis::scores::scores;
 use testsift_analysis::systems::{System, system_scores};
 
-pub(crate) use self::scores::print_scores;
+pub(crate) use self::scores::{note_unconfirmed, print_scores};
 use crate::args::{FormatArg, RunArg, StoreArg, SystemArgs};
 use crate::exit::Exit;
 use crate::output::{count, note, warn};
@@ -69,7 +69,10 @@ fn tell(written: &Written) {
     let (reports, runs) = (count(written.reports, "report.json file"), count(written.summaries.len(), "run"));
     note(format!("Wrote {reports}, the summary of {runs} and {}", written.manifest.display()));
     if written.ours_alone > 0 {
-        let ours = count(written.ours_alone, "report");
-        warn(format!("the verdict is testsift's own in {ours}, since that parser of {GRADER} is not reproduced"));
+        let ours = count(written.ours_alone, "attempt");
+        warn(format!(
+            "no report is written for {ours}, nor a summary of their runs, since the verdict of {GRADER} on them is \
+             unknown; `testsift sql 'SELECT * FROM verdicts'` has testsift's"
+        ));
     }
 }

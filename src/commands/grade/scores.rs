@@ -12,10 +12,10 @@ use testsift_analysis::systems::OutOf;
 use crate::output::{Format, Printer, count, note, print_rows, terminal_width, thousands, warn};
 
 #[rustfmt::skip]
-const COLUMNS: [&str; 23] = [
+const COLUMNS: [&str; 27] = [
     "run", "model", "attempts", "graded", "resolved", "swebench_resolved", "rate", "rate_low", "rate_high", "dataset",
     "tasks", "missing", "empty", "errors", "repeated", "disagreements", "published_differs", "submitted", "published",
-    "published_resolved", "out_of", "denominator", "outside",
+    "published_resolved", "out_of", "denominator", "outside", "by_harness", "undecided", "with_concern", "lacks_failures",
 ];
 
 /// From this width on, the model has a column of its own.
@@ -46,6 +46,8 @@ fn print_table(format: Format, scores: &[Score]) -> Result<()> {
         ("rate (95%)", true),
         ("official", scores.iter().any(|score| score.swebench_resolved.is_some() && score.submitted > 0)),
         ("published", any(|score| score.published)),
+        ("by harness", any(|score| score.by_harness)),
+        ("undecided", any(|score| score.undecided)),
         ("missing", any(|score| score.missing.unwrap_or(0))),
         ("empty", any(|score| score.empty)),
         ("errors", any(|score| score.errors)),
@@ -59,11 +61,15 @@ fn print_table(format: Format, scores: &[Score]) -> Result<()> {
     let mut printer = Printer::new(format, &columns).with_whole_names();
     for score in scores {
         let rate = rate_cell(format, [score.rate, score.rate_low, score.rate_high]);
+        let out_of =
+            if score.lacks_failures && rate.is_none() { "?".to_owned() } else { score.denominator.to_string() };
         printer.row(&json!({
             "run": if models { &score.name.run } else { &names[&score.name] },
             "model": score.name.model,
-            "resolved": format!("{:left$}/{:<right$}", score.resolved, score.denominator),
-            "rate (95%)": rate.as_deref().unwrap_or("not graded"),
+            "resolved": format!("{:left$}/{out_of:<right$}", score.resolved),
+            "rate (95%)": rate.as_deref().unwrap_or(if score.lacks_failures { "unknown" } else { "not graded" }),
+            "by harness": score.by_harness,
+            "undecided": score.undecided,
             "official": score.swebench_resolved.filter(|_| score.submitted > 0),
             "published": (score.published > 0).then(|| format!("{}/{}", score.published_resolved, score.published)),
             "missing": score.missing,
@@ -94,7 +100,7 @@ pub(super) fn denominator(out_of: OutOf, datasets: impl Iterator<Item = String>)
             "" => "Rates are out of the dataset, which has none of these tasks.".to_owned(),
             names => format!("Rates are out of the whole dataset, {names}."),
         },
-        OutOf::Graded => "Rates are out of the attempts that left a log.".to_owned(),
+        OutOf::Graded => "Rates are out of the attempts that were tested.".to_owned(),
         _ => "Rates are out of the submitted tasks.".to_owned(),
     }
 }
@@ -102,6 +108,19 @@ pub(super) fn denominator(out_of: OutOf, datasets: impl Iterator<Item = String>)
 pub(super) fn warn_outside(attempts: u64) {
     if attempts > 0 {
         warn(format!("left out {} at tasks that the dataset does not have", count(attempts, "attempt")));
+    }
+}
+
+/// Says how many of the verdicts behind a figure no log settles.
+pub(crate) fn note_unconfirmed(by_harness: u64, undecided: u64) {
+    if by_harness > 0 {
+        note(format!(
+            "The harness's own verdict is taken for {}, since no log settles it.",
+            count(by_harness, "attempt")
+        ));
+    }
+    if undecided > 0 {
+        note(format!("Undecided: {}. They count as tries that did not pass.", count(undecided, "attempt")));
     }
 }
 
@@ -120,6 +139,8 @@ fn key(scores: &[Score], columns: &[&str]) -> String {
     let meanings = [
         ("official", format!("resolved according to {GRADER}")),
         ("published", "according to the harness's own files".to_owned()),
+        ("by harness", "verdicts that are the harness's own, since no log settles them".to_owned()),
+        ("undecided", "nobody can tell, so they count as no pass".to_owned()),
         ("missing", missing),
         ("empty", "empty patches".to_owned()),
         ("errors", "the tests did not get to run".to_owned()),
@@ -135,7 +156,12 @@ fn print_caveats(scores: &[Score]) {
     if !differences.is_empty() {
         note(format!("{} To list them:\n  testsift sql 'SELECT * FROM disagreements'", differences.join(" ")));
     }
-    sentence(Caveat::Ungraded).into_iter().for_each(note);
+    sentence(Caveat::ByHarness).into_iter().for_each(note);
+    if let Some(undecided) = sentence(Caveat::Undecided) {
+        let query = "SELECT run, instance_id, cause, evidence FROM verdicts WHERE resolved IS NULL";
+        note(format!("{undecided} To see why:\n  testsift sql '{query}'"));
+    }
+    [Caveat::LacksFailures, Caveat::Ungraded].into_iter().filter_map(sentence).for_each(note);
     if let Some(repeated) = sentence(Caveat::Repeated) {
         warn(format!(
             "{repeated} For pass@k, add --k. To score them apart, ingest each folder under a name of its own, with --run."

@@ -4,14 +4,14 @@ use anyhow::Result;
 use serde_json::json;
 use testsift_analysis::systems::{SystemScore, SystemScores};
 
-use super::scores::{denominator, rate_cell, warn_outside};
+use super::scores::{denominator, note_unconfirmed, rate_cell, warn_outside};
 use crate::output::{Format, Printer, count, note, print_rows, warn, warn_evaluated_twice};
 
 #[rustfmt::skip]
-const COLUMNS: [&str; 18] = [
+const COLUMNS: [&str; 20] = [
     "system", "runs", "tasks", "tries", "k", "out_of", "dataset",
     "pass_at_1", "pass_at_1_low", "pass_at_1_high", "pass_at_k", "pass_at_k_low", "pass_at_k_high",
-    "pass_all_k", "pass_all_k_low", "pass_all_k_high", "short_tasks", "outside",
+    "pass_all_k", "pass_all_k_low", "pass_all_k_high", "short_tasks", "outside", "by_harness", "undecided",
 ];
 
 pub(super) fn print(format: Format, SystemScores { scores, evaluated_twice, .. }: &SystemScores) -> Result<()> {
@@ -31,6 +31,7 @@ pub(super) fn print(format: Format, SystemScores { scores, evaluated_twice, .. }
             ));
         }
     }
+    note_unconfirmed(scores.iter().map(|it| it.by_harness).sum(), scores.iter().map(|it| it.undecided).sum());
     warn_outside(scores.iter().map(|score| score.outside).sum());
     warn_evaluated_twice(evaluated_twice);
     Ok(())

@@ -29,6 +29,13 @@ pub(super) fn print_warnings(ingested: &Ingested, has_layout: bool) {
             count(ingested.unreadable.len(), "file")
         ));
     }
+    if let Some(first) = ingested.beside_harness.first() {
+        note(format_args!(
+            "Left out {} beside a harness's folders, such as `{}`. Name a file, or its own folder, to ingest it all the same.",
+            count(ingested.beside_harness.len(), "file"),
+            place(first, None)
+        ));
+    }
     if let Some(first) = ingested.passed_over.first() {
         note(format_args!(
             "Left out {} {}, such as `{}`. Name a file to ingest it all the same.",
@@ -54,6 +61,9 @@ pub(super) fn print(ingested: &Ingested, store: &StoreArg) -> Result<()> {
     print_scores(Format::Table, &scores)?;
     if runs > RUNS {
         say(format_args!("These are the largest runs. `testsift grade` shows all {}.", thousands(runs)))?;
+    }
+    if causes.iter().any(|(cause, _)| cause == "no_lists") {
+        note("Some logs could not be checked, since no dataset has their test lists. Add one with --dataset.");
     }
     doubts.iter().for_each(|(doubt, (logs, path))| warn_of(doubt, *logs, path));
 

@@ -111,7 +111,9 @@ pub fn mended_tasks(session: &Session, spelling: Spelling) -> Result<MendedTasks
             let official = task.parser().zip(log.as_utf8()).filter(|_| verdict.swebench_resolved == Some(true));
             let is_lost = official.is_some_and(|(parser, text)| !swebench::resolves_log(&new, parser, text));
             mended.unofficial.extend(is_lost.then(|| instance.to_owned()));
-            mended.unresolved.extend((!grade(&new, Some(log), &reading).resolved).then(|| instance.to_owned()));
+            mended
+                .unresolved
+                .extend((grade(&new, Some(log), &reading).resolved != Some(true)).then(|| instance.to_owned()));
         }
     }
     Ok(mended)

@@ -43,7 +43,7 @@ pub struct TaskCount<'a> {
     pub instance_id: &'a str,
     /// The attempts.
     pub attempts: &'a [&'a Entry],
-    /// How many of them are candidates with a verdict.
+    /// How many of them are graded candidates.
     pub candidates: usize,
     /// How many of those are resolved.
     pub resolved: usize,
@@ -71,8 +71,9 @@ impl<'a> TaskCount<'a> {
     /// Groups attempts as [`Index::choose`] gives them. Those whose instance is unknown are left out.
     pub fn of(entries: &'a [&'a Entry]) -> Vec<Self> {
         let task = |attempts: &'a [&'a Entry]| {
-            let verdicts = || attempts.iter().filter(|it| &*it.phase == "candidate").filter_map(|it| it.resolved);
-            let (candidates, resolved) = (verdicts().count(), verdicts().filter(|resolved| *resolved).count());
+            let verdicts = || attempts.iter().filter(|it| &*it.phase == "candidate" && it.is_graded());
+            let (candidates, resolved) =
+                (verdicts().count(), verdicts().filter(|it| it.resolved == Some(true)).count());
             Some(Self { instance_id: attempts.first()?.instance_id.as_deref()?, attempts, candidates, resolved })
         };
         entries.chunk_by(|a, b| a.task == b.task).filter_map(task).collect()

@@ -49,9 +49,13 @@ pub enum Show {
     Resolved,
     /// They are graded, and not resolved.
     Unresolved,
-    /// They have a verdict.
+    /// Nobody can tell whether they passed.
+    Undecided,
+    /// Their verdict is the harness's own.
+    ByHarness,
+    /// They are resolved, unresolved or undecided.
     Submitted,
-    /// They have none.
+    /// They have no lists, and nothing else grades them.
     Ungraded,
     /// The environment or the dataset is to blame.
     NotThePatch,
@@ -77,8 +81,10 @@ impl Show {
         match self {
             Self::Resolved => entry.resolved == Some(true),
             Self::Unresolved => entry.resolved == Some(false),
-            Self::Submitted => entry.resolved.is_some(),
-            Self::Ungraded => entry.resolved.is_none(),
+            Self::Undecided => entry.resolved.is_none() && entry.is_graded(),
+            Self::ByHarness => entry.decided_by.as_deref() == Some("harness"),
+            Self::Submitted => entry.is_graded(),
+            Self::Ungraded => !entry.is_graded(),
             Self::NotThePatch => matches!(entry.blame.as_deref(), Some("environment" | "dataset")),
             Self::Differs => differ(entry.resolved, entry.swebench_resolved),
             Self::Official => entry.swebench_resolved == Some(true),

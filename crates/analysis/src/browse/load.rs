@@ -13,10 +13,10 @@ use crate::runs::RunName;
 const ATTEMPTS: &str = "
     SELECT
         a.slot, a.attempt_id, a.run, a.model, a.instance_id, a.phase, a.patch_digest, a.has_log, a.resolved,
-        a.swebench_resolved, a.published_resolved, a.outcome, a.cause, v.blame, v.diagnosis,
+        a.swebench_resolved, a.published_resolved, a.outcome, a.cause, v.blame, v.diagnosis, v.decided_by,
         coalesce(a.disagreement, a.published_disagreement) AS disagreement,
         a.f2p_passed, a.f2p_total, a.p2p_passed, a.p2p_total, coalesce(a.problem, a.evidence) AS evidence
-    FROM (SELECT attempt_id AS graded, blame, diagnosis FROM verdicts) v
+    FROM (SELECT attempt_id AS graded, blame, diagnosis, decided_by FROM verdicts) v
     RIGHT JOIN scored_attempts a ON a.attempt_id = v.graded";
 
 const FAILURES: &str = "
@@ -30,7 +30,7 @@ pub(super) fn entries(session: &Session) -> Result<Vec<Entry>> {
         let text = |name| Texts::of(&batch, name);
         let (id, run, model, instance) = (text("attempt_id")?, text("run")?, text("model")?, text("instance_id")?);
         let (phase, patch, outcome, cause) = (text("phase")?, text("patch_digest")?, text("outcome")?, text("cause")?);
-        let (blame, diagnosis) = (text("blame")?, text("diagnosis")?);
+        let (blame, diagnosis, decided_by) = (text("blame")?, text("diagnosis")?, text("decided_by")?);
         let (disagreement, evidence) = (text("disagreement")?, text("evidence")?);
         let flag = |name| Flags::of(&batch, name);
         let (has_log, resolved) = (flag("has_log")?, flag("resolved")?);
@@ -55,6 +55,7 @@ pub(super) fn entries(session: &Session) -> Result<Vec<Entry>> {
                 patch_digest: shared(&patch),
                 has_log: has_log.get(row) != Some(false),
                 resolved: resolved.get(row),
+                decided_by: shared(&decided_by),
                 swebench_resolved: official.get(row),
                 published_resolved: published.get(row),
                 disagreement: shared(&disagreement),

@@ -67,6 +67,7 @@ pub struct Entry {
     pub patch_digest: Option<Arc<str>>,
     has_log: bool,
     pub resolved: Option<bool>,
+    pub decided_by: Option<Arc<str>>,
     pub swebench_resolved: Option<bool>,
     pub published_resolved: Option<bool>,
     pub disagreement: Option<Arc<str>>,
@@ -183,13 +184,18 @@ impl Index {
 }
 
 impl Entry {
+    /// Whether it is in `verdicts`. One that is undecided has a cause, which says why.
+    pub fn is_graded(&self) -> bool {
+        self.resolved.is_some() || self.cause.is_some()
+    }
+
     fn verdict(&self) -> Option<compare::Verdict> {
         let text = |text: &Option<Arc<str>>| text.as_deref().map(str::to_owned);
         Some(compare::Verdict {
             attempt_id: self.attempt_id.to_string(),
             run: RunName::clone(&self.run),
             instance_id: text(&self.instance_id)?,
-            resolved: self.resolved?,
+            resolved: self.is_graded().then_some(self.resolved)?,
             cause: text(&self.cause),
             blame: text(&self.blame),
             patch_digest: text(&self.patch_digest),

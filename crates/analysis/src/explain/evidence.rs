@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use testsift_parse::Log;
-use testsift_query::Session;
+use testsift_query::{Session, with_rules};
 use testsift_store::{Parts, Snapshot};
 
 use super::excerpt::{Excerpt, Mark, cut, excerpts};
@@ -16,12 +16,14 @@ use crate::runs::{self, RunName};
 const OWN_COLUMNS: &str = "
     a.slot, a.attempt_id, a.path, a.run, a.model, a.instance_id, a.problem, a.closing_line, a.published_resolved,
     a.missing_flag, a.forged_line, a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause,
-    a.blame AS blame_by_log, a.line, a.evidence, a.f2p_passed, a.f2p_total, a.p2p_passed, a.p2p_total";
+    a.blame AS blame_by_log, a.line, a.evidence, a.f2p_passed, a.f2p_total, a.p2p_passed, a.p2p_total,
+    a.published_disagreement, a.contradiction, {rules/decided_by.sql} AS decided_by";
 
 /// The query for the attempts `a` that meet a condition, each with its verdict if it has one.
 pub(super) fn attempts(condition: &str) -> String {
+    let own = with_rules(OWN_COLUMNS);
     format!(
-        "SELECT {OWN_COLUMNS}, v.blame, v.diagnosis FROM stored.attempts a
+        "SELECT {own}, v.blame, v.diagnosis FROM stored.attempts a
         LEFT JOIN (SELECT attempt_id AS graded, blame, diagnosis FROM verdicts) v ON v.graded = a.attempt_id
         WHERE {condition}"
     )
@@ -29,7 +31,7 @@ pub(super) fn attempts(condition: &str) -> String {
 
 /// The attempts that meet a condition on `slot`, for a caller that knows their `blame` and `diagnosis`.
 pub(crate) fn by_slot(session: &Session, slots: &str) -> Result<HashMap<i64, AttemptVerdict>> {
-    let sql = format!("SELECT {OWN_COLUMNS} FROM stored.attempts a WHERE {slots}");
+    let sql = format!("SELECT {} FROM stored.attempts a WHERE {slots}", with_rules(OWN_COLUMNS));
     Ok(session.rows::<AttemptVerdict>(&sql, &[])?.into_iter().map(|attempt| (attempt.slot, attempt)).collect())
 }
 
@@ -56,8 +58,13 @@ pub struct AttemptVerdict {
     forged_line: Option<u32>,
     pub published_resolved: Option<bool>,
     pub resolved: Option<bool>,
+    pub decided_by: Option<String>,
     pub swebench_resolved: Option<bool>,
     pub disagreement: Option<String>,
+    /// Why `resolved` is not `published_resolved`.
+    pub published_disagreement: Option<String>,
+    /// What speaks against its passes.
+    pub contradiction: Option<String>,
     pub outcome: Option<String>,
     pub cause: Option<String>,
     pub blame: Option<String>,
@@ -165,6 +172,21 @@ pub fn evidence<'a>(session: &Session, attempts: &[&'a AttemptVerdict]) -> Resul
 }
 
 impl AttemptVerdict {
+    /// `resolved`, `not resolved`, `undecided` or `not graded`.
+    pub fn in_words(&self) -> &'static str {
+        match (self.resolved, &self.cause) {
+            (Some(true), _) => "resolved",
+            (Some(false), _) => "not resolved",
+            (None, Some(_)) => "undecided",
+            (None, None) => "not graded",
+        }
+    }
+
+    /// Whether its counts of listed names say what became of the tests.
+    pub fn has_seen_its_tests(&self) -> bool {
+        self.has_lists() && self.outcome.is_some() && (self.resolved != Some(true) || self.f2p_passed > Some(0))
+    }
+
     /// Whether its task lists any test.
     pub fn has_lists(&self) -> bool {
         self.f2p_total > Some(0) || self.p2p_total > Some(0)
@@ -232,11 +254,14 @@ impl Evidence<'_> {
             |it: &&&Failure| it.stops_the_tests() || attempt.is_decided_by_tests() || attempt.cause.is_none();
         let raised = failures.iter().filter(is_the_cause).find_map(|failure| failure.raised());
         let unmet = || {
-            let (check, _) = *self.unmet().first().filter(|_| attempt.outcome.as_deref() != Some("not_run"))?;
+            let (check, _) = *self
+                .unmet()
+                .first()
+                .filter(|_| attempt.outcome.as_deref().is_some_and(|it| it != "not_run") && attempt.cause.is_some())?;
             Some(format!("{}: {}", check.status, check.name))
         };
         let evidence = || self.apply_errors().next().or(attempt.evidence.as_deref()).map(|line| line.trim().to_owned());
-        attempt.problem.clone().or(raised).or_else(unmet).or_else(evidence)
+        attempt.problem.clone().or(raised).or_else(|| attempt.contradiction.clone()).or_else(unmet).or_else(evidence)
     }
 
     /// The tests of [`Self::unmet`] that are known to be flaky, where they could have decided the verdict.

@@ -19,7 +19,7 @@ pub(crate) use self::evidence::by_slot;
 pub use self::evidence::{AttemptVerdict, Check, Evidence, Failure, evidence, raised};
 pub use self::excerpt::{Excerpt, Mark};
 pub use self::patch::PatchHunk;
-pub use self::words::{diagnosis_meaning, meaning};
+pub use self::words::{decider, diagnosis_meaning, meaning};
 use crate::error::{offer, refuse};
 use crate::runs::{self};
 use crate::{Result, shell_word};

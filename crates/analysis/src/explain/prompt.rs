@@ -42,15 +42,12 @@ impl Explanation {
     fn verdict(&self) -> String {
         let attempt = &self.attempt;
         let task = attempt.instance_id.as_deref().unwrap_or("This attempt");
-        let mut lines = vec![match (attempt.resolved, &attempt.cause) {
-            (Some(true), _) => format!("{task} is resolved."),
-            (_, Some(cause)) => format!("{task} is not resolved: {}.", super::meaning(cause)),
-            _ => format!("{task} is not graded."),
-        }];
+        let cause = attempt.cause.as_deref().map(|cause| format!(": {}", super::meaning(cause))).unwrap_or_default();
+        let mut lines = vec![format!("{task} is {}{cause}.", attempt.in_words())];
         if let Some(blame) = attempt.blame.as_deref().filter(|blame| matches!(*blame, "environment" | "dataset")) {
             lines.push(format!("The {blame} is at fault, not the patch."));
         }
-        if attempt.has_lists() && attempt.outcome.as_deref() != Some("not_run") {
+        if attempt.has_seen_its_tests() && attempt.outcome.as_deref() != Some("not_run") {
             let [fixed, to_fix, kept, to_keep] =
                 [attempt.f2p_passed, attempt.f2p_total, attempt.p2p_passed, attempt.p2p_total]
                     .map(Option::unwrap_or_default);
@@ -64,7 +61,11 @@ impl Explanation {
 
     /// The listed tests that the log has no failure for, and those that are flaky.
     fn others(&self) -> Option<String> {
-        let absent = self.unmet.iter().filter(|check| matches!(&*check.status, "missing" | "skipped"));
+        let absent = self
+            .unmet
+            .iter()
+            .filter(|_| self.attempt.has_seen_its_tests())
+            .filter(|check| matches!(&*check.status, "missing" | "skipped"));
         let absent: Vec<_> = absent.map(|check| format!("{} ({})", check.name, check.status)).collect();
         let lines = [("Did not run", absent), ("Known to be flaky", self.flaky_tests.clone())];
         let lines = lines.iter().filter(|(_, names)| !names.is_empty());

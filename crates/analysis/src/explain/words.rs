@@ -19,8 +19,27 @@ pub fn meaning(cause: &str) -> &'static str {
         "p2p_failed" => "a test that passed before the patch does not now",
         "tests_missing" => "listed tests are not in the log",
         "ambiguous_name" => "a listed name stands for tests that pass and fail, or shares its test with another",
-        "doubtful_pass" => "a listed test passed in only one of two readings of the log",
+        "doubtful_pass" => {
+            "no test that counts fails, but the runner did not finish or the log can be read in two ways"
+        }
+        "contradicted" => "the listed tests seem to pass, and the log contradicts that",
+        "not_understood" => {
+            "the log does not tell: its runner or its names are not known, it names no passes, or it is cut"
+        }
+        "log_not_kept" => "the harness ran the tests, and their log was not kept",
+        "failed_by_harness" => "the tests that ran pass, and the harness asks for more",
+        "no_lists" => "tests ran, and no dataset says which of them count",
+        "no_fail_to_pass" => "the task has no FAIL_TO_PASS test, so nothing shows whether it is solved",
         _ => "see the lines below",
+    }
+}
+
+/// Who settled a verdict, as a clause.
+pub fn decider(decided_by: &str) -> &'static str {
+    match decided_by {
+        "harness" => "the harness published it, and no log settles it",
+        "swebench" => "it is the official grader's verdict, since the log does not settle it and none was published",
+        _ => "the attempt's own files show it",
     }
 }
 

@@ -42,7 +42,7 @@ fn terms(run: &Run<'_>) -> Value {
         Some(attempt.runner_version.iter().fold(framework, |name, version| format!("{name} {version}")))
     };
     json!({
-        "summary": run.summary.to_string_lossy(),
+        "summary": run.summary.as_deref().map(Path::to_string_lossy),
         "score": run.score,
         "lists_from": tally(|attempt| attempt.lists_from.clone()),
         "graded_by_testsift_alone": run.attempts.iter().filter(|attempt| attempt.is_ours_alone()).count(),

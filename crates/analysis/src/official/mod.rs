@@ -5,7 +5,7 @@ mod infra;
 mod manifest;
 mod summary;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -27,18 +27,14 @@ pub const GRADER: &str = "swebench 5.0.2";
 
 const ATTEMPTS: &str = "
     SELECT
-        slot, attempt_id, run, model, instance_id, has_test_output, problem, lists_from, resolved, swebench_resolved,
-        swebench_applied, patch_digest, harness, framework, python_version, runner_version
+        slot, attempt_id, run, model, instance_id, has_test_output, problem, lists_from, swebench_resolved,
+        swebench_applied, patch_digest, framework, python_version, runner_version
     FROM stored.attempts
     WHERE instance_id IS NOT NULL
     ORDER BY instance_id, path";
 
-/// Where the official parser is not reproduced, our own reading stands in.
 const CHECKS: &str = "
-    SELECT
-        slot, test_group, name,
-        coalesce(swebench_ok, ok) AS success,
-        CASE WHEN swebench_ok IS NULL THEN NOT ok ELSE swebench_failed END AS failure
+    SELECT slot, test_group, name, coalesce(swebench_ok, false) AS success, swebench_failed AS failure
     FROM stored.checks
     WHERE slot BETWEEN $first AND $last";
 
@@ -59,11 +55,9 @@ struct Submission {
     has_test_output: bool,
     problem: Option<String>,
     lists_from: Option<String>,
-    resolved: Option<bool>,
     swebench_resolved: Option<bool>,
     swebench_applied: Option<bool>,
     patch_digest: Option<String>,
-    harness: Option<String>,
     framework: Option<String>,
     python_version: Option<String>,
     runner_version: Option<String>,
@@ -93,8 +87,10 @@ struct Check {
 #[derive(Debug)]
 struct Run<'a> {
     score: &'a Score,
-    /// Where its summary goes, below the folder.
-    summary: PathBuf,
+    /// Where its summary goes, below the folder. A run has none unless all of its verdicts are the official grader's.
+    summary: Option<PathBuf>,
+    /// The instances of its dataset.
+    dataset: Option<&'a BTreeSet<String>>,
     /// By instance.
     attempts: Vec<Submission>,
 }
@@ -105,9 +101,9 @@ struct Run<'a> {
 pub struct Written {
     /// How many `report.json` files it wrote.
     pub reports: usize,
-    /// How many of those hold our verdict, because the task's official parser is not reproduced.
+    /// How many graded attempts have none, because the official grader's verdict on them is unknown.
     pub ours_alone: usize,
-    /// Each run's summary.
+    /// The summary of each run that has only official verdicts.
     pub summaries: Vec<PathBuf>,
     /// The terms of the scores.
     pub manifest: PathBuf,
@@ -117,31 +113,34 @@ pub struct Written {
 pub fn write(session: &Session, scores: &[Score], folder: &Path) -> Result<Written> {
     let mut attempts: Vec<Submission> = session.rows(ATTEMPTS, &[])?;
     attempts.retain(|attempt| scores.iter().any(|score| score.name == attempt.run));
-    for attempt in attempts.iter_mut().filter(|attempt| attempt.officially_resolved() == Some(false)) {
+    for attempt in attempts.iter_mut().filter(|attempt| attempt.swebench_resolved == Some(false)) {
         attempt.read_logs(session)?;
     }
-    let runs = plan(scores, attempts);
+    let datasets = dataset_tasks(session)?;
+    let runs = plan(scores, attempts, &datasets);
     refuse_to_replace(folder, &runs)?;
     // The manifest goes first: it is what allows a second try after a failure midway.
     let manifest = folder.join(manifest::FILE);
     let unlike = crate::environments::unlike_versions(session, runs.iter().map(|run| &run.score.name))?;
     write_json(&manifest, &manifest::manifest(session.snapshot().datasets(), &runs, &unlike))?;
     write_reports(session, &runs, folder)?;
-    let datasets = dataset_tasks(session)?;
-    for run in &runs {
-        let dataset = run.score.dataset.as_ref().and_then(|name| datasets.get(name));
-        write_json(&folder.join(&run.summary), &summary::summary(&run.attempts, dataset))?;
+    for (run, file) in runs.iter().filter_map(|run| Some((run, run.summary.as_ref()?))) {
+        write_json(&folder.join(file), &summary::summary(&run.attempts, run.dataset))?;
     }
     let attempts = || runs.iter().flat_map(|run| &run.attempts);
     Ok(Written {
         reports: attempts().filter(|attempt| attempt.report.is_some()).count(),
         ours_alone: attempts().filter(|attempt| attempt.is_ours_alone()).count(),
-        summaries: runs.iter().map(|run| folder.join(&run.summary)).collect(),
+        summaries: runs.iter().filter_map(|run| Some(folder.join(run.summary.as_ref()?))).collect(),
         manifest,
     })
 }
 
-fn plan(scores: &[Score], attempts: Vec<Submission>) -> Vec<Run<'_>> {
+fn plan<'a>(
+    scores: &'a [Score],
+    attempts: Vec<Submission>,
+    datasets: &'a BTreeMap<String, BTreeSet<String>>,
+) -> Vec<Run<'a>> {
     let mut by_run = HashMap::<_, Vec<_>>::new();
     for attempt in attempts {
         by_run.entry(attempt.run.clone()).or_default().push(attempt);
@@ -157,7 +156,13 @@ fn plan(scores: &[Score], attempts: Vec<Submission>) -> Vec<Run<'_>> {
         for attempt in attempts.iter_mut().filter(|attempt| attempt.can_be_reported()) {
             attempt.report = Some(paths.claim(&model_folder, &step(&attempt.instance_id), "").join("report.json"));
         }
-        runs.push(Run { score, summary: paths.claim(top, &format!("{model}.{run}"), ".json"), attempts });
+        let dataset = score.dataset.as_ref().and_then(|name| datasets.get(name));
+        // The harness grades only the tasks of its dataset.
+        let counts = |attempt: &&Submission| dataset.is_none_or(|tasks| tasks.contains(&attempt.instance_id));
+        let is_official = attempts.iter().any(|attempt| attempt.swebench_resolved.is_some())
+            && !attempts.iter().filter(counts).any(Submission::is_ours_alone);
+        let summary = is_official.then(|| paths.claim(top, &format!("{model}.{run}"), ".json"));
+        runs.push(Run { score, summary, dataset, attempts });
     }
     runs
 }
@@ -165,7 +170,7 @@ fn plan(scores: &[Score], attempts: Vec<Submission>) -> Vec<Run<'_>> {
 /// The same names are in a tree of logs, where they are the only record of what was published.
 fn refuse_to_replace(folder: &Path, runs: &[Run<'_>]) -> Result<()> {
     let reports = runs.iter().flat_map(|run| &run.attempts).filter_map(|attempt| attempt.report.as_deref());
-    let files = reports.chain(runs.iter().map(|run| &*run.summary)).chain([Path::new(manifest::FILE)]);
+    let files = reports.chain(runs.iter().filter_map(|run| run.summary.as_deref())).chain([Path::new(manifest::FILE)]);
     let holds_anything = |file: &PathBuf| file.metadata().is_ok_and(|file| file.len() > 0);
     if !manifest::is_in(folder)
         && let Some(file) = files.map(|file| folder.join(file)).find(holds_anything)
@@ -215,22 +220,15 @@ impl Submission {
         Ok(())
     }
 
+    /// Where swebench left no lists, it gave up on the attempt before it wrote a report.
     fn can_be_reported(&self) -> bool {
-        let was_graded = match self.lists_from.as_deref() {
-            // Other harnesses may grade without lists. Where swebench left none, it gave up on the attempt.
-            Some("none") => self.resolved == Some(true) || self.harness.as_ref().is_some_and(|name| name != "swebench"),
-            from => from.is_some(),
-        };
+        let was_graded = self.swebench_resolved.is_some() && self.lists_from.as_deref() != Some("none");
         was_graded && self.has_test_output && self.problem.is_none() && !self.timed_out
     }
 
-    fn officially_resolved(&self) -> Option<bool> {
-        self.swebench_resolved.or(self.resolved)
-    }
-
-    /// Whether its report holds our verdict, for want of the official one.
+    /// Whether it is graded, though not by the official grader.
     fn is_ours_alone(&self) -> bool {
-        self.report.is_some() && self.swebench_resolved.is_none()
+        self.lists_from.is_some() && self.swebench_resolved.is_none()
     }
 
     fn is_empty(&self) -> bool {
@@ -238,13 +236,13 @@ impl Submission {
     }
 
     fn report_json(&self, checks: &[Check]) -> Value {
-        let applied = self.swebench_applied.unwrap_or(self.framework.is_some());
+        let applied = self.swebench_applied == Some(true);
         let guess = self.guess.filter(|_| !applied);
         let mut report = json!({
             "patch_is_None": false,
             "patch_exists": true,
             "patch_successfully_applied": applied,
-            "resolved": self.officially_resolved(),
+            "resolved": self.swebench_resolved,
             "infra_failure": guess.is_some_and(|guess| guess.is_environment),
         });
         if let Some(guess) = guess {

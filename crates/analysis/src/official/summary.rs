@@ -14,19 +14,19 @@ pub(super) fn summary(attempts: &[Submission], dataset: Option<&BTreeSet<String>
     let ids = |keep: &dyn Fn(&Submission) -> bool| -> Vec<&str> {
         attempts.iter().filter(|attempt| keep(attempt)).map(|attempt| &*attempt.instance_id).collect()
     };
-    let was_run = |attempt: &Submission| attempt.resolved.is_some() && !attempt.is_empty();
+    let was_run = |attempt: &Submission| attempt.swebench_resolved.is_some() && !attempt.is_empty();
     let completed = |attempt: &Submission| was_run(attempt) && attempt.report.is_some();
     let guess = |attempt: &Submission| attempt.summary_guess.filter(|_| was_run(attempt));
 
     let submitted = ids(&|_| true);
-    let graded = ids(&|attempt| attempt.resolved.is_some());
+    let graded = ids(&|attempt| attempt.swebench_resolved.is_some());
     let incomplete: Vec<_> =
         dataset.into_iter().flatten().filter(|id| submitted.binary_search(&id.as_str()).is_err()).collect();
-    let resolved = ids(&|attempt| completed(attempt) && attempt.officially_resolved() == Some(true));
-    let unresolved = ids(&|attempt| completed(attempt) && attempt.officially_resolved() == Some(false));
+    let resolved = ids(&|attempt| completed(attempt) && attempt.swebench_resolved == Some(true));
+    let unresolved = ids(&|attempt| completed(attempt) && attempt.swebench_resolved == Some(false));
     let infra = ids(&|attempt| guess(attempt).is_some_and(|guess| guess.is_environment));
     let ambiguous = ids(&|attempt| guess(attempt).is_some_and(|guess| !guess.is_environment));
-    let empty = ids(&|attempt| attempt.resolved.is_some() && attempt.is_empty());
+    let empty = ids(&|attempt| attempt.swebench_resolved.is_some() && attempt.is_empty());
     let errors = ids(&|attempt| was_run(attempt) && !completed(attempt));
     let completed = ids(&completed);
     let reasons = attempts.iter().filter_map(|attempt| Some((&attempt.instance_id, guess(attempt)?.reason)));

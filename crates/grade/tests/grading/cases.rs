@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use testsift_grade::Task;
+use testsift_grade::{DecidedBy, Task};
 use testsift_parse::{Log, Reader};
 
 use crate::graded;
@@ -78,14 +78,15 @@ fn both_verdicts_are_right_and_each_difference_has_a_reason() {
 
         let verdict = graded(&task, fs::read(folder.join("test_output.txt")).unwrap());
 
-        assert_eq!(verdict.resolved, expected.resolved, "{name}: {}", expected.why);
+        assert_eq!(verdict.decided_by, Some(DecidedBy::Log), "{name}");
+        assert_eq!(verdict.resolved, Some(expected.resolved), "{name}: {}", expected.why);
         assert_eq!(verdict.swebench_resolved, Some(expected.swebench_5_0_2_resolved), "{name}: {}", expected.why);
         assert_eq!(verdict.disagreement.is_some(), expected.resolved != expected.swebench_5_0_2_resolved, "{name}");
         assert_eq!(
             [verdict.cause.is_none(), verdict.blame.is_none(), verdict.evidence.is_none()],
-            [verdict.resolved; 3]
+            [expected.resolved; 3]
         );
-        record += &format!("{name}: {}\n", verdict.outcome);
+        record += &format!("{name}: {}\n", verdict.outcome.unwrap());
         if let (Some(cause), Some(evidence)) = (verdict.cause, verdict.evidence) {
             record += &format!("    {cause}: {evidence}\n");
         }

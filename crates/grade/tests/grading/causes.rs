@@ -19,14 +19,14 @@ fn django_task() -> Task {
 #[track_caller]
 fn assert_cause(task: &Task, log: &str, cause: Cause, blame: Blame, evidence: &str) {
     let verdict = graded(task, log);
-    assert_eq!((verdict.resolved, verdict.cause, verdict.blame), (false, Some(cause), Some(blame)));
+    assert_eq!((verdict.resolved, verdict.cause, verdict.blame), (Some(false), Some(cause), Some(blame)));
     assert!(verdict.evidence.is_some_and(|line| line.contains(evidence)), "{:?}", verdict.evidence);
 }
 
 #[test]
 fn an_empty_log_is_unreadable_under_both_graders() {
     let verdict = graded(&pytest_task(), "");
-    assert_eq!((verdict.cause, verdict.outcome), (Some(Cause::UnreadableLog), Outcome::NotRun));
+    assert_eq!((verdict.cause, verdict.outcome), (Some(Cause::UnreadableLog), Some(Outcome::NotRun)));
     assert_eq!((verdict.swebench_resolved, verdict.checks[0].status), (Some(false), CheckStatus::NotRun));
 }
 
@@ -59,17 +59,16 @@ fn a_crash_inside_an_import_is_a_collection_error() {
 }
 
 #[test]
-fn passes_count_after_a_later_crash_and_not_after_a_clean_exit_with_no_report() {
+fn passes_are_in_doubt_after_a_crash_and_contradicted_by_a_clean_exit_with_no_report() {
     let output = format!("{DJANGO_START}test_a (shop.tests.T) ... ok\ntest_b (shop.tests.T) ... ok\n");
     let crashed =
         format!("{SESSION}collected 3 items\n\ntests/t.py::test_a PASSED  [ 33%]\ntests/t.py::test_b PASSED  [ 66%]\n");
-    assert!(graded(&pytest_task(), traced("pytest -v", &crashed, 139)).resolved);
-    // unittest captures no output, so only its report tells its own `ok` from one that a test printed.
+    assert_eq!(graded(&pytest_task(), traced("pytest -v", &crashed, 139)).cause, Some(Cause::DoubtfulPass));
     assert_eq!(graded(&django_task(), traced("./runtests.py", &output, 139)).cause, Some(Cause::DoubtfulPass));
 
     let verdict = graded(&django_task(), traced("./runtests.py", &output, 0));
 
-    assert_eq!((verdict.cause, verdict.swebench_resolved), (Some(Cause::RunnerCrash), Some(true)));
+    assert_eq!((verdict.cause, verdict.swebench_resolved), (Some(Cause::Contradicted), Some(true)));
     assert!(verdict.disagreement.is_some());
 }
 
@@ -77,7 +76,7 @@ fn passes_count_after_a_later_crash_and_not_after_a_clean_exit_with_no_report() 
 fn more_passes_than_the_runner_counted_earn_nothing() {
     let log = django("test_a (shop.tests.T) ... ok\ntest_b (shop.tests.T) ... ok\n", 0, "OK");
     let verdict = graded(&django_task(), log);
-    assert_eq!((verdict.resolved, verdict.f2p_passed, verdict.swebench_resolved), (false, 0, Some(true)));
+    assert_eq!((verdict.resolved, verdict.f2p_passed, verdict.swebench_resolved), (Some(false), 0, Some(true)));
 }
 
 #[test]
@@ -108,7 +107,7 @@ fn a_run_that_stops_midway_says_how() {
     let crashed = ended("Fatal Python error: Segmentation fault", 139);
     assert_cause(&django_task(), &crashed, Cause::RunnerCrash, Blame::Unknown, "Segmentation fault");
     let verdict = graded(&django_task(), crashed);
-    assert_eq!((verdict.outcome, verdict.checks[1].status), (Outcome::NotRun, CheckStatus::NotRun));
+    assert_eq!((verdict.outcome, verdict.checks[1].status), (Some(Outcome::NotRun), CheckStatus::NotRun));
 }
 
 #[test]
@@ -126,13 +125,6 @@ fn a_module_that_does_not_import_is_a_collection_error() {
 fn a_class_that_is_not_set_up_fails_its_tests() {
     let body = format!("ERROR\n\n{}\nERROR: setUpClass (shop.tests.T)\n{}\n{CRASH}", "=".repeat(70), "-".repeat(70));
     assert_cause(&django_task(), &django(&body, 0, "FAILED (errors=1)"), Cause::F2pFailed, Blame::Patch, "NameError");
-}
-
-#[test]
-fn empty_lists_are_not_satisfied_by_an_empty_run() {
-    let empty = task("parse_log_django", &[], &[]);
-    assert_cause(&empty, &django("", 0, "OK"), Cause::NoTestsRan, Blame::Unknown, "");
-    assert!(graded(&empty, django("test_a (shop.tests.T) ... ok\n", 1, "OK")).resolved);
 }
 
 #[test]
@@ -160,8 +152,30 @@ fn outcomes_are_the_classes_of_the_paper() {
         (&["t.py::good", "t.py::bad"], "t.py::bad", Outcome::WorkInProgress),
         (&["t.py::bad"], "t.py::bad", Outcome::Regression),
     ] {
-        assert_eq!(graded(&task("parse_log_pytest", fixed, &[kept]), log.as_str()).outcome, outcome);
+        assert_eq!(graded(&task("parse_log_pytest", fixed, &[kept]), log.as_str()).outcome, Some(outcome));
     }
+}
+
+#[test]
+fn a_test_that_is_merely_missing_is_no_regression() {
+    let outcome = |summary| graded(&pytest_task(), pytest(&[summary])).outcome;
+    assert_eq!(outcome("FAILED tests/t.py::test_a"), Some(Outcome::NoOp));
+    assert_eq!(outcome("PASSED tests/t.py::test_a"), Some(Outcome::NotRun));
+}
+
+#[test]
+fn a_script_that_ends_with_gits_refusal_did_not_apply_that_patch() {
+    let log = |file| {
+        format!("Checking patch {file}...\nerror: patch failed: {file}:1\nerror: {file}: patch does not apply\n")
+    };
+    assert_cause(&pytest_task(), &log("shop/cart.py"), Cause::PatchApplyFailed, Blame::Patch, "does not apply");
+    assert_cause(
+        &pytest_task(),
+        &log("tests/test_cart.py"),
+        Cause::TestPatchApplyFailed,
+        Blame::Unknown,
+        "does not apply",
+    );
 }
 
 const ACTIVATE: &str = "/tests/test.sh: line 4: /app/.venv/bin/activate: No such file or directory\n";
@@ -170,7 +184,7 @@ const ACTIVATE: &str = "/tests/test.sh: line 4: /app/.venv/bin/activate: No such
 fn a_complaint_in_the_script_is_no_cause_once_the_tests_run() {
     let unnamed =
         format!("{ACTIVATE}{SESSION}collected 2 items\n\ntests/t.py ..  [100%]\n\n=== 2 passed in 0.10s ===\n");
-    assert_cause(&pytest_task(), &unnamed, Cause::TestsMissing, Blame::Environment, "2 passed");
+    assert_cause(&pytest_task(), &unnamed, Cause::NotUnderstood, Blame::Unknown, "2 passed");
     let died = format!("{ACTIVATE}{SESSION}collected 2 items\n\ntests/t.py Fatal Python error: Aborted\n");
     assert_cause(&pytest_task(), &died, Cause::RunnerCrash, Blame::Unknown, "Aborted");
 }

@@ -54,8 +54,8 @@ fn some_names(known: &[String], random: &mut Random) -> Vec<String> {
 fn our_answer(task: &Task, bytes: &[u8]) -> Value {
     let (reader, log) = (Reader::new(), Log::decode(bytes).ok());
     let verdict = grade(task, log.as_ref(), &log.as_ref().map_or_else(Reading::default, |log| reader.read(log)));
-    assert_eq!(verdict.disagreement.is_some(), verdict.swebench_resolved != Some(verdict.resolved));
-    assert_eq!(verdict.cause.is_none(), verdict.resolved);
+    assert_eq!(verdict.disagreement.is_some(), verdict.swebench_resolved != verdict.resolved);
+    assert_eq!(verdict.cause.is_none(), verdict.resolved == Some(true));
     let names = |keep: fn(&Check<'_>) -> bool| -> Vec<_> {
         task.names()
             .iter()

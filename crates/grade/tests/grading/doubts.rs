@@ -1,6 +1,6 @@
-//! A pass that the log does not make sure of resolves nothing.
+//! A pass that the log does not make sure of is not the log's verdict.
 
-use testsift_grade::{Blame, Cause, grade, grade_without_lists};
+use testsift_grade::{Blame, Case, Cause, DecidedBy, Output, Record, Required, grade};
 use testsift_parse::{Log, Reader, Reading};
 
 use crate::{pytest, task, traced};
@@ -19,23 +19,25 @@ fn with_doubt(check: impl Fn(&Log<'_>, &Reading<'_>)) {
 #[test]
 fn a_doubtful_pass_is_stated_with_its_line_and_reason() {
     with_doubt(|log, reading| {
-        let verdict = grade(&task("parse_log_pytest", &["t.py::a"], &["t.py::b"]), Some(log), reading);
-        assert_eq!((verdict.resolved, verdict.f2p_passed, verdict.p2p_passed), (false, 0, 1));
+        let verdict = grade(&task("parse_log_other", &["t.py::a"], &["t.py::b"]), Some(log), reading);
+        assert_eq!((verdict.resolved, verdict.f2p_passed, verdict.p2p_passed), (None, 0, 1));
         assert_eq!(
             (verdict.cause, verdict.blame, verdict.line),
             (Some(Cause::DoubtfulPass), Some(Blame::Unknown), Some(3))
         );
-        assert_eq!(
-            verdict.disagreement.unwrap(),
-            "swebench trusts a doubtful pass: `t.py::a` passed on line 8, but on line 3 a test may have printed this"
-        );
+        let task = task("parse_log_pytest", &["t.py::a"], &["t.py::b"]);
+        assert_eq!(grade(&task, Some(log), reading).decided_by, Some(DecidedBy::Swebench));
+        let record = Record { resolved: Some(false), ..Record::default() };
+        let verdict = Case { record, ..Case::new(Required::Listed(&task), Output::Read(log, reading)) }.verdict();
+        assert_eq!((verdict.resolved, verdict.decided_by), (Some(false), Some(DecidedBy::Harness)));
     });
 }
 
 #[test]
 fn a_doubt_about_an_unlisted_test_counts_only_where_there_are_no_lists() {
     with_doubt(|log, reading| {
-        assert!(grade(&task("parse_log_pytest", &["t.py::b"], &[]), Some(log), reading).resolved);
-        assert_eq!(grade_without_lists(Some(log), reading).cause, Some(Cause::DoubtfulPass));
+        let verdict = grade(&task("parse_log_pytest", &["t.py::b"], &[]), Some(log), reading);
+        assert_eq!((verdict.resolved, verdict.decided_by), (Some(true), Some(DecidedBy::Log)));
+        assert_eq!(Case::new(Required::All, Output::Read(log, reading)).verdict().cause, Some(Cause::DoubtfulPass));
     });
 }

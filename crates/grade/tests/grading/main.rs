@@ -2,6 +2,7 @@
 
 mod cases;
 mod causes;
+mod decisions;
 mod differential;
 mod doubts;
 mod mutation;

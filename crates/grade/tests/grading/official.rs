@@ -57,7 +57,7 @@ fn one_invalid_byte_fails_every_name_officially_and_none_really() {
 
     let verdict = graded(&task("parse_log_pytest", &["tests/t.py::test_a"], &[]), log);
 
-    assert_eq!((verdict.resolved, verdict.swebench_applied), (true, Some(false)));
+    assert_eq!((verdict.resolved, verdict.swebench_applied), (Some(true), Some(false)));
     assert_eq!((verdict.checks[0].swebench_ok, verdict.checks[0].swebench_failed), (Some(false), false));
     assert_eq!(verdict.disagreement.unwrap(), "swebench rejects the log: it is not valid UTF-8");
 }
@@ -66,7 +66,7 @@ fn one_invalid_byte_fails_every_name_officially_and_none_really() {
 fn a_parser_that_is_not_reproduced_gives_no_official_verdict() {
     let verdict =
         graded(&task("parse_log_other", &["tests/t.py::test_a"], &[]), pytest(&["PASSED tests/t.py::test_a"]));
-    assert!(verdict.resolved);
+    assert_eq!(verdict.resolved, Some(true));
     assert_eq!((verdict.swebench_resolved, verdict.checks[0].swebench_ok, verdict.disagreement), (None, None, None));
 }
 

@@ -1,29 +1,33 @@
 //! Attempts that have no log, or no lists.
 
-use testsift_grade::{Blame, Cause, CheckStatus, Outcome, grade_without_lists, grade_without_log};
-use testsift_parse::{Log, Reader, Reading};
+use testsift_grade::{Blame, Case, Cause, CheckStatus, Outcome, Output, Required};
+use testsift_parse::{Log, Reader};
 
 use crate::{SESSION, django, pytest, pytest_stopped, task};
 
 #[test]
 fn a_task_with_no_log_ran_nothing() {
-    let verdict = grade_without_log(&task("parse_log_pytest", &["t.py::a"], &["t.py::b", "[100%]"]), true);
+    let official = task("parse_log_pytest", &["t.py::a"], &["t.py::b", "[100%]"]);
+    let verdict = Case { empty_patch: true, ..Case::new(Required::Listed(&official), Output::Absent) }.verdict();
     assert_eq!((verdict.cause, verdict.blame), (Some(Cause::EmptyPatch), Some(Blame::Patch)));
-    assert_eq!((verdict.resolved, verdict.swebench_resolved, verdict.outcome), (false, Some(false), Outcome::NotRun));
+    assert_eq!(
+        (verdict.resolved, verdict.swebench_resolved, verdict.outcome),
+        (Some(false), Some(false), Some(Outcome::NotRun))
+    );
     assert_eq!((verdict.f2p_total, verdict.p2p_total, verdict.checks.len()), (1, 2, 3));
     assert!(verdict.checks.iter().all(|check| check.status == CheckStatus::NotRun && !check.ok));
 
-    let verdict = grade_without_log(&task("parse_log_other", &["a"], &[]), false);
+    let verdict = Case::new(Required::Listed(&task("parse_log_other", &["a"], &[])), Output::Absent).verdict();
     assert_eq!((verdict.cause, verdict.blame), (Some(Cause::NoLog), Some(Blame::Unknown)));
-    assert_eq!(verdict.swebench_resolved, None);
+    assert_eq!((verdict.resolved, verdict.swebench_resolved), (None, None));
 }
 
 #[track_caller]
 fn assert_unlisted(log: &str, outcome: Outcome, cause: Option<Cause>, evidence: &str) {
     let (reader, log) = (Reader::new(), Log::decode(log.as_bytes()).unwrap());
-    let verdict = grade_without_lists(Some(&log), &reader.read(&log));
-    assert_eq!((verdict.outcome, verdict.cause), (outcome, cause));
-    assert_eq!((verdict.resolved, verdict.swebench_resolved), (cause.is_none(), None));
+    let verdict = Case::new(Required::All, Output::Read(&log, &reader.read(&log))).verdict();
+    assert_eq!((verdict.outcome, verdict.cause), (Some(outcome), cause));
+    assert_eq!((verdict.resolved, verdict.swebench_resolved), (Some(cause.is_none()), None));
     assert!(verdict.evidence.unwrap_or_default().contains(evidence), "{:?}", verdict.evidence);
 }
 
@@ -52,8 +56,8 @@ fn with_no_lists_any_failure_counts_named_or_not() {
 #[test]
 fn with_no_lists_a_run_must_end() {
     let cut = format!("{SESSION}collected 2 items\n\nt.py::a PASSED  [ 50%]\nt.py::b ");
-    assert_unlisted(&cut, Outcome::NotRun, Some(Cause::RunnerCrash), "t.py::b");
+    assert_unlisted(&format!("{cut}Segmentation fault\n"), Outcome::NotRun, Some(Cause::RunnerCrash), "t.py::b");
     let broken = "/tests/test.sh: line 4: /app/.venv/bin/activate: No such file or directory\n";
     assert_unlisted(broken, Outcome::NotRun, Some(Cause::EnvironmentError), "activate");
-    assert_eq!(grade_without_lists(None, &Reading::default()).cause, Some(Cause::UnreadableLog));
+    assert_eq!(Case::new(Required::All, Output::Unreadable).verdict().cause, Some(Cause::UnreadableLog));
 }

@@ -41,18 +41,18 @@ class Check:
 
 @dataclass(frozen=True)
 class Verdict:
-    """The grade of one attempt. As a `bool` or a `float`, it is `resolved`."""
+    """The grade of one attempt. As a `bool` or a `float`, it is whether `resolved` is true."""
 
-    resolved: bool
-    """Whether every listed test really passed."""
+    resolved: bool | None
+    """Whether it passed, or None if neither the log nor the official grader can tell."""
     swebench_resolved: bool | None
     """What swebench 5.0.2 says, or None for a parser that is not reproduced."""
     disagreement: str | None
     """Why the two verdicts differ, if they do."""
-    outcome: str
-    """The class in the SWE-bench paper, such as `resolved`, `no_op` or `regression`, or else `not_run`."""
+    outcome: str | None
+    """The class in the SWE-bench paper, such as `resolved`, `no_op` or `regression`, or `not_run`. None if unknown."""
     cause: str | None
-    """Why it is unresolved, such as `f2p_failed`, `collection_error` or `timeout`."""
+    """Why it is not resolved, such as `f2p_failed`, `timeout` or `not_understood`."""
     blame: str | None
     """Whose fault that is, going by this attempt alone: `patch`, `environment`, `dataset` or `unknown`."""
     line: int | None
@@ -67,6 +67,8 @@ class Verdict:
     _checks: InitVar[Iterable[tuple[Any, ...]]] = ()
     diagnosis: str | None = None
     """How the patch failed, such as `does_not_load` or `partial_fix`. Some values need the patch, or gold's."""
+    decided_by: str | None = None
+    """Who says whether it is resolved: `log`, or `swebench` where the log does not tell. None if it is undecided."""
 
     def __post_init__(self, _checks: Iterable[tuple[Any, ...]]) -> None:
         object.__setattr__(self, "_checks", _checks)
@@ -77,16 +79,16 @@ class Verdict:
         return [Check(*fields) for fields in vars(self)["_checks"]]
 
     def __bool__(self) -> bool:
-        return self.resolved
+        return self.resolved is True
 
     def __float__(self) -> float:
-        return float(self.resolved)
+        return float(bool(self))
 
 
 def grade(
     log: Log, task: _Row | _TestSpec, *, patch: str | None = None, framework: str | None = None, grammar: Paths = ()
 ) -> Verdict:
-    """Grades a log against a task. What the log holds never raises: an empty or damaged one is unresolved.
+    """Grades a log against a task. What the log holds never raises: an empty or damaged one is not resolved.
 
     Args:
         log: Its text, its bytes, or the path or `s3://` URL of its file, which may be compressed.
@@ -102,10 +104,10 @@ def grade(
         LogError: The log cannot be fetched from S3.
     """
     graded = _native.grade(content(log), _row(task), patch, framework, grammars(grammar))
-    finding, score, checks, diagnosis, doubts = graded
+    finding, score, checks, diagnosis, decided_by, doubts = graded
     for doubt in doubts:
         warnings.warn(f"in a task, {doubt}", stacklevel=2)
-    return Verdict(*finding, *score, checks, diagnosis)
+    return Verdict(*finding, *score, checks, diagnosis, decided_by)
 
 
 def _row(task: _Row | _TestSpec) -> dict[Any, Any]:

@@ -44,6 +44,10 @@ class Score(RunName):
     submitted: int
     published: int
     published_resolved: int
+    by_harness: int
+    undecided: int
+    with_concern: int | None
+    lacks_failures: bool
     out_of: OutOf
     denominator: int
     outside: int
@@ -70,6 +74,8 @@ class SystemScore(TypedDict):
     pass_all_k_high: float | None
     short_tasks: int
     outside: int
+    by_harness: int
+    undecided: int
 
 
 class ComparisonSummary(TypedDict):
@@ -97,6 +103,8 @@ class ComparisonSummary(TypedDict):
     several_tries: bool
     only_before: int
     only_after: int
+    by_harness: int
+    undecided: int
 
 
 class Change(TypedDict):
@@ -131,7 +139,7 @@ class Comparison(TypedDict):
 
 
 class Written(TypedDict):
-    """The official files that were written. `ours_alone` of the reports hold testsift's own verdict."""
+    """The official files that were written. `ours_alone` attempts have none, since their official verdict is unknown."""
 
     reports: int
     ours_alone: int
@@ -225,8 +233,11 @@ class Explanation(RunName):
     missing_flag: str | None
     published_resolved: bool | None
     resolved: bool | None
+    decided_by: str | None
     swebench_resolved: bool | None
     disagreement: str | None
+    published_disagreement: str | None
+    contradiction: str | None
     outcome: str | None
     cause: str | None
     blame: str | None

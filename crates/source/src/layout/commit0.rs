@@ -10,10 +10,12 @@ use super::names::{folder_name, run_name};
 use super::swebench::{PATCH, REPORT, TEST_OUTPUT};
 use super::{Extent, Layout, Taken};
 use crate::attempt::{Attempt, Labels, Lists, Parts, Phase};
-use crate::disagreement::Rule;
 use crate::folders::{Folders, Listing};
 use crate::found::Found;
 use crate::output::Rank;
+
+/// How many folders a branch's name may take.
+const DEEPEST_BRANCH: usize = 6;
 
 #[derive(Debug)]
 pub(super) struct Commit0;
@@ -29,9 +31,14 @@ impl Layout for Commit0 {
 
     fn find(&self, listing: &Listing, _: &Folders<'_>) -> Option<Taken> {
         let (told_by, folder) = (listing.first_of(&["run_pytest.log", "pytest_exit_code.txt"])?, &listing.folder.path);
-        let run = run_name(folder, 1);
+        // A branch such as `agents/v2` takes several folders.
+        let is_top =
+            |&up: &usize| [up, up + 1].map(|up| folder_name(folder, up).unwrap_or_default()) == ["pytest", "logs"];
+        let repo = (3..=DEEPEST_BRANCH + 2).find(is_top).map_or(2, |top| top - 1);
+        let branch: Vec<_> = (1..repo).rev().filter_map(|up| folder_name(folder, up)).collect();
+        let run = if repo == 2 { run_name(folder, 1) } else { branch.join("/").into() };
         let phase = (&*run == "reference").then_some(Phase::Gold);
-        let labels = Labels { run, model: None, instance_id: folder_name(folder, 2).map(Arc::from), phase };
+        let labels = Labels { run, model: None, instance_id: folder_name(folder, repo).map(Arc::from), phase };
         let (log, report) = (listing.filled(TEST_OUTPUT), listing.filled(REPORT));
         let found = Found::trial(&Self, &listing.folder, labels, log.or(report), Some(told_by))?;
         let found = found.with_output(Rank::Json, log.and(report)).with(Parts::PATCH, listing.get(PATCH));
@@ -42,7 +49,7 @@ impl Layout for Commit0 {
         Lists::NotUsed
     }
 
-    fn rule(&self) -> Option<Rule> {
-        Some(Rule { says: "it scores the share of tests that pass", only_failures_break: false })
+    fn has_own_rule(&self) -> bool {
+        true
     }
 }

@@ -10,18 +10,22 @@
 //! <run>/<task>/logs/artifacts/model.patch
 //! ```
 
+mod exception;
+mod job;
 mod record;
 mod verifier;
 
 use std::sync::Arc;
 
+use testsift_grade::{Mishap, Statuses};
+
+pub(crate) use self::job::Job;
 pub(crate) use self::record::instance_of;
 use self::record::{CONFIG, RESULT, Record};
 use self::verifier::Verifier;
 use super::names::run_name;
 use super::{Extent, Layout, Taken};
 use crate::attempt::{Attempt, Labels, Lists, Parts};
-use crate::disagreement::{Rule, Statuses};
 use crate::folders::{Folders, Listing};
 use crate::found::Found;
 
@@ -63,8 +67,13 @@ impl Layout for Harbor {
         }
         let extent = if is_trial { Extent::Tree } else { Extent::Folders(TRIAL_FOLDERS) };
 
-        let labels = Labels { run: run_name(&listing.folder.path, 1), ..record.labels() };
-        let verifier = verifier.unwrap_or_default();
+        let mut labels = Labels { run: run_name(&listing.folder.path, 1), ..record.labels() };
+        if let Some(above) = folders.above(&listing.folder, 1).filter(|_| record.is_trial()) {
+            let job = folders.job(&above.folder.path, || Job::read(&above, folders));
+            labels.model = job.model_of(&record).map(Arc::from).or(labels.model);
+            labels.instance_id = job.instance_of(&record).map(Arc::from).or(labels.instance_id);
+        }
+        let verifier = verifier.unwrap_or_default().scored_as(&record);
         let told_by = listing.first_of(&[EXCEPTION, RESULT, TRIAL_LOG, CONFIG]).or_else(|| verifier.any_file());
         let mut found = Found::trial(&Self, &listing.folder, labels, verifier.log(), told_by)?;
         found.published = Some(Arc::new(record.published(|| verifier.reward())));
@@ -80,8 +89,16 @@ impl Layout for Harbor {
         verifier::lists(attempt)
     }
 
-    fn rule(&self) -> Option<Rule> {
-        Some(Rule { says: "the task's own script gives the reward", only_failures_break: false })
+    fn has_own_rule(&self) -> bool {
+        true
+    }
+
+    fn mishap(&self, attempt: &Attempt) -> Option<Mishap> {
+        exception::mishap(&attempt.parts.json(Parts::RESULT)?, attempt.has_test_output)
+    }
+
+    fn voids_verdict(&self, attempt: &Attempt) -> bool {
+        attempt.parts.json(Parts::RESULT).is_some_and(|result| exception::voids_reward(&result))
     }
 
     fn statuses(&self, attempt: &Attempt) -> Option<Statuses> {

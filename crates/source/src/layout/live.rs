@@ -10,18 +10,16 @@
 use std::sync::Arc;
 
 use memchr::memmem;
-use serde_json::Value;
+use testsift_grade::Statuses;
 
 use super::names::{folder_name, is_number, run_name};
 use super::swebench::REPORT;
 use super::{Extent, Layout, Taken};
 use crate::attempt::{Attempt, Labels, Parts, Phase};
-use crate::disagreement::{Rule, Statuses};
 use crate::folders::{Folders, Listing};
 use crate::found::Found;
-use crate::json::strings;
 use crate::report;
-use crate::submission::{Submission, Summary};
+use crate::submission::Submission;
 
 const BEFORE: &str = "pre_patch_log.txt";
 const AFTER: &str = "post_patch_log.txt";
@@ -54,7 +52,7 @@ impl Layout for Live {
             return Some(Taken::new(attempts.collect(), Extent::Files));
         }
         let submission = folders.submission(folder.parent().unwrap_or(folder), || {
-            Submission::of_summary(folders.above(&listing.folder, 1)?.get(RESULTS)?, summary)
+            Submission::of_summary(folders.above(&listing.folder, 1)?.get(RESULTS)?)
         });
         let found = Found { submission, ..Found::of_log(&Self, any, labels) };
         Some(Taken::new(vec![found.with(Parts::REPORT, listing.get(REPORT))], Extent::Files))
@@ -79,20 +77,12 @@ impl Layout for Live {
         Some(memmem::find_iter(log, HEADER).filter(is_header).collect())
     }
 
-    fn rule(&self) -> Option<Rule> {
-        Some(Rule { says: "a PASS_TO_PASS test need only not fail", only_failures_break: true })
+    fn has_own_rule(&self) -> bool {
+        true
     }
 
     /// Its report leaves out the listed names that it did not find, so it cannot stand in for a dataset.
     fn statuses(&self, attempt: &Attempt) -> Option<Statuses> {
         report::statuses(attempt).map(|statuses| Statuses { are_its_lists: false, ..statuses })
     }
-}
-
-fn summary(results: Value) -> Option<Summary> {
-    results.get("success_ids")?;
-    let ids = |key: &str| strings(&results[key]);
-    let verdicts = [("failure_ids", false), ("empty_patch_ids", false), ("success_ids", true)];
-    let summary = Summary::of_verdicts(verdicts.iter().flat_map(|&(key, passed)| ids(key).map(move |id| (id, passed))));
-    Some(Summary { empty: ids("empty_patch_ids").collect(), errors: ids("error_ids").collect(), ..summary })
 }

@@ -8,15 +8,16 @@
 
 use std::sync::Arc;
 
+use testsift_grade::Statuses;
+
 use super::names::{folder_name, is_number, run_name};
 use super::swebench::REPORT;
 use super::{Extent, Layout, Taken};
 use crate::attempt::{Attempt, Labels, Parts, Phase};
-use crate::disagreement::{Rule, Statuses};
 use crate::folders::{Folders, Listing};
 use crate::found::Found;
-use crate::json::strings;
-use crate::submission::{Submission, Summary};
+use crate::json::statuses_in_arrays;
+use crate::submission::Submission;
 
 const WITH_TESTS: &str = "test-patch-run.log";
 const WITH_FIX: &str = "fix-patch-run.log";
@@ -63,14 +64,14 @@ impl Layout for MultiSweBench {
         attempt.published.resolved = attempt.published.resolved.or(valid.filter(|valid| !valid));
     }
 
-    fn rule(&self) -> Option<Rule> {
-        Some(Rule { says: "no test at all may go from passing to failing", only_failures_break: false })
+    fn has_own_rule(&self) -> bool {
+        true
     }
 
     fn statuses(&self, attempt: &Attempt) -> Option<Statuses> {
         let report = attempt.parts.json(Parts::STATUSES)?;
         let lists = [("passed_tests", true), ("skipped_tests", false), ("failed_tests", false)];
-        Some(Statuses::of_arrays(&report["fix_patch_result"], &lists))
+        Some(statuses_in_arrays(&report["fix_patch_result"], &lists))
     }
 }
 
@@ -80,11 +81,5 @@ fn final_report(instance: &Listing, folders: &Folders<'_>, up: usize) -> Option<
     let beside = ["output", "dataset"].map(|name| folders.below(above.as_deref()?, name));
     let places = [run, above].into_iter().chain(beside).flatten();
     let file = { places }.find_map(|place: Arc<Listing>| place.get(FINAL_REPORT).cloned())?;
-    Submission::of_summary(&file, |report| {
-        // `org/repo:pr-12`
-        let verdicts = [("submitted_ids", false), ("resolved_ids", true)].into_iter().flat_map(|(key, resolved)| {
-            strings(&report[key]).map(move |id| (id.replace('/', "__").replace(":pr-", "-"), resolved))
-        });
-        Some(Summary::of_verdicts(verdicts))
-    })
+    Submission::of_summary(&file)
 }

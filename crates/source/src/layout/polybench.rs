@@ -7,13 +7,15 @@
 
 use std::sync::Arc;
 
+use testsift_grade::{Cause, Mishap, Statuses};
+
 use super::names::{folder_name, leading_instance, run_name};
 use super::{Extent, Layout, Taken};
 use crate::attempt::{Attempt, Labels, Parts};
-use crate::disagreement::{Rule, Statuses};
 use crate::file::File;
 use crate::folders::{Folders, Listing};
 use crate::found::{Found, Holds};
+use crate::json::statuses_in_arrays;
 
 const LOGS: &str = "run_logs_";
 const LOG: &str = "_run.log";
@@ -79,12 +81,19 @@ impl Layout for PolyBench {
         attempt.published.resolved = attempt.parts.json(Parts::RESULT).and_then(|result| result["resolved"].as_bool());
     }
 
-    fn rule(&self) -> Option<Rule> {
-        Some(Rule { says: "a PASS_TO_PASS test need only not fail", only_failures_break: true })
+    fn has_own_rule(&self) -> bool {
+        true
+    }
+
+    /// Such a patch leaves no log, so one that is there is an earlier evaluation's.
+    fn mishap(&self, attempt: &Attempt) -> Option<Mishap> {
+        let result = attempt.parts.json(Parts::RESULT)?;
+        let causes = [("generation", Cause::EmptyPatch), ("patch_applied", Cause::PatchApplyFailed)];
+        causes.into_iter().find(|(key, _)| result[key] == false).map(|(_, cause)| Mishap::Stopped(cause))
     }
 
     fn statuses(&self, attempt: &Attempt) -> Option<Statuses> {
-        Some(Statuses::of_arrays(
+        Some(statuses_in_arrays(
             &attempt.parts.json(Parts::RESULT)?,
             &[("passed_tests", true), ("failed_tests", false)],
         ))

@@ -9,14 +9,15 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use testsift_grade::Statuses;
+
 use super::names::{folder_name, run_name};
 use super::{Extent, Layout, Taken};
 use crate::attempt::{Attempt, Labels, Parts};
-use crate::disagreement::{Rule, Statuses};
 use crate::folders::{Folders, Listing};
 use crate::found::Found;
 use crate::output::Rank;
-use crate::submission::{Submission, Summary};
+use crate::submission::Submission;
 
 pub(super) const OUTPUT: &str = "output.json";
 const STDOUT: &str = "stdout.log";
@@ -63,12 +64,7 @@ impl Layout for Pro {
         // Each evaluation overwrites the workspace and the verdicts, so with several nothing says whose they are.
         let is_alone = prefixes.len() == 1;
         let copy = workspace.as_deref().or(Some(listing)).filter(|_| is_alone);
-        let submission = folders.submission(folder.parent().unwrap_or(folder), || {
-            Submission::of_summary(&verdicts()?, |verdicts| {
-                let verdicts = verdicts.as_object()?.iter();
-                Some(Summary::of_verdicts(verdicts.filter_map(|(id, verdict)| Some((id.clone(), verdict.as_bool()?)))))
-            })
-        });
+        let submission = folders.submission(folder.parent().unwrap_or(folder), || Submission::of_summary(&verdicts()?));
         let attempts = prefixes.iter().filter_map(|prefix| {
             let file = |name: &str| listing.get(&format!("{prefix}_{name}")).or_else(|| copy?.get(name));
             let [stdout, stderr] = [STDOUT, STDERR].map(|name| file(name).filter(|log| log.size > 0));
@@ -92,8 +88,8 @@ impl Layout for Pro {
         Some(Taken::new(attempts.collect(), Extent::Tree))
     }
 
-    fn rule(&self) -> Option<Rule> {
-        Some(Rule { says: "the task's own parser must find each listed test PASSED", only_failures_break: false })
+    fn has_own_rule(&self) -> bool {
+        true
     }
 
     fn statuses(&self, attempt: &Attempt) -> Option<Statuses> {

@@ -8,10 +8,9 @@
 use super::names::{leading_instance, run_name};
 use super::{Extent, Layout, Taken};
 use crate::attempt::Labels;
-use crate::disagreement::Rule;
 use crate::folders::{Folders, Listing};
 use crate::found::Found;
-use crate::submission::{Submission, Summary};
+use crate::submission::Submission;
 
 const LOG: &str = "_log.txt";
 const REPORT: &str = "eval_report.json";
@@ -38,15 +37,7 @@ impl Layout for Rebench {
         logs.peek()?;
         let submission = folders.submission(&folder.path, || {
             let report = (0..=1).find_map(|up| folders.above(folder, up)?.get(REPORT).cloned())?;
-            Submission::of_summary(&report, |report| {
-                let items = report["items"].as_array()?.iter();
-                let items = items.filter_map(|item| {
-                    Some((item["instance_id"].as_str()?.to_owned(), item["passed_match"].as_bool()))
-                });
-                let (judged, errors): (Vec<_>, Vec<_>) = items.partition(|(_, verdict)| verdict.is_some());
-                let summary = Summary::of_verdicts(judged.into_iter().map(|(id, verdict)| (id, verdict == Some(true))));
-                Some(Summary { errors: errors.into_iter().map(|(id, _)| id).collect(), ..summary })
-            })
+            Submission::of_summary(&report)
         });
         let attempts = logs.map(|(instance, log)| {
             let labels = Labels { run: run_name(&folder.path, 0), instance_id: Some(instance), ..Labels::default() };
@@ -55,7 +46,7 @@ impl Layout for Rebench {
         Some(Taken::new(attempts.collect(), Extent::Logs))
     }
 
-    fn rule(&self) -> Option<Rule> {
-        Some(Rule { says: "the tests that pass must be just those that are listed", only_failures_break: false })
+    fn has_own_rule(&self) -> bool {
+        true
     }
 }

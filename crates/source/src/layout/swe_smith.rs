@@ -9,13 +9,12 @@
 //! run_evaluation/<run>/<instance>/{test_output.txt,patch.diff,report.json}
 //! ```
 
-use testsift_grade::Group;
+use testsift_grade::{Group, Mishap, Statuses};
 
 use super::names::{folder_name, run_name};
 use super::swebench::{HARNESS_LOG, InstanceFolder, PATCH, REPORT, TEST_OUTPUT};
 use super::{Extent, Layout, Taken};
 use crate::attempt::{Attempt, Labels, Lists, Parts, Phase};
-use crate::disagreement::Statuses;
 use crate::folders::{Folders, Listing};
 use crate::found::Found;
 use crate::report;
@@ -114,6 +113,10 @@ impl Layout for Evaluation {
 
     fn lists(&self, attempt: &Attempt) -> Lists {
         InstanceFolder.lists(attempt)
+    }
+
+    fn mishap(&self, attempt: &Attempt) -> Option<Mishap> {
+        InstanceFolder.mishap(attempt)
     }
 
     fn statuses(&self, attempt: &Attempt) -> Option<Statuses> {

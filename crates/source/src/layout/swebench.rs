@@ -11,14 +11,18 @@
 
 use std::sync::Arc;
 
+use testsift_grade::{Mishap, Statuses};
+
 use super::names::{folder_name, run_name};
+use super::verdicts::is_own_output;
 use super::{Extent, Layout, Taken, may_be_log};
 use crate::attempt::{Attempt, Labels, Lists, Parts};
-use crate::disagreement::Statuses;
+use crate::file::File;
 use crate::folders::{Folders, Listing};
 use crate::found::{Found, Holds};
 use crate::report;
 use crate::submission::Submission;
+use crate::summary::is_instance;
 
 pub(super) const TEST_OUTPUT: &str = "test_output.txt";
 pub(super) const REPORT: &str = "report.json";
@@ -35,16 +39,14 @@ impl Layout for InstanceFolder {
     }
 
     fn reads(&self, plain_name: &str) -> bool {
-        // `<model>.<run>.json`, but not the far larger `<instance>.traj.json` of an agent.
-        let may_be_summary =
-            plain_name.strip_suffix(".json").is_some_and(|stem| stem.contains('.') && !stem.ends_with(".traj"));
-        [PATCH, REPORT, RESULTS].contains(&plain_name) || Submission::reads(plain_name) || may_be_summary
+        [PATCH, REPORT, RESULTS].contains(&plain_name) || Submission::reads(plain_name)
     }
 
     fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
         let has_logs = || listing.files.iter().any(|file| may_be_log(&file.plain_name()));
         let (file, holds) = (listing.get(TEST_OUTPUT).map(|log| (log, Holds::TestOutput)))
             .or_else(|| Some((listing.get(HARNESS_LOG)?, Holds::HarnessLog)))
+            .or_else(|| Some((lone_report(listing, folders)?, Holds::Report)))
             .or_else(|| Some((listing.get(PATCH).filter(|_| !has_logs())?, Holds::Submission)))?;
 
         let folder = &listing.folder.path;
@@ -83,9 +85,23 @@ impl Layout for InstanceFolder {
         report::lists(attempt)
     }
 
+    fn mishap(&self, attempt: &Attempt) -> Option<Mishap> {
+        report::mishap(attempt)
+    }
+
     fn statuses(&self, attempt: &Attempt) -> Option<Statuses> {
         report::statuses(attempt)
     }
+}
+
+/// The report of an instance whose logs were not kept.
+fn lone_report<'l>(listing: &'l Listing, folders: &Folders<'_>) -> Option<&'l File> {
+    let (file, instance) = (listing.get(REPORT)?, folder_name(&listing.folder.path, 0)?);
+    let report = file.bytes().ok()?;
+    let names_instance = memchr::memmem::find(&report, format!("\"{instance}\"").as_bytes()).is_some();
+    (names_instance || is_instance(&instance) && report::is_swebench(&report)).then_some(())?;
+    report::verdict(Some(&instance), &report)?;
+    folders.above(&listing.folder, 3).is_none_or(|top| !is_own_output(&top)).then_some(file)
 }
 
 /// The harness writes its summary where it was started, five folders above an instance's. People move it closer.

@@ -10,7 +10,6 @@ use std::sync::Arc;
 use super::names::{folder_name, is_number, run_name};
 use super::{Extent, Layout, Taken};
 use crate::attempt::{Attempt, Labels, Lists, Parts, Phase, Published};
-use crate::disagreement::Rule;
 use crate::folders::{Folders, Listing};
 use crate::found::Found;
 use crate::output::Rank;
@@ -74,9 +73,8 @@ impl Layout for TerminalBench {
         Lists::NotUsed
     }
 
-    fn rule(&self) -> Option<Rule> {
-        let says = "each test in pytest's last summary must pass, be skipped or xfail";
-        Some(Rule { says, only_failures_break: false })
+    fn has_own_rule(&self) -> bool {
+        true
     }
 }
 

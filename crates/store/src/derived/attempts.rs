@@ -1,5 +1,6 @@
 //! The derived row of an attempt: its labels, its patch, its reading and its verdict.
 
+use testsift_grade::{DecidedBy, Outcome, Verdict};
 use testsift_parse::{FailureKind, Reading, Status};
 use testsift_source::{Attempt, Parts, Phase, digest64};
 
@@ -29,11 +30,11 @@ table! {
         task_digest: Option<i64> = derived.task_digest,
 
         harness: Option<&str> = attempt.harness(),
-        published_resolved: Option<bool> = attempt.published.resolved,
-        reward: Option<f64> = attempt.published.reward,
-        cost_usd: Option<f64> = attempt.published.cost_usd,
-        input_tokens: Option<i64> = attempt.published.input_tokens,
-        output_tokens: Option<i64> = attempt.published.output_tokens,
+        published_resolved: Option<bool> = derived.published.resolved,
+        reward: Option<f64> = derived.published.reward,
+        cost_usd: Option<f64> = derived.published.cost_usd,
+        input_tokens: Option<i64> = derived.published.input_tokens,
+        output_tokens: Option<i64> = derived.published.output_tokens,
 
         phase: &str = derived.phase.as_str(),
         patch_digest: Option<&str> = derived.patch_digest.as_deref(),
@@ -70,12 +71,15 @@ table! {
 
         // `dataset`, `report.json` or `none`, and null if it is not graded.
         lists_from: Option<&str> = derived.graded.as_ref().map(|graded| graded.lists_from),
-        resolved: Option<bool> = derived.verdict().map(|verdict| verdict.resolved),
+        resolved: Option<bool> = derived.verdict().and_then(|verdict| verdict.resolved),
+        decided_by: Option<&str> = derived.verdict().and_then(|verdict| verdict.decided_by).map(DecidedBy::as_str),
+        lacks_failures: Option<bool> = Some(attempt.lacks_failures),
+        contradiction: Option<&str> = derived.verdict().and_then(|verdict| verdict.contradiction),
         swebench_resolved: Option<bool> = derived.verdict().and_then(|verdict| verdict.swebench_resolved),
         swebench_applied: Option<bool> = derived.verdict().and_then(|verdict| verdict.swebench_applied),
         disagreement: Option<&str> = derived.verdict().and_then(|verdict| verdict.disagreement.as_deref()),
-        published_disagreement: Option<&str> = derived.graded.as_ref().and_then(|graded| graded.against_published.as_deref()),
-        outcome: Option<&str> = derived.verdict().map(|verdict| verdict.outcome.as_str()),
+        published_disagreement: Option<&str> = derived.verdict().and_then(|verdict| verdict.published_disagreement.as_deref()),
+        outcome: Option<&str> = derived.verdict().and_then(|verdict| verdict.outcome).map(Outcome::as_str),
         cause: Option<&str> = derived.verdict().and_then(|verdict| verdict.cause).map(|cause| cause.as_str()),
         blame: Option<&str> = derived.examination.blame.map(|blame| blame.as_str()),
         diagnosis: Option<&str> = derived.examination.diagnosis.map(|diagnosis| diagnosis.as_str()),
@@ -83,14 +87,18 @@ table! {
         // Of the first deciding failure.
         exception: Option<&str> = derived.examination.failures.iter().find(|it| it.deciding).and_then(|it| it.raised.exception),
         breakage: Option<i64> = derived.examination.breakage,
-        is_cut_short: Option<bool> = Some(derived.examination.is_cut_short),
         line: Option<u32> = derived.verdict().and_then(|verdict| verdict.line),
         evidence: Option<&str> = derived.verdict().and_then(|verdict| verdict.evidence).map(excerpt),
-        f2p_passed: Option<u32> = derived.verdict().map(|verdict| verdict.f2p_passed),
-        f2p_total: Option<u32> = derived.verdict().map(|verdict| verdict.f2p_total),
-        p2p_passed: Option<u32> = derived.verdict().map(|verdict| verdict.p2p_passed),
-        p2p_total: Option<u32> = derived.verdict().map(|verdict| verdict.p2p_total),
+        f2p_passed: Option<u32> = with_counts(derived).map(|verdict| verdict.f2p_passed),
+        f2p_total: Option<u32> = with_counts(derived).map(|verdict| verdict.f2p_total),
+        p2p_passed: Option<u32> = with_counts(derived).map(|verdict| verdict.p2p_passed),
+        p2p_total: Option<u32> = with_counts(derived).map(|verdict| verdict.p2p_total),
     }
+}
+
+/// The verdict, unless it is the harness's bare word, which says nothing of how many names pass.
+fn with_counts<'d, 'a>(derived: &'d Derived<'a>) -> Option<&'d Verdict<'a>> {
+    derived.verdict().filter(|verdict| verdict.decided_by == Some(DecidedBy::Log) || !verdict.checks.is_empty())
 }
 
 fn log_files(files: &[(u32, String)]) -> Option<String> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashSet;
-use testsift_source::{Budget, Found, Unreadable};
+use testsift_source::{Attempt, Budget, Found, Unreadable};
 
 use super::{Ingest, Ingested, Progress};
 use crate::derivation::Derivation;
@@ -120,7 +120,9 @@ impl Intake<'_> {
             let identity = if is_copy { Identity::Copy } else { self.relatives.identify(unread, &mut input)? };
             if alike.len() > 1 && is_whole {
                 let (own_labels, digests) = (input.own_labels.clone(), input.digests.clone());
-                taken.push(Input { own_labels, digests, ..Input::default() });
+                let (published, log_not_kept) = (input.attempt.published, input.attempt.log_not_kept);
+                let attempt = Attempt { published, log_not_kept, ..Attempt::default() };
+                taken.push(Input { attempt, own_labels, digests, ..Input::default() });
             }
             match identity {
                 Identity::Store { replaces, is_new } => {

@@ -63,6 +63,8 @@ pub struct Ingested {
     pub unreadable: Vec<Unreadable>,
     /// Files with a log's ending that were left out, because no runner shows in them or `layout` does not fit.
     pub passed_over: Vec<String>,
+    /// Files with a log's ending that were left out, because they lie beside a harness's folders and are no part of them.
+    pub beside_harness: Vec<String>,
     /// Anything else that the user should know.
     pub warnings: Vec<String>,
     /// Options that would tell more of these logs, each as a sentence.

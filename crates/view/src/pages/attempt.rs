@@ -2,7 +2,7 @@
 
 use askama::Template;
 use testsift_analysis::browse::{Entry, Found, OpenAttempt, Show};
-use testsift_analysis::explain::{Excerpt, Failure, diagnosis_meaning, meaning, raised};
+use testsift_analysis::explain::{Excerpt, Failure, decider, diagnosis_meaning, meaning, raised};
 use testsift_report::shared::{Address, Verdict, clip, counted, grouped, verbatim, words};
 
 use super::patch::Diff;
@@ -88,8 +88,12 @@ impl Attempt<'_> {
         let (entry, verdict) = (self.entry, &self.open.verdict);
         let published = if entry.published_resolved == Some(true) { "resolved" } else { "not resolved" };
         let sentences = [
-            (entry.resolved == Some(true)).then(|| "Every test that counts passes.".to_owned()),
-            entry.resolved.is_none().then(|| "No dataset has lists for it, so it has no verdict.".to_owned()),
+            match (entry.resolved, entry.decided_by.as_deref()) {
+                (Some(true), Some("log")) => Some("Every test that counts passes.".to_owned()),
+                (Some(_), by) => by.filter(|by| *by != "log").map(|by| format!("Verdict: {}.", decider(by))),
+                (None, _) if entry.is_graded() => Some("Nobody can tell whether it passed.".to_owned()),
+                (None, _) => Some("No dataset has lists for it, so it has no verdict.".to_owned()),
+            },
             entry.cause.as_deref().map(|cause| format!("Cause: {}.", meaning(cause))),
             entry.diagnosis.as_deref().and_then(diagnosis_meaning).map(|meaning| format!("Diagnosis: {meaning}.")),
             verdict.problem.as_ref().map(|problem| format!("Its log has a problem: {problem}")),

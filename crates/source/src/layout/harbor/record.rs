@@ -7,11 +7,19 @@ use serde_json::Value;
 use crate::attempt::{Labels, Phase, Published};
 use crate::folders::Listing;
 use crate::layout::names::folder_name;
+use crate::summary::is_instance;
 
 pub(super) const RESULT: &str = "result.json";
 pub(super) const CONFIG: &str = "config.json";
 /// A trial's folder has at most this much of its task's name.
 const CUT_AT: usize = 32;
+
+/// The `north` of `north/cart`, and the dataset that the job took the task from.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Origin {
+    pub(super) owner: Option<String>,
+    pub(super) dataset: Option<String>,
+}
 
 pub(super) struct Record {
     folder: String,
@@ -67,24 +75,61 @@ impl Record {
         text(&self.config).or_else(|| text(&self.result["config"]))
     }
 
-    /// All but the run.
-    pub(super) fn labels(&self) -> Labels {
-        let task = self.result["task_name"].as_str().or(self.setting("/task/name")).or(self.setting("/task/path"));
+    fn task_name(&self) -> Option<&str> {
+        self.result["task_name"].as_str().or(self.setting("/task/name"))
+    }
+
+    /// The task's bare id.
+    pub(super) fn task(&self) -> Option<&str> {
         // A name that may have been cut could be another task's.
         let by_folder = match self.task_in_folder() {
             Some(task) => Some(task).filter(|task| task.chars().count() < CUT_AT),
             None => Some(&*self.folder),
         };
-        let info = &self.result["agent_info"];
-        let model = self.setting("/agent/model_name");
-        let agent = self.setting("/agent/name").or(info["name"].as_str()).or(self.setting("/agent/import_path"));
-        let model = model.or(info["model_info"]["name"].as_str().filter(|_| self.setting("/agent/name").is_none()));
+        self.task_name().or(self.setting("/task/path")).or(by_folder).map(instance_of).filter(|id| !id.is_empty())
+    }
+
+    /// Where the task comes from. None for an id such as `sympy__sympy-20428`, which is one task in every dataset.
+    pub(super) fn origin(&self) -> Option<Origin> {
+        let owner = self.task_name().and_then(|name| Some(name.rsplit_once('/')?.0.to_owned()));
+        let dataset = self.result["source"].as_str().or(self.setting("/task/source")).map(str::to_owned);
+        let is_known = !is_instance(self.task()?) && (owner.is_some() || dataset.is_some());
+        is_known.then_some(Origin { owner, dataset })
+    }
+
+    pub(super) fn agent(&self) -> Option<&str> {
+        let recorded = self.result["agent_info"]["name"].as_str();
+        self.setting("/agent/name").or(recorded).or(self.setting("/agent/import_path"))
+    }
+
+    pub(super) fn model(&self) -> Option<&str> {
+        let recorded = self.result["agent_info"]["model_info"]["name"].as_str();
+        self.setting("/agent/model_name").or(recorded.filter(|_| self.setting("/agent/name").is_none()))
+    }
+
+    /// All but the run.
+    pub(super) fn labels(&self) -> Labels {
         Labels {
-            instance_id: task.or(by_folder).map(instance_of).filter(|id| !id.is_empty()).map(Arc::from),
-            model: model.or(agent).map(Arc::from),
-            phase: Phase::of_agent(agent.filter(|_| model.is_none())),
+            instance_id: self.task().map(Arc::from),
+            model: self.model().or(self.agent()).map(Arc::from),
+            phase: Phase::of_agent(self.agent().filter(|_| self.model().is_none())),
             ..Labels::default()
         }
+    }
+
+    /// The names of its steps, in the order in which they ran.
+    pub(super) fn steps(&self) -> impl Iterator<Item = &str> {
+        self.result["step_results"].as_array().into_iter().flatten().filter_map(|step| step["step_name"].as_str())
+    }
+
+    /// Whether its reward is its last step's alone, as under the strategy `final`, and not the mean of its steps'.
+    ///
+    /// Only the task says which strategy it has, so this goes by the figures. Where all steps score alike, both are true.
+    pub(super) fn is_scored_by_last_step(&self) -> bool {
+        let reward = |part: &Value| reward_in(&part["verifier_result"]["rewards"]);
+        let steps: Vec<_> = self.result["step_results"].as_array().into_iter().flatten().filter_map(reward).collect();
+        let mean = steps.iter().sum::<f64>() / steps.len() as f64;
+        reward(&self.result).is_some_and(|own| steps.last() == Some(&own) && (own - mean).abs() > 1e-9)
     }
 
     /// `saved` gives the reward in the verifier's own files, for a trial that was killed or has lost its result.

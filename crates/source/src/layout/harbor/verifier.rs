@@ -1,13 +1,16 @@
 //! What a task's own `tests/test.sh` left in a trial's `verifier` folder.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::record::reward_in;
+use testsift_grade::Statuses;
+
+use super::record::{Record, reward_in};
 use crate::attempt::{Attempt, Lists, Parts};
-use crate::disagreement::Statuses;
 use crate::file::File;
 use crate::folders::{Folders, Listing};
 use crate::found::Found;
+use crate::layout::names::folder_name;
 use crate::layout::{may_be_log, may_be_report, pro};
 use crate::output::Rank;
 use crate::report;
@@ -28,6 +31,8 @@ const GRADED: &str = "graded";
 pub(super) struct Verifier {
     steps: Vec<Arc<Listing>>,
     reports: Vec<Arc<Listing>>,
+    /// The steps that have no part in the reward.
+    unscored: Vec<Arc<Listing>>,
 }
 
 impl Verifier {
@@ -50,7 +55,18 @@ impl Verifier {
             steps.extend(folders.open(trial.folder.path.clone()));
         }
         let reports = steps.iter().filter_map(|step| folders.below(step, "reports")).collect();
-        (!steps.is_empty()).then_some(Self { steps, reports })
+        (!steps.is_empty()).then_some(Self { steps, reports, unscored: Vec::new() })
+    }
+
+    /// Puts the steps in the order in which they ran, and sets aside those that the reward does not depend on.
+    pub(super) fn scored_as(mut self, record: &Record) -> Self {
+        let place = |step: &Arc<Listing>| record.steps().position(|name| step_name(step).as_deref() == Some(name));
+        self.steps.sort_by_key(|step| place(step).unwrap_or(usize::MAX));
+        if record.is_scored_by_last_step() && !self.steps.is_empty() {
+            self.unscored = self.steps.drain(..self.steps.len() - 1).collect();
+            self.reports.retain(|reports| reports.folder.path.starts_with(&self.steps[0].folder.path));
+        }
+        self
     }
 
     fn files(&self) -> impl Iterator<Item = &File> {
@@ -102,6 +118,9 @@ impl Verifier {
                 found = found.with_output(rank, Some(file));
             }
         }
+        for step in &self.unscored {
+            found = found.with(format!("step/{}", step_name(step).unwrap_or_default()), step.filled(STDOUT));
+        }
         let Some(last) = self.steps.last() else { return found };
         let graded = last.get(CTRF).or(last.get(REWARD_JSON)).filter(|_| self.is_deep_swe());
         (found.with("reward", last.first_of(&[REWARD_JSON, REWARD_TEXT])).with(GRADED, graded))
@@ -113,6 +132,11 @@ impl Verifier {
         let [step] = &self.steps[..] else { return None };
         [REWARD_JSON, REWARD_TEXT].iter().find_map(|name| reward_in(&step.get(name)?.json().ok()?))
     }
+}
+
+/// `write` in `steps/write/verifier`.
+fn step_name(verifier: &Listing) -> Option<Cow<'_, str>> {
+    folder_name(&verifier.folder.path, 1)
 }
 
 /// The swebench adapter's `report.json`, and not a runner's of that name.

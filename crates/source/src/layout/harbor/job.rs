@@ -1,0 +1,46 @@
+//! What tells a trial from the others in its job, where its model or its task's name does not.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::record::{Origin, Record};
+use crate::folders::{Folders, Listing};
+
+/// The agents that each model has in a job, and the places that each task's name comes from.
+#[derive(Debug, Default)]
+pub(crate) struct Job {
+    agents: BTreeMap<String, BTreeSet<String>>,
+    origins: BTreeMap<String, BTreeSet<Origin>>,
+}
+
+impl Job {
+    /// Reads every trial in `job`, so that one gets the same labels whether or not the others are ingested.
+    pub(super) fn read(job: &Listing, folders: &Folders<'_>) -> Self {
+        let mut all = Self::default();
+        let names = job.folders.iter().filter_map(|name| name.to_str()).filter(|name| name.contains("__"));
+        for trial in names.filter_map(|name| folders.below(job, name)) {
+            let record = Record::read(&trial).0;
+            if let Some((model, agent)) = record.model().zip(record.agent()) {
+                all.agents.entry(model.to_owned()).or_default().insert(agent.to_owned());
+            }
+            if let Some((task, origin)) = record.task().zip(record.origin()) {
+                all.origins.entry(task.to_owned()).or_default().insert(origin);
+            }
+        }
+        all
+    }
+
+    /// `terminus-2__acme/model-1`, as Harbor has it, where the job tries that model under several agents.
+    pub(super) fn model_of(&self, record: &Record) -> Option<String> {
+        let (model, agent) = record.model().zip(record.agent())?;
+        (self.agents.get(model)?.len() > 1).then(|| format!("{agent}__{model}"))
+    }
+
+    /// `north/cart`, where the job has another task called `cart`.
+    pub(super) fn instance_of(&self, record: &Record) -> Option<String> {
+        let (task, own) = record.task().zip(record.origin())?;
+        let others = self.origins.get(task)?;
+        let by_owner = own.owner.as_ref().filter(|_| others.iter().any(|other| other.owner != own.owner));
+        let by_dataset = own.dataset.as_ref().filter(|_| others.iter().any(|other| other.dataset != own.dataset));
+        Some(format!("{}/{task}", by_owner.or(by_dataset)?))
+    }
+}
