@@ -3,15 +3,18 @@
 //! The code under test writes to the same pipe, so it can print any marker. It cannot print after
 //! the harness has finished, though: the first opening marker and the last closing one are true.
 
+mod signal;
+mod test_patch;
+
 use std::sync::LazyLock;
 
 use memchr::memmem::{self, Finder};
 
+pub(crate) use self::signal::killed_by_signal;
 use crate::lines::{self, Line, Lines};
 use crate::shell;
 
 static MARKER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(">>>>> "));
-static TEST_PATCH: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("+ git apply -v -"));
 
 /// The harness's own markers. Each `u32` is a line, from 1.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -40,6 +43,8 @@ pub(crate) struct MarkedLog<'a> {
     pub(crate) harness: Harness<'a>,
     /// Where the runner's output should be: the whole log, if nothing marks it.
     pub(crate) section: Lines<'a>,
+    /// What comes before the section, if a traced script marks that.
+    pub(crate) before: Lines<'a>,
     /// The log without the harness's last words, for output that landed outside the section.
     pub(crate) whole: Lines<'a>,
     /// Whether the harness got as far as the test command, or there is no harness.
@@ -76,14 +81,14 @@ pub(crate) fn divide(text: &str) -> MarkedLog<'_> {
     let (text, timed_out) = without_timeout(text);
     let whole = Lines::new(text, 1);
     let harness = Harness { timed_out, ..Harness::default() };
-    let mut log = MarkedLog { harness, section: whole, whole, reached_tests: true };
+    let mut log = MarkedLog { harness, section: whole, before: whole.until(0), whole, reached_tests: true };
     let markers = markers(whole);
     match markers.iter().position(|marker| matches!(marker.kind, MarkerKind::Start | MarkerKind::Patch { .. })) {
         _ if is_harness_log(text) && !markers.iter().any(|marker| marker.kind == MarkerKind::Start) => {
             log.own_log(&markers)
         }
         Some(_) if log.flat(&markers) => {}
-        Some(first) => match markers.iter().position(|marker| marker.kind == MarkerKind::Start) {
+        Some(first) => match start(&markers) {
             Some(start) => log.marked(&markers[start], &markers[start + 1..]),
             None if log.unmarked() => {
                 log.harness.forged_markers.extend(markers[first..].iter().map(|marker| marker.line))
@@ -98,7 +103,12 @@ pub(crate) fn divide(text: &str) -> MarkedLog<'_> {
 impl<'a> MarkedLog<'a> {
     /// The Docker harness and SWE-smith.
     fn marked(&mut self, start: &Marker<'a>, later: &[Marker<'a>]) {
-        self.test_patch(self.whole.until(start.offset));
+        let test_patch = |start: &Marker<'_>| test_patch::find(self.whole.until(start.offset), true);
+        // Where standard output was saved first, a marker that a test printed comes before the script's own.
+        let last_start = || later.iter().rfind(|marker| marker.kind == MarkerKind::Start && marker.traced);
+        let test_patch = test_patch(start).or_else(|| test_patch(last_start()?));
+        self.harness.test_patch_failed = test_patch.and_then(|test_patch| test_patch.refused);
+        self.before = self.whole.until(if start.traced { start.offset } else { 0 });
         let end = later.iter().rposition(|marker| marker.kind == MarkerKind::End && (marker.traced || !start.traced));
         // A script that reached its end marker did not then run out of time.
         let end = end.filter(|_| self.harness.timed_out.is_none());
@@ -117,24 +127,15 @@ impl<'a> MarkedLog<'a> {
 
     /// The Docker harness before it had markers: the test command follows the test patch.
     fn unmarked(&mut self) -> bool {
-        let Some((command, section)) = self.test_patch(self.whole).and_then(traced_command) else { return false };
+        let Some(test_patch) = test_patch::find(self.whole, false) else { return false };
+        self.harness.test_patch_failed = test_patch.refused;
+        let Some((command, section)) = test_patch.after.and_then(traced_command) else { return false };
+        self.before = self.whole.until(self.whole.rest().len() - section.rest().len());
         let end = memmem::rfind(section.rest().as_bytes(), b"+ git checkout ");
         self.section = end.map_or(section, |end| section.until(end));
         self.harness.command = Some(command);
         self.harness.start = Some(section.number() - 1);
         true
-    }
-
-    /// Notes whether `git apply` refused the test patch, and returns the lines from the next command on.
-    fn test_patch(&mut self, mut lines: Lines<'a>) -> Option<Lines<'a>> {
-        while !lines.next_with(&TEST_PATCH)?.text.starts_with("+ git apply") {}
-        while let Some(line) = lines.peek().filter(|line| !line.text.starts_with("+ ")) {
-            if line.text.starts_with("error: ") && !line.text.starts_with("error: while searching") {
-                self.harness.test_patch_failed.get_or_insert(line.number);
-            }
-            lines.next();
-        }
-        Some(lines)
     }
 
     /// The flat logs of 2024, whose patch markers name the try: `>>>>> Applied Patch (pred)`.
@@ -201,6 +202,23 @@ impl<'a> MarkedLog<'a> {
     fn between(&self, from: Lines<'a>, offset: usize) -> Lines<'a> {
         from.until(offset.saturating_sub(self.whole.rest().len() - from.rest().len()))
     }
+}
+
+/// Which marker starts the test section. One that `echo` prints is on both streams, which may be saved in turn:
+///
+/// ```text
+/// >>>>> Start Test Output
+/// >>>>> End Test Output
+/// + echo '>>>>> Start Test Output'
+/// + echo '>>>>> End Test Output'
+/// ```
+///
+/// The traced one counts then, since the commands and their errors stand beside it.
+fn start(markers: &[Marker<'_>]) -> Option<usize> {
+    let first =
+        |traced: bool| markers.iter().position(|marker| marker.kind == MarkerKind::Start && (marker.traced || !traced));
+    let ends_traced = markers.iter().rfind(|marker| marker.kind == MarkerKind::End).is_some_and(|end| end.traced);
+    first(ends_traced).or_else(|| first(false))
 }
 
 /// Splits off `Timeout error: 1800 seconds exceeded.`, with the two newlines that come with it.

@@ -95,6 +95,12 @@ fn is_sign(line: &str) -> bool {
     }
 }
 
+/// Whether the reason of an expected failure is that of `xfail(run=False)`: `[NOTRUN] too slow`. It may be cut short.
+pub(crate) fn says_not_run(reason: &str) -> bool {
+    let reason = reason.rsplit_once("XFailed: ").map_or(reason, |(_, reason)| reason);
+    reason.trim_start_matches("reason: ").starts_with("[NOT")
+}
+
 /// What pytest's text about one failure says was raised, for a report that holds that text on this line.
 pub(crate) fn raised<'a>(text: &'a str, line: u32, arena: &'a bumpalo::Bump) -> crate::Raised<'a> {
     crate::Raised { line, printed: Some(text), ..raised::from_block(crate::lines::Lines::new(text, line), arena) }

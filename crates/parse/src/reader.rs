@@ -4,6 +4,7 @@ use crate::harness::{self, MarkedLog};
 use crate::lines::Lines;
 use crate::log::width;
 use crate::run::find::{Expected, Search};
+use crate::run::script::Script;
 use crate::run::{Run, flag, gather, repeats};
 use crate::trace::Trace;
 use crate::{Grammar, Log, Raised, Reading, TracedLine, runners, traceback};
@@ -96,17 +97,19 @@ impl Reader {
 fn readings<'a>(log: &'a Log<'_>, divided: &MarkedLog<'a>, runs: Vec<Run<'a>>) -> Vec<Reading<'a>> {
     let shown = std::cell::OnceCell::new();
     let commands = || shown.get_or_init(|| flag::commands(divided.harness.command, divided.section)).as_slice();
-    let whole_runs = repeats::whole_runs(runs);
+    let (mut whole_runs, script) = (repeats::whole_runs(runs), Script::new(divided));
+    whole_runs.iter_mut().for_each(|whole| script.check(whole));
     let runs = u32::try_from(whole_runs.len()).unwrap_or(u32::MAX);
     let read =
         |whole| Reading { runs, harness: divided.harness.clone(), ..gather::whole_run(whole, &commands, &log.arena) };
     let mut readings: Vec<_> = whole_runs.into_iter().map(read).collect();
     if let Some(last) = readings.last_mut()
-        && last.closing_line.is_none()
+        && !last.completed
         && last.crash.is_none()
         && divided.reached_tests
     {
-        last.crash = final_traceback(log, divided.section, last);
+        let traceback = || final_traceback(log, divided.section, last).filter(|_| last.closing_line.is_none());
+        last.crash = harness::killed_by_signal(divided.whole).or_else(traceback);
     }
     readings
 }

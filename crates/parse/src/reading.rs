@@ -1,6 +1,7 @@
 //! What a log says, in terms that belong to no one runner.
 
 use crate::Harness;
+use crate::run::count::Mismatch;
 
 /// A test's final outcome.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display, strum::IntoStaticStr)]
@@ -213,6 +214,8 @@ pub struct Reading<'a> {
     pub tally: Tally,
     /// The figures behind `tally`, if the runner stated any.
     pub counts: Option<Counts>,
+    /// The first closing count that the rows do not match.
+    pub(crate) mismatch: Option<Mismatch>,
     /// How many passes the runner's closing lines count, whether or not it named them.
     pub counted_passes: u32,
     /// How many failures and errors the runner's closing lines count, whether or not it named them.
@@ -223,7 +226,7 @@ pub struct Reading<'a> {
     pub missing_flag: Option<&'a str>,
     /// Whether tests passed that the log does not name, with or without that flag.
     pub hides_passes: bool,
-    /// The exception that ended the runner itself, outside any test.
+    /// The exception that ended the runner itself, outside any test, or the signal that did, such as `SIGSEGV`.
     pub crash: Option<Raised<'a>>,
     /// The version of Python that the log shows.
     pub python_version: Option<&'a str>,
@@ -257,6 +260,7 @@ impl Default for Reading<'_> {
             completed: false,
             tally: Tally::Absent,
             counts: None,
+            mismatch: None,
             counted_passes: 0,
             counted_failures: 0,
             closing_line: None,

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde::Serialize;
 
-use crate::{Doubt, FailureKind, Raised, Reading, Status, Tally};
+use crate::{Contradiction, Doubt, FailureKind, Raised, Reading, Status};
 
 /// How many doubts are put in words.
 const MOST_DOUBTS: usize = 5;
@@ -88,13 +88,13 @@ impl<'a> Reading<'a> {
         if let Some(Raised { exception, line, .. }) = self.crash {
             doubts.push(format!("the run ended with {} on line {line}", exception.unwrap_or("an exception")));
         }
-        if let Some(counts) = self.counts.filter(|_| self.tally == Tally::Disagrees) {
-            let line = self.closing_line.map(|line| format!(" on line {line}")).unwrap_or_default();
-            let (reported, read) = (counts.reported, counts.read);
-            doubts.push(match reported == read {
-                true => format!("the runner's count{line} has other statuses than the {read} outcomes that were read"),
-                false => format!("the runner counts {reported} outcomes{line}, and {read} were read"),
-            });
+        if let Some(Contradiction { line, reason }) = self.contradiction {
+            doubts.push(format!("line {line}: {reason}"));
+        }
+        if let Some(mismatch) = self.mismatch {
+            doubts.push(mismatch.in_words());
+        } else if let Some(line) = self.unread_failures {
+            doubts.push(format!("line {line} counts more failures than the log names"));
         }
         if let Some(flag) = self.missing_flag {
             doubts.push(format!("no passing test is named; run the tests with `{flag}`"));

@@ -7,6 +7,8 @@ pub(crate) mod gather;
 pub(crate) mod monorepo;
 mod overdrawn;
 pub(crate) mod repeats;
+mod restated;
+pub(crate) mod script;
 
 use std::collections::hash_map::Entry;
 use std::ops::RangeInclusive;
@@ -15,7 +17,7 @@ use foldhash::HashMap;
 
 use self::count::Count;
 use crate::lines::Line;
-use crate::{Doubt, Echo, Failure, FailureKind, Raised, Status, Test};
+use crate::{Contradiction, Doubt, Echo, Failure, FailureKind, Raised, Status, Test};
 
 /// A test, and what the log says of its failure unless that is among [`Run::failures`].
 #[derive(Debug)]
@@ -42,6 +44,16 @@ pub(crate) struct Run<'a> {
     pub(crate) closed: Option<u32>,
     /// It closed its report before all its tests had run.
     pub(crate) stopped_early: bool,
+    /// The tool that started the tests says that they passed, but their process never did, as Go's does with `PASS`.
+    pub(crate) lacks_last_word: bool,
+    /// It says itself that it runs only the tests that failed last time.
+    pub(crate) says_it_retries: bool,
+    /// Nothing but its count shows which runner it is.
+    pub(crate) is_guessed: bool,
+    /// How many of the failures that it counts have a name, where [`Self::shown`] holds others too.
+    pub(crate) named_failures: Option<u32>,
+    /// A line that counts more failures than were read, in figures that [`Self::count`] does not hold.
+    pub(crate) unread_failures: Option<u32>,
     /// Some tests passed that the runner did not name.
     pub(crate) hides_passes: bool,
     pub(crate) crash: Option<Raised<'a>>,
@@ -57,6 +69,7 @@ pub(crate) struct Run<'a> {
     is_report: bool,
     /// It ran only tests that had failed, as `pytest --last-failed` does.
     is_second_try: bool,
+    contradiction: Option<Contradiction<'a>>,
     doubts: Vec<Doubt<'a>>,
     notes: Option<Vec<(RangeInclusive<u32>, &'static str)>>,
     /// The place in `rows` of each test that came by [`Self::report`].
@@ -167,6 +180,12 @@ impl<'a> Run<'a> {
         self.doubts.extend((!tests.is_empty()).then_some(Doubt { line, reason, tests }));
     }
 
+    /// States that the tests' process ended well on this line, in the middle of its report.
+    pub(crate) fn ended_without_closing(&mut self, line: u32) {
+        let reason = "the tests' process ended well without closing its report, so the code under test ended it";
+        self.contradiction.get_or_insert(Contradiction { line, reason });
+    }
+
     /// Says for `parse --trace` why these lines were read as they were. Without it, this does nothing.
     pub(crate) fn note(&mut self, lines: RangeInclusive<u32>, why: &'static str) {
         if let Some(notes) = &mut self.notes {
@@ -205,6 +224,14 @@ impl<'a> Run<'a> {
         self.closed.is_some() && !self.stopped_early
     }
 
+    /// Whether it names or counts a failure, other than a try that it repeated.
+    fn has_failure(&self) -> bool {
+        self.count.failed.max(self.count.errors) > Some(0)
+            || self.unread_failures.is_some()
+            || self.failures.iter().any(|failure| failure.kind != FailureKind::Retry)
+            || self.rows.iter().any(|row| fails(row.test.status))
+    }
+
     /// Whether each of its ids is one test's alone.
     fn has_true_ids(&self) -> bool {
         self.reported.len() == self.rows.len()
@@ -226,6 +253,8 @@ impl<'a> Run<'a> {
             .chain(self.doubts.iter_mut().map(|doubt| &mut doubt.line))
             .chain(self.crash.iter_mut().map(|crash| &mut crash.line))
             .chain(self.span.iter_mut().flat_map(|(first, last)| [first, last]))
+            .chain(self.contradiction.iter_mut().map(|contradiction| &mut contradiction.line))
+            .chain(&mut self.unread_failures)
             .chain(&mut self.closed)
     }
 }

@@ -26,6 +26,7 @@
 //! - [`find`](crate::run::find) gives them only the test section, without any diff or commit message.
 //! - [`monorepo`](crate::run::monorepo) gives them each package's lines apart, without their prefix.
 //! - [`repeats`](crate::run::repeats) tells a whole run repeated from a second try of the tests that failed.
+//! - [`script`](crate::run::script) holds second tries and endings against the commands and the exit code.
 //! - [`count`](crate::run::count) holds the rows against the closing count.
 //! - [`flag`](crate::run::flag) advises [`Runner::flag`], unless the log shows it.
 //! - [`gather`](crate::run::gather) makes ids unique and builds the reading.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::harness::{self, MarkedLog};
 use crate::lines::{Lines, newlines};
 use crate::run::Run;
-use crate::{FailureKind, Reading, git};
+use crate::{Contradiction, FailureKind, Reading, git};
 
 /// What a line was taken for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
@@ -118,6 +118,9 @@ impl<'a> Trace<'a> {
             self.range(doubt.line..=doubt.line)
                 .iter_mut()
                 .for_each(|line| line.why += &format!("; in doubt: {}", doubt.reason));
+        }
+        for Contradiction { line, reason } in readings.iter().filter_map(|reading| reading.contradiction) {
+            self.range(line..=line).iter_mut().for_each(|line| line.why += &format!("; contradicted: {reason}"));
         }
         self.lines
     }

@@ -55,12 +55,15 @@ pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mu
         doubts::unnamed_errors(session, &closing, session.separators[index].at.line, &mut rows);
         (rows.run.count, rows.run.shown) = (closing.totals.into(), Some(shown.into()));
         rows.run.closed = Some(session.separators[index].at.line);
-        rows.run.stopped_early = !ran_to_the_end(session, index, &closing, &summary);
+        rows.run.named_failures = Some(rows.named[Category::Failed].saturating_add(rows.named[Category::Error]));
+        rows.run.stopped_early = !ran_to_the_end(session, index, &closing, &progress, &summary);
+        rows.run.is_guessed = !session.announced && index == 0 && !shows_dots(session, &progress, &closing);
         rows.run.hides_passes = closing.totals[Category::Passed] > 0 && rows.named[Category::Passed] == 0;
     }
     let has_unlisted_passes = rows.named[Category::Passed] > 0 && summary.totals[Category::Passed] == 0;
     let mut run = rows.finish();
     (run.python_version, run.version) = session.header.versions.unzip();
+    run.says_it_retries = header_text(session).contains("run-last-failure: rerun ");
     // `-rA` came with pytest 5.
     run.flag = session.header.major().filter(|&major| major < 5).and(Some("-v"));
     if !run.is_complete() {
@@ -249,7 +252,38 @@ fn read_totals(
     read
 }
 
-fn ran_to_the_end(session: &Session<'_>, index: usize, closing: &ClosingCount, summary: &Summary<'_>) -> bool {
+/// The header, and the line after it on which `--last-failed` speaks.
+fn header_text<'a>(session: &Session<'a>) -> &'a str {
+    let next_line = between(session.text, session.start, session.end).next().map_or(0, |line| line.text.len());
+    session.text.get(session.opening.offset..session.start.offset + next_line).unwrap_or_default()
+}
+
+/// Whether a session with no header has pytest's own progress: a mark such as `[100%]`, or a dot for each outcome.
+fn shows_dots(session: &Session<'_>, progress: &Progress<'_>, closing: &ClosingCount) -> bool {
+    last_mark(session, progress).is_some() || progress.dots.totals.outcomes() == closing.totals.outcomes()
+}
+
+/// The progress up to the figure of its last mark, such as `[100%]`.
+fn last_mark<'a>(session: &Session<'a>, progress: &Progress<'_>) -> Option<&'a str> {
+    Some(session.text.get(session.start.offset..progress.end.offset)?.rsplit_once("%]")?.0)
+}
+
+/// Whether pytest ran every test that it meant to. A hook may drop tests after they are counted, without a word:
+///
+/// ```text
+/// collected 5 items
+/// tests/test_cart.py ...   [100%]
+/// === 3 passed in 0.02s ===
+/// ```
+///
+/// The marks are of the tests that were left. Where there are none, only `-x` in an old release stops without a word.
+fn ran_to_the_end(
+    session: &Session<'_>,
+    index: usize,
+    closing: &ClosingCount,
+    progress: &Progress<'_>,
+    summary: &Summary<'_>,
+) -> bool {
     let accounted = closing.totals.outcomes().saturating_add(closing.others).saturating_add(closing.deselected);
     // `-x` also says that it stops when the failing test was the last.
     let stopped = |reason: &str| session.header.collected.is_none() || !reason.contains("stopping after");
@@ -258,5 +292,16 @@ fn ran_to_the_end(session: &Session<'_>, index: usize, closing: &ClosingCount, s
     let is_interrupted = (summary.interrupted || summary.span.end != session.separators[index].at.offset)
         && last_lines
             .any(|line| frame::interruption(line.text).is_some_and(stopped) || line.text.starts_with("INTERNALERROR>"));
-    !is_interrupted && session.header.collected.is_none_or(|collected| accounted >= collected.selected)
+    let may_have_stopped = (closing.totals[Category::Failed] > 0 || closing.totals[Category::Error] > 0)
+        && session.header.major().is_none_or(|major| major < 6);
+    let shows_all = || progress.outcomes.len().max(progress.dots.totals.outcomes() as usize) > 0 || accounted == 0;
+    // `pytest.exit` with a return code of its own says so after the count.
+    let mut after = between(session.text, session.separators[index].after, session.text.len());
+    let was_told_to_exit = after.next().is_some_and(|line| frame::interruption(line.text).is_some());
+    let ran_the_rest = || match last_mark(session, progress) {
+        Some(mark) => mark.ends_with("[100"),
+        None => !may_have_stopped && !was_told_to_exit && shows_all(),
+    };
+    !is_interrupted
+        && (session.header.collected.is_none_or(|collected| accounted >= collected.selected) || ran_the_rest())
 }

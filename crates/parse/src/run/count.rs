@@ -1,5 +1,7 @@
 //! Holds a run's rows against the runner's own count.
 
+use foldhash::HashSet;
+
 use super::{Run, fails};
 use crate::{Counts, FailureKind, Status, Tally};
 
@@ -57,6 +59,49 @@ impl Count {
     }
 }
 
+/// A closing count that the rows do not match.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Mismatch {
+    said: Count,
+    read: Count,
+    counts: Counts,
+    line: Option<u32>,
+}
+
+impl Mismatch {
+    /// `the runner counts 2 failed and 5 passed on line 30, and 1 failed and 6 passed were read`.
+    pub(crate) fn in_words(&self) -> String {
+        let (said, read) = self.figures();
+        let line = self.line.map(|line| format!(" on line {line}")).unwrap_or_default();
+        format!("the runner counts {said}{line}, and {read} were read")
+    }
+
+    /// The figures that differ, as the runner states them and as they were read.
+    fn figures(&self) -> (String, String) {
+        const LABELS: [&str; 7] = ["failed", "passed", "skipped", "errored", "xfailed", "xpassed", "retried"];
+        let [said, read] = [self.said, self.read].map(|count| {
+            [count.failed, count.passed, count.skipped, count.errors, count.xfailed, count.xpassed, count.retries]
+        });
+        let pairs = said.into_iter().zip(read).zip(LABELS);
+        let differing =
+            pairs.filter_map(|((said, read), label)| Some((said?, read?, label))).filter(|(a, b, _)| a != b);
+        let (said, read): (Vec<_>, Vec<_>) =
+            differing.map(|(said, read, label)| (format!("{said} {label}"), format!("{read} {label}"))).unzip();
+        if said.is_empty() {
+            return (format!("{} outcomes", self.counts.reported), self.counts.read.to_string());
+        }
+        (listed(&said), listed(&read))
+    }
+}
+
+/// `a`, `a and b`, or `a, b and c`.
+fn listed(parts: &[String]) -> String {
+    match parts {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        _ => parts.concat(),
+    }
+}
+
 /// A number of things, as the runners' arithmetic holds it.
 pub(crate) fn count(items: impl Iterator) -> u32 {
     u32::try_from(items.count()).unwrap_or(u32::MAX)
@@ -83,12 +128,47 @@ impl Run<'_> {
     /// How the rows stand to the runner's figures, for a trace.
     pub(crate) fn tally_in_words(&self) -> String {
         let Check { tally, counts, .. } = self.check();
-        let Some(Counts { reported, read }) = counts else { return "it states no count".into() };
+        let Some(counts @ Counts { reported, .. }) = counts else { return "it states no count".into() };
         match tally {
             Tally::Agrees => format!("it counts {reported}, and the rows agree"),
-            Tally::Disagrees => format!("it counts {reported}, and the {read} that were read disagree"),
+            Tally::Disagrees => {
+                let (said, read) = self.mismatch(counts).figures();
+                format!("it counts {said}, and {read} were read")
+            }
             Tally::Absent => format!("it counts {reported}, and too few are named to check that"),
         }
+    }
+
+    /// The two sides of a tally that disagrees, whose totals are `counts`.
+    pub(super) fn mismatch(&self, counts: Counts) -> Mismatch {
+        Mismatch { said: self.count, read: self.shown.unwrap_or_else(|| self.count_rows()), counts, line: self.closed }
+    }
+
+    /// The closing line, if it counts more failures than the log names:
+    ///
+    /// ```text
+    /// PASSED tests/test_cart.py::test_adds
+    /// === 1 failed, 1 passed in 0.02s ===
+    /// ```
+    pub(super) fn line_of_unread_failures(&self, check: &Check) -> Option<u32> {
+        let failures = |count: Count| count.failed.unwrap_or(0).saturating_add(count.errors.unwrap_or(0));
+        let counted = failures(self.count);
+        if counted == 0 || self.unread_failures.is_some() {
+            return self.unread_failures;
+        }
+        let failed = || self.rows.iter().filter(|row| fails(row.test.status));
+        // A runner whose rows can be held against its count has brought that count into the same unit.
+        let read = if self.shown.is_none() && !check.hides_passes {
+            count(failed())
+        } else {
+            // Retries are among the failures, unless the runner counts them apart.
+            let others =
+                self.failures.iter().filter(|one| one.kind != FailureKind::Retry || self.count.retries.is_none());
+            let explained: HashSet<_> = others.clone().map(|failure| failure.test_id).collect();
+            let named = count(others).saturating_add(count(failed().filter(|row| !explained.contains(row.test.id))));
+            named.max(self.named_failures.or(self.shown.map(failures)).unwrap_or(0))
+        };
+        self.closed.or(self.span.map(|(_, last)| last)).filter(|_| counted > read)
     }
 
     pub(super) fn check(&self) -> Check {

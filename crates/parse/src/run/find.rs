@@ -1,15 +1,16 @@
 //! Finds the runs of a log, and gives each line to one of them at most.
 //!
-//! [`python`] goes first, and [`by_line`] reads the other runners in what that leaves.
+//! [`python`] goes first, and [`by_line`] reads the other runners in what that leaves. [`streams`] looks outside
+//! the test section.
 
 mod by_line;
 mod python;
+mod streams;
 
 use bumpalo::Bump;
-use foldhash::HashSet;
 
 pub(crate) use self::python::Expected;
-use super::{Run, monorepo, overdrawn};
+use super::{Run, monorepo, overdrawn, restated};
 use crate::harness::MarkedLog;
 use crate::lines::Lines;
 use crate::runner::{Input, Placement, Runner};
@@ -34,28 +35,9 @@ pub(crate) struct Search<'a> {
 
 impl<'a> Search<'a> {
     /// The runs of the test section, in the order of the log.
-    ///
-    /// Markers go to standard error and results to standard output, so a harness that saves one stream
-    /// after the other leaves the section empty. Results outside it count only then: if they end after
-    /// it starts, or come before the script's first command. Any others are an install step's.
     pub(crate) fn log(&self, log: &MarkedLog<'a>) -> Vec<Run<'a>> {
         let inside = self.section(log.section);
-        if inside.iter().any(|run| run.closed.is_some()) || log.section.rest().len() == log.whole.rest().len() {
-            return inside;
-        }
-        let first_command = { log.whole }.find(|line| line.text.starts_with("+ ")).map_or(0, |line| line.number);
-        let mut around = if inside.is_empty() {
-            let script = (first_command.min(log.section.number()), log.section.last_number());
-            gaps(log.whole, [script]).into_iter().flat_map(|outside| self.section(outside)).collect()
-        } else {
-            self.section(log.whole)
-        };
-        let last_word = |run: &Run<'_>| run.closed.or(run.rows.iter().map(|row| row.test.line).max());
-        around.retain(|run| last_word(run).is_some_and(|line| line > log.section.number() || line < first_command));
-        let rows = |runs: &[Run<'_>]| runs.iter().map(|run| run.rows.len()).sum::<usize>();
-        let is_better =
-            inside.is_empty() || rows(&around) >= rows(&inside) && around.iter().any(|run| run.closed.is_some());
-        if is_better { around } else { inside }
+        if log.section.rest().len() == log.whole.rest().len() { inside } else { self.in_both_streams(log, inside) }
     }
 
     fn section(&self, lines: Lines<'a>) -> Vec<Run<'a>> {
@@ -76,8 +58,8 @@ impl<'a> Search<'a> {
 
     /// The runs of every runner, behind a prefix or not. `python` is what [`Self::first_python`] gives for these lines.
     fn everywhere(&self, lines: Lines<'a>, python: Vec<Run<'a>>) -> Vec<Run<'a>> {
-        let plain = without_restatements(self.text(lines, python));
-        let package = |lines| without_restatements(self.text(lines, self.first_python(lines)));
+        let plain = restated::once(self.text(lines, python));
+        let package = |lines| restated::once(self.text(lines, self.first_python(lines)));
         let mut runs = monorepo::with_packages(plain, lines, self.arena, package);
         runs.sort_by_key(Run::span);
         runs
@@ -158,33 +140,4 @@ pub(super) fn gaps<'a>(mut lines: Lines<'a>, spans: impl IntoIterator<Item = (u3
     }
     gaps.push(lines);
     gaps
-}
-
-/// Keeps one account of tests that a console and a report both tell of, as after `pytest; cat junit.xml`.
-///
-/// They are the same tests if there are as many, with names that end alike. The account that names more is kept, or else the console's.
-fn without_restatements(mut runs: Vec<Run<'_>>) -> Vec<Run<'_>> {
-    let side = |is_report: bool| {
-        let size = |run: &Run<'_>| run.check().counts.map_or(run.rows.len(), |counts| counts.reported as usize);
-        let own = runs.iter().filter(|run| run.is_report == is_report);
-        own.fold((0, 0), |(tests, rows), run| (tests + size(run), rows + run.rows.len()))
-    };
-    if runs.iter().any(|run| run.is_report) {
-        let ((reported, named), (counted, shown)) = (side(true), side(false));
-        if reported > 0 && (reported == counted || named == shown) && names_end_alike(&runs) {
-            runs.retain(|run| run.is_report == (named > shown));
-        }
-    }
-    runs
-}
-
-/// Each format spells ids its own way, but `tests/test_cart.py::test_adds` and `test_cart#test_adds` end in one word.
-fn names_end_alike(runs: &[Run<'_>]) -> bool {
-    let last_words = |is_report: bool| -> HashSet<&str> {
-        let rows = runs.iter().filter(|run| run.is_report == is_report).flat_map(|run| &run.rows);
-        rows.filter_map(|row| row.test.id.rsplit(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()))
-            .collect()
-    };
-    let (reported, shown) = (last_words(true), last_words(false));
-    reported.intersection(&shown).count() * 4 >= reported.len().min(shown.len()) * 3
 }

@@ -1,5 +1,7 @@
 //! Whether to advise the flag that makes a runner name its passing tests.
 
+use super::Run;
+use crate::Tally;
 use crate::lines::Lines;
 
 /// The commands that a log shows: the harness's test command, and what a shell or npm echoed.
@@ -10,6 +12,21 @@ pub(crate) fn commands<'a>(test_command: Option<&'a str>, log: Lines<'a>) -> Vec
         ["+ ", "$ ", "> "].iter().find_map(|prompt| text.strip_prefix(prompt))
     });
     test_command.into_iter().chain(echoed).collect()
+}
+
+/// Whether the runner is surely the one that `run` was read as. Any script may print one of these lines:
+///
+/// ```text
+/// 3 passed in 0.02s
+/// 3 passing (20ms)
+/// ```
+///
+/// So a command must name it, or the log must show more of it than a count, and nothing that belies that count.
+pub(super) fn is_known(run: &Run<'_>, commands: &[&str]) -> bool {
+    let is_named = |command: &&str| command.split([' ', '/']).any(|word| Some(word) == run.framework);
+    let only_counts = run.count.passed.or(run.count.total).is_some() && run.span.is_some_and(|(from, to)| from == to);
+    let shows_itself = !run.is_guessed && !only_counts && run.check().tally != Tally::Disagrees;
+    run.version.is_some() || shows_itself || commands.iter().any(is_named)
 }
 
 /// The part of `flag` that none of `commands` gives to `framework`.

@@ -21,6 +21,7 @@ pub(crate) fn whole_run<'a, 'c>(
         completed: runs.iter().all(Run::is_complete),
         closing_line: runs.iter().filter_map(|run| run.closed).max(),
         crash: runs.iter().find_map(|run| run.crash),
+        contradiction: runs.iter().find_map(|run| run.contradiction),
         ..Reading::default()
     };
     reconcile(&runs, commands, &mut reading);
@@ -65,7 +66,13 @@ fn reconcile<'a, 'c>(runs: &[Run<'a>], commands: &dyn Fn() -> &'c [&'c str], rea
         let check = run.check();
         if let Some(counts) = check.counts {
             reading.counts = Some(reading.counts.unwrap_or_default().plus(counts));
+            reading.mismatch =
+                reading.mismatch.or_else(|| (check.tally == Tally::Disagrees).then(|| run.mismatch(counts)));
         }
+        reading.unread_failures = reading.unread_failures.or_else(|| run.line_of_unread_failures(&check));
+        // This holds too for a runner that has no flag, and whose tally therefore disagrees.
+        let is_pass = |status| matches!(status, Status::Passed | Status::Xpassed);
+        reading.hides_passes |= run.count.passed > Some(0) && !run.rows.iter().any(|row| is_pass(row.test.status));
         reading.add_counted(check.passes, run.count.failed.unwrap_or(0).saturating_add(run.count.errors.unwrap_or(0)));
         // The other runners count in units of their own, such as files or assertions.
         if let Some(line) = run.closed.filter(|_| check.has_spare_passes && run.shown.is_some()) {
@@ -86,7 +93,8 @@ fn reconcile<'a, 'c>(runs: &[Run<'a>], commands: &dyn Fn() -> &'c [&'c str], rea
     };
     let Some(run) = terse else { return };
     reading.hides_passes = true;
-    reading.missing_flag = run.flag.and_then(|flag| flag::missing(flag, run.framework?, commands()));
+    let flag = run.flag.filter(|_| flag::is_known(run, commands()));
+    reading.missing_flag = flag.and_then(|flag| flag::missing(flag, run.framework?, commands()));
     if reading.missing_flag.is_none() {
         let line = run.closed.or(run.span.map(|(_, last)| last)).unwrap_or(1);
         let reason = "tests passed whose names were not found, so they have no rows";
@@ -232,6 +240,7 @@ pub(crate) fn worst_of(mut readings: Vec<Reading<'_>>) -> Reading<'_> {
         all.suites.extend(reading.suites);
         all.contradiction = all.contradiction.or(reading.contradiction);
         all.unread_failures = all.unread_failures.or(reading.unread_failures);
+        all.mismatch = all.mismatch.or(reading.mismatch);
         all.echoes.extend(reading.echoes);
         all.doubts.extend(reading.doubts);
         all.completed &= reading.completed;

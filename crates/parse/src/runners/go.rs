@@ -73,6 +73,8 @@ struct Package<'a> {
     current: &'a str,
     /// The line with the bare `PASS` or `FAIL` of a binary that ran to its end.
     summed_up: Option<u32>,
+    /// That line says `FAIL`.
+    has_failed: bool,
 }
 
 #[derive(Default)]
@@ -119,9 +121,11 @@ impl<'a> Package<'a> {
     /// Reads a line that neither starts nor decides a test.
     fn output(&mut self, line: &Line<'a>) {
         let text = line.text;
-        if matches!(text.trim_end(), "PASS" | "FAIL") {
+        // What the last test printed may lack its newline.
+        let follows_output = || text.ends_with("PASS") && self.started > 0 && self.is_idle();
+        if matches!(text.trim_end(), "PASS" | "FAIL") || follows_output() {
             self.run.claim(line);
-            self.summed_up = Some(line.number);
+            (self.summed_up, self.has_failed) = (Some(line.number), text.starts_with("FAIL"));
         } else if let Some(message) = text.strip_prefix("panic: ").or(text.strip_prefix("fatal error: ")) {
             let message = message.split(" [recovered").next();
             let panic = Raised { exception: Some("panic"), message, ..raised_at(line) };
@@ -196,10 +200,27 @@ impl<'a> Package<'a> {
             return self.run;
         }
         self.run.hides_passes = self.started == 0 && !note.contains("[no tests to run]") && self.run.crash.is_none();
+        if passed && self.started > 0 && self.summed_up.is_none() {
+            self.left_early(line);
+        }
         if passed || self.summed_up.is_some() {
             self.summed_up = Some(line.number);
         }
         self.finish(Some(passed))
+    }
+
+    /// `go test` says `ok` of any test binary that exits with 0, but one that ran to its end prints `PASS` first:
+    ///
+    /// ```text
+    /// === RUN   TestAdds
+    /// --- PASS: TestAdds (0.00s)
+    /// ok      example.com/shop    0.011s
+    /// ```
+    ///
+    /// Here the code under test printed the verdict and exited, unless a script filtered the output.
+    fn left_early(&mut self, line: &Line<'a>) {
+        (self.run.stopped_early, self.run.lacks_last_word) = (true, true);
+        self.run.doubt_every_row(line.number, "the test binary's closing `PASS` is missing");
     }
 
     fn cut_short(mut self, name: &'a str, arena: &'a Bump) -> Run<'a> {
@@ -237,8 +258,11 @@ impl<'a> Package<'a> {
                 let passed = Count::of(self.run.rows.iter().map(|row| row.test.status)).passed;
                 self.run.count = Count { passed, total: Some(self.started), ..Count::default() };
             }
-            if passed == Some(true) && self.run.rows.iter().any(|row| fails(row.test.status)) {
+            let names_failure = self.run.rows.iter().any(|row| fails(row.test.status));
+            if passed == Some(true) && names_failure {
                 self.run.count.failed = Some(0);
+            } else if passed != Some(true) && self.has_failed && !names_failure {
+                self.run.unread_failures = self.summed_up;
             }
         }
         self.run

@@ -79,6 +79,7 @@ fn read_summary<'a>(run: &mut Run<'a>, lines: impl Iterator<Item = Line<'a>>) {
         };
         let Count { passed, skipped, .. } = run.count;
         (run.count.passed, run.count.skipped) = (figure(labels[0]).or(passed), figure(labels[1]).or(skipped));
+        run.count.failed = figure(labels[2]).or(run.count.failed);
     }
 }
 

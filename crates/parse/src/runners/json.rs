@@ -8,6 +8,7 @@ mod jest;
 mod mocha;
 mod pytest;
 
+use memchr::memmem;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
@@ -17,7 +18,7 @@ pub(super) use self::jest::{JEST, VITEST};
 pub(super) use self::mocha::MOCHA;
 pub(super) use self::pytest::PYTEST;
 use super::trace::describe;
-use super::{Input, Placement, Run, Runner, holds_any, raised_at};
+use super::{Count, Input, Placement, Run, Runner, holds_any, raised_at};
 use crate::Raised;
 use crate::lines::Line;
 
@@ -27,10 +28,12 @@ const HEAD: usize = 2048;
 /// One format of report.
 pub(super) struct Format {
     name: &'static str,
-    /// The keys that it may start with, in their quotes.
+    /// The keys that its writer starts with, in their quotes. They find a report that is cut, or follows other text.
     first_keys: &'static [&'static str],
     /// Keys near its start, any of which tells it from other JSON.
     signatures: &'static [&'static str],
+    /// Whether an outermost object with these keys is such a report, for one whose keys come in another order.
+    has_keys: fn(&[&str]) -> bool,
     /// Reads the fields of the outermost object. None if that is damaged.
     read: for<'a> fn(&mut Document<'a, '_>, &mut Run<'a>) -> Option<()>,
 }
@@ -45,8 +48,23 @@ impl Format {
         [0].into_iter().chain(braces).map(after_spaces).find(is_key)
     }
 
-    fn is_signed(&self, text: &str) -> bool {
-        holds_any(&text[..text.floor_char_boundary(HEAD)], self.signatures)
+    /// Whether the fields at `document`'s place start as this format's writer starts them.
+    fn starts_as_usual(&self, document: &Document<'_, '_>) -> bool {
+        let text = document.rest().trim_start();
+        self.first_keys.iter().any(|key| text.starts_with(key))
+            && holds_any(&text[..text.floor_char_boundary(HEAD)], self.signatures)
+    }
+
+    /// Whether the fields at `document`'s place are this format's, in any order. Nothing past byte `end` is read.
+    fn has_own_keys(&self, document: &Document<'_, '_>, end: usize) -> bool {
+        let mut ahead = Document { text: &document.text[..end], ..*document };
+        let mut keys = Vec::new();
+        ahead.fields(|ahead, key| {
+            keys.push(key);
+            ahead.skip()
+        });
+        let text = ahead.text.get(document.at..ahead.at).unwrap_or_default();
+        (self.has_keys)(&keys) && holds_any(text, self.signatures)
     }
 }
 
@@ -64,27 +82,39 @@ impl Runner for Format {
     }
 
     fn opens(&self, line: &str) -> bool {
-        self.start(line).is_some()
+        line.starts_with('{') || self.start(line).is_some()
     }
 
     fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
         let Some(&first) = input.lines.first() else { return Vec::new() };
         let mut document = Document { input, text: input.text_from(&first), at: 0, line: first };
-        let (mut runs, mut start) = (Vec::new(), self.start(first.text));
-        while let Some(at) = start.filter(|&at| self.is_signed(&document.text[at..])) {
+        // Only a brace at the margin is searched from, and only up to the next, so that the search is linear.
+        let is_at_margin = first.text.starts_with('{');
+        let next_at_margin = || memmem::find(document.text.as_bytes(), b"\n{").unwrap_or(document.text.len());
+        let end = if is_at_margin { next_at_margin() } else { 0 };
+        let is_own = |document: &Document<'_, '_>| {
+            self.starts_as_usual(document) || document.at <= end && self.has_own_keys(document, end)
+        };
+        let mut runs = Vec::new();
+        let outermost = Some(1).filter(|&at| is_at_margin && is_own(&Document { at, ..document }));
+        let usual = || self.start(first.text).filter(|&at| self.starts_as_usual(&Document { at, ..document }));
+        let mut start = outermost.or_else(usual);
+        while let Some(at) = start {
             let mut run = input.new_run();
             document.at = at;
+            let is_usual = self.starts_as_usual(&document);
             run.claim(&document.locate(at));
             let is_whole = (self.read)(&mut document, &mut run).is_some();
             let last = document.locate(document.at.saturating_sub(1));
             run.claim(&last);
             run.closed = is_whole.then_some(last.number);
-            runs.push(run);
+            // Other JSON may have the same keys, and no tests under them.
+            if is_usual || run.count != Count::default() || !run.rows.is_empty() {
+                runs.push(run);
+            }
             // `cat *.json` puts reports that end in no newline on one line.
-            let next = document.rest().strip_prefix('{').filter(|_| is_whole).map(str::trim_start);
-            start = next
-                .filter(|next| self.first_keys.iter().any(|key| next.starts_with(key)))
-                .map(|next| document.text.len() - next.len());
+            let has_next = is_whole && document.rest().starts_with('{');
+            start = Some(document.at + 1).filter(|&at| has_next && is_own(&Document { at, ..document }));
         }
         runs
     }
@@ -119,6 +149,7 @@ impl<'a> Text<'a> {
 }
 
 /// A place in a report. Each method reads past one value, and gives None if the text there is not such a value.
+#[derive(Clone, Copy)]
 struct Document<'a, 'l> {
     input: Input<'a, 'l>,
     text: &'a str,
@@ -165,7 +196,7 @@ impl<'a> Document<'a, '_> {
     }
 
     /// Reads an object whose brace is already read. `field` reads the value of each key.
-    fn fields(&mut self, mut field: impl FnMut(&mut Self, &str) -> Option<()>) -> Option<()> {
+    fn fields(&mut self, mut field: impl FnMut(&mut Self, &'a str) -> Option<()>) -> Option<()> {
         self.until('}', |document| {
             let key = document.value::<Text<'_>>()?.get(document.input.arena);
             document.take(':')?;
@@ -173,7 +204,7 @@ impl<'a> Document<'a, '_> {
         })
     }
 
-    fn object(&mut self, field: impl FnMut(&mut Self, &str) -> Option<()>) -> Option<()> {
+    fn object(&mut self, field: impl FnMut(&mut Self, &'a str) -> Option<()>) -> Option<()> {
         self.take('{')?;
         self.fields(field)
     }

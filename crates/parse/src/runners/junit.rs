@@ -10,7 +10,7 @@ use quick_xml::events::{BytesStart, Event};
 
 use self::case::Case;
 use super::xml::{Events, attribute, push_text};
-use super::{Input, Outline, Placement, Run, Runner};
+use super::{Input, Outline, Placement, Run, Runner, fails};
 use crate::lines::Line;
 use crate::{FailureKind, Status};
 
@@ -97,6 +97,8 @@ struct JunitReader<'a> {
     stated: Option<u32>,
     /// The row of each of pytest's ids in the open suite.
     rows: HashMap<&'a str, usize>,
+    /// How many failures the cases so far have held.
+    failures: u32,
     case: Option<Case<'a>>,
     /// The text of the `<failure>` or `<error>` being read.
     trace: Option<String>,
@@ -106,7 +108,12 @@ struct JunitReader<'a> {
 struct Suite {
     writer: Writer,
     tests: Option<u32>,
+    /// How many failures and errors it counts, and on which line.
+    failures: (u32, u32),
+    skipped: u32,
     first_row: usize,
+    /// How many failures the report had before it.
+    earlier_failures: u32,
     /// The cases and suites directly in it.
     children: u32,
     /// How many more tests than one each its inner suites have.
@@ -143,7 +150,11 @@ impl<'a> JunitReader<'a> {
             ("testsuite", _) => {
                 let name = attribute(tag, "name", arena).unwrap_or_default();
                 self.outline.enter(self.suites.len(), name);
+                let figure = |name| attribute(tag, name, arena).and_then(|figure| figure.parse().ok()).unwrap_or(0_u32);
                 self.suites.push(Suite {
+                    failures: (figure("failures").saturating_add(figure("errors")), line.number),
+                    skipped: figure("skipped"),
+                    earlier_failures: self.failures,
                     writer: if name == "pytest" { Writer::Pytest } else { writer },
                     tests: attribute(tag, "tests", arena).and_then(|tests| tests.parse().ok()),
                     first_row: self.run.rows.len(),
@@ -162,7 +173,10 @@ impl<'a> JunitReader<'a> {
             case.read_trace(arena.alloc_str(&trace));
         }
         let tests = match element {
-            "testsuite" => self.suites.pop().map(|suite| self.tests_of(&suite, line)),
+            "testsuite" => self.suites.pop().map(|suite| {
+                self.check_statuses(&suite, line);
+                self.tests_of(&suite, line)
+            }),
             "testcase" => self.case.take().map(|case| self.record(case)).map(|()| Some(1)),
             _ => None,
         };
@@ -174,6 +188,28 @@ impl<'a> JunitReader<'a> {
                 outer.deeper += i64::from(tests.unwrap_or(1)) - 1;
             }
             None => self.stated = self.stated.zip(tests).map(|(sum, more)| sum.saturating_add(more)),
+        }
+    }
+
+    /// A suite may count a failure or a skip that none of its cases shows, so that any pass may be that one:
+    ///
+    /// ```text
+    /// <testsuite tests="1" failures="1"><testcase name="adds"/></testsuite>
+    /// ```
+    fn check_statuses(&mut self, suite: &Suite, line: &Line<'a>) {
+        let (counted, counted_on) = suite.failures;
+        if counted > self.failures - suite.earlier_failures {
+            self.run.unread_failures.get_or_insert(counted_on);
+        }
+        // Only the outermost suite is searched, so that each row is seen once.
+        let tests = self.run.rows[suite.first_row..].iter().map(|row| &row.test);
+        let has_all = suite.tests.is_some_and(|stated| stated as usize == tests.len());
+        if suite.skipped > 0 && has_all && self.suites.is_empty() && suite.writer != Writer::Pytest {
+            let skipped = tests.clone().filter(|test| test.status != Status::Passed && !fails(test.status)).count();
+            let passed: Vec<_> = tests.filter(|test| test.status == Status::Passed).map(|test| test.id).collect();
+            if skipped < suite.skipped as usize && !passed.is_empty() {
+                self.run.doubt(line.number, "the suite counts more skipped tests than it marks", passed);
+            }
         }
     }
 
@@ -217,7 +253,12 @@ impl<'a> JunitReader<'a> {
 
     fn record(&mut self, case: Case<'a>) {
         let is_pytest = self.suites.last().is_some_and(|suite| suite.writer == Writer::Pytest);
-        let (status, earlier) = (case.status.unwrap_or(Status::Passed), self.rows.get(case.id).copied());
+        let (status, earlier) = (case.status(), self.rows.get(case.id).copied());
+        let tries = u32::try_from(case.tries.len()).unwrap_or(u32::MAX);
+        // Node counts a `todo` that failed among its failures.
+        let is_counted = fails(status) || status == Status::Xfailed && !is_pytest;
+        let failures = case.more_failures.saturating_add(tries).saturating_add(u32::from(is_counted));
+        self.failures = self.failures.saturating_add(failures);
         let mut not_tests = if is_pytest { case.more_failures } else { 0 };
         match earlier.map(|row| (row, self.run.rows[row].test.status)) {
             _ if case.did_not_load => {
@@ -235,11 +276,11 @@ impl<'a> JunitReader<'a> {
             }
             _ => {
                 let row = self.run.record(case.id, status, &case.line, case.seconds);
-                let retries = u32::try_from(case.tries.len()).unwrap_or(u32::MAX);
-                (self.run.rows[row].test.retries, self.run.rows[row].raised) = (retries, case.raised);
+                (self.run.rows[row].test.retries, self.run.rows[row].raised) = (tries, case.raised);
+                self.run.rows[row].test.never_ran = case.never_ran;
                 case.tries.into_iter().for_each(|raised| self.run.fail(case.id, FailureKind::Retry, raised));
                 self.rows.extend(is_pytest.then_some((case.id, row)));
-                not_tests = not_tests.saturating_add(retries).saturating_add(u32::from(case.in_teardown));
+                not_tests = not_tests.saturating_add(tries).saturating_add(u32::from(case.in_teardown));
             }
         }
         self.suites

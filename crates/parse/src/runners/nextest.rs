@@ -67,14 +67,20 @@ impl Runner for Nextest {
                 // The lines after the summary only say it again.
                 if earlier.line != line.number
                     && run.closed.is_none()
+                    && !word.starts_with("FLKY-FL")
                     && (fails(earlier.status) && tries > 1 || fails(status))
                 {
                     run.retry(row, status, line, seconds);
                 }
                 let row_of_test = &mut run.rows[row];
+                // Under `flaky-result = "fail"`, `TRY 2 PASS` is followed after the summary by `FLKY-FL 2/2`.
+                if fails(status) && !fails(row_of_test.test.status) {
+                    let test = &mut row_of_test.test;
+                    (test.status, test.line, test.first_line) = (status, line.number, line.number);
+                }
                 row_of_test.test.retries = row_of_test.test.retries.max(tries.saturating_sub(1));
                 if fails(status) && row_of_test.test.line == line.number {
-                    let message = word.rsplit(' ').next().filter(|word| *word != "FAIL");
+                    let message = word.rsplit(' ').find(|word| !word.contains('/')).filter(|word| *word != "FAIL");
                     row_of_test.raised = printed.unwrap_or(Raised { message, ..raised_at(line) });
                 }
                 failing = Some(row).filter(|_| fails(status) && !is_uncaptured);
@@ -88,7 +94,7 @@ impl Runner for Nextest {
 fn status_line(line: &str) -> Option<(&str, &str, &str)> {
     let (word, rest) = line.split_once(" [")?;
     let (time, rest) = rest.split_once("] ")?;
-    let is_aligned = word.len() == STATUS_WIDTH || word.starts_with("TRY ");
+    let is_aligned = word.len() == STATUS_WIDTH || word.starts_with("TRY ") || word.starts_with("FLKY-FL ");
     let (word, time) = (word.trim_start(), time.trim());
     let is_status = word == "Summary" || word.starts_with(char::is_uppercase) && !word.contains(char::is_lowercase);
     (is_aligned && is_status && (time.is_empty() || time.ends_with('s'))).then_some((word, time, rest.trim()))

@@ -1,16 +1,19 @@
 //! Reads real runners' logs, the grammar pages' examples and generated text through the public API.
 
+mod contradictions;
 mod corpus;
 mod evidence;
 mod examples;
 mod grammar;
 mod harness;
 mod pytest;
+mod reports;
 mod robustness;
 mod runner_forms;
 mod runners;
 mod saved_forms;
 mod shared_rules;
+mod streams;
 mod sympy;
 mod unittest;
 

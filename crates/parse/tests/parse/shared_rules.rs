@@ -7,11 +7,11 @@ use testsift_parse::{FailureKind, Log, Reader, Reading, TakenFor, Tally};
 
 use crate::{corpus, in_repository, read, statuses};
 
-const START: &str = "+ : '>>>>> Start Test Output'\n";
-const END: &str = "+ : '>>>>> End Test Output'\n";
+pub(crate) const START: &str = "+ : '>>>>> Start Test Output'\n";
+pub(crate) const END: &str = "+ : '>>>>> End Test Output'\n";
 
 /// A session of `pytest -v`, with a test for each `name STATUS`.
-fn session(tests: &[&str]) -> String {
+pub(crate) fn session(tests: &[&str]) -> String {
     let failed = tests.iter().filter(|test| test.ends_with("FAILED")).count();
     let lines: String = tests.iter().map(|test| format!("a.py::{test} [ 50%]\n")).collect();
     let (all, passed) = (tests.len(), tests.len() - failed);

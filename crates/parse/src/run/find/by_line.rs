@@ -43,12 +43,17 @@ impl<'a> Search<'a> {
         let (mut left, mut since_last_run) = (Vec::new(), 0);
         while let Some((line, rest)) = lines.split_first() {
             let is_announced = |runner: &dyn Runner| runner.placement() != Placement::Unannounced;
-            let Some(&runner) = runners.iter().find(|runner| !is_announced(**runner) || runner.opens(line.text)) else {
+            let input = Input { before: &left[since_last_run..], lines, ..self.input(section) };
+            let openers = runners.iter().filter(|runner| !is_announced(**runner) || runner.opens(line.text));
+            // Any JSON report may start with a bare brace, so one that is not this format's goes to the next.
+            let mut tries = openers.map(|&runner| (runner, self.read(runner, input)));
+            let Some((runner, mut own)) =
+                tries.find(|(runner, own)| runner.placement() != Placement::Report || !own.is_empty())
+            else {
                 left.push(*line);
                 lines = rest;
                 continue;
             };
-            let mut own = self.read(runner, Input { before: &left[since_last_run..], lines, ..self.input(section) });
             if let Some(run) = own.first_mut().filter(|_| is_announced(runner)) {
                 run.claim(line);
             }

@@ -52,8 +52,9 @@ impl Runner for GoJson {
     }
 
     fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        let (open, compiler_errors) = (HashMap::default(), HashMap::default());
         let mut stream =
-            Stream { input, open: HashMap::default(), compiler_errors: HashMap::default(), runs: Vec::new() };
+            Stream { input, open, compiler_errors, runs: Vec::new(), has_output: false, has_own_output: false };
         let mut since_event = 0;
         for (index, line) in input.lines.iter().enumerate() {
             if let Some(event) = event(line.text) {
@@ -90,6 +91,9 @@ struct Stream<'a, 'l> {
     open: HashMap<&'a str, (Package<'a>, &'a str)>,
     compiler_errors: HashMap<&'a str, Raised<'a>>,
     runs: Vec<Run<'a>>,
+    /// Whether any `output` event has come, and whether one has that is of a package and of no test.
+    has_output: bool,
+    has_own_output: bool,
 }
 
 impl<'a> Stream<'a, '_> {
@@ -116,16 +120,25 @@ impl<'a> Stream<'a, '_> {
         };
         match (event.test.get(arena), status) {
             ("", Some(status)) => {
-                let Some((package, note)) = self.open.remove(event.package) else { return };
+                let Some((mut package, note)) = self.open.remove(event.package) else { return };
+                // A stream from which the output was removed cannot show the closing `PASS`.
+                if !self.has_output && status != Status::Failed {
+                    package.summed_up = Some(line.number);
+                }
                 let error = self.compiler_errors.get(event.failed_build).copied();
                 let mut run = package.end(line, event.package, status != Status::Failed, note, error, arena);
                 run.hides_passes = false;
+                if run.lacks_last_word && self.has_own_output && !run.rows.is_empty() {
+                    run.ended_without_closing(line.number);
+                }
                 self.runs.push(run);
             }
             // A benchmark gets no verdict unless it fails.
             (test, None) if event.action == "run" && !test.starts_with("Benchmark") => package.start(test, line),
             (test, None) if event.action == "output" => {
                 let output = output();
+                self.has_output = true;
+                self.has_own_output |= test.is_empty();
                 *note = package_line(output.text).ok().filter(|_| test.is_empty()).map_or(*note, |(note, _)| note);
                 package.current = if test.is_empty() { package.current } else { test };
                 package.output(&output);

@@ -10,6 +10,7 @@ pub(in crate::runners) static CTRF: Format = Format {
     name: "ctrf",
     first_keys: &["\"reportFormat\"", "\"results\""],
     signatures: &["\"CTRF\"", "\"tool\""],
+    has_keys: |keys| keys.contains(&"results"),
     read,
 };
 
@@ -28,6 +29,9 @@ struct Case<'a> {
     /// A string before version 1, and then a list.
     suite: Text<'a>,
     status: Text<'a>,
+    /// The runner's own word, where the format has none for it.
+    #[serde(rename = "rawStatus", alias = "raw_status")]
+    raw_status: Text<'a>,
     duration: Option<f64>,
     retries: Option<u32>,
     message: Text<'a>,
@@ -54,14 +58,18 @@ fn record<'a>(case: &Case<'a>, document: &Document<'a, '_>, run: &mut Run<'a>) {
     let is_in_name =
         suites.first().and_then(|suite| name.strip_prefix(suite)).is_some_and(|rest| rest.starts_with(':'));
     let id = if is_in_name { name } else { join(suites.into_iter().chain([name]), SEPARATOR, document.input.arena) };
-    let status = match document.text(case.status) {
-        "passed" => Status::Passed,
-        "failed" => Status::Failed,
+    let status = match (document.text(case.status), document.text(case.raw_status)) {
+        ("failed", _) => Status::Failed,
+        ("passed", "xpassed" | "xpass") => Status::Xpassed,
+        ("passed", _) => Status::Passed,
+        (_, "xfailed" | "xfail") => Status::Xfailed,
         // `skipped`, `pending` and `other`, which is what a `test.todo` gets.
         _ => Status::Skipped,
     };
     let row = run.record(id, status, &document.line, seconds(case.duration));
     run.rows[row].test.retries = case.retries.unwrap_or(0);
+    run.rows[row].test.never_ran = status == Status::Xfailed
+        && [case.message, case.trace].into_iter().any(|reason| pytest::says_not_run(document.text(reason)));
     if fails(status) {
         run.rows[row].raised = match name.contains(".py::") {
             true => pytest::raised(document.text(case.trace), document.line.number, document.input.arena),

@@ -8,10 +8,29 @@ use crate::runners::{Count, Outline, Run, SEPARATOR, fails, join};
 
 const SIGNATURES: &[&str] = &["\"numTotalTests\""];
 
-pub(in crate::runners) static JEST: Format =
-    Format { name: "jest", first_keys: &["\"numFailedTestSuites\""], signatures: SIGNATURES, read };
-pub(in crate::runners) static VITEST: Format =
-    Format { name: "vitest", first_keys: &["\"numTotalTestSuites\""], signatures: SIGNATURES, read };
+pub(in crate::runners) static JEST: Format = Format {
+    name: "jest",
+    first_keys: &["\"numFailedTestSuites\""],
+    signatures: SIGNATURES,
+    has_keys: |keys| has_results(keys) && !is_vitests(keys),
+    read,
+};
+pub(in crate::runners) static VITEST: Format = Format {
+    name: "vitest",
+    first_keys: &["\"numTotalTestSuites\""],
+    signatures: SIGNATURES,
+    has_keys: |keys| has_results(keys) && is_vitests(keys),
+    read,
+};
+
+fn has_results(keys: &[&str]) -> bool {
+    keys.contains(&"numTotalTests") && keys.contains(&"testResults")
+}
+
+/// Vitest counts suites as Jest does, except for those that did not load.
+fn is_vitests(keys: &[&str]) -> bool {
+    keys.contains(&"numTotalTestSuites") && !keys.contains(&"numRuntimeErrorTestSuites")
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]

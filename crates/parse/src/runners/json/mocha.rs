@@ -9,8 +9,13 @@ use crate::lines::Line;
 use crate::runners::mocha::is_hook;
 use crate::runners::{Count, Run, SEPARATOR, join};
 
-pub(in crate::runners) static MOCHA: Format =
-    Format { name: "mocha", first_keys: &["\"stats\""], signatures: &["\"passes\""], read };
+pub(in crate::runners) static MOCHA: Format = Format {
+    name: "mocha",
+    first_keys: &["\"stats\""],
+    signatures: &["\"passes\""],
+    has_keys: |keys| keys.contains(&"stats") && keys.contains(&"passes"),
+    read,
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

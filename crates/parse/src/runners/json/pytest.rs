@@ -6,8 +6,13 @@ use super::{Document, Format, Text};
 use crate::runners::{Count, Run, fails};
 use crate::{FailureKind, Raised, Status, Test, pytest};
 
-pub(in crate::runners) static PYTEST: Format =
-    Format { name: "pytest", first_keys: &["\"created\""], signatures: &["\"exitcode\""], read };
+pub(in crate::runners) static PYTEST: Format = Format {
+    name: "pytest",
+    first_keys: &["\"created\""],
+    signatures: &["\"exitcode\""],
+    has_keys: |keys| ["created", "exitcode", "summary"].iter().all(|key| keys.contains(key)),
+    read,
+};
 
 /// pytest's exit codes for a run that was interrupted, and for its own error.
 const STOPPED: [i32; 2] = [2, 3];
@@ -16,6 +21,8 @@ const STOPPED: [i32; 2] = [2, 3];
 #[serde(default)]
 struct Summary {
     total: u32,
+    failed: u32,
+    error: u32,
     collected: u32,
     deselected: u32,
 }
@@ -55,9 +62,10 @@ struct Crash<'a> {
 
 fn read<'a>(document: &mut Document<'a, '_>, run: &mut Run<'a>) -> Option<()> {
     let (mut summary, mut exit_code, mut has_tests) = (Summary::default(), 0, false);
+    let mut summary_line = document.line.number;
     document.fields(|document, key| match key {
         "exitcode" => document.value().map(|code| exit_code = code),
-        "summary" => document.value().map(|read| summary = read),
+        "summary" => document.value().map(|read| (summary, summary_line) = (read, document.line.number)),
         "collectors" => document.array(|document| {
             let collector: Collector<'a> = document.value()?;
             if document.text(collector.outcome) == "failed" {
@@ -75,6 +83,8 @@ fn read<'a>(document: &mut Document<'a, '_>, run: &mut Run<'a>) -> Option<()> {
     })?;
     // Its figures by status are of each test's last phase, and the rows are of the phase that decided.
     run.count = Count { total: Some(summary.total), ..Count::default() };
+    let failures = run.failures.len().max(run.rows.iter().filter(|row| fails(row.test.status)).count());
+    run.unread_failures = (summary.failed.saturating_add(summary.error) as usize > failures).then_some(summary_line);
     // `--json-report-summary` leaves the tests out.
     run.hides_passes = !has_tests && summary.total > 0;
     let stopped_at_failure = exit_code == 1 && summary.total < summary.collected.saturating_sub(summary.deselected);
@@ -98,7 +108,15 @@ fn record<'a>(case: &Case<'a>, document: &Document<'a, '_>, run: &mut Run<'a>) {
         _ => return,
     };
     let retries = u32::from(outcome == "rerun");
-    run.report(Test { duration: case.call.duration, retries, ..Test::new(id, status, document.line.number) });
+    let reasons = [case.setup.longrepr, case.setup.crash.unwrap_or_default().message];
+    let never_ran =
+        status == Status::Xfailed && reasons.into_iter().any(|text| pytest::says_not_run(document.text(text)));
+    run.report(Test {
+        duration: case.call.duration,
+        retries,
+        never_ran,
+        ..Test::new(id, status, document.line.number)
+    });
     for (phase, outcome) in [(&case.setup, setup), (&case.call, call), (&case.teardown, teardown)] {
         if fails(status) && outcome == "failed" {
             run.fail(id, FailureKind::Test, phase.raised(document));

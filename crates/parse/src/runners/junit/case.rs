@@ -8,14 +8,17 @@ use crate::lines::Line;
 use crate::runners::trace::{class_of, describe, exception, place};
 use crate::runners::xml::attribute;
 use crate::runners::{Outline, SEPARATOR, fails, join, raised_at};
-use crate::{Raised, Status};
+use crate::{Raised, Status, pytest};
 
 pub(super) struct Case<'a> {
     pub(super) id: &'a str,
     pub(super) line: Line<'a>,
     pub(super) seconds: Option<f64>,
-    /// None for a case with nothing in it, which is a pass.
-    pub(super) status: Option<Status>,
+    /// What the elements in it say.
+    status: Option<Status>,
+    /// What its attributes say.
+    marked: Option<Status>,
+    pub(super) never_ran: bool,
     pub(super) raised: Raised<'a>,
     /// What the tries that were repeated raised.
     pub(super) tries: Vec<Raised<'a>>,
@@ -49,7 +52,9 @@ impl<'a> Case<'a> {
             id,
             line,
             seconds: get("time").parse().ok(),
-            status: matches!(get("status"), "notrun" | "disabled").then_some(Status::Skipped),
+            status: None,
+            marked: marked(tag),
+            never_ran: false,
             raised: raised_at(&line),
             tries: Vec::new(),
             more_failures: 0,
@@ -57,6 +62,11 @@ impl<'a> Case<'a> {
             did_not_load: false,
             writer,
         }
+    }
+
+    /// A case that says nothing is a pass.
+    pub(super) fn status(&self) -> Status {
+        self.status.or(self.marked).unwrap_or(Status::Passed)
     }
 
     /// Reads an element in the case. True if its text is the trace of the case's failure.
@@ -69,7 +79,7 @@ impl<'a> Case<'a> {
             "error" => Status::Error,
             "skipped" if kind == Some("pytest.xfail") => Status::Xfailed,
             "skipped" if kind == Some("todo") => Status::Xpassed,
-            "skipped" => Status::Skipped,
+            "skipped" | "ignored" | "pending" | "disabled" => Status::Skipped,
             "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError" => {
                 self.tries.push(raised(kind, message, line));
                 return false;
@@ -81,6 +91,7 @@ impl<'a> Case<'a> {
             return false;
         }
         self.status = Some(status);
+        self.never_ran = status == Status::Xfailed && pytest::says_not_run(message);
         if fails(status) {
             let is_pytest = self.writer == Writer::Pytest;
             self.did_not_load = is_pytest && message == "collection failure";
@@ -113,6 +124,21 @@ impl<'a> Case<'a> {
         (raised.exception, raised.message) = (raised.exception.or(found.exception), raised.message.or(found.message));
         (raised.location, raised.printed) = (found.location, Some(trace));
     }
+}
+
+/// What the attributes of a case say. GoogleTest 1.10 marks a skip only so: `status="run" result="skipped"`.
+fn marked(tag: &BytesStart<'_>) -> Option<Status> {
+    const SKIPS: [&str; 9] =
+        ["skipped", "skip", "notrun", "disabled", "suppressed", "ignored", "pending", "untested", "todo"];
+    tag.attributes().with_checks(false).map_while(Result::ok).find_map(|attribute| {
+        let is_among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(attribute.value.trim()));
+        match attribute.key.0 {
+            "status" | "result" if is_among(&SKIPS) => Some(Status::Skipped),
+            "status" | "result" if is_among(&["fail", "failed", "failure", "error"]) => Some(Status::Failed),
+            "skipped" | "ignored" | "disabled" if is_among(&["true"]) => Some(Status::Skipped),
+            _ => None,
+        }
+    })
 }
 
 /// What the `type` and `message` of a failure say.
