@@ -31,8 +31,8 @@ def mocha_first_lines(folder: Path) -> Rows:
 
 
 def pytest_ctrf(folder: Path) -> Rows:
-    """CTRF has no word for an error or an expected failure."""
-    return ((test_id, {"error": "failed", "xfailed": "skipped"}.get(word, word)) for test_id, word in lines(folder))
+    """CTRF has no word for an error. An expected failure keeps its own in `rawStatus`."""
+    return ((test_id, {"error": "failed"}.get(word, word)) for test_id, word in lines(folder))
 
 
 def mocha_full_titles(folder: Path) -> Rows:
