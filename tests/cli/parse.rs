@@ -29,7 +29,8 @@ fn a_count_that_disagrees_is_a_warning_with_both_counts() {
     sandbox.write("run.log", pytest("a b").replace("2 passed", "3 passed"));
     let warning = sandbox.run(&["parse", "run.log"]).stderr;
 
-    assert!(warning.contains("`run.log`: the runner counts 3") && warning.contains("2 were read"), "{warning}");
+    assert!(warning.contains("`run.log`: the runner counts 3 passed"), "{warning}");
+    assert!(warning.contains("2 passed were read"), "{warning}");
 }
 
 #[test]
