@@ -192,6 +192,8 @@ pub struct Reading<'a> {
     /// The tests, in the order of the log.
     pub tests: Vec<Test<'a>>,
     /// The classes, files and build tasks that the runner gives an outcome as a whole. Some lists name these.
+    ///
+    /// [`Status::Error`] marks a package or test binary that stopped before its end, and each test that it left unfinished.
     pub suites: Vec<Test<'a>>,
     /// The failures.
     pub failures: Vec<Failure<'a>>,

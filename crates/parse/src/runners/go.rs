@@ -19,7 +19,7 @@ pub(super) use self::json::GoJson;
 use super::trace::place;
 use super::{Count, Input, Outline, Run, Runner, SEPARATOR, fails, join, raised_at};
 use crate::lines::Line;
-use crate::{Raised, Status};
+use crate::{Raised, Status, Test};
 
 /// How many bytes are searched for the compiler's errors, once for each package that did not build.
 const TOP_OF_LOG: usize = 64 * 1024;
@@ -206,6 +206,7 @@ impl<'a> Package<'a> {
         if passed || self.summed_up.is_some() {
             self.summed_up = Some(line.number);
         }
+        self.note_break(name, arena);
         self.finish(Some(passed))
     }
 
@@ -225,7 +226,24 @@ impl<'a> Package<'a> {
 
     fn cut_short(mut self, name: &'a str, arena: &'a Bump) -> Run<'a> {
         self.run.rename(|id| join([Outline::bounded(name), id], SEPARATOR, arena));
+        self.note_break(name, arena);
         self.finish(None)
+    }
+
+    /// Records that the package `name` stopped before its last test, if it did, and which tests it left unfinished.
+    ///
+    /// ```text
+    /// === RUN   TestSwings
+    /// panic: test timed out after 2s
+    /// FAIL    example.com/dock/crane    2.006s
+    /// ```
+    fn note_break(&mut self, name: &'a str, arena: &'a Bump) {
+        let Some((_, last)) = self.run.span().filter(|_| self.summed_up.is_none()) else { return };
+        let (package, line) = (Outline::bounded(name), self.run.crash.map_or(last, |crash| crash.line));
+        let mut unfinished: Vec<_> = self.tests.iter().filter(|(_, test)| test.row.is_none()).collect();
+        unfinished.sort_unstable_by_key(|(_, test)| test.line);
+        let ids = unfinished.into_iter().map(|(test, _)| join([package, test], SEPARATOR, arena));
+        self.run.suites.extend([package].into_iter().chain(ids).map(|id| Test::new(id, Status::Error, line)));
     }
 
     /// Under `-count=2` every test comes twice. Each then keeps one row: its first failure, or else its first result.
