@@ -18,8 +18,8 @@ use nom::{IResult, Parser};
 
 use super::panic::{Panic, panicking_test};
 use super::{Count, Input, Outline, Run, Runner, SEPARATOR, join, raised_at};
-use crate::Status;
 use crate::lines::Line;
+use crate::{Status, Test};
 
 const NOT_COMPILED: &str = "error: could not compile `";
 
@@ -52,8 +52,22 @@ impl Runner for Cargo {
         report.read(lines);
         let mut run = report.finish();
         run.rename(|name| join([Outline::bounded(binary), name], SEPARATOR, input.arena));
+        if run.closed.is_none() && !binary.is_empty() {
+            let last = run.span().map_or(first.number, |(_, last)| last);
+            run.suites.push(Test::new(Outline::bounded(binary), Status::Error, death(lines).unwrap_or(last)));
+        }
         vec![run]
     }
+}
+
+/// The line on which cargo says that the binary died before its count:
+///
+/// ```text
+///   process didn't exit successfully: `/srv/shop/target/debug/deps/cart-0123456789abcdef` (signal: 6, SIGABRT)
+/// ```
+fn death(lines: &[Line<'_>]) -> Option<u32> {
+    let mut own = lines.iter().take_while(|line| !Cargo.opens(line.text));
+    own.find(|line| line.text.trim_start().starts_with("process didn't exit successfully: ")).map(|line| line.number)
 }
 
 /// The crates that did not compile, each with the compiler's first error.

@@ -6,7 +6,7 @@ use super::trace::place;
 use super::words::figure;
 use super::{Count, Input, Placement, Run, Runner, Subject, fails, raised_at};
 use crate::lines::Line;
-use crate::{Raised, Status};
+use crate::{Raised, Status, Test};
 
 pub(super) struct Gradle;
 
@@ -43,7 +43,10 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
         }
         build.read(line);
     }
-    let Build { mut run, uncounted, ran_tests, tries, .. } = build;
+    let Build { mut run, uncounted, ran_tests, tries, begun, .. } = build;
+    if run.closed.is_some() {
+        run.suites.extend(begun);
+    }
     run.hides_passes = ran_tests && run.rows.is_empty();
     if run.count.total.is_some() {
         // The tasks that passed are taken at their word.
@@ -71,6 +74,8 @@ struct Build<'a> {
     /// For each task, the statuses that no count has covered.
     uncounted: HashMap<&'a str, Vec<Status>>,
     ran_tests: bool,
+    /// The tasks whose heading has no outcome. They pass, unless a later line fails them or the build never ends.
+    begun: Vec<Test<'a>>,
     /// The row of each test of each task whose last result is a failure.
     failing: HashMap<(&'a str, &'a str), usize>,
     /// A row for each try that was repeated, as the test-retry plugin does.
@@ -88,18 +93,21 @@ impl<'a> Build<'a> {
             return self.run.describe(self.subject, line);
         }
         self.subject = Subject::Nothing;
-        let (name, word) = text.rsplit_once(' ').unwrap_or(("", text));
+        let (name, word) = without_time(text).rsplit_once(' ').unwrap_or(("", text));
         let name = if name.is_empty() { self.named } else { Some(name).filter(|name| is_test(name)) };
         if let Some(heading) = text.strip_prefix("> Task ") {
             self.run.claim(line);
             let (task, outcome) = heading.split_once(' ').unwrap_or((heading, ""));
             self.task = task;
             self.ran_tests |= task.ends_with(":test") && outcome.is_empty();
-        } else if let Some(task) =
-            text.strip_prefix("Execution failed for task '").filter(|task| task.contains(":compile"))
-        {
-            let failure = self.run.did_not_load(task.split('\'').next().unwrap_or(task), line);
-            self.run.failures[failure].raised = self.compiler_error.take().unwrap_or(raised_at(line));
+            self.note_task(task, outcome, line);
+        } else if let Some(task) = text.strip_prefix("Execution failed for task '") {
+            let task = task.split('\'').next().unwrap_or(task);
+            self.note_task(task, "FAILED", line);
+            if task.contains(":compile") {
+                let failure = self.run.did_not_load(task, line);
+                self.run.failures[failure].raised = self.compiler_error.take().unwrap_or(raised_at(line));
+            }
         } else if let Some((name, status)) = name.zip(status(word)) {
             let test = (self.task, name.trim_end());
             let retried = self.failing.remove(&test).inspect(|&row| self.run.retry(row, status, line, None));
@@ -124,6 +132,24 @@ impl<'a> Build<'a> {
             self.named = Some(text);
         }
     }
+
+    /// Records the outcome in `> Task :compileJava UP-TO-DATE`. Some lists name tasks beside tests.
+    fn note_task(&mut self, task: &'a str, outcome: &str, line: &Line<'a>) {
+        let (tasks, status) = match outcome {
+            "" => (&mut self.begun, Status::Passed),
+            "UP-TO-DATE" | "FROM-CACHE" => (&mut self.run.suites, Status::Passed),
+            "NO-SOURCE" | "SKIPPED" => (&mut self.run.suites, Status::Skipped),
+            "FAILED" => (&mut self.run.suites, Status::Failed),
+            _ => return,
+        };
+        tasks.push(Test::new(task, status, line.number));
+    }
+}
+
+/// `CartTest > adds PASSED` from `CartTest > adds PASSED (1.2s)`, which a logging plugin prints for a slow test.
+fn without_time(text: &str) -> &str {
+    let timed = text.strip_suffix("s)").and_then(|text| text.rsplit_once(" ("));
+    timed.filter(|(_, time)| time.trim_end_matches('m').parse::<f64>().is_ok()).map_or(text, |(result, _)| result)
 }
 
 /// Whether the text is like `CartTest > rounds`.

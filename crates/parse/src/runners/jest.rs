@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use super::trace::is_frame;
 use super::words::{LONGEST_TITLE, figure, indented, timed};
 use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, join};
-use crate::Status;
 use crate::lines::Line;
+use crate::{Status, Test};
 
 const EXTENSIONS: [&str; 10] = ["js", "jsx", "ts", "tsx", "mjs", "cjs", "mts", "cts", "coffee", "vue"];
 
@@ -50,6 +50,7 @@ fn read_run<'a>(input: Input<'a, '_>, interleaved: bool) -> Run<'a> {
     let (mut in_recap, mut after_suites, mut read_to) = (false, false, 0);
     // The retries that were logged before their file's heading, by the test's full name.
     let (mut retried, mut retries) = (None, HashMap::default());
+    let mut passed_files = 0;
     for (index, line) in input.lines.iter().enumerate() {
         if index < read_to {
             continue;
@@ -72,6 +73,7 @@ fn read_run<'a>(input: Input<'a, '_>, interleaved: bool) -> Run<'a> {
             run.claim(line);
             file = File { path: Outline::bounded(path), failed, in_tree: true, interleaved, ..File::default() };
             file.outline.enter(0, path);
+            run.suites.push(Test::new(file.path, if failed { Status::Failed } else { Status::Passed }, line.number));
             (file.retries, retried) = (std::mem::take(&mut retries), None);
         } else if let Some(name) = retried_test(line.text) {
             run.claim(line);
@@ -82,11 +84,28 @@ fn read_run<'a>(input: Input<'a, '_>, interleaved: bool) -> Run<'a> {
             retries.insert(name, tries);
         } else if after_suites {
             run.claim(line);
+            passed_files = figure(&line.text["Test Suites: ".len()..], &["passed"]);
         } else if !in_recap {
             read_to = index + 1 + file.read(&input.lines[index..], &mut run, input);
         }
     }
+    settle_files(&mut run, passed_files);
     run
+}
+
+/// Keeps the files' passes only if the closing counts bear them out, since a test can print a heading.
+///
+/// ```text
+/// PASS unit/cart.test.js
+/// Test Suites: 1 passed, 1 total
+/// Tests:       2 passed, 2 total
+/// ```
+fn settle_files(run: &mut Run<'_>, counted: u32) {
+    let is_passed = |file: &Test<'_>| file.status == Status::Passed;
+    let headings = run.suites.iter().filter(|file| is_passed(file)).count();
+    if run.count.passed.unwrap_or(0) == 0 || headings > counted as usize {
+        run.suites.retain(|file| !is_passed(file));
+    }
 }
 
 #[derive(Default)]
@@ -142,6 +161,11 @@ impl<'a> File<'a> {
             }
             if status == Status::Failed {
                 self.failed_rows.entry(id).or_insert(row);
+            }
+            // A file of nothing but skipped tests has a `PASS` heading too.
+            if let Some(own) = run.suites.last_mut().filter(|_| !self.failed) {
+                let has_run = status != Status::Skipped || self.is_verbose && own.status == Status::Passed;
+                own.status = if has_run { Status::Passed } else { Status::Skipped };
             }
             self.is_verbose = true;
         } else {

@@ -1,11 +1,13 @@
 //! Maven Surefire: for each class a count and then its tests, and at the end a count of the module.
 
 mod selection;
+mod suites;
 
 use bumpalo::Bump;
 use foldhash::{HashMap, HashSet};
 
 use self::selection::{Selections, selected};
+use self::suites::{build_outcomes, class_outcome, settle_classes};
 use super::words::figure;
 use super::{Count, Input, Outline, Run, Runner, Subject, fails, join};
 use crate::Status;
@@ -52,7 +54,12 @@ fn read<'a>(input: Input<'a, '_>, selection: Option<&'a str>) -> Run<'a> {
     let run = read_run(input, selection, false);
     // A second result under one name may be a namesake's, as under TestNG. Only the count shows that it is a rerun.
     let failed = Count::of(run.rows.iter().map(|row| row.test.status)).failed;
-    if run.closed.is_some() && failed > run.count.failed { read_run(input, selection, true) } else { run }
+    let mut run =
+        if run.closed.is_some() && failed > run.count.failed { read_run(input, selection, true) } else { run };
+    let last = run.span().map(|(_, last)| last).or(input.lines.first().map(|line| line.number)).unwrap_or(0);
+    let after = &input.lines[input.lines.partition_point(|line| line.number <= last)..];
+    run.suites.extend(build_outcomes(after.iter().take_while(|line| !Surefire.opens(line.text))));
+    run
 }
 
 fn read_run<'a>(input: Input<'a, '_>, selection: Option<&'a str>, reruns: bool) -> Run<'a> {
@@ -83,11 +90,13 @@ fn read_run<'a>(input: Input<'a, '_>, selection: Option<&'a str>, reruns: bool) 
                 let read = Count::of(run.rows.iter().map(|row| row.test.status));
                 let unnamed = less(less(less(said.total, said.failed), said.skipped), read.passed);
                 run.hides_passes = reruns && !names_passes && unnamed > folded.total.or(Some(0));
+                settle_classes(&mut run, said);
                 run.close(&line);
                 break;
             }
             (class, subject, in_results) =
                 (class_counted(line.text).map_or(class, Outline::bounded), Subject::Nothing, false);
+            run.suites.extend((!class.is_empty()).then(|| class_outcome(class, said, &line)));
             let names_tests = || {
                 input.lines[input.lines.partition_point(|next| next.number <= line.number)..]
                     .first()

@@ -14,7 +14,7 @@ use super::trace::{exception, place};
 use super::words::{figure, indented, title_lines};
 use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, fails, join};
 use crate::lines::Line;
-use crate::{Raised, Status};
+use crate::{Raised, Status, Test};
 
 pub(super) struct Vitest;
 
@@ -78,6 +78,12 @@ fn read<'a>(input: Input<'a, '_>, as_tree: bool) -> Run<'a> {
         }
         lines = &lines[taken..];
     }
+    // A test can print a file's line, but it cannot add to the closing count.
+    let is_passed = |file: &Test<'_>| file.status == Status::Passed;
+    let run = &mut report.run;
+    if run.suites.iter().filter(|file| is_passed(file)).count() > run.count.passed.unwrap_or(0) as usize {
+        run.suites.retain(|file| !is_passed(file));
+    }
     report.run
 }
 
@@ -123,6 +129,11 @@ impl<'a> VitestReader<'a, '_> {
         let more = if may_go_on && !has_time(first) { title_lines(lines, has_time, is_other) } else { 0 };
         let (title, seconds, retries) =
             notes(self.input.text_between(first, &lines[more]), status == Some(Status::Skipped));
+        // ` ✓ unit/cart.test.js (8 tests) 4ms` is all that the default report says of a file that passed.
+        if let Some(file) = group(title).filter(|file| indent == 1 && !file.contains(SEPARATOR)) {
+            let file = Outline::bounded(with_project(file, self.input));
+            self.run.suites.push(Test::new(file, status.unwrap_or(Status::Failed), line.number));
+        }
         let has_children =
             || lines.get(1).and_then(|next| marked(next.text)).is_some_and(|(deeper, ..)| deeper > indent);
         let id = if indent == 1 && title.contains(SEPARATOR) {
