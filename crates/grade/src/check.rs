@@ -6,9 +6,13 @@ use foldhash::{HashMap, HashSet};
 use testsift_parse::{Doubt, Reading, Status, Test};
 
 use crate::matcher::Fit;
-use crate::official_line::{linked_test, passed_file};
+use crate::moved::ListMatcher;
+use crate::name::is_skipped_tap_line;
+use crate::official_line::linked_test;
+use crate::suites::{Suite, Suites};
 use crate::swebench::OfficialResults;
-use crate::{CheckStatus, Form, Group, Listed, Matcher, Task, id_pattern};
+use crate::unreached::mark_unreached;
+use crate::{CheckStatus, Form, Group, Listed, Task, id_pattern};
 
 /// What became of one listed name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,6 +35,8 @@ pub struct Check<'a> {
     /// What `status` leaves unsaid.
     pub caveat: Option<Caveat>,
     pub(crate) state: NameState,
+    /// Whether the name can mean only the test or suite that decided it, or only tests that all failed.
+    pub(crate) is_exact: bool,
 }
 
 /// What a [`Check`]'s status leaves unsaid. Of several, it is the first.
@@ -63,6 +69,8 @@ pub(crate) enum NameState {
     Shared,
     /// Its test passed in one reading of the log, and this one of [`Reading::doubts`] allows another.
     Doubtful(usize),
+    /// A test of that name passed, but the listed one may lie in a package or file that crashed or did not build.
+    Unreached,
     Absent,
 }
 
@@ -92,7 +100,33 @@ impl Check<'_> {
     pub(crate) fn not_run(swebench_ok: Option<bool>) -> Self {
         let (status, state) = (CheckStatus::NotRun, NameState::Absent);
         let (test_id, line, caveat) = (None, None, None);
-        Self { test_id, status, ok: false, swebench_ok, swebench_failed: false, matches: 0, line, caveat, state }
+        Self {
+            test_id,
+            status,
+            ok: false,
+            swebench_ok,
+            swebench_failed: false,
+            matches: 0,
+            line,
+            caveat,
+            state,
+            is_exact: false,
+        }
+    }
+
+    /// The check of a name that the outcome of a whole suite decides. `members` is how many of its tests have rows.
+    fn of_suite(Suite { outcome, is_exact }: Suite<'_, '_>, members: usize) -> Self {
+        let state = NameState::of(outcome);
+        Self {
+            status: outcome.status.into(),
+            ok: state == NameState::Passed,
+            matches: u32::try_from(members.max(1)).unwrap_or(u32::MAX),
+            line: Some(outcome.line),
+            state,
+            // A benchmark's parser may count a suite in which nothing ran as passed.
+            is_exact: is_exact && state != NameState::Skipped,
+            ..Self::not_run(None)
+        }
     }
 }
 
@@ -103,7 +137,7 @@ pub(crate) fn check_names<'t, 'a>(
     reading: &Reading<'a>,
     official: Option<&OfficialResults<'_>>,
 ) -> (Vec<Check<'a>>, Vec<usize>) {
-    let matcher = Matcher::new(reading);
+    let (matcher, suites) = (ListMatcher::new(task.names(), reading), Suites::new(reading));
     let (by_line, nested) = (OnceCell::new(), OnceCell::new());
     let mut found = Vec::new();
     let mut has_partial_fit = false;
@@ -112,20 +146,36 @@ pub(crate) fn check_names<'t, 'a>(
     let mut absent_names = HashSet::default();
     let check = |listed: &'t Listed| {
         found.clear();
-        let fit = matcher.find(&listed.name, listed.spelled_id.as_deref(), &mut found);
-        has_partial_fit |= fit == Fit::Partial;
-        if found.is_empty() {
-            found.extend(official.and_then(|official| linked_test(listed, official, reading, &by_line)));
+        let fit = matcher.find(listed, &mut found);
+        has_partial_fit |= may_be_shared(fit);
+        // Gradle's task `test` is not a method of that name.
+        let may_be_suite = found.is_empty() || fit == Fit::Group || reading.framework == Some("gradle");
+        if let Some(suite) = may_be_suite.then(|| suites.named(&listed.name)).flatten() {
+            found.retain(|_| fit == Fit::Group);
+            if suite_decides(suite, found.iter().map(|&index| &reading.tests[index])) {
+                found.iter().for_each(|&index| named[index] = true);
+                return Check::of_suite(suite, found.len());
+            }
         }
-        if let Some(line) =
-            official.filter(|_| found.is_empty()).and_then(|official| passed_file(listed, official, reading))
-        {
-            let (status, state) = (CheckStatus::Passed, NameState::Passed);
-            return Check { status, state, ok: true, matches: 1, line: Some(line), ..Check::not_run(None) };
+        let is_linked = found.is_empty();
+        if is_linked {
+            found.extend(official.and_then(|official| linked_test(listed, official, reading, &by_line)));
         }
         let tests = || found.iter().map(|&index| &reading.tests[index]);
         let in_doubt = || tests().find_map(|test| Some((test, *doubted.get(test.id)?)));
+        let skipped = || tests().find(|test| NameState::of(test) == NameState::Skipped);
         let (test, state) = match deciding_test(tests()) {
+            Some((_, NameState::Passed)) if let Some(test) = (fit == Fit::OneOf).then(skipped).flatten() => {
+                (Some(test), NameState::Ambiguous)
+            }
+            // The list was made from a run in which the test was skipped too.
+            None | Some((_, NameState::Skipped))
+                if listed.group == Group::PassToPass
+                    && reading.framework == Some("tap")
+                    && is_skipped_tap_line(&listed.name) =>
+            {
+                (None, NameState::Ignored)
+            }
             Some((_, NameState::Passed)) if let Some((test, doubt)) = in_doubt() => {
                 (Some(test), NameState::Doubtful(doubt))
             }
@@ -161,17 +211,53 @@ pub(crate) fn check_names<'t, 'a>(
             matches: u32::try_from(found.len()).unwrap_or(u32::MAX),
             line: test.map(|test| test.line),
             state,
+            is_exact: !is_linked && test.is_some_and(|test| is_exact(listed, test, fit, tests(), reading)),
         }
     };
     let mut checks: Vec<_> = task.names().iter().map(check).collect();
     if has_partial_fit {
         discard_shared_passes(task, &matcher, &mut checks);
     }
+    mark_unreached(task.names(), reading, &named, &mut checks);
     let unlisted: Vec<_> = (0..named.len()).filter(|&index| !named[index]).collect();
     if !absent_names.is_empty() {
         mark_volatile(task, unlisted.iter().map(|&index| reading.tests[index].id), &mut checks);
     }
     (checks, unlisted)
+}
+
+/// Whether the suite's own outcome says more than the rows of its tests, which a terse report has for only some.
+fn suite_decides<'r, 'a: 'r>(suite: Suite<'_, '_>, members: impl Iterator<Item = &'r Test<'a>>) -> bool {
+    match deciding_test(members) {
+        Some((_, NameState::Failed | NameState::Ambiguous)) => false,
+        Some((_, NameState::Passed)) => suite.outcome.status != Status::Passed,
+        _ => true,
+    }
+}
+
+/// Whether `listed` means beyond doubt the `test` that decided it, which is one of the `tests` that it fits.
+fn is_exact<'r, 'a: 'r>(
+    listed: &Listed,
+    test: &Test<'_>,
+    fit: Fit,
+    mut tests: impl ExactSizeIterator<Item = &'r Test<'a>>,
+    reading: &Reading<'_>,
+) -> bool {
+    let fails = |test: &Test<'_>| NameState::of(test) == NameState::Failed;
+    // Where passes have no rows, a short name may also mean one of those.
+    let may_have_namesake = || {
+        let id = listed.spelled_id.as_ref().unwrap_or(&listed.name);
+        reading.hides_passes && id.len() < test.id.len() && !id.contains(".py:")
+    };
+    match fit {
+        Fit::Whole | Fit::Abridged => (tests.len() == 1 || tests.all(fails)) && !may_have_namesake(),
+        Fit::Group => fails(test),
+        Fit::Partial | Fit::Moved | Fit::OneOf => false,
+    }
+}
+
+fn may_be_shared(fit: Fit) -> bool {
+    matches!(fit, Fit::Partial | Fit::Abridged)
 }
 
 /// Marks `test_stamp[2024-05-01]` where the log has `test_stamp[2026-12-25]` in its place.
@@ -196,20 +282,25 @@ fn doubted_tests<'a>(reading: &Reading<'a>) -> HashMap<&'a str, usize> {
 /// Keeps one test from passing for two names that differ only in what the log does not show.
 ///
 /// `a.js | adds` and `b.js | adds` both fit Mocha's `✔ adds`, and so they need two such lines.
-fn discard_shared_passes(task: &Task, matcher: &Matcher<'_, '_>, checks: &mut [Check<'_>]) {
+fn discard_shared_passes(task: &Task, matcher: &ListMatcher<'_, '_, '_>, checks: &mut [Check<'_>]) {
     let mut matches = HashMap::default();
-    let mut names_of = HashMap::<usize, usize>::default();
+    // For each test, how many names fit it, and how many of those fit it in all that they say.
+    let (mut names_of, mut sure_names_of) = (HashMap::<usize, usize>::default(), HashMap::<usize, usize>::default());
     for listed in task.names() {
         matches.entry(listed.name.trim()).or_insert_with(|| {
             let mut found = Vec::new();
-            let fit = matcher.find(&listed.name, listed.spelled_id.as_deref(), &mut found);
-            found.iter().filter(|_| fit != Fit::Group).for_each(|&place| *names_of.entry(place).or_default() += 1);
+            let fit = matcher.find(listed, &mut found);
+            for &place in found.iter().filter(|_| fit != Fit::Group) {
+                *names_of.entry(place).or_default() += 1;
+                *sure_names_of.entry(place).or_default() += usize::from(fit != Fit::Partial);
+            }
             (found, fit)
         });
     }
     for (listed, check) in task.names().iter().zip(checks).filter(|(_, check)| check.state == NameState::Passed) {
         let (found, fit) = &matches[listed.name.trim()];
-        if *fit == Fit::Partial && found.iter().all(|place| names_of[place] > found.len()) {
+        let rivals = if *fit == Fit::Partial { &names_of } else { &sure_names_of };
+        if may_be_shared(*fit) && !found.is_empty() && found.iter().all(|place| rivals[place] > found.len()) {
             (check.ok, check.state) = (false, NameState::Shared);
         }
     }
@@ -258,3 +349,35 @@ fn nested_names<'a>(reading: &Reading<'a>) -> HashSet<&'a str> {
 
 /// No real path is deeper. The bound keeps a line of nothing but slashes linear.
 const MAX_FOLDERS: usize = 32;
+
+#[cfg(test)]
+mod tests {
+    use testsift_parse::{Log, Reader};
+
+    use super::*;
+
+    fn is_exact_in(log: &str, name: &str) -> bool {
+        let task = Task::new("shop-1".to_owned(), vec![name.to_owned()], Vec::new());
+        let (reader, log) = (Reader::new(), Log::decode(log.as_bytes()).unwrap());
+        check_names(&task, &reader.read(&log), None).0[0].is_exact
+    }
+
+    #[test]
+    fn a_match_is_exact_only_where_the_name_can_mean_nothing_else() {
+        let log = "FAIL unit/a.test.js\n  cart\n    ✕ adds\n    ✕ sums\nPASS b.test.js\n  ✓ adds\n\
+                   Test Suites: 1 failed, 1 passed, 2 total\nTests:       2 failed, 1 passed, 3 total\n";
+        for name in ["unit/a.test.js > cart > adds", "sums", "unit/a.test.js:adds", "unit/a.test.js"] {
+            assert!(is_exact_in(log, name), "{name}");
+        }
+        for name in ["adds", "a.test.js | adds", "b.test.js", "ships"] {
+            assert!(!is_exact_in(log, name), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_short_name_is_not_exact_where_passes_have_no_rows() {
+        let log = "FAIL a.test.js\n  ● cart › adds\n\nTest Suites: 1 failed, 1 total\nTests:       1 failed, 2 passed, 3 total\n";
+        assert!(is_exact_in(log, "a.test.js > cart > adds"));
+        assert!(!is_exact_in(log, "adds"));
+    }
+}

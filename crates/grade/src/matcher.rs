@@ -7,9 +7,9 @@ use foldhash::{HashMap, HashMapExt};
 use testsift_parse::{Reading, Test};
 
 use crate::name::{spelled_id, without_remark};
+use crate::python_names::PythonNames;
 use crate::swebench::{Parser, respell};
 use crate::titles::Titles;
-use crate::titles::id::without_ordinal;
 
 /// An index of a reading's tests under every spelling that the lists use.
 ///
@@ -24,8 +24,7 @@ pub struct Matcher<'r, 'a> {
     /// Sorted: the pytest ids that hold a space, and what the official parsers turn ids into.
     rewrites: OnceCell<Vec<(Cow<'a, str>, usize)>>,
     titles: OnceCell<Option<Titles<'r, 'a>>>,
-    /// pytest's ids as JUnit XML spells them.
-    dotted: OnceCell<HashMap<String, Vec<usize>>>,
+    python_names: PythonNames<'r, 'a>,
 }
 
 /// How a name fits the tests that it stands for.
@@ -33,8 +32,14 @@ pub struct Matcher<'r, 'a> {
 pub(crate) enum Fit {
     /// The ids bear out all of the name.
     Whole,
+    /// The ids bear out all of the name, but it leaves out so much that another listed name may fit the same test.
+    Abridged,
     /// A part of the name could not be checked, such as a file that the log does not give.
     Partial,
+    /// The name's path or line differs from the test's, and the task's other names leave it no other test.
+    Moved,
+    /// The name is one of these tests, and nothing tells which, so each has to pass.
+    OneOf,
     /// The name is a file's or a class's.
     Group,
 }
@@ -61,7 +66,7 @@ impl<'r, 'a> Matcher<'r, 'a> {
             short_names: OnceCell::new(),
             rewrites: OnceCell::new(),
             titles: OnceCell::new(),
-            dotted: OnceCell::new(),
+            python_names: PythonNames::new(&reading.tests),
         }
     }
 
@@ -80,10 +85,11 @@ impl<'r, 'a> Matcher<'r, 'a> {
         if let Some(fit) = titles.as_ref().map(|titles| titles.find(name, found)).filter(|_| !found.is_empty()) {
             return fit;
         }
-        if !self.reading.tests.is_empty() {
-            self.find_in_python(name, spelled_id, found);
+        if self.reading.tests.is_empty() {
+            return Fit::Whole;
         }
-        Fit::Whole
+        self.find_in_python(name, spelled_id, found);
+        if found.is_empty() { self.python_names.find(name, found) } else { Fit::Whole }
     }
 
     fn find_in_python(&self, name: &str, spelled_id: Option<&str>, found: &mut Vec<usize>) {
@@ -107,21 +113,6 @@ impl<'r, 'a> Matcher<'r, 'a> {
         if found.is_empty() && !name.contains("::") && self.reading.framework == Some("pytest") {
             self.find_rewritten(name, found);
         }
-        if found.is_empty() && name.split('[').next().is_some_and(|path| path.contains('.') && !path.contains("::")) {
-            found.extend(self.dotted.get_or_init(|| self.dotted()).get(name).into_iter().flatten());
-        }
-    }
-
-    /// `tests.test_cart.TestCart.test_adds[a/b]` for `tests/test_cart.py::TestCart::test_adds[a/b]`.
-    fn dotted(&self) -> HashMap<String, Vec<usize>> {
-        let mut dotted = HashMap::<_, Vec<_>>::new();
-        for (index, test) in self.reading.tests.iter().enumerate() {
-            let Some((module, rest)) = without_ordinal(test.id).split_once(".py::") else { continue };
-            let (function, parameters) = rest.split_at(rest.find('[').unwrap_or(rest.len()));
-            let name = format!("{}.{}{parameters}", module.replace('/', "."), function.replace("::", "."));
-            dotted.entry(name).or_default().push(index);
-        }
-        dotted
     }
 
     fn with_id(&self, id: &str) -> Option<usize> {

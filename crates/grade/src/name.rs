@@ -2,6 +2,7 @@
 
 use crate::Form;
 use crate::swebench::{Parser, has_open_bracket};
+use crate::titles::id::is_number;
 
 /// How the runner that a task's names come from writes them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,10 +40,22 @@ impl NameStyle {
             }
             Self::Pytest | Self::Unknown if name.contains("::") && has_open_bracket(name) => Form::Truncated,
             // What follows a `PASSED` that a test printed.
-            Self::Pytest if !name.contains("::") && !is_path(name) && !name.starts_with("test") => Form::Junk,
+            Self::Pytest
+                if !name.contains("::") && !is_respelled(name) && !is_path(name) && !name.starts_with("test") =>
+            {
+                Form::Junk
+            }
             _ => Form::Id,
         }
     }
+}
+
+/// `shop/cart_test.py:None:test_adds` or `TestCart.test_adds[a b]`, as other benchmarks spell pytest's ids.
+fn is_respelled(name: &str) -> bool {
+    let path = name.split('[').next().unwrap_or(name);
+    let with_colons = path.split_once(".py:").and_then(|(_, rest)| rest.split_once(':'));
+    with_colons.is_some_and(|(class, function)| is_identifier(class) && is_identifier(function))
+        || path.contains(".test") && path.split('.').all(is_identifier)
 }
 
 /// `[100%]`, or what is left of `[ 50%]` or `[3/7]` when it is cut at a space or runs into a rule.
@@ -74,9 +87,20 @@ fn method_and_path(name: &str) -> Option<(&str, &str)> {
     (is_identifier(method) && path.split('.').all(is_identifier)).then_some((method, path))
 }
 
+/// Reads `shop.tests.CartTests:test_add:`, which is SWE-PolyBench's spelling.
+fn method_after_path(name: &str) -> Option<(&str, &str)> {
+    let (path, method) = name.strip_suffix(':')?.split_once(':')?;
+    (is_identifier(method) && path.split('.').all(is_identifier)).then_some((method, path))
+}
+
+/// Whether the name is the whole of a TAP line that skips its test, but for the `ok`: `3 # SKIP Cart > ships`.
+pub(crate) fn is_skipped_tap_line(name: &str) -> bool {
+    name.split_once(' ').is_some_and(|(number, _)| is_number(number)) && name.to_ascii_uppercase().contains(" # SKIP")
+}
+
 /// The id that `name` spells, where the two differ.
 pub(crate) fn spelled_id(name: &str) -> Option<String> {
-    if let Some((method, path)) = method_and_path(name) {
+    if let Some((method, path)) = method_and_path(name).or_else(|| method_after_path(name)) {
         // Since Python 3.11 the path ends with the method.
         let has_method = path.rsplit_once('.').is_some_and(|(class, last)| last == method && class.contains('.'));
         return Some(if has_method { path.to_owned() } else { format!("{path}.{method}") });
@@ -104,6 +128,8 @@ mod tests {
         for name in [
             "test_add (shop.tests.Cart)",
             "test_add (shop.tests.Cart.test_add)",
+            "shop.tests.Cart:test_add:",
+            "shop.tests.Cart.test_add:test_add:",
             "test_sum (shop.tests.Cart) ... test_add (shop.tests.Cart)",
         ] {
             assert_eq!(spelled_id(name).as_deref(), Some("shop.tests.Cart.test_add"), "{name}");

@@ -7,7 +7,7 @@ use testsift_parse::{Reading, Tally};
 
 use crate::matcher::is_python;
 use crate::swebench::OfficialResults;
-use crate::titles::id::{is_file, parts};
+use crate::titles::id::parts;
 use crate::{Form, Listed};
 
 /// The last resort for a mangled name: the test on the line from which the official parser takes it.
@@ -32,15 +32,6 @@ pub(crate) fn linked_test(
     let index = *by_line.get(&line)?;
     let mentions = if is_python(reading) { mentions_function } else { mentions_title };
     (listed.form == Form::Docstring || mentions(&listed.name, reading.tests[index].id)).then_some(index)
-}
-
-/// The line of `PASS src/cart.test.js`, for lists that name files. Without `--verbose`, Jest names only the tests that fail.
-pub(crate) fn passed_file(listed: &Listed, official: &OfficialResults<'_>, reading: &Reading<'_>) -> Option<u32> {
-    let is_sound = reading.framework == Some("jest") && reading.completed && reading.tally != Tally::Disagrees;
-    let entry =
-        official.get(&listed.name).filter(|entry| is_sound && is_file(&listed.name) && entry.status == "PASSED")?;
-    let loaded = reading.failures.iter().all(|failure| failure.test_id != listed.name);
-    (loaded && reading.counted_passes > 0).then(|| official.line(entry))
 }
 
 /// Whether `name` holds the title, or as much of it as its first line shows: `cart - adds (retry x1)`.

@@ -32,6 +32,18 @@ pub(crate) fn without_ordinal(id: &str) -> &str {
     split.filter(|(_, ordinal)| is_number(ordinal)).map_or(id, |(id, _)| id)
 }
 
-pub(super) fn is_number(text: &str) -> bool {
+/// `cart.test.ts` from Vitest's `cart.test.ts (3 tests)`, or from the `cart.test.ts (3)` of its old versions.
+pub(crate) fn without_test_count(name: &str) -> &str {
+    let is_count =
+        |count: &str| is_number(count.split_once(" test").map_or(count.trim_end_matches(')'), |(number, _)| number));
+    name.rsplit_once(" (").filter(|(_, count)| is_count(count)).map_or(name, |(file, _)| file.trim_end())
+}
+
+/// `tests::rejects` from `tests::rejects - should panic`, where Rust's harness says how it runs the test.
+pub(crate) fn without_mode(name: &str) -> &str {
+    [" - should panic", " - compile fail", " - compile"].iter().find_map(|mode| name.strip_suffix(mode)).unwrap_or(name)
+}
+
+pub(crate) fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

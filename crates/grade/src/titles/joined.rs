@@ -7,19 +7,22 @@
 //! cart.adds
 //! test/cart.js | adds
 //! test/cart.js: cart > adds
+//! test/cart.js:adds
+//! /app/test/cart.js->cart adds
 //! ```
 //!
 //! A joint is free only where the id has one, so `cart.adds` is not the test whose title is `cart adds`.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
 use foldhash::HashMap;
 
-use super::id::{is_file, parts};
+use super::id::{SEPARATOR, is_file, parts};
 use crate::matcher::Fit;
 
 /// What lists put between two parts.
-const JOINTS: [&str; 9] = [" > ", " | ", " - ", ": ", "::", " ", ".", ":", "#"];
+const JOINTS: [&str; 10] = [" > ", " | ", " - ", " :: ", ": ", "::", " ", ".", ":", "#"];
 
 /// A test whose parts, from `first` on, may be what a name joins.
 #[derive(Debug, Clone, Copy)]
@@ -33,6 +36,8 @@ struct Ending {
 pub(super) struct Joined<'a> {
     parts: Vec<Vec<&'a str>>,
     endings: HashMap<u64, Vec<Ending>>,
+    /// The same, also by the [`path_end`] of the test's file, since a thousand files may each have a test of one title.
+    by_file: OnceCell<HashMap<(u64, &'a str), Vec<Ending>>>,
 }
 
 impl<'a> Joined<'a> {
@@ -46,7 +51,7 @@ impl<'a> Joined<'a> {
                 endings.entry(key).or_default().push(Ending { place, first });
             }
         }
-        Self { parts, endings }
+        Self { parts, endings, by_file: OnceCell::new() }
     }
 
     /// The tests whose last parts `name` joins, to the letter.
@@ -64,7 +69,10 @@ impl<'a> Joined<'a> {
         let split =
             |joint| name.split_once(joint).filter(|(file, _)| is_file(file)).map(|(file, rest)| (file, joint, rest));
         let (file, joint, rest) =
-            [" | ", " > ", ": ", "::"].into_iter().filter_map(split).min_by_key(|(file, ..)| file.len())?;
+            [" | ", " > ", ": ", "::", "->", ":"].into_iter().filter_map(split).min_by_key(|(file, ..)| file.len())?;
+        if matches!(joint, "->" | ":") {
+            return self.titled_in_file(file, rest);
+        }
         // SWE-bench Pro's `file | title` may leave out outer suites, and gives a file that the log may not.
         let is_pro = joint == " | ";
         let (mut sure, mut unsure) = (Vec::new(), Vec::new());
@@ -83,9 +91,61 @@ impl<'a> Joined<'a> {
         [(sure, Fit::Whole), (unsure, Fit::Partial)].into_iter().find(|(places, _)| !places.is_empty())
     }
 
+    /// The tests of `file->title` and `file:title`, as SWE-PolyBench and Multi-SWE-bench write them.
+    ///
+    /// The title has either all of its suites or none, and the first reading goes before the second.
+    fn titled_in_file(&self, file: &str, title: &str) -> Option<(Vec<usize>, Fit)> {
+        let fits = self.endings_in_file(file, title).into_iter().filter_map(|Ending { place, first }| {
+            let parts = &self.parts[place];
+            let has_file = parts.len() > 1 && is_file(parts[0]);
+            // A title such as `1 > 2` looks like two parts.
+            let is_bare = first + 1 + title.matches(SEPARATOR).count() == parts.len();
+            let is_full = first == usize::from(has_file);
+            // Jest puts a project's name before the path.
+            let in_project = || same_file(file, parts[0].split_once(' ')?.1);
+            let path = if has_file { same_file(file, parts[0]).or_else(in_project)? } else { Fit::Partial };
+            // Jest's JSON has the whole path of a file that its console prints from the project's root.
+            let is_sure = path == Fit::Whole || has_file && file.starts_with('/');
+            // `/app/unit/cart.js` is nearer to `unit/cart.js` than to `cart.js`.
+            let distance =
+                if path == Fit::Whole { 0 } else { 1 + file.len().abs_diff(parts[0].len()) * usize::from(has_file) };
+            (is_full || is_bare).then_some(((distance, !is_full, !is_sure), place))
+        });
+        let fits: Vec<_> = fits.collect();
+        let best = fits.iter().map(|(rank, _)| *rank).min()?;
+        let fit = match best {
+            (0, false, _) => Fit::Whole,
+            (_, _, false) => Fit::Abridged,
+            _ => Fit::Partial,
+        };
+        Some((fits.iter().filter(|(rank, _)| *rank == best).map(|(_, place)| *place).collect(), fit))
+    }
+
+    /// The near endings of the tests whose file may be `file`, or is not known.
+    fn endings_in_file(&self, file: &str, title: &str) -> Vec<Ending> {
+        let index = self.by_file.get_or_init(|| {
+            let mut index = HashMap::<_, Vec<_>>::default();
+            for (&key, ending) in self.endings.iter().flat_map(|(key, all)| all.iter().map(move |one| (key, *one))) {
+                let own = Some(self.parts[ending.place][0]).filter(|own| is_file(own));
+                index.entry((key, own.map_or("", |own| path_end(own, 2)))).or_default().push(ending);
+            }
+            index
+        });
+        let key = prepend(&plain(title), 0);
+        let mut ends = vec![path_end(file, 2), path_end(file, 1), ""];
+        ends.dedup();
+        let candidates = ends.into_iter().filter_map(|end| index.get(&(key, end))).flatten().copied();
+        self.spelling(title, candidates).collect()
+    }
+
     fn near_endings(&self, name: &str) -> impl Iterator<Item = Ending> {
+        self.spelling(name, self.candidates(name))
+    }
+
+    /// Those of the `endings` that `name` joins, with any whitespace.
+    fn spelling(&self, name: &str, endings: impl Iterator<Item = Ending>) -> impl Iterator<Item = Ending> {
         let plain_name = plain(name);
-        self.candidates(name).filter(move |ending| {
+        endings.filter(move |ending| {
             joins(&plain_name, &self.parts_of(*ending).iter().map(|part| plain(part)).collect::<Vec<_>>())
         })
     }
@@ -97,6 +157,12 @@ impl<'a> Joined<'a> {
     fn parts_of(&self, ending: Ending) -> &[&'a str] {
         &self.parts[ending.place][ending.first..]
     }
+}
+
+/// The last `parts` of a path, without the name of a project that may stand before it.
+fn path_end(path: &str, parts: usize) -> &str {
+    let path = path.rsplit(' ').next().unwrap_or(path).trim_start_matches("./");
+    path.rmatch_indices('/').nth(parts - 1).map_or(path, |(slash, _)| &path[slash + 1..])
 }
 
 /// The key of `text` followed by the text whose key is `key`.

@@ -5,14 +5,16 @@
 
 pub(crate) mod id;
 mod joined;
+pub(crate) mod time;
 
 use std::cell::OnceCell;
 
 use foldhash::HashMap;
 use testsift_parse::{Reading, Test};
 
-use self::id::{SEPARATOR, is_file, is_number, parts, tails, without_ordinal};
+use self::id::{SEPARATOR, is_file, is_number, parts, tails, without_mode, without_ordinal, without_test_count};
 use self::joined::{Joined, same_file};
+use self::time::{without_apparent_time, without_last_word_in_brackets, without_time};
 use crate::matcher::Fit;
 
 type Index<'a> = HashMap<&'a str, Vec<usize>>;
@@ -31,6 +33,11 @@ pub(crate) struct Titles<'r, 'a> {
     joined: OnceCell<Joined<'a>>,
     /// The names of classes, and of files without their folders.
     groups: OnceCell<Index<'a>>,
+    /// The ids without what looks like a time at their end.
+    untimed: OnceCell<Joined<'a>>,
+    /// The ids without any remark in brackets, or any second line.
+    unremarked: OnceCell<Joined<'a>>,
+    lower_case: OnceCell<HashMap<String, Vec<usize>>>,
 }
 
 impl<'r, 'a> Titles<'r, 'a> {
@@ -47,6 +54,9 @@ impl<'r, 'a> Titles<'r, 'a> {
             shortened: OnceCell::new(),
             joined: OnceCell::new(),
             groups: OnceCell::new(),
+            untimed: OnceCell::new(),
+            unremarked: OnceCell::new(),
+            lower_case: OnceCell::new(),
         })
     }
 
@@ -61,11 +71,11 @@ impl<'r, 'a> Titles<'r, 'a> {
         let unescaped = name.contains(r"\#").then(|| name.replace(r"\#", "#"));
         let bare = unescaped.as_deref().unwrap_or(name);
         let spellings = [Some(name), unescaped.as_deref(), without_time(bare), self.without_decoration(bare)];
-        let (places, fit) = spellings.into_iter().flatten().find_map(|name| self.spelled(name)).unwrap_or_else(|| {
-            // The official parser loses track of Karma's suites, and lists a title under its neighbour's.
-            let elsewhere = tails(name).filter(|_| self.framework == "karma").find_map(|tail| self.as_id(tail));
-            (elsewhere.cloned().unwrap_or_default(), Fit::Partial)
-        });
+        let spelled = spellings.into_iter().flatten().find_map(|name| self.spelled(name));
+        let spelled = spelled.or_else(|| self.with_issue_number(bare));
+        let Some((places, fit)) = spelled.or_else(|| self.rearranged(bare)).or_else(|| self.cut_short(bare)) else {
+            return Fit::Whole;
+        };
         found.extend(places);
         found.sort_unstable();
         found.dedup();
@@ -77,7 +87,6 @@ impl<'r, 'a> Titles<'r, 'a> {
     }
 
     fn spelled(&self, name: &str) -> Option<(Vec<usize>, Fit)> {
-        let some = |places: Vec<usize>, fit| (!places.is_empty()).then_some((places, fit));
         let joined = || self.joined.get_or_init(|| Joined::new(self.tests.iter().map(|test| test.id)));
         let shortened = || self.shortened.get_or_init(|| index(self.tests, |id| shortened(self.framework, id)));
 
@@ -91,6 +100,80 @@ impl<'r, 'a> Titles<'r, 'a> {
             .or_else(|| joined().in_file(name))
             .or_else(|| some(self.members(name), Fit::Group))
             .or_else(|| some(joined().nearly(name), Fit::Partial))
+    }
+
+    /// The tests of `keeps the order (#327)`, whose title ends as the id of a namesake does.
+    fn with_issue_number(&self, name: &str) -> Option<(Vec<usize>, Fit)> {
+        let (title, number) = name.split_at(without_ordinal(name).len());
+        let (mut places, fit) = (!number.is_empty()).then(|| self.spelled(title))??;
+        places.retain(|&place| self.tests[place].id.ends_with(number));
+        some(places, fit)
+    }
+
+    /// The tests of a name that has more in it than their ids do, or has it in another order or case.
+    fn rearranged(&self, name: &str) -> Option<(Vec<usize>, Fit)> {
+        let by_id = |name: &str, fit| Some((self.as_id(name)?.clone(), fit));
+        match self.framework {
+            // The official parser loses track of Karma's suites, and lists a title under its neighbour's.
+            "karma" => tails(name).find_map(|tail| by_id(tail, Fit::Partial)),
+            // SWE-rebench finds no class in a heading that lacks the full name in brackets.
+            "phpunit" => by_id(without_time(name).unwrap_or(name).strip_prefix("None > ")?, Fit::Abridged),
+            "tap" => self.numbered(name),
+            "junit" => {
+                // SWE-rebench writes `adds() (shop.CartTest)` for Gradle's reports.
+                let owned = name.strip_suffix(')').and_then(|name| name.rsplit_once(" ("));
+                let swapped = owned.and_then(|(method, class)| by_id(&format!("{class}#{method}"), Fit::Whole));
+                swapped.or_else(|| by_id(said_twice(name)?, Fit::Whole))
+            }
+            // Multi-SWE-bench reads some of CTest's logs in lower case. Under `-V`, CTest shows GoogleTest's output too.
+            "ctest" | "gtest" => {
+                let index = self.lower_case.get_or_init(|| {
+                    let mut index = HashMap::<_, Vec<_>>::default();
+                    for (place, test) in self.tests.iter().enumerate() {
+                        index.entry(without_ordinal(test.id).to_lowercase()).or_default().push(place);
+                    }
+                    index
+                });
+                Some((index.get(name)?.clone(), Fit::Abridged))
+            }
+            _ => None,
+        }
+    }
+
+    /// The test of `2 Cart > rounds`, which is all of a TAP line but its `ok`.
+    ///
+    /// The number tells namesakes apart. It changes when a test is added above, and then the title alone decides.
+    fn numbered(&self, name: &str) -> Option<(Vec<usize>, Fit)> {
+        let (number, title) = name.split_once(' ').filter(|(number, _)| is_number(number))?;
+        let title = title.strip_prefix("- ").unwrap_or(title);
+        let undirected = title.rsplit_once(" # ").map(|(title, _)| title);
+        let (places, _) = [Some(title), undirected].into_iter().flatten().find_map(|title| self.spelled(title))?;
+        let place = number.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+        Some(
+            place
+                .filter(|place| places.contains(place))
+                .map_or((places, Fit::Partial), |place| (vec![place], Fit::Abridged)),
+        )
+    }
+
+    /// The tests whose titles a parser of JavaScript's runners cut, as it does `waits 5s` and `adds (twice)`.
+    fn cut_short(&self, name: &str) -> Option<(Vec<usize>, Fit)> {
+        if !matches!(self.framework, "jest" | "vitest" | "mocha" | "tap" | "node") {
+            return None;
+        }
+        let cut = |cut: fn(&str) -> Option<&str>| {
+            Joined::new(self.tests.iter().map(|test| without_ordinal(test.id)).map(|id| cut(id).unwrap_or_default()))
+        };
+        let untimed = self.untimed.get_or_init(|| match self.framework {
+            "mocha" => cut(|id| without_apparent_time(id).or_else(|| without_last_word_in_brackets(id))),
+            _ => cut(without_apparent_time),
+        });
+        // Only the parsers that put the file before a title cut it at any bracket.
+        let in_file = || {
+            let unremarked = || self.unremarked.get_or_init(|| cut(without_remark)).in_file(name);
+            untimed.in_file(name).or_else(unremarked).map(|(places, _)| (places, Fit::Partial))
+        };
+        some(untimed.exactly(name).collect(), Fit::Partial).filter(|_| !name.is_empty()).or_else(in_file)
     }
 
     /// The tests of the class, the file or doctest's subcase that `name` stands for.
@@ -108,6 +191,15 @@ impl<'r, 'a> Titles<'r, 'a> {
         match name.split_once(SEPARATOR).filter(|_| self.framework == "doctest") {
             // The official parser names a subcase of any depth by its test case alone.
             Some((case, subcase)) => with(subcase).filter(|&place| first_part(place) == case).collect(),
+            // A subtest that passed says nothing of a parent that never ended.
+            None if self.framework == "go" => {
+                let top = name.split('/').next().unwrap_or(name);
+                let has_ended = |place: &usize| {
+                    let id = format!("{}{SEPARATOR}{top}", first_part(*place));
+                    self.whole.contains_key(id.as_str())
+                };
+                with(name).filter(has_ended).collect()
+            }
             None => with(name).collect(),
         }
     }
@@ -122,9 +214,29 @@ impl<'r, 'a> Titles<'r, 'a> {
                 .rsplit_once(':')
                 .filter(|(_, class)| matches!(*class, "" | " Assertion" | " Type" | " Reference" | " Range"))
                 .map(|(title, _)| title),
+            "cargo" => Some(without_mode(name)),
             _ => name.strip_prefix("- "),
         }
     }
+}
+
+fn some(places: Vec<usize>, fit: Fit) -> Option<(Vec<usize>, Fit)> {
+    (!places.is_empty()).then_some((places, fit))
+}
+
+/// `cart adds` from `cart adds cart adds`. jest-junit gives the same text as a test's class and as its name.
+fn said_twice(name: &str) -> Option<&str> {
+    [" ", "::", "."].into_iter().find_map(|joint| {
+        let (first, rest) = name.split_at_checked(name.len().checked_sub(joint.len())? / 2)?;
+        (rest.strip_prefix(joint)? == first).then_some(first.trim())
+    })
+}
+
+/// `cart.test.js > adds` from `cart.test.js > adds (twice) at once`, or from a title that goes on in another line.
+fn without_remark(id: &str) -> Option<&str> {
+    let title = id.rfind(SEPARATOR).map_or(0, |at| at + SEPARATOR.len());
+    let end = ["\n", " ("].iter().filter_map(|start| id[title..].find(start)).min()?;
+    Some(&id[..title + end])
 }
 
 /// The places of the tests under each of the `spellings` of their ids.
@@ -157,6 +269,8 @@ fn shortened<'a>(framework: &str, id: &'a str) -> Vec<&'a str> {
         "gradle" => vec![without_package(id)],
         // Shoulda ends each name with a full stop, which the official parser leaves out.
         "minitest" => id.strip_suffix('.').into_iter().collect(),
+        // SWE-rebench leaves out the word with which ExUnit starts each name.
+        "exunit" => parts(id).last().and_then(|title| title.strip_prefix("test ")).into_iter().collect(),
         // The official parser takes a number at the end of a title for a time.
         "vitest" => vec![crate::swebench::without_last_number(id)],
         _ => Vec::new(),
@@ -167,7 +281,9 @@ fn groups<'a>(framework: &str, id: &'a str) -> Vec<&'a str> {
     match parts(id).as_slice() {
         [_, subcases @ ..] if framework == "doctest" => subcases.to_vec(),
         [file, _, ..] if is_file(file) => vec![file_name(file)],
-        [class, _, ..] if is_java(framework, id) => vec![class, without_package(class)],
+        [class, _, ..] if framework == "gradle" || is_java(framework, id) => vec![class, without_package(class)],
+        // Multi-SWE-bench cuts a subtest's name at its last slash, which may be in its own title.
+        [.., test] if framework == "go" => test.rsplit_once('/').map(|(parent, _)| parent).into_iter().collect(),
         _ => Vec::new(),
     }
 }
@@ -176,24 +292,8 @@ fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
-/// `cart.test.ts` from Vitest's `cart.test.ts (3 tests)`.
-fn without_test_count(name: &str) -> &str {
-    let is_count = |count: &str| count.split_once(" test").is_some_and(|(number, _)| is_number(number));
-    name.rsplit_once(" (").filter(|(_, count)| is_count(count)).map_or(name, |(file, _)| file)
-}
-
 /// `CartTest > adds` from `shop.CartTest > adds`, and `CartTest#adds` from `shop.CartTest#adds`.
 fn without_package(name: &str) -> &str {
     let class = name.split([' ', '#']).next().unwrap_or(name);
     class.rfind('.').map_or(name, |dot| &name[dot + 1..])
-}
-
-/// The name without a time that its parser left on it: `adds (12 ms)`, `adds (1.2s)` or `adds 12ms`.
-fn without_time(name: &str) -> Option<&str> {
-    let (title, time) = match name.strip_suffix(')') {
-        Some(name) => name.rsplit_once(" (")?,
-        None => name.rsplit_once(' ').filter(|(_, time)| time.ends_with("ms"))?,
-    };
-    let number = time.strip_suffix('s')?.trim_end_matches(['m', ' ']);
-    number.split('.').all(is_number).then_some(title)
 }

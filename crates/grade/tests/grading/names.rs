@@ -138,3 +138,112 @@ fn a_test_cannot_lend_its_pass_to_a_name_that_it_prints() {
     let verdict = graded(&task("parse_log_sphinx", &["tests/t.py::test_gone"], &[]), log);
     assert_eq!((verdict.resolved.unwrap_or(false), verdict.swebench_resolved), (false, Some(true)));
 }
+
+/// Which of the names are ok in `log`.
+pub(crate) fn met<const N: usize>(log: &str, names: [&str; N]) -> [bool; N] {
+    let checks = graded(&task("parse_log_other", &names, &[]), log).checks;
+    std::array::from_fn(|place| checks[place].ok)
+}
+
+#[test]
+fn polybench_joins_file_class_and_function_with_colons() {
+    let log = pytest(&[
+        "PASSED tests/t.py::test_a",
+        "PASSED tests/t.py::T::test_b[x-1]",
+        "PASSED tests/t.py::test_c[1.5]",
+        "PASSED tests/t.py::test_d[a b]",
+        "FAILED tests/t.py::test_d[a.b]",
+        "PASSED libs/my-shop/t.py::test_e",
+    ]);
+    let passing =
+        ["tests/t.py:None:test_a", "tests/t.py:T:test_b[x-1]", "tests/t.py:None:test_c", "shop/t.py:None:test_e"];
+    assert_eq!(met(&log, passing), [true; 4]);
+    let others = ["tests/t.py:None:test_d", "tests/t.py:T:test_a", "tests/t.py:T:test_b", "tests/u.py:None:test_a"];
+    assert_eq!(met(&log, others), [false; 4]);
+    assert_eq!(forms(&task("parse_log_pytest", &[], &["shop/t.py:None:test_e", "T.test_d[a b]"])), [Form::Id; 2]);
+}
+
+#[test]
+fn polybench_puts_a_unittest_class_first() {
+    let log = django("test_a (shop.tests.T) ... ok\ntest_b (shop.tests.T)\nAdds the postage ... ok\n", 2, "OK");
+    assert_eq!(
+        met(&log, ["shop.tests.T:test_a:", ":postage:", "shop.tests.U:test_a:", ":the:"]),
+        [true, true, false, false]
+    );
+}
+
+#[test]
+fn r2e_gym_leaves_out_the_file() {
+    let log = pytest(&[
+        "PASSED r2e_tests/test_1.py::T::test_a[x::y]",
+        "PASSED r2e_tests/test_1.py::T::test_b[1 - 2]",
+        "PASSED r2e_tests/test_1.py::T::test_c",
+        "FAILED r2e_tests/test_2.py::T::test_c",
+        "PASSED r2e_tests/test_2.py::test_d",
+    ]);
+    assert_eq!(met(&log, ["T.test_a[x.y]", "T.test_b[1", "T.test_b[1 - 2]", "test_d"]), [true; 4]);
+    assert_eq!(met(&log, ["T.test_c", "U.test_a[x.y]", "T.test_d", "test_a[x.y]", "T.test_b[1 - 3]"]), [false; 5]);
+}
+
+#[test]
+fn a_junit_class_may_be_joined_to_a_pytest_name_in_three_ways() {
+    let log = pytest(&["PASSED tests/t.py::T::test_a[x y]"]);
+    let names = ["tests.t.T.test_a[x y]", "tests.t.T::test_a[x y]", "tests.t.T test_a[x y]", "tests.u.T::test_a[x y]"];
+    assert_eq!(met(&log, names), [true, true, true, false]);
+}
+
+/// A pytest run of `command` in which these ids pass.
+fn passing(command: &str, ids: &[&str]) -> String {
+    let summary: Vec<_> = ids.iter().map(|id| format!("PASSED {id}")).collect();
+    pytest(&summary.iter().map(String::as_str).collect::<Vec<_>>()).replace("pytest -rA tests/t.py", command)
+}
+
+#[test]
+fn an_id_may_be_printed_from_another_folder() {
+    let names = ["tests/unit/t.py::test_a", "tests/t.py::test_a"];
+    for ids in [
+        ["unit/t.py::test_a", "t.py::test_a"],
+        ["t.py::test_a", "../t.py::test_a"],
+        ["../tests/unit/t.py::test_a", "../tests/t.py::test_a"],
+        ["testbed/tests/unit/t.py::test_a", "testbed/tests/t.py::test_a"],
+    ] {
+        let checks = graded(&task("parse_log_pytest", &names, &[]), passing("pytest -rA", &ids)).checks;
+        assert_eq!([checks[0].test_id, checks[1].test_id], ids.map(Some));
+    }
+}
+
+#[test]
+fn a_namesake_in_another_file_is_not_a_moved_test() {
+    let name = "tests/t.py::test_a";
+    for (command, ids) in [
+        ("pytest", &["other/t.py::test_a"][..]),
+        ("pytest", &["tests/u.py::test_a"]),
+        ("pytest", &["t.py::test_a", "tests/t.py::test_b"]),
+        ("pytest", &["t.py::test_a", "tests/u.py::test_b"]),
+        ("pytest", &["old/tests/t.py::test_a", "tests/u.py::test_b"]),
+        ("pytest", &["old/tests/t.py::test_a", "new/tests/t.py::test_a"]),
+        ("pytest tests/t.py t.py", &["t.py::test_a"]),
+        ("pytest -c ci/pytest.ini ci", &["ci/t.py::test_a"]),
+        ("pytest -c /dev/null tests/u.py", &["../dev/::test_a"]),
+    ] {
+        assert_eq!(met(&passing(command, ids), [name]), [false], "{command}: {ids:?}");
+    }
+    assert_eq!(met(&passing("pytest", &["t.py::test_a"]), ["a/t.py::test_a", "b/t.py::test_a"]), [false; 2]);
+}
+
+#[test]
+fn an_id_outside_the_root_is_matched_where_one_name_fits_it() {
+    let names = ["tests/t.py::test_a", "tests/t.py::test_b"];
+    for (command, id) in [
+        ("pytest -c /dev/null tests/t.py", "../dev/::test_a"),
+        ("pytest -c /dev/null tests/t.py", "../dev::test_a"),
+        ("pytest -c /dev/null tests", "../dev/t.py::test_a"),
+        ("make test", "../dev/tests/t.py::test_a"),
+        ("pytest -c ci/pytest.ini tests", "ci/t.py::test_a"),
+        ("pytest --rootdir=ci tests/t.py", "ci::test_a"),
+    ] {
+        assert_eq!(met(&passing(command, &[id]), names), [true, false], "{command}: {id}");
+    }
+    let log = passing("pytest -c /dev/null a.py b.py", &["../dev/::test_a", "../dev/::test_b"]);
+    assert_eq!(met(&log, ["a.py::test_a", "b.py::test_a", "b.py::test_b"]), [false, false, true]);
+}
