@@ -269,8 +269,6 @@ fn shortened<'a>(framework: &str, id: &'a str) -> Vec<&'a str> {
         "gradle" => vec![without_package(id)],
         // Shoulda ends each name with a full stop, which the official parser leaves out.
         "minitest" => id.strip_suffix('.').into_iter().collect(),
-        // SWE-rebench leaves out the word with which ExUnit starts each name.
-        "exunit" => parts(id).last().and_then(|title| title.strip_prefix("test ")).into_iter().collect(),
         // The official parser takes a number at the end of a title for a time.
         "vitest" => vec![crate::swebench::without_last_number(id)],
         _ => Vec::new(),
