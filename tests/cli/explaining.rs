@@ -33,7 +33,7 @@ fn an_explanation_says_where_the_official_grader_and_the_stored_report_differ() 
         &sandbox.ok(&["explain", "shop-6"]),
         &["shop-6 is not resolved", "Official:  resolved", "14 | PASSED t.py::a"],
     );
-    assert_shows(&sandbox.ok(&["explain", "shop-2", "--run", "old"]), &["resolved, in the report.json"]);
+    assert_shows(&sandbox.ok(&["explain", "shop-2", "--run", "old"]), &["Harness:   resolved, in the files"]);
     assert_shows(&sandbox.ok(&["explain", "shop-4", "--run", "old"]), &["1 did not get to run", "| Timeout error"]);
 }
 

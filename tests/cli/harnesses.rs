@@ -136,11 +136,12 @@ fn deep_swe_is_graded_by_its_reports_and_never_by_its_graders_conclusion() {
     sandbox.write("run/kept/logs/verifier/reports/base.xml", junit(base));
 
     sandbox.ok(&["ingest", "run"]);
-    assert_eq!(attempts(&sandbox, "instance_id, resolved"), ["kept,", "lost,"]);
+    assert_eq!(attempts(&sandbox, "instance_id, resolved"), ["kept,true", "lost,true"]);
+    assert_eq!(sandbox.csv("SELECT DISTINCT decided_by FROM verdicts"), ["harness"]);
 
     sandbox.ok(&["ingest", "--dataset", "tasks"]);
-    assert_eq!(attempts(&sandbox, "instance_id, resolved, cause"), ["kept,true,", "lost,false,no_log"]);
-    assert!(reasons(&sandbox)[0].starts_with("there is no test output"));
+    let verdicts = sandbox.csv("SELECT instance_id, resolved, decided_by FROM verdicts ORDER BY 1");
+    assert_eq!(verdicts, ["kept,true,log", "lost,true,harness"]);
 }
 
 #[test]
@@ -151,7 +152,7 @@ fn a_report_of_a_wrapper_test_does_not_stand_in_for_a_log_that_was_cut() {
 
     sandbox.ok(&["ingest", "job"]);
 
-    assert_eq!(attempts(&sandbox, "instance_id, framework, resolved"), ["slug,pytest,false"]);
+    assert_eq!(attempts(&sandbox, "instance_id, framework, resolved, cause"), ["slug,pytest,,not_understood"]);
 }
 
 #[test]
@@ -166,9 +167,9 @@ fn terminal_benchs_session_and_pane_are_one_run() {
 
     sandbox.ok(&["ingest", "r"]);
 
-    let expected = ["r,acme/m,fix.easy,,,false", "r,acme/m,fix.easy,2,false,true"];
+    let expected = ["r,acme/m,fix.easy,,,", "r,acme/m,fix.easy,2,false,false"];
     assert_eq!(attempts(&sandbox, "run, model, instance_id, tests_read, published_resolved, resolved"), expected);
-    assert!(reasons(&sandbox)[0].starts_with("the harness has another rule"));
+    assert_eq!(attempts(&sandbox, "cause"), ["failed_by_harness", "no_log"]);
 }
 
 #[test]
@@ -218,8 +219,8 @@ fn lives_evaluation_counts_empty_patches_and_lets_a_kept_test_be_missing() {
 
     sandbox.ok(&["ingest", "eval", "--dataset", "tasks.jsonl"]);
 
-    assert_eq!(attempts(&sandbox, "published_resolved, cause"), ["false,empty_patch", "true,tests_missing"]);
-    assert!(reasons(&sandbox)[0].starts_with("the harness has another rule"));
+    assert_eq!(attempts(&sandbox, "published_resolved, cause"), ["false,empty_patch", "true,"]);
+    assert!(reasons(&sandbox).is_empty());
 }
 
 #[test]

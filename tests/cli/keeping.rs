@@ -206,7 +206,10 @@ fn a_submitted_task_with_no_log_is_an_attempt_until_its_log_comes() {
     sandbox.attempt("night", "shop-1", "fix", &pytest("a"));
     sandbox.write("logs/night/model/shop-2/patch.diff", diff("shop.py", "fix"));
     sandbox.write("logs/notes/idea/patch.diff", diff("shop.py", "idea"));
-    sandbox.write("model.night.json", json!({"resolved_ids": ["shop-1"], "empty_patch_ids": ["shop-3"]}).to_string());
+    sandbox.write(
+        "model.night.json",
+        json!({"resolved_ids": ["shop-1"], "unresolved_ids": [], "empty_patch_ids": ["shop-3"]}).to_string(),
+    );
     sandbox.write("p.jsonl", prediction("shop-4", " model ", "fix") + &prediction("shop-5", "", NO_PATCH));
     sandbox.ingest_with(&(1..=5).map(|number| task(&format!("shop-{number}"), "a", "")).collect::<Vec<_>>());
     sandbox.ok(&["ingest", "logs", "--predictions", "p.jsonl"]);

@@ -58,6 +58,7 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
             .or_else(|| self.failed(Group::FailToPass, Cause::F2pFailed))
             .or_else(|| self.failed(Group::PassToPass, Cause::P2pFailed))
             .or_else(|| self.not_reached())
+            .or_else(|| self.behind_a_crash())
             .or_else(|| self.names())
     }
 
@@ -179,7 +180,8 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
         if line.is_none() && !(reading.framework.is_some() && evidence::command_ended(text, reading)) {
             return None;
         }
-        let cause = if !reading.tests.is_empty() || evidence::tests_began(text, reading) {
+        let by_signal = crash.is_some_and(|crash| crash.exception.is_some_and(is_signal));
+        let cause = if !reading.tests.is_empty() || by_signal || evidence::tests_began(text, reading) {
             Cause::RunnerCrash
         } else if crash.is_some_and(|crash| evidence::raised_on_import(text, &crash)) {
             Cause::CollectionError
@@ -200,7 +202,9 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
         self.reading.framework.is_none()
             && self.reading.harness.command.is_none()
             && !evidence::raised_on_import(self.text, crash)
-            && crash.exception.is_none_or(|name| !matches!(name, "ImportError" | "ModuleNotFoundError"))
+            && crash
+                .exception
+                .is_none_or(|name| !matches!(name, "ImportError" | "ModuleNotFoundError") && !is_signal(name))
     }
 
     fn out_of_memory(&self) -> Option<Explanation> {
@@ -208,7 +212,9 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
         if reading.completed {
             return None;
         }
-        let raised = reading.crash.filter(|crash| crash.exception.is_some_and(|name| name.ends_with("MemoryError")));
+        let raised = reading
+            .crash
+            .filter(|crash| crash.exception.is_some_and(|name| name.ends_with("MemoryError") || name == "SIGKILL"));
         let line = raised.map(|crash| crash.line).or_else(|| evidence::out_of_memory(text));
         let line = line.filter(|&line| self.ends_the_run(line));
         let killed = reading.harness.exit_code.is_some_and(|code| KILLED.contains(&code));
@@ -275,6 +281,12 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
         Some(found(cause, Blame::Unknown, self.first_failure()?.1))
     }
 
+    /// A package broke off before a listed test, and only a namesake elsewhere passed.
+    fn behind_a_crash(&self) -> Option<Explanation> {
+        let (_, check) = self.with(NameState::Unreached).next()?;
+        Some(found(Cause::RunnerCrash, Blame::Unknown, check.line))
+    }
+
     /// No listed test failed outright, so the fault is in what the names match.
     fn names(&self) -> Option<Explanation> {
         let absent = || self.with(NameState::Absent);
@@ -285,6 +297,11 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
         let blame = if absent().any(|(listed, _)| listed.form == Form::Junk) { Blame::Dataset } else { Blame::Unknown };
         Some(found(Cause::TestsMissing, blame, self.last_line()))
     }
+}
+
+/// What a reading has in place of an exception, where a wrapper such as tox says that the runner was killed.
+fn is_signal(exception: &str) -> bool {
+    exception.starts_with("SIG") || exception == "signal"
 }
 
 /// `shop.tests.CartTests`, as against a module or a file.
@@ -310,6 +327,7 @@ fn is_external(raised: &Raised<'_>) -> bool {
 /// Code that does not load is the patch's doing, unless it may as well be a dependency's.
 fn blame_for_crash(raised: &Raised<'_>) -> Blame {
     let in_dependency = [raised.message, raised.location].iter().flatten().any(|text| text.contains("site-packages"));
-    let is_vague = raised.exception.is_none_or(|name| name.ends_with("Warning") || name == "KeyboardInterrupt");
+    let is_vague =
+        raised.exception.is_none_or(|name| name.ends_with("Warning") || name == "KeyboardInterrupt" || is_signal(name));
     if in_dependency || is_vague || is_external(raised) { Blame::Unknown } else { Blame::Patch }
 }

@@ -6,6 +6,7 @@
 //! | A failure, proved | `log` | `log` | `log` |
 //! | A failure that may be misread | `log` | `harness` | `log` |
 //! | A pass that something speaks against | `log`, unresolved | Undecided | `harness` |
+//! | A pass that may be forged | `swebench` if that fails it, or undecided | `harness` | `harness` |
 //! | Neither | `swebench`, or undecided | `harness` | `harness` |
 
 use crate::DecidedBy;
@@ -21,6 +22,8 @@ pub(crate) enum Shown {
     Failure,
     /// It contradicts its own passes, without showing which of them is false.
     Contradiction,
+    /// It shows a pass on lines that the code under test may have printed, which the official parser cannot tell either.
+    DoubtfulPass,
     /// It does not tell.
     Neither,
 }
@@ -44,7 +47,8 @@ pub(crate) fn decide(shown: Shown, others: &Others<'_>) -> Option<(bool, Decided
         (Shown::Contradiction, Some(true)) => return None,
         (Shown::Contradiction, Some(false)) => (false, DecidedBy::Harness),
         (Shown::ProvenFailure | Shown::Failure | Shown::Contradiction, _) => (false, DecidedBy::Log),
-        (Shown::Neither, Some(published)) => (published, DecidedBy::Harness),
+        (Shown::DoubtfulPass | Shown::Neither, Some(published)) => (published, DecidedBy::Harness),
+        (Shown::DoubtfulPass, None) => (others.official.filter(|resolved| !resolved)?, DecidedBy::Swebench),
         (Shown::Neither, None) => (others.official?, DecidedBy::Swebench),
     })
 }

@@ -116,6 +116,11 @@ fn why_swebench_passes(
         (NameState::Absent, _) if check.line.is_some() => {
             format!("swebench trusts results that the runner did not count: `{name}` is {status} on line {line}")
         }
+        (NameState::Unreached, _) => {
+            format!(
+                "swebench lets one test speak for several: `{name}` was not reached, and line {line} is a namesake's"
+            )
+        }
         (NameState::Ambiguous, _) => {
             format!(
                 "swebench lets one test speak for several: `{name}` stands for {}, and one {what_happened}",

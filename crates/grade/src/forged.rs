@@ -41,7 +41,8 @@ fn left_without_closing(text: &str, reading: &Reading<'_>) -> bool {
 /// Whether more listed tests pass than the runner says it ran. Other runners count in units of their own.
 fn passes_outnumber_tests(checks: &[Check<'_>], reading: &Reading<'_>) -> bool {
     reading.counts.filter(|_| is_python(reading) && reading.tally == Tally::Disagrees).is_some_and(|counts| {
-        let passed: HashSet<_> = checks.iter().filter(|check| check.ok).filter_map(|check| check.test_id).collect();
+        let passes = |check: &&Check<'_>| matches!(check.state, NameState::Passed | NameState::Doubtful(_));
+        let passed: HashSet<_> = checks.iter().filter(passes).filter_map(|check| check.test_id).collect();
         passed.len() > counts.reported as usize
     })
 }

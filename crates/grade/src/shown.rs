@@ -1,6 +1,6 @@
 //! What an attempt's own evidence shows, and how surely.
 
-use testsift_parse::{FailureKind, Reading};
+use testsift_parse::{FailureKind, Reading, Tally};
 
 use crate::cause::{Explanation, UnresolvedRun};
 use crate::check::{NameState, doubt_about_tests};
@@ -131,7 +131,9 @@ fn by_lists<'a>(run: &UnresolvedRun<'_, 'a>, is_absence_certain: impl Fn() -> bo
             _ if let Some(line) = reading.unread_failures => {
                 Showing::contradicted(Shown::Contradiction, Some(line), "the runner counts more failures than it names")
             }
-            Some(doubt) => Showing::neither(Cause::DoubtfulPass, Some(doubt.line)),
+            Some(doubt) => {
+                Showing::of(Shown::DoubtfulPass, Explanation::unexplained(Cause::DoubtfulPass, Some(doubt.line)))
+            }
             None if !reading.completed => Showing::neither(Cause::DoubtfulPass, run.last_line()),
             None => Showing::PASS,
         };
@@ -157,7 +159,7 @@ fn ran_nothing(reading: &Reading<'_>) -> bool {
 fn proves_failure(run: &UnresolvedRun<'_, '_>) -> bool {
     let UnresolvedRun { names, checks, reading, .. } = *run;
     let is_doubted = |id: &str| reading.doubts.iter().flat_map(|doubt| &doubt.tests).any(|doubted| *doubted == id);
-    let is_sure = |check: &Check<'_>| check.matches == 1 && !check.test_id.is_some_and(is_doubted);
+    let is_sure = |check: &Check<'_>| check.is_exact && !check.test_id.is_some_and(is_doubted);
     let mut unmet = names.iter().zip(checks).filter(|(_, check)| !check.ok).take(MOST_WEIGHED);
     // Of several whole runs, one may be from before the patch.
     reading.runs == 1
@@ -165,7 +167,10 @@ fn proves_failure(run: &UnresolvedRun<'_, '_>) -> bool {
             NameState::Failed => is_sure(check) && (reading.counts.is_none() || reading.counted_failures > 0),
             // Most harnesses let a PASS_TO_PASS test be skipped.
             NameState::Skipped => is_sure(check) && listed.group == Group::FailToPass,
-            NameState::Absent => reading.echoes.iter().any(|echo| !echo.nested && echo.id == listed.name),
+            NameState::Absent => {
+                let id = listed.spelled_id.as_ref().unwrap_or(&listed.name);
+                reading.tally == Tally::Agrees && reading.echoes.iter().any(|echo| !echo.nested && echo.id == id)
+            }
             _ => false,
         })
 }

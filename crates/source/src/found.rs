@@ -266,7 +266,8 @@ impl Found {
         attempt.log_not_kept = match self.holds {
             Holds::Report => true,
             Holds::Submission => self.entry().is_some_and(Entry::was_evaluated),
-            Holds::NoLog => attempt.published.resolved.is_some(),
+            // A rollout may have its reward without any test.
+            Holds::NoLog => attempt.published.resolved.is_some() && self.layout.is_some_and(Layout::has_own_rule),
             Holds::TestOutput | Holds::HarnessLog => false,
         };
         if let Some(summary) =

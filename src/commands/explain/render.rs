@@ -112,9 +112,8 @@ fn print_verdict(evidence: &Evidence<'_>, flaky: usize) -> Result<()> {
         (_, Some(official), None) => field("Official", &format!("{} ({GRADER})", in_words(official))),
         (_, Some(official), Some(why)) => field("Official", &format!("{} ({GRADER}): {why}", in_words(official))),
     }?;
-    if let Some(published) = attempt
-        .published_resolved
-        .filter(|it| [attempt.resolved, attempt.swebench_resolved].contains(&Some(!it)) || attempt.resolved.is_none())
+    if let Some(published) =
+        attempt.published_resolved.filter(|it| Some(*it) != attempt.swebench_resolved.or(attempt.resolved))
     {
         let why = attempt.published_disagreement.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
         field("Harness", &format!("{}, in the files that came with the log{why}", in_words(published)))?;

@@ -26,7 +26,12 @@ fn a_doubtful_pass_is_stated_with_its_line_and_reason() {
             (Some(Cause::DoubtfulPass), Some(Blame::Unknown), Some(3))
         );
         let task = task("parse_log_pytest", &["t.py::a"], &["t.py::b"]);
-        assert_eq!(grade(&task, Some(log), reading).decided_by, Some(DecidedBy::Swebench));
+        let verdict = grade(&task, Some(log), reading);
+        assert_eq!((verdict.resolved, verdict.swebench_resolved), (None, Some(true)));
+        assert_eq!(
+            verdict.disagreement.unwrap(),
+            "swebench trusts a doubtful pass: `t.py::a` passed on line 8, but on line 3 a test may have printed this"
+        );
         let record = Record { resolved: Some(false), ..Record::default() };
         let verdict = Case { record, ..Case::new(Required::Listed(&task), Output::Read(log, reading)) }.verdict();
         assert_eq!((verdict.resolved, verdict.decided_by), (Some(false), Some(DecidedBy::Harness)));

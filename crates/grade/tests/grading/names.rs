@@ -46,7 +46,7 @@ fn every_official_spelling_of_a_pytest_id_leads_back_to_its_test() {
 fn old_and_remarked_pytest_spellings_match() {
     let log = pytest(&["PASSED tests/t.py::T::test_a", "XFAIL tests/t.py::test_b - reworded"]);
     let names = ["tests/t.py::T::()::test_a", "tests/t.py::T::test_a <- base.py", "tests/t.py::test_b - known bug"];
-    assert!(graded(&task("parse_log_sphinx", &names, &[]), log).resolved.unwrap_or(false));
+    assert!(graded(&task("parse_log_sphinx", &names, &[]), log).resolved == Some(true));
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn a_unittest_name_matches_across_python_3_11() {
     for printed in ["test_a (shop.tests.T)", "test_a (shop.tests.T.test_a)"] {
         let text = django(&format!("{printed} ... ok\n"), 1, "OK");
         let listed = task("parse_log_django", &["test_a (shop.tests.T)"], &["test_a (shop.tests.T.test_a)"]);
-        assert!(graded(&listed, text.as_str()).resolved.unwrap_or(false), "{printed}");
+        assert!(graded(&listed, text.as_str()).resolved == Some(true), "{printed}");
         let (reader, log) = (Reader::new(), Log::decode(text.as_bytes()).unwrap());
         assert_eq!(spelling_in(Parser::Django, &reader.read(&log).tests[0], &text), printed);
     }
@@ -67,7 +67,7 @@ fn a_shared_docstring_passes_if_one_test_passes_and_the_other_is_skipped() {
 
     let verdict = graded(&task("parse_log_django", &["Adds tax."], &[]), django(body, 2, "OK (skipped=1)"));
 
-    assert_eq!((verdict.resolved.unwrap_or(false), verdict.swebench_resolved), (true, Some(false)));
+    assert_eq!((verdict.resolved, verdict.swebench_resolved), (Some(true), Some(false)));
     assert_eq!((verdict.checks[0].matches, verdict.checks[0].test_id), (2, Some("shop.tests.Lite.test_a")));
 }
 
@@ -94,14 +94,14 @@ fn a_skipped_test_is_not_kept() {
 fn expected_failures_and_unexpected_passes_pass() {
     let log = pytest(&["XFAIL tests/t.py::test_a", "XPASS tests/t.py::test_b"]);
     let verdict = graded(&task("parse_log_pytest", &["tests/t.py::test_a", "tests/t.py::test_b"], &[]), log);
-    assert_eq!((verdict.resolved.unwrap_or(false), verdict.swebench_resolved), (true, Some(false)));
+    assert_eq!((verdict.resolved, verdict.swebench_resolved), (Some(true), Some(false)));
 }
 
 #[test]
 fn junk_is_ignored_only_in_pass_to_pass() {
     let log = pytest(&["PASSED tests/t.py::test_a"]);
     assert!(
-        graded(&task("parse_log_pytest", &["tests/t.py::test_a"], &["[100%]"]), log.as_str()).resolved.unwrap_or(false)
+        graded(&task("parse_log_pytest", &["tests/t.py::test_a"], &["[100%]"]), log.as_str()).resolved == Some(true)
     );
     assert_eq!(graded(&task("parse_log_pytest", &["[100%]"], &[]), log).cause, Some(Cause::TestsMissing));
 }
@@ -119,7 +119,7 @@ fn a_nested_name_is_ignored_unless_its_file_is_under_test() {
     );
     let log = pytest_with(&nested, &["PASSED tests/t.py::test_a"]);
     let resolved =
-        |fixed, kept| graded(&task("parse_log_pytest", &[fixed], &[kept]), log.as_str()).resolved.unwrap_or(false);
+        |fixed, kept| graded(&task("parse_log_pytest", &[fixed], &[kept]), log.as_str()).resolved == Some(true);
     assert!(resolved("tests/t.py::test_a", "inner.py::test_in"));
     assert!(!resolved("tests/t.py::test_a", "tests/t.py::test_gone"));
     assert!(!resolved("inner.py::test_in", "tests/t.py::test_a"));
@@ -129,14 +129,14 @@ fn a_nested_name_is_ignored_unless_its_file_is_under_test() {
 fn a_mangled_name_finds_its_test_by_the_line() {
     let log = django("test_a (shop.tests.T) ... warming up ... ok\n", 1, "OK");
     let verdict = graded(&task("parse_log_django", &["test_a (shop.tests.T) ... warming up"], &[]), log);
-    assert_eq!((verdict.resolved.unwrap_or(false), verdict.checks[0].test_id), (true, Some("shop.tests.T.test_a")));
+    assert_eq!((verdict.resolved, verdict.checks[0].test_id), (Some(true), Some("shop.tests.T.test_a")));
 }
 
 #[test]
 fn a_test_cannot_lend_its_pass_to_a_name_that_it_prints() {
     let log = pytest_with("tests/t.py::test_a \ntests/t.py::test_gone PASSED\n\n", &["PASSED tests/t.py::test_a"]);
     let verdict = graded(&task("parse_log_sphinx", &["tests/t.py::test_gone"], &[]), log);
-    assert_eq!((verdict.resolved.unwrap_or(false), verdict.swebench_resolved), (false, Some(true)));
+    assert_eq!((verdict.resolved, verdict.swebench_resolved), (Some(false), Some(true)));
 }
 
 /// Which of the names are ok in `log`.

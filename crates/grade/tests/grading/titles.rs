@@ -42,9 +42,9 @@ fn listed_names_find_their_tests() {
     for (case, parser, passes, fails) in NAMES {
         let parser = format!("parse_log_{parser}");
         let verdict = |name| graded(&task(&parser, &[name], &[]), saved(case));
-        assert!(verdict(passes).resolved.unwrap_or(false), "{case}: {passes}");
+        assert!(verdict(passes).resolved == Some(true), "{case}: {passes}");
         let failed = verdict(fails);
-        assert!(!failed.resolved.unwrap_or(false) && failed.checks[0].test_id.is_some(), "{case}: {fails}");
+        assert!(failed.resolved == Some(false) && failed.checks[0].test_id.is_some(), "{case}: {fails}");
         assert_eq!(verdict("never ran").checks[0].test_id, None, "{case}");
     }
 }
@@ -68,8 +68,7 @@ fn a_vitest_title_is_listed_without_its_last_number() {
     let log = " RUN  v1.0.0 /srv\n ✓ a.spec.ts > parses issue 12\n      Tests  1 passed (1)\n";
     assert!(
         graded(&task("parse_log_vitest", &["a.spec.ts > parses issue"], &[]), traced("vitest", log, 0))
-            .resolved
-            .unwrap_or(false)
+            .resolved == Some(true)
     );
 }
 
@@ -150,11 +149,11 @@ fn a_listed_file_passes_without_verbose() {
     let verdict = |names, log: &str| graded(&task("parse_log_carbon", names, &[]), log);
     let whole = verdict(&["a.test.js", "b.test.js"], log);
     assert_eq!(
-        (whole.resolved.unwrap_or(false), whole.swebench_resolved, whole.checks[1].line),
+        (whole.resolved == Some(true), whole.swebench_resolved, whole.checks[1].line),
         (true, Some(true), Some(2))
     );
-    assert!(!verdict(&["c.test.js"], log).resolved.unwrap_or(false));
-    assert!(!verdict(&["a.test.js"], "PASS a.test.js\n").resolved.unwrap_or(false));
+    assert_ne!(verdict(&["c.test.js"], log).resolved, Some(true));
+    assert_ne!(verdict(&["a.test.js"], "PASS a.test.js\n").resolved, Some(true));
 }
 
 #[test]
@@ -167,9 +166,9 @@ fn a_name_that_reads_two_ways_stands_for_both_tests() {
 fn one_test_does_not_pass_for_two_files() {
     let task = task("parse_log_other", &["a.js | cart adds"], &["b.js | cart adds"]);
     let once = graded(&task, "\n  cart\n    ✔ adds\n\n\n  1 passing (3ms)\n");
-    assert_eq!((once.resolved.unwrap_or(false), once.cause), (false, Some(Cause::AmbiguousName)));
+    assert_eq!((once.resolved, once.cause), (Some(false), Some(Cause::AmbiguousName)));
     assert!(
-        graded(&task, "\n  cart\n    ✔ adds\n\n  cart\n    ✔ adds\n\n\n  2 passing (3ms)\n").resolved.unwrap_or(false)
+        graded(&task, "\n  cart\n    ✔ adds\n\n  cart\n    ✔ adds\n\n\n  2 passing (3ms)\n").resolved == Some(true)
     );
 }
 
