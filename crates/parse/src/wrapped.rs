@@ -73,7 +73,7 @@ fn rejoin(bytes: &mut [u8], breaks: &[usize]) {
 fn continues(line: &str, next: &str) -> bool {
     let is_rule = |text: &str| ["==", "--", "__", "!!", "_ _", "――"].iter().any(|start| text.starts_with(start));
     let is_finished = is_rule(line)
-        || ["%]", " ok", "[OK]", "[FAIL]"].iter().any(|end| line.ends_with(end))
+        || ["%]", " ok", "[OK]", "[FAIL]", "[ERROR]", "[SKIPPED]", "[TODO]", "[SUCCESS!?!]"].iter().any(|end| line.ends_with(end))
         // pytest-sugar ends a line with a bar: `33% ███▍`.
         || line.starts_with(' ') && line.trim_end_matches(|c| matches!(c, ' ' | '█'..='▏')).ends_with('%')
         || line.starts_with("test") && line.ends_with(')') && !next.starts_with(' ')
