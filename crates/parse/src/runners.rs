@@ -117,7 +117,12 @@ impl<'a> Outline<'a> {
 
     /// The id of a test in the open suites.
     pub(crate) fn id(&self, name: &'a str, arena: &'a Bump) -> &'a str {
-        join(self.open.iter().map(|&(_, suite)| suite).chain([name]), SEPARATOR, arena)
+        self.id_with(SEPARATOR, name, arena)
+    }
+
+    /// The same, with another separator.
+    pub(crate) fn id_with(&self, separator: &str, name: &'a str, arena: &'a Bump) -> &'a str {
+        join(self.open.iter().map(|&(_, suite)| suite).chain([name]), separator, arena)
     }
 
     /// As much of a scope's name as goes into ids.

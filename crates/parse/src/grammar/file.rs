@@ -17,6 +17,7 @@ pub(super) struct GrammarFile {
     pub(super) flag: Option<String>,
     pub(super) prefix: Option<Text>,
     pub(super) start: Option<Text>,
+    pub(super) separator: Option<String>,
     #[serde(default)]
     pub(super) repeated: Repeated,
     #[serde(default)]
@@ -31,7 +32,9 @@ pub(super) struct GrammarFile {
     #[serde(default)]
     pub(super) collection: Vec<Rule>,
     #[serde(default)]
-    pub(super) detail: Vec<Rule>,
+    pub(super) trailer: Vec<Rule>,
+    #[serde(default)]
+    pub(super) detail: Vec<DetailRule>,
     #[serde(default)]
     pub(super) count: Vec<Rule>,
     #[serde(default)]
@@ -55,6 +58,15 @@ pub(super) enum Repeated {
 #[serde(deny_unknown_fields)]
 pub(super) struct Rule {
     pub(super) pattern: Text,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct DetailRule {
+    pub(super) pattern: Text,
+    /// It is about the next result, and not the last.
+    #[serde(default)]
+    pub(super) before: bool,
 }
 
 #[derive(Debug, Deserialize)]

@@ -20,6 +20,7 @@ pub(super) fn read<'a>(rules: &Rules, input: Input<'a, '_>) -> Run<'a> {
         rows: HashMap::default(),
         begun: None,
         loose: Raised::default(),
+        loose_is_early: false,
         subject: Subject::Nothing,
         in_failure_text: false,
         message_follows: false,
@@ -54,6 +55,8 @@ struct Machine<'a, 'r> {
     begun: Option<(&'a str, u32)>,
     /// Details that came before the line that says what they are about.
     loose: Raised<'a>,
+    /// A `[[detail]]` with `before` gave the last detail, so the next result takes the loose ones.
+    loose_is_early: bool,
     subject: Subject,
     /// After a `[[failure]]` heading, a line that looks like a result is a quotation.
     in_failure_text: bool,
@@ -83,7 +86,11 @@ impl<'a> Machine<'a, '_> {
                 return;
             } else if self.heading(&line) || !self.in_failure_text && (self.result(&line) || self.begin(&line)) {
                 self.message_follows = false;
-            } else if !self.detail(&line) && !self.in_failure_text {
+            } else if self.in_failure_text {
+                if !self.detail(&line) && !self.trailer(&line) {
+                    self.note_quotation(&line);
+                }
+            } else if !self.detail(&line) {
                 self.scope(&line);
             }
         }
@@ -101,6 +108,7 @@ impl<'a> Machine<'a, '_> {
             (&mut count.failed, &["failed", "errors"]),
             (&mut count.skipped, &["skipped", "pending"]),
             (&mut count.xfailed, &["xfailed"]),
+            (&mut count.xpassed, &["xpassed"]),
             (&mut count.total, &["total"]),
         ];
         for (figure, names) in figures {
@@ -116,15 +124,61 @@ impl<'a> Machine<'a, '_> {
     fn heading(&mut self, line: &Line<'a>) -> bool {
         if let Some((_, found)) = first_match(&self.rules.failure, line.text) {
             self.run.claim(line);
-            self.subject = group(&found, "name").map_or(Subject::Nothing, |name| self.failed_test(name, line));
-            self.in_failure_text = true;
+            let name = group(&found, "name");
+            self.subject = name.map_or(Subject::Nothing, |name| self.failed_test(name, line));
+            (self.in_failure_text, self.loose) = (true, Raised::default());
+            let why = match (name, self.subject) {
+                (None, _) => "a `[[failure]]` heading that names no test",
+                (_, Subject::Nothing) => "a `[[failure]]` heading, but no test of this name failed",
+                _ => "a `[[failure]]` heading, so the details below are about this test",
+            };
+            self.note(line, why);
         } else if let Some((_, found)) = first_match(&self.rules.collection, line.text) {
             self.subject = Subject::Other(self.run.did_not_load(group(&found, "name").unwrap_or_default(), line));
             self.hand_over_loose_details();
+            self.note(line, "a `[[collection]]` line");
         } else {
             return false;
         }
         true
+    }
+
+    /// Gives the details above a name to that test. Several names in a row share them:
+    ///
+    /// ```text
+    /// [FAIL]
+    /// AssertionError: no till
+    /// shop.CartTests.test_adds
+    /// shop.CartTests.test_rounds
+    /// ```
+    fn trailer(&mut self, line: &Line<'a>) -> bool {
+        let Some((_, found)) = first_match(&self.rules.trailer, line.text) else { return false };
+        let subject = group(&found, "name").map_or(Subject::Nothing, |name| self.failed_test(name, line));
+        let loose = self.loose;
+        let Some(raised) = self.run.raised(subject) else {
+            self.note(line, "a `[[trailer]]`, but no test of this name failed");
+            return true;
+        };
+        if raised.exception.or(raised.message).is_none() && loose != Raised::default() {
+            *raised = loose;
+        }
+        self.run.claim(line);
+        self.note(line, "a `[[trailer]]`, so the details above are about this test");
+        true
+    }
+
+    fn note(&mut self, line: &Line<'a>, why: &'static str) {
+        self.run.note(line.number..=line.number, why);
+    }
+
+    fn note_quotation(&mut self, line: &Line<'a>) {
+        if self.run.is_traced() && self.rules.result.iter().any(|(rule, _)| rule.is_match(line.text)) {
+            self.note(line, "like a result, but it comes after a `[[failure]]` heading");
+        }
+    }
+
+    fn id(&self, name: &'a str) -> &'a str {
+        self.outline.id_with(&self.rules.separator, name, self.arena)
     }
 
     /// The failed test of this name. A terse report names it nowhere else, and then it gets its row here.
@@ -136,7 +190,7 @@ impl<'a> Machine<'a, '_> {
             // This heading is something that a test printed.
             return Subject::Nothing;
         }
-        let row = self.run.record(self.outline.id(name, self.arena), Status::Failed, line, None);
+        let row = self.run.record(self.id(name), Status::Failed, line, None);
         self.note_failure(name, row);
         Subject::Test(row)
     }
@@ -159,14 +213,16 @@ impl<'a> Machine<'a, '_> {
         }
         let number = |name| group(&found, name)?.parse::<f64>().ok();
         let seconds = number("seconds").or(number("millis").map(|millis| millis / 1000.0));
-        let Some(row) = self.record((self.outline.id(name, self.arena), group(&found, "key")), status, line, seconds)
-        else {
+        let Some(row) = self.record((self.id(name), group(&found, "key")), status, line, seconds) else {
             self.subject = Subject::Nothing;
             return true;
         };
         (self.subject, self.names_every_test) = (Subject::Test(row), true);
         if let Some((_, first_line)) = self.begun.take_if(|(begun, _)| *begun == name) {
             self.run.rows[row].test.first_line = first_line;
+            self.hand_over_loose_details();
+        }
+        if std::mem::take(&mut self.loose_is_early) {
             self.hand_over_loose_details();
         }
         if fails(status) {
@@ -215,28 +271,39 @@ impl<'a> Machine<'a, '_> {
         let Some((_, found)) = first_match(&self.rules.scope, line.text) else { return false };
         let indent = found.name("indent").map_or(0, |indent| indent.len());
         self.outline.enter(indent, group(&found, "name").unwrap_or_default());
+        self.note(line, "a `[[scope]]`, which is part of the ids below");
         true
     }
 
     /// Keeps the first exception and message, and the first location that comes with or after them.
     fn detail(&mut self, line: &Line<'a>) -> bool {
-        let raised = self.run.raised(self.subject).unwrap_or(&mut self.loose);
         if std::mem::take(&mut self.message_follows) {
-            raised.message = Some(line.text.trim_start());
+            self.note(line, "the message that the `[[detail]]` above left empty");
+            self.described().message = Some(line.text.trim_start());
             return true;
         }
-        let Some((_, found)) = first_match(&self.rules.detail, line.text) else { return false };
+        let matched = self.rules.detail.iter().find_map(|(rule, before)| Some((captures(rule, line.text)?, *before)));
+        let Some((found, is_early)) = matched else { return false };
+        self.loose_is_early = is_early;
+        self.note(line, "a `[[detail]]` of a failure");
+        let raised = self.described();
         let says_what = found.name("exception").or(found.name("message")).is_some();
         let is_known = raised.exception.or(raised.message).is_some();
         if says_what && !is_known {
             *raised = raised_at(line);
             (raised.exception, raised.message) = (group(&found, "exception"), group(&found, "message"));
-            self.message_follows = found.name("message").is_some() && raised.message.is_none();
         }
+        let lacks_message = says_what && !is_known && found.name("message").is_some() && raised.message.is_none();
         if says_what || is_known {
             raised.location = raised.location.or(group(&found, "location"));
         }
+        self.message_follows = lacks_message;
         true
+    }
+
+    /// The failure that the detail being read is about.
+    fn described(&mut self) -> &mut Raised<'a> {
+        self.run.raised(self.subject).filter(|_| !self.loose_is_early).unwrap_or(&mut self.loose)
     }
 
     fn hand_over_loose_details(&mut self) {

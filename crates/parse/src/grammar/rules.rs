@@ -6,17 +6,19 @@ use regex::Regex;
 use super::error::Mistake;
 use super::file::{GrammarFile, Repeated, ResultRule, Rule, Text};
 use crate::Status;
+use crate::runners::SEPARATOR;
 
 const STATUSES: [Status; 6] =
     [Status::Passed, Status::Failed, Status::Error, Status::Skipped, Status::Xfailed, Status::Xpassed];
 const RESULT_GROUPS: &[&str] = &["name", "status", "indent", "seconds", "millis", "message", "key"];
 const DETAIL_GROUPS: &[&str] = &["exception", "message", "location"];
-const COUNT_GROUPS: &[&str] = &["passed", "failed", "errors", "skipped", "pending", "xfailed", "total"];
+const COUNT_GROUPS: &[&str] = &["passed", "failed", "errors", "skipped", "pending", "xfailed", "xpassed", "total"];
 
 #[derive(Debug)]
 pub(super) struct Rules {
     prefix: Option<Regex>,
     pub(super) start: Option<Regex>,
+    pub(super) separator: String,
     pub(super) repeated: Repeated,
     pub(super) words: HashMap<String, Status>,
     pub(super) scope: Vec<Regex>,
@@ -25,7 +27,9 @@ pub(super) struct Rules {
     pub(super) result: Vec<(Regex, Option<Status>)>,
     pub(super) failure: Vec<Regex>,
     pub(super) collection: Vec<Regex>,
-    pub(super) detail: Vec<Regex>,
+    pub(super) trailer: Vec<Regex>,
+    /// Each with whether it is about the next result.
+    pub(super) detail: Vec<(Regex, bool)>,
     pub(super) count: Vec<Regex>,
 }
 
@@ -35,9 +39,11 @@ impl Rules {
             rules.iter().map(|rule| pattern(&rule.pattern, allowed, required)).collect()
         };
         let words = file.status.iter().map(|(word, meaning)| Ok((word.clone(), status(meaning)?)));
+        let details = file.detail.iter().map(|rule| Ok((pattern(&rule.pattern, DETAIL_GROUPS, None)?, rule.before)));
         Ok(Self {
             prefix: file.prefix.as_ref().map(|text| pattern(text, &[], None)).transpose()?,
             start: file.start.as_ref().map(|text| pattern(text, &["version"], None)).transpose()?,
+            separator: file.separator.as_deref().unwrap_or(SEPARATOR).to_owned(),
             repeated: file.repeated,
             words: words.collect::<Result<_, _>>()?,
             scope: all(&file.scope, &["name", "indent"], Some("name"))?,
@@ -45,7 +51,8 @@ impl Rules {
             result: file.result.get_ref().iter().map(|rule| result(rule, file)).collect::<Result<_, _>>()?,
             failure: all(&file.failure, &["name"], None)?,
             collection: all(&file.collection, &["name"], Some("name"))?,
-            detail: all(&file.detail, DETAIL_GROUPS, None)?,
+            trailer: all(&file.trailer, &["name"], Some("name"))?,
+            detail: details.collect::<Result<_, _>>()?,
             count: all(&file.count, COUNT_GROUPS, None)?,
         })
     }

@@ -73,3 +73,60 @@ fn a_grammar_that_finds_no_run_leaves_the_log_to_python() {
     let text = format!("we check it\ntest_a (shop.Cart) ... ok\n\n{}\nRan 1 test in 0.001s\n\nOK\n", "-".repeat(70));
     assert_eq!(reader.read(&Log::decode(text.as_bytes()).unwrap()).tests[0].id, "shop.Cart.test_a");
 }
+
+const TRAILING: &str = r#"
+name = "tree"
+detect = [" ... ["]
+separator = "."
+status = { OK = "passed", FAIL = "failed", SURPRISE = "xpassed" }
+scope = [{ pattern = '^(?<name>[A-Z]\w+)$' }]
+result = [{ pattern = '^  (?<name>\w+) \.\.\. \[(?<status>\w+)\]$' }]
+failure = [{ pattern = '^\[FAIL\]$' }]
+detail = [{ pattern = '^(?<exception>\w+Error): (?<message>.*)' }]
+trailer = [{ pattern = '^(?<name>\w+\.\w+)$' }]
+count = [{ pattern = '^(?<passed>\d+) passed, (?<failed>\d+) failed, (?<xpassed>\d+) surprising$' }]
+"#;
+const TRAILING_LOG: &str = "Cart\n  adds ... [FAIL]\n  rounds ... [FAIL]\n  ships ... [FAIL]\n  fits ... [SURPRISE]\n\
+    [FAIL]\nKeyError: till\nCart.adds\nCart.ships\n[FAIL]\nOSError: busy\n  ghost ... [OK]\nCart.rounds\n\
+    0 passed, 3 failed, 1 surprising\n";
+
+fn exceptions(grammar: &str, log: &str) -> (Vec<String>, Tally) {
+    let reader = Reader::new().with_grammar(Grammar::from_toml(grammar).unwrap());
+    let log = Log::decode(log.as_bytes()).unwrap();
+    let reading = reader.read(&log);
+    let failures = reading.failures.iter();
+    (failures.map(|it| format!("{} {}", it.test_id, it.raised.exception.unwrap_or("-"))).collect(), reading.tally)
+}
+
+#[test]
+fn a_trailer_takes_the_details_above_it() {
+    let (raised, tally) = exceptions(TRAILING, TRAILING_LOG);
+    assert_eq!(raised, ["Cart.adds KeyError", "Cart.rounds OSError", "Cart.ships KeyError"]);
+    assert_eq!(tally, Tally::Agrees);
+}
+
+#[test]
+fn unexpected_passes_are_counted_apart() {
+    let log = TRAILING_LOG.replace("0 passed, 3 failed, 1 surprising", "1 passed, 3 failed, 0 surprising");
+    assert_eq!(exceptions(TRAILING, &log).1, Tally::Disagrees);
+}
+
+#[test]
+fn a_detail_may_come_before_its_result() {
+    let grammar = TRAILING.replace("(?<message>.*)' }", "(?<message>.*)', before = true }");
+    let log = "KeyError: till\n  adds ... [FAIL]\nOSError: logged\n  fits ... [OK]\n  ships ... [FAIL]\n\
+        TypeError: no\n  rounds ... [FAIL]\n";
+    assert_eq!(exceptions(&grammar, log).0, ["adds KeyError", "ships -", "rounds TypeError"]);
+}
+
+#[test]
+fn a_trace_names_the_table_that_took_a_line() {
+    let reader = Reader::new().with_grammar(Grammar::from_toml(TRAILING).unwrap());
+    let log = Log::decode(TRAILING_LOG.as_bytes()).unwrap();
+    let trace = reader.trace(&log);
+    for (line, words) in
+        [(1, "[[scope]]"), (6, "[[failure]]"), (7, "[[detail]]"), (8, "[[trailer]]"), (12, "like a result")]
+    {
+        assert!(trace[line - 1].why.contains(words), "{:?}", trace[line - 1]);
+    }
+}
