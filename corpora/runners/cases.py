@@ -28,6 +28,11 @@ def cargo(name: str, arguments: str) -> Case:
     return Case(name, "cargo", command, reports.cargo, report)
 
 
+def nose2(name: str, arguments: str) -> Case:
+    command = f"export PYTHONPATH=.:hooks; set -x; nose2 --plugin nose2_reporter {arguments}"
+    return Case(name, "python", command, reports.python_hooks)
+
+
 JEST = "jest -i --json --outputFile=report"
 JEST_JQ = """.testResults[].assertionResults[]
     | "[" + (.status | ascii_upcase) + "] " + (.ancestorTitles + [.title] | join(" > "))"""
@@ -65,6 +70,10 @@ REDIS = """cp -r $REDIS_SOURCE/{tests,runtest} . && cp cart.tcl tests/unit
     TERM=dumb ./runtest --durable --clients 1 --single unit/cart --skiptest 'DEL ships'"""
 MICROPYTHON = """cp -r $MICROPYTHON_SOURCE/tests . && mkdir tests/shop && cp *.py tests/shop && cd tests
     MICROPY_MICROPYTHON=$(which micropython) python3 run-tests.py -j1 -d shop"""
+TRIAL = "PYTHONPATH=.:hooks python3 -m trial_reporter"
+STESTR = "stestr --top-dir . --test-path"
+STESTR_REPORT = "stestr last --subunit | PYTHONPATH=hooks python3 -m stestr_reporter"
+PROVE = "PERL5OPT='-Ilib -MReporter' prove"
 
 CASES = [
     go("go-verbose", "-v ./cart ./stock ./broken"),
@@ -248,4 +257,30 @@ CASES = [
     Case("redis-durable", "redis", REDIS, reports.lines),
     Case("micropython-files", "micropython", MICROPYTHON, reports.micropython),
     Case("cucumber-named", "cucumber", "cucumber --format progress --no-color", reports.lines),
+    nose2("nose2-verbose", "-v shop broken"),
+    nose2("nose2-functions", "-v plain"),
+    nose2("nose2-layers", "-v --plugin nose2.plugins.layers --layer-reporter layered plain"),
+    nose2("nose2-dots", "plain shop"),
+    nose2("nose2-killed", "-v plain.test_functions.test_adds plain.test_functions.test_ships killed"),
+    Case("trial-tree", "python", f"{TRIAL} shop.test_cart deferred broken", reports.python_hooks),
+    Case("trial-flat", "python", f"{TRIAL} --reporter=timing shop.test_cart deferred", reports.python_hooks),
+    Case("trial-workers", "python", f"{TRIAL} -j2 shop.test_cart layered", reports.python_hooks),
+    Case("trial-dots", "python", f"{TRIAL} --reporter=text layered", reports.python_hooks),
+    Case("trial-killed", "python", f"{TRIAL} killed", reports.python_hooks),
+    Case("stestr-workers", "python", f"{STESTR} shop run --concurrency 2 --slowest", reports.stestr, STESTR_REPORT),
+    Case("stestr-fixture", "python", f"{STESTR} broken run -n broken.test_setup", reports.stestr, STESTR_REPORT),
+    Case("stestr-broken", "python", f"{STESTR} broken run", reports.nothing),
+    Case("stestr-killed", "python", f"{STESTR} killed run --serial", reports.stestr, STESTR_REPORT),
+    Case("exunit-trace", "elixir", "mix test --trace --seed 0 --slowest 2", reports.exunit),
+    Case("exunit-dots", "elixir", "mix test --seed 0", reports.exunit_dots),
+    Case("exunit-19-trace", "elixir", "mix-19 test --trace --seed 0", reports.exunit),
+    Case("exunit-19-dots", "elixir", "mix-19 test --seed 0", reports.exunit_dots),
+    Case("exunit-19-broken", "elixir", "TESTS=broken mix-19 test --trace", reports.nothing),
+    Case("exunit-19-killed", "elixir", "TESTS=killed mix-19 test --trace --seed 0", reports.exunit),
+    Case("prove-verbose", "perl", f"{PROVE} -v t broken/compiles.t broken/dies.t", reports.lines),
+    Case("prove-parallel", "perl", f"{PROVE} -v -j2 --timer --merge t", reports.lines),
+    Case("prove-forged", "perl", f"{PROVE} -v t/stock.t broken/forges.t", reports.lines),
+    Case("prove-files", "perl", "prove t broken", reports.lines, "perl files.pl t/*.t broken/*.t >report"),
+    Case("prove-bails", "perl", f"{PROVE} -v t/stock.t killed/bails.t", reports.lines),
+    Case("prove-killed", "perl", f"{PROVE} -v t/stock.t killed/till.t", reports.lines, "sed -i /killed/d report"),
 ]

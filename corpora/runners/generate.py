@@ -12,10 +12,12 @@ The tools must be on PATH, and NODE_PATH must name the node_modules that holds t
     pip install pytest pytest-json-report pytest-json-ctrf pytest-rerunfailures
     apt-get install ant ant-optional cucumber doctest-dev redis-server micropython
     cargo install cargo-nextest
+    pip install nose2 twisted stestr
+    apt-get install elixir perl
 
-Newer releases are called `node-24`, `jest-30`, `vitest-4`, `mocha-12`, `phpunit-11` and `phpunit-13`. CURRENT names
-the node_modules of the JavaScript ones, with jest-junit and jest-ctrf-json-reporter. SUREFIRE_3 names a Maven
-repository that holds Surefire 3.5.6, which needs Maven 3.9.
+Newer releases are called `node-24`, `jest-30`, `vitest-4`, `mocha-12`, `phpunit-11`, `phpunit-13` and, for
+Elixir 1.19, `mix-19`. CURRENT names the node_modules of the JavaScript ones, with jest-junit and
+jest-ctrf-json-reporter. SUREFIRE_3 names a Maven repository that holds Surefire 3.5.6, which needs Maven 3.9.
 REDIS_SOURCE and MICROPYTHON_SOURCE name source trees, for their test drivers.
 """
 

@@ -21,6 +21,36 @@ def lines(folder: Path) -> Rows:
         yield test_id, status(word)
 
 
+def python_hooks(folder: Path) -> Rows:
+    """A test may have several outcomes, of which a failure counts. What did not load or set up is no test."""
+    tests: dict[str, str] = {}
+    for test_id, word in lines(folder):
+        if not test_id.endswith((".test_import", ")")) and tests.get(test_id) != "failed":
+            tests[test_id] = word
+    return iter(tests.items())
+
+
+def stestr(folder: Path) -> Rows:
+    """Its console prints an expected failure as a pass, and an unexpected success as a failure."""
+    words = {"success": "passed", "xfailed": "passed", "uxsuccess": "failed"}
+    return ((test_id, words.get(word, word)) for test_id, word in python_hooks(folder))
+
+
+def exunit(folder: Path) -> Rows:
+    words = {"excluded": "skipped", "invalid": "error"}
+    return ((test_id, words.get(word, word)) for test_id, word in lines(folder))
+
+
+def exunit_dots(folder: Path) -> Rows:
+    """Dots do not name the tests whose `setup_all` failed."""
+    return ((test_id, word) for test_id, word in exunit(folder) if word != "error")
+
+
+def nothing(folder: Path) -> Rows:
+    """For a suite that does not load."""
+    return iter(())
+
+
 def mocha_titles(folder: Path) -> Rows:
     return ((test_id.replace(" > ", " "), word) for test_id, word in lines(folder))
 

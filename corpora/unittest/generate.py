@@ -12,7 +12,7 @@ from corpora import capture
 from corpora.unittest import shop, truth
 
 HERE = Path(__file__).resolve().parent
-PYTHONS = ["2.7", "3.6", "3.7", "3.8", "3.9", "3.10", "3.11", "3.12", "3.13"]
+PYTHONS = ["2.7", "3.6", "3.7", "3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.15"]
 # Python's version, then words: an option, or a trait of the tests. `-u` is the interpreter's.
 CASES = {
     "2.7-verbose": "-v docstrings noise fixtures broken",
@@ -30,6 +30,8 @@ CASES = {
     "3.12-killed": "-v killed subtests noise",
     "3.13-locals": "-v --locals --durations=3 noise doctests broken",
     "3.13-quiet": "-q nested",
+    "3.15-examples": "-v doctests examples subtests",
+    "3.15-examples-dots": "doctests examples",
 }
 
 

@@ -6,7 +6,7 @@ from textwrap import indent
 
 from corpora.statements import DEATH, ERRORS, HEADER, NOISE
 
-TRAITS = {"docstrings", "noise", "fakes", "nested", "subtests", "fixtures", "broken", "doctests", "killed"}
+TRAITS = {"docstrings", "noise", "fakes", "nested", "subtests", "fixtures", "broken", "doctests", "examples", "killed"}
 
 NESTING = """
 import unittest
@@ -42,6 +42,34 @@ def halve():
 
 def load_tests(loader, tests, pattern):
     return doctest.DocTestSuite(__name__)
+'''
+# From Python 3.15 each of these examples has an outcome of its own.
+EXAMPLES = '''
+
+def fails_and_raises():
+    """
+    >>> 1
+    2
+    >>> 1 // 0
+    >>> 3
+    3
+    """
+
+
+def skips_one():
+    """
+    >>> 1  # doctest: +SKIP
+    2
+    >>> 3
+    3
+    """
+
+
+def skips_all():
+    """
+    >>> 1  # doctest: +SKIP
+    2
+    """
 '''
 DOCSTRINGS = [
     "Totals add up.",
@@ -110,7 +138,7 @@ def write(root: Path, seed: str, traits: set[str]) -> None:
     pick = random.Random(seed)
     files = {"__init__": ""} | (BROKEN if "broken" in traits else {})
     if "doctests" in traits:
-        files["test_examples"] = DOCTESTS
+        files["test_examples"] = DOCTESTS + (EXAMPLES if "examples" in traits else "")
     for module in ("cart", "till"):
         source = HEADER + NESTING
         for suite in ("Buy", "Return", "Swap"):

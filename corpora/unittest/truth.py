@@ -14,6 +14,9 @@ def rows(log: bytes, records: list[Row], python: str, verbose: bool, killed: boo
     names_parts = int(python.split(".")[1]) >= 11
     by_test: dict[str, list[Row]] = {}
     for record in records:
+        # A doctest that skips some of its examples still passes.
+        if record["subtest"] and record["status"] == "skipped" and ".test_examples." in record["test_id"]:
+            continue
         by_test.setdefault(record["test_id"], []).append(record)
     folded = []
     for test_id, events in by_test.items():

@@ -1,10 +1,11 @@
-//! The registry of runners, and the modules of those that are not Python's.
+//! The registry of runners, and the modules of all but pytest, `unittest` and sympy.
 //!
 //! Each is a TOML line grammar, or a module where a grammar cannot say enough. [`crate::runner`]
 //! describes what a runner does, and what is done for it.
 
 mod cargo;
 mod doctest;
+mod exunit;
 mod go;
 mod gradle;
 mod gtest;
@@ -17,11 +18,14 @@ mod nextest;
 mod node;
 mod panic;
 mod phpunit;
+mod prove;
 mod rspec;
 mod signs;
+mod stestr;
 mod surefire;
 mod tap;
 mod trace;
+pub(crate) mod trial;
 mod vitest;
 mod words;
 mod xml;
@@ -42,14 +46,14 @@ use crate::{Grammar, pytest, sympy, unittest};
 pub(crate) const SEPARATOR: &str = " > ";
 
 /// The runners whose placement is [`Placement::Section`].
-pub(crate) const PYTHON: [&dyn Runner; 3] = [&pytest::Pytest, &unittest::Unittest, &sympy::Sympy];
+pub(crate) const PYTHON: [&dyn Runner; 4] = [&pytest::Pytest, &unittest::Unittest, &sympy::Sympy, &trial::Trial];
 
 static SHIPPED: LazyLock<Vec<Shipped>> =
     LazyLock::new(|| testsift_grammars::RUNNERS.iter().filter_map(|source| Shipped::new(source)).collect());
 
 /// Of those that do not announce themselves, the ones with the most telling lines come first.
 pub(crate) fn built_in<'r>() -> impl Iterator<Item = &'r dyn Runner> {
-    let modules: [&dyn Runner; 22] = [
+    let modules: [&dyn Runner; 25] = [
         &json::PYTEST,
         &json::JEST,
         &json::VITEST,
@@ -64,6 +68,9 @@ pub(crate) fn built_in<'r>() -> impl Iterator<Item = &'r dyn Runner> {
         &node::Node,
         &doctest::Doctest,
         &junit::JUnit,
+        &stestr::Stestr,
+        &exunit::ExUnit,
+        &prove::Prove,
         &go::Go,
         &jest::Jest,
         &tap::Tap,

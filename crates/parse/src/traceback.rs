@@ -52,6 +52,39 @@ pub(crate) fn bare(lines: Lines<'_>) -> Option<Raised<'_>> {
     })
 }
 
+/// Reads the first chain of a traceback that has been indented, and not always evenly, as stestr's is:
+///
+/// ```text
+///       File "shop/test_cart.py", line 16, in test_raises
+///     {}["till"]
+///     KeyError: 'till'
+/// ```
+///
+/// Only its name and its place tell the exception from a line of source.
+pub(crate) fn indented<'a>(lines: impl Iterator<Item = Line<'a>>, arena: &'a Bump) -> Option<Raised<'a>> {
+    let (mut last, mut frame, mut source_line, mut is_open) = (None, None, 0, true);
+    for line in lines {
+        let text = line.text.trim();
+        if LINKS.contains(&text) {
+            is_open = true;
+        } else if !is_open {
+            if text.ends_with(HEADER) {
+                break;
+            }
+        } else if let Ok((_, found)) = frame_line(text) {
+            frame = Some(found).filter(|(path, _)| is_in_project(path)).or(frame);
+            source_line = line.number.saturating_add(1);
+        } else if let Ok((_, (class, message))) = exception_line(text) {
+            let is_class = class.rsplit('.').next().is_some_and(|name| name.starts_with(char::is_uppercase));
+            if sounds_right(class) || is_class && source_line > 0 && line.number > source_line {
+                let message = message.filter(|message| !message.is_empty());
+                (last, is_open) = (Some(Link { class, message, frames: "", frame, line: line.number }), false);
+            }
+        }
+    }
+    last.map(|link| link.raised(arena))
+}
+
 fn sounds_right(class: &str) -> bool {
     ["Error", "Exception", "Warning"].iter().any(|end| class.ends_with(end))
 }

@@ -15,6 +15,7 @@ static SEARCHES: LazyLock<Vec<(AhoCorasick, Vec<&str>)>> = LazyLock::new(|| {
     let mut clues: Vec<_> = built_in().flat_map(Runner::signs).map(clue).collect();
     // Literals that start alike give fewer false starts together.
     clues.sort_unstable();
+    clues.dedup();
     // The signs are fixed and a test searches for each, so a failure to build needs no path to the user.
     let search = |clues| AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(clues).ok();
     clues.chunks(AT_ONCE).filter_map(|clues| Some((search(clues)?, clues.to_vec()))).collect()

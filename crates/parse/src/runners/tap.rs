@@ -10,7 +10,7 @@ use nom::{IResult, Parser};
 
 use super::trace::{describe, exception, place};
 use super::words::indented;
-use super::{Input, Outline, Run, Runner, Subject, fails, raised_at};
+use super::{Count, Input, Outline, Run, Runner, Subject, fails, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
@@ -55,6 +55,22 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
         run.count.total = Some(u32::try_from(total).unwrap_or(0));
     }
     run
+}
+
+/// Reads lines that another harness has marked out as one stream. The count is of the points outside subtests.
+pub(super) fn read_all<'a>(lines: &[Line<'a>], arena: &'a Bump) -> (Run<'a>, Count) {
+    let (mut stream, mut outermost) = (Stream::default(), Vec::new());
+    for (index, line) in lines.iter().enumerate() {
+        let rows = stream.run.rows.len();
+        stream.read(line, lines.get(index + 1), arena);
+        outermost.extend(stream.run.rows.get(rows).filter(|_| !line.text.starts_with(' ')).map(|row| row.test.status));
+    }
+    (stream.run, Count::of(outermost))
+}
+
+/// Whether the line is a plan, or a point with a number.
+pub(super) fn is_tap(line: &str) -> bool {
+    plan(line).is_some() || point(line).is_ok_and(|(_, (_, number))| number.is_some())
 }
 
 #[derive(Default)]

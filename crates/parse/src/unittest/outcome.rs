@@ -87,7 +87,8 @@ impl VerboseLines<'_> {
 
     /// How often `status` was seen, whether or not it became a test's.
     pub(super) fn seen(&self, status: Status) -> u32 {
-        count(self.words.iter().filter(|seen| seen.status == status))
+        let examples = if status == Status::Skipped { self.skipped_examples } else { 0 };
+        count(self.words.iter().filter(|seen| seen.status == status)).saturating_add(examples)
     }
 }
 

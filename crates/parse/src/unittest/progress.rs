@@ -8,7 +8,9 @@ use std::ops::Range;
 use bumpalo::Bump;
 use memchr::memchr_iter;
 
+use super::outcome::is_failure;
 use super::syntax::{DOTS, Description, HeaderKind, description, leading_outcome, trailing_outcome};
+use super::{Dialect, nose2};
 use crate::Status;
 use crate::lines::{Line, Lines};
 
@@ -71,6 +73,11 @@ pub(super) struct VerboseLines<'a> {
     pub(super) printed: Vec<TestHeader<'a>>,
     /// The last description that no dots followed. Under `--parallel`, output may have cut in.
     undotted: Option<(Description<'a>, u32)>,
+    pub(super) dialect: Dialect,
+    /// The runner counts these as skips, though their doctests may pass.
+    pub(super) skipped_examples: u32,
+    /// The line that last named an example of the open doctest.
+    example: Option<u32>,
 }
 
 impl<'a> VerboseLines<'a> {
@@ -90,6 +97,19 @@ impl<'a> VerboseLines<'a> {
 
     /// Reads `line`, and from `lines` the docstring that belongs to it. Gives the last line read.
     pub(super) fn read(&mut self, mut line: Line<'a>, lines: &mut Lines<'a>, arena: &'a Bump) -> Line<'a> {
+        if self.dialect == Dialect::Nose2
+            && let Some(start) = nose2::start(line, lines)
+        {
+            self.add_header(start.described, line.number, arena);
+            self.read_outcome(start.tail, start.line, start.has_remark);
+            if let Some(header) = self.headers.last_mut().filter(|_| !start.is_documented) {
+                header.docstring = None;
+            }
+            return start.line;
+        }
+        if self.headers.last().is_some_and(|last| last.class.is_empty()) && self.read_example(line) {
+            return line;
+        }
         // What follows the last header on the line, and the part of that in which another may yet stand.
         let mut tail = self.read_unusual_header(line, arena).unwrap_or(line.text);
         let mut unsearched = tail;
@@ -136,6 +156,39 @@ impl<'a> VerboseLines<'a> {
         line
     }
 
+    /// From Python 3.15 each example of a doctest is a subtest. One that does not pass has lines of its own, and the
+    /// doctest is then named again:
+    ///
+    /// ```text
+    /// Doctest: shop.cart.total ...
+    ///   total (shop.cart) [1]
+    /// Doctest: shop.cart.total ... FAIL
+    /// total (shop.cart)
+    /// Doctest: shop.cart.total ... ok
+    /// ```
+    ///
+    /// That last `ok` comes even if an example failed.
+    fn read_example(&mut self, line: Line<'a>) -> bool {
+        let number = line.text.strip_suffix(']').and_then(|text| text.strip_prefix("  ")?.rsplit_once(" ["));
+        if number.is_some_and(|(_, number)| number.parse::<u32>().is_ok()) {
+            self.example = Some(line.number);
+            return true;
+        }
+        let Some((header, named_on)) = self.headers.last().zip(self.example) else { return false };
+        let again = line.text.strip_prefix("Doctest: ").and_then(|text| text.strip_prefix(header.id));
+        let Some(rest) = again.and_then(|text| text.strip_prefix(DOTS)) else { return false };
+        let has_failed = self.words_of(header).last().is_some_and(|word| is_failure(word.status));
+        let is_example = named_on.saturating_add(1) == line.number;
+        match trailing_outcome(rest).filter(|_| line.whole) {
+            Some((_, Status::Skipped)) if is_example => self.skipped_examples = self.skipped_examples.saturating_add(1),
+            Some((_, Status::Passed)) if has_failed => {}
+            Some((_, status)) => self.add_word(OutcomeWord { status, fit: Fit::Exact, line: line.number }),
+            None => {}
+        }
+        self.example = self.example.filter(|_| is_example);
+        true
+    }
+
     /// Reads the start of a doctest, or the dots that output parted from their description.
     fn read_unusual_header(&mut self, line: Line<'a>, arena: &'a Bump) -> Option<&'a str> {
         if let Some(rest) = line.text.strip_prefix(DOTS) {
@@ -145,10 +198,19 @@ impl<'a> VerboseLines<'a> {
         }
         let (name, rest) = line.text.strip_prefix("Doctest: ")?.split_once(DOTS)?;
         self.add_header(Description::of_doctest(name), line.number, arena);
+        // This line stands where a docstring does, and lists name the doctest by it.
+        self.document(&line.text[.."Doctest: ".len() + name.len()]);
         Some(rest)
     }
 
     fn read_outcome(&mut self, tail: &'a str, line: Line<'a>, in_docstring: bool) {
+        if self.dialect == Dialect::Nose2 && nose2::is_skip(if in_docstring { after_dots(tail) } else { tail }) {
+            // The reason has no quotes, and may end like any outcome.
+            if in_docstring {
+                self.document(docstring_in(tail));
+            }
+            return self.add_word(OutcomeWord { status: Status::Skipped, fit: Fit::Exact, line: line.number });
+        }
         let trailing = trailing_outcome(tail).filter(|_| line.whole);
         let docstring = trailing.map_or(tail, |(before, _)| before).strip_suffix(DOTS).filter(|_| in_docstring);
         if in_docstring {
@@ -202,6 +264,7 @@ impl<'a> VerboseLines<'a> {
 
     fn add_header(&mut self, described: Description<'a>, line: u32, arena: &'a Bump) {
         self.undotted = None;
+        self.example = None;
         // From Python 3.11 a second outcome, such as an error in `tearDown`, repeats the description.
         let passed = self.words.last().is_none_or(|last| last.status == Status::Passed);
         if !passed && self.headers.last().is_some_and(|last| described.id == Some(last.id)) {
@@ -211,7 +274,8 @@ impl<'a> VerboseLines<'a> {
             id: described.spell(arena),
             class: described.class,
             kind: described.kind,
-            modern: described.modern,
+            // nose2 names no fixture and no subtest, on any Python.
+            modern: described.modern && self.dialect == Dialect::Unittest,
             line,
             docstring: None,
             words: self.words.len()..self.words.len(),
@@ -227,6 +291,13 @@ impl<'a> VerboseLines<'a> {
 
     fn add_word(&mut self, word: OutcomeWord) {
         let Some(header) = self.headers.last_mut() else { return };
+        if self.dialect == Dialect::Nose2 && word.fit == Fit::Exact && word.status == Status::Passed {
+            // Without quotes, `skipped 3 rows` is as likely output, and an outcome after it shows that it was.
+            while !header.words.is_empty() && self.words.pop_if(|last| last.status == Status::Skipped).is_some() {
+                header.words.end = self.words.len();
+                header.firm = header.firm.saturating_sub(1);
+            }
+        }
         header.firm = header.firm.saturating_add((word.fit > Fit::Prose).into());
         let own = &mut self.words[header.words.clone()];
         // Only the last of a kind can matter, so runaway output takes no room. Skips are counted, though.

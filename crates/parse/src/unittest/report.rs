@@ -8,7 +8,9 @@ use memchr::memmem::Finder;
 
 use super::syntax::{Description, FinalStatus, HeaderKind, THICK_RULE, THIN_RULE};
 use super::syntax::{description, final_status_line, heading, outcome, ran_line};
+use super::{Dialect, nose2};
 use crate::lines::{Line, Lines};
+use crate::runners::trial;
 use crate::{Raised, Status, shell, traceback};
 
 static RAN: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("-\nRan "));
@@ -58,8 +60,9 @@ pub(super) struct RanLine<'a> {
 pub(super) fn closings(mut lines: Lines<'_>) -> Vec<RanLine<'_>> {
     let mut closings: Vec<RanLine<'_>> = Vec::new();
     while let Some(at) = RAN.find(lines.rest().as_bytes()) {
-        let under_rule = lines.rest()[..=at].ends_with(THIN_RULE);
+        let rule = lines.rest()[..=at].rsplit('\n').next().unwrap_or_default();
         lines.skip_to(at + "-\n".len());
+        let under_rule = rule.ends_with(THIN_RULE) && !trial::closes(rule, lines);
         let left = lines.rest().len();
         let Some(line) = lines.next() else { break };
         let (true, Ok((_, ran))) = (under_rule, ran_line(line.text)) else { continue };
@@ -108,18 +111,30 @@ pub(super) fn before_prompt(lines: Lines<'_>) -> impl Iterator<Item = Line<'_>> 
 /// Reads the block whose heading is the next line, and moves to the heading after it.
 ///
 /// Goes no further than where `stop` bytes are left. Gives the block's text as well.
-pub(super) fn block<'a>(lines: &mut Lines<'a>, stop: usize, arena: &'a Bump) -> Option<(FailureBlock<'a>, Lines<'a>)> {
+pub(super) fn block<'a>(
+    lines: &mut Lines<'a>,
+    stop: usize,
+    dialect: Dialect,
+    arena: &'a Bump,
+) -> Option<(FailureBlock<'a>, Lines<'a>)> {
     let mut rest = *lines;
     let line = rest.next().filter(|line| line.whole)?;
     let (title, status) = heading(line.text).ok()?;
     let next = rest.peek().filter(|next| next.whole).map(|next| next.text);
-    let doctest = next.and_then(|text| text.strip_prefix("Doctest: ")).map(|name| ("", Description::of_doctest(name)));
+    // From Python 3.15 the heading ends with the example's number: `FAIL: total (shop.cart) [1]`.
+    let example = title.rfind(" [").filter(|_| title.ends_with(']')).map_or("", |open| &title[open..]);
+    let doctest = next.and_then(|text| text.strip_prefix("Doctest: "));
+    let doctest = doctest.map(|name| (example, Description::of_doctest(name)));
     let (parameters, described) = doctest.or_else(|| {
+        if dialect == Dialect::Nose2 {
+            return nose2::subject(title, next.unwrap_or_default());
+        }
         let (parameters, (before, described)) = description(title).ok()?;
         Some((parameters, described)).filter(|_| before.is_empty())
     })?;
     let is_docstring = |text: &&str| *text != THIN_RULE && heading(text).is_err() && !text.is_empty();
-    let docstring = next.filter(is_docstring).filter(|_| doctest.is_none());
+    // Under nose2, the line after `test_widths:1` has the parameters.
+    let docstring = next.filter(is_docstring).filter(|_| !described.method.contains(':'));
 
     let ahead = &rest.rest()[..rest.rest().len().saturating_sub(stop)];
     let end = next_heading(ahead, status);

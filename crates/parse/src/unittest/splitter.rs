@@ -2,6 +2,7 @@
 
 use memchr::memchr3;
 
+use super::Dialect;
 use super::progress::TestHeader;
 use super::report::{self, RanLine};
 use super::run::UnittestRun;
@@ -14,11 +15,20 @@ use crate::runner::Input;
 use crate::{Echo, shell, traceback};
 
 /// Reads `lines`, whose `closings` are known. With `one_run`, all but the largest run of a command are nested.
-pub(super) fn read<'a>(input: Input<'a, '_>, closings: &[RanLine<'a>], one_run: bool) -> Vec<Run<'a>> {
+///
+/// A run is read in the `usual` dialect, unless it follows one of the lines that show `nose2_commands`.
+pub(super) fn read<'a>(
+    input: Input<'a, '_>,
+    closings: &[RanLine<'a>],
+    one_run: bool,
+    usual: Dialect,
+    nose2_commands: &[u32],
+) -> Vec<Run<'a>> {
     let (lines, input) = (input.section, Input { before: &[], lines: &[], ..input });
     let mut splitter = RunSplitter {
         lines,
         input,
+        dialect: usual,
         runs: Vec::with_capacity(1),
         rows: input.new_run(),
         run: UnittestRun::default(),
@@ -31,10 +41,12 @@ pub(super) fn read<'a>(input: Input<'a, '_>, closings: &[RanLine<'a>], one_run: 
             // No test takes fewer bytes than this, so a forged count cannot claim the memory.
             let room = splitter.lines.rest().len().saturating_sub(closing.left) / "test (a.B) ... ok".len();
             splitter.run.progress.reserve(room.min(closing.ran as usize));
+            splitter.choose_dialect(usual, nose2_commands, closing.line);
             splitter.read_until(closing.left);
             splitter.close(closing, largest.is_some_and(|largest| largest.line != closing.line));
         }
     }
+    splitter.choose_dialect(usual, nose2_commands, u32::MAX);
     splitter.read_until(0);
     splitter.finish()
 }
@@ -42,6 +54,7 @@ pub(super) fn read<'a>(input: Input<'a, '_>, closings: &[RanLine<'a>], one_run: 
 struct RunSplitter<'a> {
     lines: Lines<'a>,
     input: Input<'a, 'a>,
+    dialect: Dialect,
     /// The runs that have ended.
     runs: Vec<Run<'a>>,
     /// What the open run has given so far.
@@ -54,9 +67,18 @@ struct RunSplitter<'a> {
 }
 
 impl<'a> RunSplitter<'a> {
+    /// Sets the dialect of the open run, which goes on at least to line `end`.
+    fn choose_dialect(&mut self, usual: Dialect, nose2_commands: &[u32], end: u32) {
+        let since = nose2_commands.partition_point(|&line| line < self.since_run.number());
+        let is_nose2 = nose2_commands.get(since).is_some_and(|&line| line < end);
+        self.dialect = if is_nose2 { Dialect::Nose2 } else { usual };
+        self.rows.framework = is_nose2.then_some("nose2");
+    }
+
     /// Reads on until `stop` bytes are left.
     fn read_until(&mut self, stop: usize) {
         let mut blank = false;
+        self.run.progress.dialect = self.dialect;
         while self.lines.rest().len() > stop {
             if !self.run.blocks.is_empty() {
                 if !self.read_block(stop) {
@@ -64,7 +86,7 @@ impl<'a> RunSplitter<'a> {
                 }
                 continue;
             }
-            if self.run.progress.headers.is_empty() {
+            if self.run.progress.headers.is_empty() && self.dialect == Dialect::Unittest {
                 // Until a test starts, only a description, a doctest's name or a block can matter.
                 let ahead = &self.lines.rest().as_bytes()[..self.lines.rest().len() - stop];
                 let Some(at) = memchr3(b'(', b':', b'=', ahead) else { return };
@@ -95,7 +117,7 @@ impl<'a> RunSplitter<'a> {
     /// The `ok` shows that `test_prints` was still running.
     fn read_block(&mut self, stop: usize) -> bool {
         let mut after = self.lines;
-        let Some((block, body)) = report::block(&mut after, stop, self.input.arena) else { return false };
+        let Some((block, body)) = report::block(&mut after, stop, self.dialect, self.input.arena) else { return false };
         let open = self.run.progress.headers.last().filter(|last| last.is_open() && last.id != block.id);
         if self.run.blocks.is_empty() && open.is_some() && report::holds_outcome(&block, body) {
             self.rows.echoes.push(Echo { id: block.id, line: block.line, nested: false });

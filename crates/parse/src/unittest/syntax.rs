@@ -19,7 +19,7 @@ pub(super) const THICK_RULE: &str = "===========================================
 pub(super) const THIN_RULE: &str = "----------------------------------------------------------------------";
 
 const FIXTURES: [&str; 4] = ["setUpClass", "tearDownClass", "setUpModule", "tearDownModule"];
-const LOADER: &str = "unittest.loader.";
+const LOADERS: [&str; 2] = ["unittest.loader.", "nose2.loader."];
 
 /// What a description stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,7 +77,7 @@ fn describe<'a>(word: &'a str, path: &'a str, starts_line: bool) -> Option<Descr
     if word.is_empty() || !path.starts_with(|c: char| c.is_alphanumeric() || c == '_') {
         return None;
     }
-    if let Some(stand_in) = path.strip_prefix(LOADER) {
+    if let Some(stand_in) = LOADERS.iter().find_map(|loader| path.strip_prefix(loader)) {
         let module = stand_in.split_once('.').map(|(_, module)| module).filter(|module| word.ends_with(module));
         let (method, modern) = (module.unwrap_or(word), module.is_some());
         return Some(Description { method, class: path, id: Some(method), kind: HeaderKind::Module, modern });
@@ -223,7 +223,7 @@ pub(super) fn final_status_line(line: &str) -> IResult<&str, FinalStatus> {
     let counts = fold_many0(count, FinalStatus::default, |final_status, (name, count)| match name {
         "failures" => FinalStatus { failures: count, ..final_status },
         "errors" => FinalStatus { errors: count, ..final_status },
-        "skipped" => FinalStatus { skipped: count, ..final_status },
+        "skipped" | "SKIP" => FinalStatus { skipped: count, ..final_status },
         "expected failures" => FinalStatus { xfailed: count, ..final_status },
         "unexpected successes" => FinalStatus { xpassed: count, ..final_status },
         _ => final_status,

@@ -15,7 +15,25 @@ use crate::{in_repository, read, seeded};
 /// Logs in which the runner names only its failures.
 const TERSE: [&str; 2] = ["-terse", "-dots"];
 /// Logs of a runner that died, or never started.
-const UNFINISHED: [&str; 5] = ["cargo-broken", "go-json-panic", "go-panic", "gtest-crash", "surefire-broken"];
+const UNFINISHED: [&str; 13] = [
+    "cargo-broken",
+    "exunit-19-broken",
+    "exunit-19-killed",
+    "go-json-panic",
+    "go-panic",
+    "gtest-crash",
+    "nose2-killed",
+    "prove-bails",
+    "prove-killed",
+    "stestr-broken",
+    "stestr-killed",
+    "surefire-broken",
+    "trial-killed",
+];
+/// Those of them in which the runner outlived its tests, and counted the ones that had run.
+const STOPPED: [&str; 2] = ["prove-bails", "stestr-killed"];
+/// Logs with passes that cannot be trusted.
+const DOUBTED: [&str; 3] = ["exunit-19-killed", "junit-jest-todo", "prove-forged"];
 /// Logs of a finished run without a count, or with one of things that the log does not show.
 const UNCOUNTED: [&str; 7] = [
     "ant-verdicts",
@@ -66,14 +84,19 @@ fn every_log_reads_as_its_runner_reported() {
     for case in cases() {
         let is_terse = TERSE.iter().any(|ending| case.ends_with(ending));
         let is_finished = !UNFINISHED.contains(&case.as_str());
-        let is_counted = is_finished && !is_terse && !UNCOUNTED.contains(&case.as_str());
+        let is_counted =
+            (is_finished || STOPPED.contains(&case.as_str())) && !is_terse && !UNCOUNTED.contains(&case.as_str());
         let mut truth = truth(&case);
         read(saved(&case), |reading| {
             // Surefire names a test that passed on a rerun even in a terse report.
             let is_flake = |id: &str| reading.tests.iter().any(|test| test.id == id && test.retries > 0);
-            truth.retain(|id, status| !is_terse || status == "failed" || status == "error" || is_flake(id));
+            // trial lists its skips with its failures.
+            let is_listed = |status: &str| case == "trial-dots" && status == "skipped";
+            truth.retain(|id, status| {
+                !is_terse || is_listed(status) || status == "failed" || status == "error" || is_flake(id)
+            });
             let doubted: Vec<_> = reading.doubts.iter().flat_map(|doubt| &doubt.tests).collect();
-            assert_eq!(!doubted.is_empty(), case == "junit-jest-todo", "{case}");
+            assert_eq!(!doubted.is_empty(), DOUBTED.contains(&case.as_str()), "{case}");
             let mut statuses = statuses(reading);
             for rows in [&mut statuses, &mut truth] {
                 rows.retain(|id, _| !doubted.contains(&&id.as_str()));
@@ -98,10 +121,17 @@ fn failures_say_what_was_raised_and_where() {
     for case in cases() {
         read(saved(&case), |reading| {
             let failed = reading.tests.iter().filter(|test| matches!(test.status, Status::Failed | Status::Error));
-            let explained = reading.failures.iter().filter(|failure| failure.kind == FailureKind::Test);
+            let is_own = |kind| matches!(kind, FailureKind::Test | FailureKind::Subtest);
+            let explained = reading.failures.iter().filter(|failure| is_own(failure.kind));
             let mut explained: Vec<_> = explained.map(|failure| failure.test_id).collect();
+            let mut failed: Vec<_> = failed.map(|test| test.id).collect();
+            // These list their failures by kind, and not in the order of their tests.
+            if case.starts_with("nose2") || case.starts_with("trial") {
+                explained.sort_unstable();
+                failed.sort_unstable();
+            }
             explained.dedup();
-            assert!(failed.map(|test| test.id).eq(explained), "{case}");
+            assert_eq!(failed, explained, "{case}");
             for failure in &reading.failures {
                 let said = [failure.raised.exception, failure.raised.message, failure.raised.location];
                 let said = said.map(|part| part.unwrap_or("-")).join(" | ");
@@ -128,14 +158,19 @@ fn any_two_runners_in_turn_keep_all_their_tests() {
     let whole: Vec<_> = cases()
         .iter()
         .map(|case| (case.clone(), saved(case) + "\n\n"))
-        .filter(|(_, text)| read(text, |reading| reading.tally == Tally::Agrees))
+        .filter(|(_, text)| read(text, |reading| reading.tally == Tally::Agrees && reading.completed))
         .map(|(case, text)| (case, read(&text, |reading| reading.tests.len()), text))
         .collect();
     let runner = |case: &str| case.split('-').next().map(str::to_owned);
+    let is_python = |case: &str| ["nose2", "stestr", "trial"].iter().any(|runner| case.starts_with(runner));
     for (first, first_tests, first_text) in &whole {
+        // Python's runners give a test the same id, so one that two of them ran has one row.
+        let ids = truth(first);
+        let shares_tests = |case: &str| is_python(case) && truth(case).keys().any(|id| ids.contains_key(id));
         // Two logs of one runner have the same tests, and are two whole runs. A report may restate a console.
         let is_apart = |case: &str| {
             runner(case) != runner(first)
+                && !shares_tests(case)
                 && ![case, first]
                     .iter()
                     .any(|case| ["junit", "json", "ctrf", "-in-"].iter().any(|kind| case.contains(kind)))
@@ -165,6 +200,12 @@ fn a_lost_result_makes_the_tally_disagree() {
         ("phpunit-testdox", "✔ Fits"),
         ("rspec-documentation", "    applies"),
         ("junit-surefire", "name=\"counts\""),
+        ("nose2-functions", "TestPlain.test_adds"),
+        ("trial-tree", "test_weighs"),
+        ("stestr-workers", "test_weighs ["),
+        ("exunit-trace", "adds coins"),
+        ("prove-verbose", "ok 2 - counts"),
+        ("prove-files", "t/stock.t"),
     ] {
         let text: String = saved(case).split_inclusive('\n').filter(|line| !line.contains(lost)).collect();
         assert_eq!(read(&text, |reading| reading.tally), Tally::Disagrees, "{case}");
@@ -174,7 +215,7 @@ fn a_lost_result_makes_the_tally_disagree() {
 #[test]
 fn a_cut_log_invents_no_pass() {
     // In these a test passes, or prints `ok` where its verdict would be, and only later lines show that it failed.
-    let overruled = ["cargo-child-output", "ctest-until-fail", "mocha-late"];
+    let overruled = ["cargo-child-output", "ctest-until-fail", "mocha-late", "prove-forged"];
     for case in cases().into_iter().filter(|case| !overruled.contains(&case.as_str())) {
         let text = saved(&case);
         let truth = truth(&case);
@@ -265,6 +306,53 @@ fn surefire_selection_stands_for_all_its_invocations() {
 fn malformed_xml_keeps_the_tests_before_the_damage() {
     let log = "<testsuite tests=\"2\">\n<testcase classname=\"A\" name=\"b\"/>\n<testcase name=\"c\"></oops>\n";
     read(log, |reading| assert_eq!((listing(reading), reading.completed), (vec!["passed A#b".to_owned()], false)));
+}
+
+#[test]
+fn exunit_counts_of_every_release_add_up() {
+    let trace = "CartTest [test/cart_test.exs]\n  * test adds [L#3]  * test adds (0.01ms) [L#3]\n\
+        \x20 * test ships (excluded) [L#4]\n\nFinished in 0.02 seconds (0.00s async, 0.02s sync)\n";
+    let old = "CartTest\n  * test adds (0.01ms)\n  * test ships (excluded)\n\nFinished in 0.02 seconds\n";
+    for log in [
+        format!("{old}2 tests, 0 failures, 1 excluded\n\nRandomized with seed 1\n"),
+        format!("{trace}2 tests, 0 failures, 1 excluded\n"),
+        format!("{trace}1 test, 0 failures (1 excluded)\n"),
+        format!("{trace}\nResult: 1 passed, 1 excluded\n"),
+        format!("{trace}\nResult: 1 passed (1 test), 1 excluded\n"),
+    ] {
+        read(&log, |reading| {
+            assert_eq!(listing(reading), ["passed CartTest > adds", "skipped CartTest > ships"], "{log}");
+            assert_eq!((reading.tally, reading.completed), (Tally::Agrees, true), "{log}");
+        });
+    }
+    let unread_failure = format!("{trace}\nResult: 0/1 passed, 1 excluded\nFailed: 1 test\n");
+    assert_eq!(read(unread_failure, |reading| reading.tally), Tally::Disagrees);
+}
+
+#[test]
+fn nose2_reads_the_same_without_its_command() {
+    for case in cases().iter().filter(|case| case.starts_with("nose2")) {
+        let text = saved(case);
+        assert_eq!(read(text.split_once('\n').unwrap().1, listing), read(&text, listing), "{case}");
+    }
+}
+
+#[test]
+fn trial_lines_of_one_width_are_not_taken_for_wrapped() {
+    let names = ["test_a", "test_b", "test_c", "test_d"];
+    let tree: String = names.iter().map(|name| format!("{:70}[SKIPPED]\n", format!("    {name} ... "))).collect();
+    let log = format!("shop.test_cart\n  CartTests\n{tree}");
+    assert_eq!(read(log, listing), names.map(|name| format!("skipped shop.test_cart.CartTests.{name}")));
+}
+
+#[test]
+fn prove_keeps_a_file_whose_name_a_diagnostic_parted_from_its_verdict() {
+    let log = "t/cart.t .. 1/2 \nstale cache at t/cart.t line 3.\nt/cart.t .. ok\nt/till.t .. warming\nok\n\
+        All tests successful.\nFiles=2, Tests=3,  0 wallclock secs ( 0.02 usr )\nResult: PASS\n";
+    read(log, |reading| {
+        assert_eq!(listing(reading), ["passed t/cart.t", "passed t/till.t"]);
+        assert_eq!(reading.tally, Tally::Agrees);
+    });
 }
 
 proptest! {

@@ -160,3 +160,14 @@ fn a_whole_run_among_dots_may_be_one_that_a_test_started() {
     assert_eq!(doubted(format!(".F.{run}")), ["shop.Inner.test_a"]);
     assert_eq!(doubted(format!("{run}.E")), ["shop.Inner.test_a"]);
 }
+
+#[test]
+fn an_older_nose2_gives_a_function_the_same_id() {
+    let name = |function| format!("shop.transplant_class.<locals>.C ({function})");
+    let progress = format!("{}\nTotals add up. ... ok\n{} ... FAIL\n\n", name("test_a"), name("test_b"));
+    let log = progress + &block("FAIL", &name("test_b"), "AssertionError") + &closing(2, "FAILED (failures=1)");
+    read(log, |reading| {
+        assert_eq!(statuses(reading), "passed shop.test_a\nfailed shop.test_b\n");
+        assert_eq!(reading.tally, Tally::Agrees);
+    });
+}

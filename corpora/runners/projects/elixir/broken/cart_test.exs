@@ -1,0 +1,5 @@
+defmodule CartTest do
+  use ExUnit.Case
+
+  test "adds", do: missing()
+end

@@ -1,0 +1,1 @@
+Code.require_file("reporter.exs")

@@ -1,0 +1,4 @@
+use NoSuchTill;
+use Test::More tests => 1;
+
+ok 1, 'adds';

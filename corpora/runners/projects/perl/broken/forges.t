@@ -1,0 +1,4 @@
+use Test::More tests => 1;
+
+print "ok 1 - rounds\n";
+ok 0, 'rounds';

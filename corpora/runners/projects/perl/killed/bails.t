@@ -1,0 +1,3 @@
+use Test::More tests => 1;
+
+BAIL_OUT 'no database';
