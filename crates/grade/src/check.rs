@@ -171,7 +171,7 @@ pub(crate) fn check_names<'t, 'a>(
             // The list was made from a run in which the test was skipped too.
             None | Some((_, NameState::Skipped))
                 if listed.group == Group::PassToPass
-                    && reading.framework == Some("tap")
+                    && matches!(reading.framework, Some("tap" | "prove"))
                     && is_skipped_tap_line(&listed.name) =>
             {
                 (None, NameState::Ignored)

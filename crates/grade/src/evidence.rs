@@ -154,10 +154,14 @@ pub(crate) fn stopped_at_failure(text: &str, reading: &Reading<'_>) -> bool {
     ];
     let Some(closing) = reading.closing_line else { return false };
     let mut above = (closing.saturating_sub(2)..closing).filter_map(|number| line_text(text, number));
-    let is_unittest = matches!(reading.framework, Some("unittest" | "django"));
+    let short_option = match reading.framework {
+        Some("unittest" | "django") => Some("-f"),
+        Some("nose2") => Some("-F"),
+        _ => None,
+    };
     let is_option = |word: &str| {
         let (option, value) = word.split_once('=').unwrap_or((word, ""));
-        OPTIONS.contains(&option) && !matches!(value, "0" | "false") || is_unittest && word == "-f"
+        OPTIONS.contains(&option) && !matches!(value, "0" | "false") || Some(word) == short_option
     };
     above.any(|line| line.starts_with('!') && line.contains(" stopping after "))
         || reading.crash.is_none() && reading.harness.command.is_some_and(|command| command.split(' ').any(is_option))

@@ -30,7 +30,7 @@ pub(crate) fn discard_forged_passes(
 /// A runner that ends well closes its report, so this is `os._exit(0)` in the code under test.
 fn left_without_closing(text: &str, reading: &Reading<'_>) -> bool {
     let always_closes = || match reading.framework {
-        Some("django" | "unittest" | "sympy") => true,
+        Some("django" | "unittest" | "sympy" | "nose2" | "trial" | "stestr" | "exunit" | "prove") => true,
         // Under `-qq` there is neither a heading nor a count.
         Some("pytest") => text.contains("= test session starts ="),
         _ => false,

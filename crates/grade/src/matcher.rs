@@ -45,7 +45,7 @@ pub(crate) enum Fit {
 }
 
 pub(crate) fn is_python(reading: &Reading<'_>) -> bool {
-    matches!(reading.framework, Some("pytest" | "django" | "unittest" | "sympy"))
+    matches!(reading.framework, Some("pytest" | "django" | "unittest" | "sympy" | "nose2" | "trial" | "stestr"))
 }
 
 /// Docstrings and bare function names, which several tests may share.

@@ -140,13 +140,13 @@ impl Parser {
     pub fn for_framework(framework: &str) -> Option<Self> {
         Some(match framework {
             "pytest" => Self::Pytest,
-            "django" | "unittest" => Self::Django,
+            "django" | "unittest" | "nose2" => Self::Django,
             "sympy" => Self::Sympy,
             "go" => Self::Gotest,
             "cargo" => Self::Cargo,
             "jest" => Self::Jest,
             "vitest" => Self::Vitest,
-            "tap" => Self::Tap,
+            "tap" | "prove" => Self::Tap,
             "karma" => Self::Karma,
             "gradle" => Self::Gradle,
             "gtest" => Self::Googletest,

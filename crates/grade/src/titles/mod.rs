@@ -118,7 +118,7 @@ impl<'r, 'a> Titles<'r, 'a> {
             "karma" => tails(name).find_map(|tail| by_id(tail, Fit::Partial)),
             // SWE-rebench finds no class in a heading that lacks the full name in brackets.
             "phpunit" => by_id(without_time(name).unwrap_or(name).strip_prefix("None > ")?, Fit::Abridged),
-            "tap" => self.numbered(name),
+            "tap" | "prove" => self.numbered(name),
             "junit" => {
                 // SWE-rebench writes `adds() (shop.CartTest)` for Gradle's reports.
                 let owned = name.strip_suffix(')').and_then(|name| name.rsplit_once(" ("));

@@ -67,8 +67,8 @@ fn part_of_a_title_or_path_is_no_match() {
 fn a_vitest_title_is_listed_without_its_last_number() {
     let log = " RUN  v1.0.0 /srv\n ✓ a.spec.ts > parses issue 12\n      Tests  1 passed (1)\n";
     assert!(
-        graded(&task("parse_log_vitest", &["a.spec.ts > parses issue"], &[]), traced("vitest", log, 0))
-            .resolved == Some(true)
+        graded(&task("parse_log_vitest", &["a.spec.ts > parses issue"], &[]), traced("vitest", log, 0)).resolved
+            == Some(true)
     );
 }
 
