@@ -4,7 +4,9 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
 use testsift_grade::swebench::Parser;
-use testsift_grade::{Blame, Cause, CheckStatus, Circumstances, DecidedBy, Diagnosis, Listed, Outcome, Patch, Task, Verdict, examine};
+use testsift_grade::{
+    Blame, Cause, CheckStatus, Circumstances, DecidedBy, Diagnosis, Listed, Outcome, Patch, Task, Verdict, examine,
+};
 
 use crate::log::Source;
 use crate::parse::reader;
@@ -78,7 +80,8 @@ pub(crate) fn grade<'py>(
         let Verdict { resolved, swebench_resolved, disagreement, outcome, cause, line, .. } = verdict;
         let (cause, blame) = (cause.map(Cause::as_str), blame.map(Blame::as_str));
         let evidence = verdict.evidence.map(str::to_owned);
-        let finding = (resolved, swebench_resolved, disagreement, outcome.map(Outcome::as_str), cause, blame, line, evidence);
+        let finding =
+            (resolved, swebench_resolved, disagreement, outcome.map(Outcome::as_str), cause, blame, line, evidence);
         let decided_by = verdict.decided_by.map(DecidedBy::as_str);
         let score = (verdict.f2p_passed, verdict.f2p_total, verdict.p2p_passed, verdict.p2p_total);
         let checks = verdict.checks.iter().map(|check| {

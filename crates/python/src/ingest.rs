@@ -60,8 +60,18 @@ pub(crate) fn ingest(py: Python<'_>, job: Job) -> PyResult<Bound<'_, PyAny>> {
     let progress = Arc::new(Progress::default());
     let watched = Arc::clone(&progress);
     let work = move || {
-        let Ingested { added, replaced, unchanged, regraded, unreadable, mut passed_over, beside_harness, mut warnings, advice, .. } =
-            ingest.run(&job.store, &progress)?;
+        let Ingested {
+            added,
+            replaced,
+            unchanged,
+            regraded,
+            unreadable,
+            mut passed_over,
+            beside_harness,
+            mut warnings,
+            advice,
+            ..
+        } = ingest.run(&job.store, &progress)?;
         warnings.extend(advice);
         passed_over.extend(beside_harness);
         let unreadable: Vec<_> = unreadable.into_iter().map(|file| (file.path, file.reason)).collect();

@@ -148,12 +148,9 @@ fn a_listed_file_passes_without_verbose() {
         "PASS a.test.js\nPASS b.test.js (5.2 s)\n\nTest Suites: 2 passed, 2 total\nTests:       3 passed, 3 total\n";
     let verdict = |names, log: &str| graded(&task("parse_log_carbon", names, &[]), log);
     let whole = verdict(&["a.test.js", "b.test.js"], log);
-    assert_eq!(
-        (whole.resolved == Some(true), whole.swebench_resolved, whole.checks[1].line),
-        (true, Some(true), Some(2))
-    );
-    assert_ne!(verdict(&["c.test.js"], log).resolved, Some(true));
-    assert_ne!(verdict(&["a.test.js"], "PASS a.test.js\n").resolved, Some(true));
+    assert_eq!((whole.resolved, whole.swebench_resolved, whole.checks[1].line), (Some(true), Some(true), Some(2)));
+    assert!(!verdict(&["c.test.js"], log).checks[0].ok);
+    assert!(!verdict(&["a.test.js"], "PASS a.test.js\n").checks[0].ok);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::trace::place;
 use super::words::{indented, numbered, timed};
 use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, join_two, raised_at};
 use crate::lines::Line;
-use crate::{Raised, Status, shell};
+use crate::{FailureKind, Raised, Status, shell};
 
 /// The applications whose frames are the language's own.
 const OWN_APPLICATIONS: [&str; 5] = ["elixir", "ex_unit", "stdlib", "kernel", "erts"];
@@ -190,6 +190,10 @@ impl<'a> Report<'a> {
         }
         let counted = self.run.count.total.unwrap_or(0) as usize;
         self.run.hides_passes = !self.names_every_test && counted > self.run.rows.len();
+        // Among dots, a failed `setup_all` is all that is said of its module's tests, however many they are.
+        if self.run.hides_passes && self.run.failures.iter().any(|failure| failure.kind == FailureKind::Collection) {
+            self.run.named_failures = self.run.count.failed;
+        }
         if let Some((_, last)) = self.run.span().filter(|_| self.run.closed.is_none()) {
             let open = self.run.rows[self.first_row..].iter().filter(|row| row.test.status == Status::Passed);
             let open: Vec<_> = open.map(|row| row.test.id).collect();

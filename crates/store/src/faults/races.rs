@@ -102,7 +102,7 @@ fn a_share_whose_patches_are_all_gold_does_not_decide_its_run_s_phase() {
 fn a_share_that_the_dataset_leaves_out_does_not_decide_its_run_s_coverage() {
     let evaluation = Evaluation::of_an_agent();
     evaluation.write(4, "test_output.txt", ">>>>> Patch Apply Failed\n");
-    evaluation.write(4, "report.json", r#"{"acme__shop-4": {"resolved": false}}"#);
+    evaluation.write(4, "report.json", r#"{"acme__shop-4": {}}"#);
 
     assert_eq!(evaluation.alone(&[4], "lists_from"), ["none"]);
     evaluation.every_race_gives([&[4], &[1, 2, 3]], "lists_from", &["dataset", "dataset", "dataset", ""]);
