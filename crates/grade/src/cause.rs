@@ -2,6 +2,8 @@
 //!
 //! Each stage of an evaluation is asked in turn, and the first that went wrong gives the cause.
 
+use aho_corasick::AhoCorasick;
+use foldhash::HashSet;
 use testsift_parse::{Failure, FailureKind, Raised, Reading};
 
 use crate::check::NameState;
@@ -13,8 +15,6 @@ const KILLED: [i32; 2] = [137, -9];
 const NOT_STARTED: [i32; 2] = [126, 127];
 /// How many lines a wrapper such as tox or conda, or a script's own last steps, may print after the fault that ended a run.
 const LAST_WORDS: usize = 12;
-/// How many collection failures are compared with the absent names, which keeps that linear.
-const MAX_COLLECTION_FAILURES: usize = 64;
 
 /// A cause, with its blame and the line that shows it.
 #[derive(Debug, Clone, Copy)]
@@ -223,16 +223,14 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
     }
 
     fn collection_failures(&self) -> impl Iterator<Item = &'r Failure<'a>> {
-        let failures = self.reading.failures.iter();
-        failures.filter(|failure| failure.kind == FailureKind::Collection).take(MAX_COLLECTION_FAILURES)
+        self.reading.failures.iter().filter(|failure| failure.kind == FailureKind::Collection)
     }
 
     /// A module that did not load, unless the listed tests are plainly elsewhere.
     fn collection(&self) -> Option<Explanation> {
-        let explains = |failure: &&Failure<'_>| {
-            self.reading.tests.is_empty() || self.with(NameState::Absent).any(|(listed, _)| may_hold(failure, listed))
-        };
-        let raised = self.collection_failures().filter(|failure| !is_class(failure.test_id)).find(explains)?.raised;
+        let mut modules = self.collection_failures().filter(|failure| !is_class(failure.test_id));
+        let absent = self.with(NameState::Absent).map(|(listed, _)| listed);
+        let raised = if self.reading.tests.is_empty() { modules.next() } else { holder(modules, absent) }?.raised;
         Some(found(Cause::CollectionError, blame_for_crash(&raised), Some(raised.line)))
     }
 
@@ -243,12 +241,9 @@ impl<'r, 'a> UnresolvedRun<'r, 'a> {
             let (blame, line) = self.blame_for_failure(check.test_id, check.line);
             return Some(found(cause, blame, line));
         }
-        let holds_one = |class: &&Failure<'_>| {
-            is_class(class.test_id)
-                && in_group(NameState::Absent)
-                    .any(|(listed, _)| listed.form != Form::Docstring && may_hold(class, listed))
-        };
-        if let Some(class) = self.collection_failures().find(holds_one) {
+        let classes = self.collection_failures().filter(|failure| is_class(failure.test_id));
+        let absent = in_group(NameState::Absent).map(|(listed, _)| listed);
+        if let Some(class) = holder(classes, absent.filter(|listed| listed.form != Form::Docstring)) {
             return Some(found(cause, blame_for_crash(&class.raised), Some(class.raised.line)));
         }
         in_group(NameState::Skipped).next().map(|(_, check)| found(cause, Blame::Unknown, check.line))
@@ -310,10 +305,21 @@ fn is_class(id: &str) -> bool {
         && id.rsplit_once('.').is_some_and(|(_, last)| last.trim_start_matches('_').starts_with(char::is_uppercase))
 }
 
-/// Whether the file, module or class that did not load could be where `listed` is.
-fn may_hold(failure: &Failure<'_>, listed: &Listed) -> bool {
-    let gives_place = listed.spelled_id.is_some() || listed.name.contains("::");
-    !gives_place || listed.spelled_id.as_ref().unwrap_or(&listed.name).contains(failure.test_id)
+/// The first file, module or class that did not load and could be where one of `names` is.
+fn holder<'f, 'a, 'n>(
+    failures: impl Iterator<Item = &'f Failure<'a>>,
+    names: impl Iterator<Item = &'n Listed>,
+) -> Option<&'f Failure<'a>> {
+    let mut seen = HashSet::default();
+    let failures: Vec<_> = failures.filter(|failure| seen.insert(failure.test_id)).collect();
+    let mut names = names.peekable();
+    names.peek().filter(|_| !failures.is_empty())?;
+    let places = AhoCorasick::new(failures.iter().map(|failure| failure.test_id)).ok()?;
+    let first = |listed: &Listed| match &listed.spelled_id {
+        None if !listed.name.contains("::") => Some(0),
+        id => places.find_overlapping_iter(id.as_ref().unwrap_or(&listed.name)).map(|it| it.pattern().as_usize()).min(),
+    };
+    failures.get(names.filter_map(first).min()?).copied()
 }
 
 /// Whether the exception is about something outside the repository, which a patch seldom breaks.

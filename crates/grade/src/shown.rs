@@ -1,5 +1,6 @@
 //! What an attempt's own evidence shows, and how surely.
 
+use foldhash::HashSet;
 use testsift_parse::{FailureKind, Reading, Tally};
 
 use crate::cause::{Explanation, UnresolvedRun};
@@ -158,9 +159,10 @@ fn ran_nothing(reading: &Reading<'_>) -> bool {
 /// Whether a line shows beyond doubt that a listed test did not pass.
 fn proves_failure(run: &UnresolvedRun<'_, '_>) -> bool {
     let UnresolvedRun { names, checks, reading, .. } = *run;
-    let is_doubted = |id: &str| reading.doubts.iter().flat_map(|doubt| &doubt.tests).any(|doubted| *doubted == id);
-    let is_sure = |check: &Check<'_>| check.is_exact && !check.test_id.is_some_and(is_doubted);
-    let mut unmet = names.iter().zip(checks).filter(|(_, check)| !check.ok).take(MOST_WEIGHED);
+    let doubted: HashSet<_> = reading.doubts.iter().flat_map(|doubt| &doubt.tests).copied().collect();
+    let echoed: HashSet<_> = reading.echoes.iter().filter(|echo| !echo.nested).map(|echo| echo.id).collect();
+    let is_sure = |check: &Check<'_>| check.is_exact && !check.test_id.is_some_and(|id| doubted.contains(id));
+    let mut unmet = names.iter().zip(checks).filter(|(_, check)| !check.ok);
     // Of several whole runs, one may be from before the patch.
     reading.runs == 1
         && unmet.any(|(listed, check)| match check.state {
@@ -169,14 +171,11 @@ fn proves_failure(run: &UnresolvedRun<'_, '_>) -> bool {
             NameState::Skipped => is_sure(check) && listed.group == Group::FailToPass,
             NameState::Absent => {
                 let id = listed.spelled_id.as_ref().unwrap_or(&listed.name);
-                reading.tally == Tally::Agrees && reading.echoes.iter().any(|echo| !echo.nested && echo.id == id)
+                reading.tally == Tally::Agrees && echoed.contains(id.as_str())
             }
             _ => false,
         })
 }
-
-/// How many unmet names are searched for a proof, which keeps that linear.
-const MOST_WEIGHED: usize = 64;
 
 fn by_every_test<'a>(run: &UnresolvedRun<'_, 'a>) -> Showing<'a> {
     let reading = run.reading;

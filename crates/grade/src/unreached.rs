@@ -19,8 +19,6 @@ use crate::check::NameState;
 use crate::titles::id::{SEPARATOR, without_ordinal};
 use crate::{Check, Group, Listed};
 
-/// How many broken parts are compared with each name, which keeps that linear.
-const MOST_PARTS: usize = 64;
 /// Where the listed tests lie in more packages than this, nothing points to the one that crashed. Runs of a whole large
 /// project often have a package that panics under every patch, for want of a server or a network.
 const FEW_PACKAGES: usize = 3;
@@ -30,7 +28,16 @@ const SHORTEST_SUBJECT: usize = 4;
 /// Takes back each pass that a broken part of the run puts in question. `named` tells which tests a name stands for.
 pub(crate) fn mark_unreached(names: &[Listed], reading: &Reading<'_>, named: &[bool], checks: &mut [Check<'_>]) {
     let unloaded = reading.failures.iter().filter(|failure| failure.kind == FailureKind::Collection);
-    let unbuilt: Vec<_> = unloaded.take(MOST_PARTS).map(Unbuilt::new).collect();
+    let mut unbuilt = HashMap::<_, Vec<_>>::default();
+    for Unbuilt { id, line, words } in unloaded.map(Unbuilt::new) {
+        for word in words {
+            // Of two parts, one is always another than that of the test which passed.
+            let parts = unbuilt.entry(word).or_default();
+            if parts.len() < 2 && parts.iter().all(|(other, _)| *other != id) {
+                parts.push((id, line));
+            }
+        }
+    }
     let crashes = Crashes::new(reading, named);
     if unbuilt.is_empty() && crashes.is_none() {
         return;
@@ -45,7 +52,7 @@ pub(crate) fn mark_unreached(names: &[Listed], reading: &Reading<'_>, named: &[b
         // The tests that a patch must mend are the ones that use what it adds.
         let in_unbuilt = || {
             let subject = (listed.group == Group::FailToPass).then(|| subject(test))?;
-            unbuilt.iter().find(|part| part.id != place && part.words.contains(&subject)).map(|part| part.line)
+            unbuilt.get(&subject)?.iter().find(|(part, _)| *part != place).map(|(_, line)| *line)
         };
         let in_crash = crashes.as_ref().and_then(|crashes| {
             let is_fix = listed.group == Group::FailToPass;
@@ -101,7 +108,7 @@ impl<'a> Crashes<'a> {
             places.extend(is_named.then_some(place));
             let Some(&line) = lines.get(place) else { continue };
             finished.insert((place, own), test.status);
-            if is_named && listed.len() < MOST_PARTS && !listed.contains(&(place, line)) {
+            if is_named && places.len() <= FEW_PACKAGES && !listed.contains(&(place, line)) {
                 listed.push((place, line));
             }
         }

@@ -159,3 +159,16 @@ fn the_harnesss_word_on_what_stopped_it_goes_before_a_log() {
     assert_eq!(with(Mishap::AgentCutOff, "FAILED t.py::a").blame, Some(Blame::Environment));
     assert_eq!(with(Mishap::AgentCutOff, "PASSED t.py::a").resolved, Some(true));
 }
+
+#[test]
+fn the_module_that_holds_a_listed_test_is_found_among_any_number_that_did_not_load() {
+    let errors: Vec<_> =
+        (0..300).map(|n| format!("ERROR tests/m{n}.py - NameError: name 'x' is not defined")).collect();
+    let summary: Vec<_> = ["PASSED t.py::b"].into_iter().chain(errors.iter().map(String::as_str)).collect();
+    let task = task("parse_log_other", &["tests/m299.py::a"], &["t.py::b"]);
+
+    let verdict = judge(Required::Listed(&task), &pytest(&summary), |_| {});
+
+    assert_eq!(verdict.cause, Some(Cause::CollectionError));
+    assert!(verdict.evidence.unwrap().contains("m299"));
+}

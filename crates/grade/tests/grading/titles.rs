@@ -440,4 +440,10 @@ fn a_package_that_did_not_build_matters_only_if_its_error_points_to_the_name() {
     assert_eq!(met(&log("crane/crane.go:9:2: undefined: Parks"), ["TestParks"]), [true]);
     assert_eq!(met(&log("crane/crane_test.go:9:2: undefined: Parks"), ["TestParks"]), [false]);
     assert_eq!(met(&log("crane/parks_test.go:9:2: undefined: Swing"), ["TestParks"]), [false]);
+
+    let unbuilt = |n| {
+        format!("# dock/p{n} [dock/p{n}.test]\np{n}/p_test.go:9:2: undefined: Swing\nFAIL\tdock/p{n} [build failed]\n")
+    };
+    let others: String = (0..300).map(unbuilt).collect();
+    assert_eq!(met(&(others + &log("crane/crane_test.go:9:2: undefined: Parks")), ["TestParks"]), [false]);
 }
