@@ -53,17 +53,23 @@ jobs:
       - uses: actions/checkout@v5
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
 
+      - uses: actions/setup-python@v6
+        if: matrix.product == 'wheel' || runner.os == 'Windows'
+        with:
+          python-version: "3.10"
+
       - name: Build the binary, and run the demo
         if: matrix.product == 'binary'
         run: |
           cargo build --locked --profile dist --features s3
           tests/demo.sh target/dist/testsift
-      - name: Pack it with its completions
+      - name: Pack it with its completions and the notices of its dependencies
         if: matrix.product == 'binary'
         run: |
           name=testsift-$TARGET
           mkdir -p dist "$name/completions"
-          cp README.md LICENSE-APACHE LICENSE-MIT "$name"
+          cp README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT "$name"
+          python3 .ci/notices.py --features s3 > "$name/THIRD-PARTY-NOTICES.txt"
           for pair in bash:testsift.bash zsh:_testsift fish:testsift.fish powershell:_testsift.ps1 elvish:testsift.elv; do
             target/dist/testsift completions "${pair%:*}" > "$name/completions/${pair#*:}"
           done
@@ -75,10 +81,10 @@ jobs:
             tar -czf "dist/$name.tar.gz" "$name"
           fi
 
-      - uses: actions/setup-python@v6
+      - name: Collect the notices of the wheel's dependencies
         if: matrix.product == 'wheel'
-        with:
-          python-version: "3.10"
+        working-directory: crates/python
+        run: python ../../.ci/notices.py > python/testsift/THIRD-PARTY-NOTICES.txt
       - name: Build the wheel
         if: matrix.product == 'wheel'
         uses: PyO3/maturin-action@v1
@@ -86,7 +92,8 @@ jobs:
           target: ${{ matrix.platform.target }}
           rust-toolchain: ${{ env.RUSTUP_TOOLCHAIN }}
           manylinux: "2_28"
-          args: --locked --profile dist --manifest-path crates/python/Cargo.toml --out dist
+          working-directory: crates/python
+          args: --locked --profile dist --out ../../dist
       - name: Install it, and run the demo
         if: matrix.product == 'wheel'
         run: |

@@ -24,10 +24,14 @@ shellcheck ./*.sh ../../tests/*.sh
 actionlint ../../.github/workflows/*.yml
 
 rm -rf "$cache/wheels"
+notices=python/testsift/THIRD-PARTY-NOTICES.txt
+trap 'rm -f "$notices"' EXIT
+python ../../.ci/notices.py > "$notices"
 # Clippy compiles the bindings, since `cargo clippy` would go through DataFusion a second time.
 RUSTC_WORKSPACE_WRAPPER=clippy-driver \
     maturin build --locked --profile dev --compression-level 1 --out "$cache/wheels" -- -D warnings
 pip install --quiet --no-index "$cache"/wheels/*.whl
+grep --quiet "Apache DataFusion" "$cache"/venv/lib/python*/site-packages/testsift/THIRD-PARTY-NOTICES.txt
 
 mypy --cache-dir "$cache/mypy" python/testsift benchmark.py tests/typed_use.py
 
