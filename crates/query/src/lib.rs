@@ -22,11 +22,14 @@ mod own_table;
 mod session;
 mod size;
 mod step;
+mod stop;
 mod stored;
 mod text;
+mod timed;
 mod views;
 
 pub use batches::Batches;
 pub use error::{QueryError, nearest};
 pub use session::{Param, Session};
+pub use timed::TimedBatches;
 pub use views::{Column, Table, tables, with_rules};

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::{Schema, SchemaRef};
@@ -22,7 +23,7 @@ use testsift_store::{Snapshot, Store};
 use tokio::runtime::Runtime;
 
 use crate::step::Step;
-use crate::{Batches, QueryError, Table, own_table, size, stored, views};
+use crate::{Batches, QueryError, Table, TimedBatches, own_table, size, stored, views};
 
 /// The memory that one partition of a query needs in order to sort and spill.
 const PARTITION_BYTES: usize = 64 << 20;
@@ -76,14 +77,8 @@ impl Session {
 
     /// Opens the store's current snapshot, for queries that spill to disk past `bytes`.
     pub fn with_memory_limit(store: &Store, bytes: usize) -> Result<Self, QueryError> {
-        let snapshot = store.snapshot()?;
-        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let partitions = (bytes / PARTITION_BYTES).clamp(1, cores);
-        let mut runtime = tokio::runtime::Builder::new_multi_thread();
-        let runtime = runtime.worker_threads(partitions).thread_stack_size(size::STACK_BYTES / 4).enable_all().build();
-        let runtime = runtime.map_err(QueryError::engine)?;
-        let context = context(&snapshot, partitions, bytes).map_err(QueryError::engine)?;
-        let engine = Arc::new(Engine { runtime, snapshot, memory_limit: bytes });
+        let engine = Arc::new(Engine::new(store.snapshot()?, bytes)?);
+        let context = context(&engine.snapshot, partitions(bytes), bytes).map_err(QueryError::engine)?;
         Ok(Self { context, engine, planning: Mutex::new(()) })
     }
 
@@ -140,22 +135,30 @@ impl Session {
 
     /// Starts a query in which each `$name` stands for the value of that name in `params`.
     pub fn sql_with(&self, sql: &str, params: &[(&str, Param)]) -> Result<Batches, QueryError> {
-        size::check(sql)?;
-        stacker::grow(size::STACK_BYTES, || {
-            let plan = {
-                let _planning = self.planning.lock().unwrap_or_else(PoisonError::into_inner);
-                self.plan(sql)?
-            };
-            let values: Vec<_> = params.iter().map(|(name, value)| (*name, value.0.clone())).collect();
-            let plan = if values.is_empty() { Ok(plan) } else { plan.with_param_values(values) };
-            let plan = plan.map_err(|error| QueryError::from_datafusion(&error, &self.engine))?;
-            Batches::start(DataFrame::new(self.context.state(), plan), Arc::clone(&self.engine))
-        })
+        stacker::grow(size::STACK_BYTES, || Batches::start(self.query(sql, params)?, Arc::clone(&self.engine)))
+    }
+
+    /// Starts a query that is stopped after `limit`, and that holds up no other query until then.
+    pub fn sql_within(&self, sql: &str, limit: Duration) -> Result<TimedBatches, QueryError> {
+        let engine = Engine::new(self.snapshot().clone(), self.engine.memory_limit)?;
+        stacker::grow(size::STACK_BYTES, || TimedBatches::start(self.query(sql, &[])?, engine, limit))
     }
 
     /// Runs a query to its end, and reads each row as a `T` whose fields are named after the columns.
     pub fn rows<T: DeserializeOwned>(&self, sql: &str, params: &[(&str, Param)]) -> Result<Vec<T>, QueryError> {
         self.sql_with(sql, params)?.rows().collect()
+    }
+
+    fn query(&self, sql: &str, params: &[(&str, Param)]) -> Result<DataFrame, QueryError> {
+        size::check(sql)?;
+        let plan = {
+            let _planning = self.planning.lock().unwrap_or_else(PoisonError::into_inner);
+            self.plan(sql)?
+        };
+        let values: Vec<_> = params.iter().map(|(name, value)| (*name, value.0.clone())).collect();
+        let plan = if values.is_empty() { Ok(plan) } else { plan.with_param_values(values) };
+        let plan = plan.map_err(|error| QueryError::from_datafusion(&error, &self.engine))?;
+        Ok(DataFrame::new(self.context.state(), plan))
     }
 
     fn plan(&self, sql: &str) -> Result<LogicalPlan, QueryError> {
@@ -212,12 +215,25 @@ impl std::fmt::Debug for Session {
 }
 
 impl Engine {
+    fn new(snapshot: Snapshot, memory_limit: usize) -> Result<Self, QueryError> {
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        runtime.worker_threads(partitions(memory_limit)).thread_stack_size(size::STACK_BYTES / 4).enable_all();
+        // One turn of a task can be long, so the timer that lets a query be stopped is looked at after each.
+        let runtime = runtime.event_interval(1).build().map_err(QueryError::engine)?;
+        Ok(Self { runtime, snapshot, memory_limit })
+    }
+
     /// Runs a step of a query. A decoder that panics on a damaged file fails the query, not the process.
     pub(crate) fn block_on<T>(&self, step: impl Future<Output = Result<T, DataFusionError>>) -> Result<T, QueryError> {
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.runtime.block_on(step)))
             .unwrap_or_else(|_| Err(DataFusionError::Internal("the query engine panicked".to_owned())))
             .map_err(|error| QueryError::from_datafusion(&error, self))
     }
+}
+
+fn partitions(memory_limit: usize) -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    (memory_limit / PARTITION_BYTES).clamp(1, cores)
 }
 
 fn context(snapshot: &Snapshot, partitions: usize, memory_limit: usize) -> Result<SessionContext, DataFusionError> {

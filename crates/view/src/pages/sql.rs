@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::ops::ControlFlow;
-use std::time::Instant;
 
 use arrow::array::Array;
 use arrow::util::display::{ArrayFormatter, FormatOptions};
@@ -83,17 +82,18 @@ fn run(
     sql: &str,
     mut visit: impl FnMut(Vec<Cell>) -> ControlFlow<()>,
 ) -> Result<Vec<String>, Refusal> {
-    let (started, limit, options) = (Instant::now(), request.time_limit, FormatOptions::new());
-    let batches = request.index().session().sql(sql)?.interrupt_when(move || started.elapsed() > limit);
+    let (limit, options) = (request.time_limit, FormatOptions::new());
+    let refusal = |error| match error {
+        QueryError::Interrupted => Refusal::mistake(format!(
+            "The query was stopped after {}. `testsift sql` has no limit, and `view --time-limit` sets another.",
+            counted(limit.as_secs(), "second")
+        )),
+        error => error.into(),
+    };
+    let batches = request.index().session().sql_within(sql, limit).map_err(refusal)?;
     let columns = batches.schema().fields().iter().map(|field| field.name().clone()).collect();
     for batch in batches {
-        let batch = batch.map_err(|error| match error {
-            QueryError::Interrupted => Refusal::mistake(format!(
-                "The query was stopped after {}. `testsift sql` has no limit, and `view --time-limit` sets another.",
-                counted(limit.as_secs(), "second")
-            )),
-            error => error.into(),
-        })?;
+        let batch = batch.map_err(refusal)?;
         let formatters = batch.columns().iter().map(|column| ArrayFormatter::try_new(column, &options));
         let formatters = formatters.collect::<Result<Vec<_>, _>>().map_err(Refusal::mistake)?;
         for row in 0..batch.num_rows() {
