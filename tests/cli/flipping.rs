@@ -1,5 +1,8 @@
 //! Why a test flips.
 
+use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use serde_json::json;
 
 use crate::curating::emitted;
@@ -87,4 +90,44 @@ fn an_outage_the_network_and_a_timeout_are_told_apart() {
     assert_eq!(reasons, ["network,test,1", "outage,environment,5", "timeout,test,1"]);
     let printed = sandbox.ok(&["flaky"]);
     assert!(printed.contains("outage, 5 tests") && printed.contains("and 2 more"), "{printed}");
+}
+
+/// Sixty shuffles of these tests, in which one fails if its polluter, if it has one, ran first.
+fn polluted(tests: usize, polluter: fn(usize) -> Option<usize>) -> Sandbox {
+    let shuffle = |run: u64| {
+        let (mut order, mut ran) = (Vec::from_iter(0..tests), HashSet::new());
+        order.sort_by_cached_key(|test| BuildHasherDefault::<DefaultHasher>::default().hash_one((run, test)));
+        let results = order.into_iter().map(|test| {
+            ran.insert(test);
+            format!("t{test}{} ", if polluter(test).is_some_and(|it| ran.contains(&it)) { "!" } else { "" })
+        });
+        pytest(&results.collect::<String>())
+    };
+    gold_runs((0..60).map(shuffle), "")
+}
+
+#[test]
+fn every_victim_is_found_however_many_a_polluter_has() {
+    let sandbox = polluted(260, |test| (test > 1).then_some(usize::from(test == 99)));
+
+    let culprits = sandbox.csv("SELECT reason, fault, culprit, count(*) FROM flaky_faults GROUP BY 1, 2, 3 ORDER BY 3");
+    assert_eq!(culprits, ["order,test,t.py::t0,257", "order,test,t.py::t1,1"]);
+}
+
+#[test]
+fn every_victim_is_found_when_each_has_a_polluter_of_its_own() {
+    let sandbox = polluted(480, |test| (test % 2 == 1).then(|| test - 1));
+
+    let culprits = sandbox.csv("SELECT reason, count(*), count(DISTINCT culprit) FROM flaky_faults GROUP BY 1");
+    assert_eq!(culprits, ["order,240,240"]);
+}
+
+#[test]
+fn a_report_counts_every_retry() {
+    let retry = "t.py::a RERUN [100%]\n";
+    let sandbox = gold_runs([pytest("a?").replace(retry, &retry.repeat(25)).replace("1 rerun", "25 rerun")], "");
+
+    sandbox.ok(&["report", "--out", "page.html"]);
+
+    assert!(sandbox.read("page.html").contains("passed 1 of 26"));
 }

@@ -66,14 +66,17 @@ const STEPS: &[(&str, &str)] = views!["steps/" =>
     "drift_packages",
     "drifts",
     "order_trials",
+    "order_movers",
+    "order_culprits",
+    "order_victims",
+    "order_queue",
     "order_suspects",
     "flip_examples",
     "volatile_ids",
 ];
 
 /// Pieces of SQL that several views and analyses use.
-const RULES: &[(&str, &str)] =
-    views!["rules/" => "absent_before", "clusters", "decided_by", "made_up", "steady_status", "transition",];
+const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "clusters", "decided_by", "made_up", "order_search", "steady_status", "transition",];
 
 /// A table or view that users can query.
 #[derive(Debug, Clone, Copy)]

@@ -18,7 +18,8 @@
 -- * path
 -- * line: The line of that log that shows the failure.
 -- * reason: The first that holds of `drift` (a package has other versions where it fails than where it passes), `order`
---   (it depends on what ran first, beyond chance), `outage` (it only ever fails along with four or more other tests that
+--   (it depends on what ran first, beyond chance), `not_searched` (hundreds of other flaky tests were likelier to depend
+--   on the order, and were searched in its place), `outage` (it only ever fails along with four or more other tests that
 --   neither explains), `network` and `timeout` (the category of its failure), and `unknown`.
 -- * culprit: For `drift`, up to twelve packages as `name passing -> failing`, the likeliest first. For `order`, the test
 --   that must, or must not, run first. Null where the evidence does not single one out.

@@ -198,6 +198,8 @@ pub struct FlakyTest {
     pub patch_digest: Option<String>,
     /// Each time it ran under that patch.
     pub reruns: Vec<Rerun>,
+    /// How many more times it failed and was retried than `reruns` holds.
+    pub more_retries: usize,
     /// How many other flaky tests it stands for, because they only ever failed together.
     pub companions: usize,
 }
@@ -317,6 +319,10 @@ impl FlakyTest {
             (_, Some(digest)) => format!("with the patch {}", crate::text::clip(digest, 8)),
             (_, None) => "with an unknown patch".to_owned(),
         })
+    }
+
+    pub(crate) fn tries(&self) -> usize {
+        self.reruns.len().saturating_add(self.more_retries)
     }
 
     pub(crate) fn passes(&self) -> usize {

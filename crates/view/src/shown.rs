@@ -107,6 +107,7 @@ pub(crate) fn flaky_tests(
             let mut rerun = Rerun::default();
             (rerun.run, rerun.attempt_id) = (tried.attempt.run.run.clone(), tried.attempt.attempt_id.to_string());
             rerun.passed = tried.passed;
+            shown.more_retries += tried.left_out;
             shown.reruns.push(rerun);
         }
         shown

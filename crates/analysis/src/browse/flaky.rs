@@ -10,7 +10,7 @@ use crate::Result;
 use crate::flaky::{FlakyTest, Reruns, flaky};
 use crate::runs::{Selection, literal};
 
-/// A runner can retry without end.
+/// A runner can retry without end, so the retries past these are only counted.
 const MOST_RETRIES: usize = 10;
 
 /// A store's flaky tests.
@@ -45,6 +45,8 @@ pub struct Try<'a> {
     pub attempt: &'a Entry,
     /// Whether it passed.
     pub passed: bool,
+    /// How many failed tries just before it have no [`Try`] of their own.
+    pub left_out: usize,
 }
 
 impl Flake {
@@ -133,8 +135,9 @@ impl Index {
             let mut tries = Vec::new();
             for attempt in reruns {
                 let Some(ran) = ran.get(&(attempt.slot, &flake.test.test_id)) else { continue };
-                let outcomes = std::iter::repeat_n(false, ran.retries.min(MOST_RETRIES)).chain([ran.passed]);
-                tries.extend(outcomes.map(|passed| Try { attempt, passed }));
+                let shown = ran.retries.min(MOST_RETRIES);
+                tries.extend((0..shown).map(|_| Try { attempt, passed: false, left_out: 0 }));
+                tries.push(Try { attempt, passed: ran.passed, left_out: ran.retries - shown });
             }
             all.push(tries);
         }

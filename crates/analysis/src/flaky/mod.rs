@@ -78,12 +78,13 @@ pub struct FlakyCount {
 }
 
 /// The values of `reason`, each with its meaning, those that the test is to blame for first.
-pub const REASONS: [(&str, &str); 6] = [
+pub const REASONS: [(&str, &str); 7] = [
     ("order", "it depends on what ran first"),
     ("network", "the network fails at times"),
     ("timeout", "it runs out of time at times"),
     ("unknown", "the logs do not show why"),
     ("drift", "it flips only between environments"),
+    ("not_searched", "too many tests are flaky to search the order for each"),
     ("outage", "many tests failed together"),
 ];
 

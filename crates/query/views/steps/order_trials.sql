@@ -1,7 +1,9 @@
 -- A run of a flaky test that moves about in the order, with how many such runs there are and how many failed.
 --
--- The same order run again is no new evidence, so runs with one seed, position and outcome count once. Each test here is
--- set against all the others of its runs, so a group of reruns has only so many.
+-- The same order run again is no new evidence, so runs with one seed, position and outcome count once.
+--
+-- `lean` is how far its failures go with its own place, in standard deviations. A test that depends on another leans,
+-- because the later it runs, the likelier it is that the other has run. Chance alone gives 3.3 once in a thousand tests.
 WITH trials AS (
     SELECT o.flip, a.rerun_group, o.position, o.failed, min(o.slot) AS slot
     FROM unsteady_attempts a
@@ -10,17 +12,15 @@ WITH trials AS (
     GROUP BY o.flip, a.rerun_group, a.seed, o.position, o.failed
 ),
 moving AS (
-    SELECT *, row_number() OVER (PARTITION BY rerun_group ORDER BY flip) AS place
-    FROM (
-        SELECT flip, rerun_group, count(*) AS runs, count(*) FILTER (WHERE failed) AS failures
-        FROM trials
-        GROUP BY 1, 2
-        HAVING min(position) <> max(position)
-    )
-    WHERE runs >= 5 AND failures BETWEEN 1 AND runs - 1
+    SELECT
+        flip, count(*) AS runs, count(*) FILTER (WHERE failed) AS failures,
+        abs(corr(CAST(position AS DOUBLE), CAST(failed AS DOUBLE))) * sqrt(count(*)) AS lean
+    FROM trials
+    GROUP BY 1
+    HAVING min(position) <> max(position)
 )
-SELECT t.flip, t.slot, t.position, t.failed, m.runs, m.failures, a.mark
+SELECT t.flip, t.rerun_group, t.slot, t.position, t.failed, m.runs, m.failures, m.lean, a.mark
 FROM moving m
 JOIN trials t ON t.flip = m.flip
 JOIN unsteady_attempts a ON a.slot = t.slot
-WHERE m.place <= 200
+WHERE m.runs >= 5 AND m.failures BETWEEN 1 AND m.runs - 1
