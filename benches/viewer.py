@@ -13,7 +13,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlencode
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 SAMPLES = """SELECT attempt_id, run, instance_id, cause FROM verdicts WHERE cause = 'f2p_failed' AND phase = 'candidate'
     ORDER BY attempt_id LIMIT 20"""
@@ -43,14 +43,16 @@ def main() -> None:
     parser.add_argument("testsift", help="a release build")
     parser.add_argument("store")
     args = parser.parse_args()
-    store, fetch = ["--store", args.store], build_opener(ProxyHandler({})).open
+    store, fetch = ["--store", args.store], build_opener(ProxyHandler({}), HTTPCookieProcessor()).open
     samples = json.loads(subprocess.check_output([args.testsift, "sql", SAMPLES, "--format", "json", *store]))
 
     started = time.perf_counter()
     with subprocess.Popen([args.testsift, "view", "--port", "0", "--no-open", *store], stdout=subprocess.PIPE) as view:
         try:
-            address = next(iter(view.stdout or ())).decode().strip()
+            printed = next(iter(view.stdout or ())).decode().strip()
             ready = time.perf_counter() - started
+            fetch(printed).read()
+            address = printed.partition("/?")[0]
             times: dict[str, list[float]] = {}
             for sample, other in zip(samples, samples[1:], strict=False):
                 for name, path in pages(sample, other):

@@ -19,14 +19,15 @@ printf 'run,resolved,swebench_resolved\ncandidate-a,2,2\ncandidate-b,5,4\n' | di
 grep -q collection_error explained.txt
 "$testsift" report --out report.html > /dev/null
 grep -q demo__cart-2 report.html
-"$testsift" view --port 0 --no-open > address.txt 2> /dev/null &
+XDG_STATE_HOME=$PWD/state "$testsift" view --port 0 --no-open > address.txt 2> /dev/null &
 viewer=$!
 trap 'kill "$viewer" && wait "$viewer" 2> /dev/null || true; cd / && rm -rf "$work"' EXIT
 until grep -q http address.txt; do
     kill -0 "$viewer"
     sleep 0.2
 done
-curl --silent --fail --noproxy '*' --output page.html "$(cat address.txt)/attempts?run=candidate-a"
+curl --silent --fail --noproxy '*' --location --cookie-jar cookies.txt --output page.html \
+    "$(sed 's|/?|/attempts?run=candidate-a\&|' address.txt)"
 grep -q demo__cart-2 page.html
 "$testsift" completions bash > completions.bash
 bash -n completions.bash

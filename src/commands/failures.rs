@@ -61,7 +61,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
         for counts in found.counts.chunk_by(|a, b| a.by == b.by) {
             print_group((!args.by.is_empty()).then(|| counts[0].group.as_deref().unwrap_or("(none)")), counts)?;
         }
-        note(format!("To see an example:\n  testsift explain {}", short_id(&first.example)));
+        note(format!("To see an example:\n  testsift explain {}{}", short_id(&first.example), args.store.flag()));
     } else {
         note("No failed attempt to show.");
     }

@@ -64,11 +64,19 @@ def report(folder):
 
 
 @pytest.fixture(scope="session")
-def viewer(folder):
+def printed_address(folder):
     command = [os.environ["TESTSIFT"], "view", "--store", "store", "--port", "0", "--no-open"]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+    environment = {**os.environ, "XDG_STATE_HOME": str(folder / "state")}
+    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as server:
         yield server.stdout.readline().strip()
         server.terminate()
+
+
+@pytest.fixture
+def viewer(page, printed_address):
+    """The viewer's origin, for a page that has its cookie."""
+    page.goto(printed_address)
+    return printed_address.partition("/?")[0]
 
 
 @pytest.fixture(params=["report", "viewer"])

@@ -5,6 +5,25 @@ from xml.etree import ElementTree
 from playwright.sync_api import expect
 
 
+def test_the_token_becomes_a_cookie_that_no_script_can_read(page, printed_address):
+    origin = printed_address.partition("/?")[0]
+    assert page.goto(f"{origin}/attempts").status == 403
+
+    page.goto(printed_address)
+
+    assert (page.url, page.evaluate("document.cookie")) == (f"{origin}/", "")
+    assert page.goto(f"{origin}/attempts").status == 200
+
+
+def test_a_file_can_lead_to_the_printed_address_as_the_launcher_does(page, printed_address, tmp_path):
+    launcher = tmp_path / "launcher.html"
+    launcher.write_text(f'<meta http-equiv="refresh" content="0; url={printed_address}">')
+
+    page.goto(launcher.as_uri(), wait_until="commit")
+
+    expect(page.locator("#scores")).to_be_visible()
+
+
 def test_the_address_holds_the_filters_and_the_sort(page, viewer):
     page.goto(f"{viewer}/attempts")
 

@@ -20,6 +20,7 @@ mod regress;
 mod sandbox;
 mod scenes;
 mod scoring;
+mod sending;
 mod sql;
 mod store;
 mod systems;

@@ -52,10 +52,10 @@ impl Sandbox {
         fs::read_to_string(self.path(path)).unwrap()
     }
 
-    /// The binary with these arguments, unaffected by the caller's terminal and store.
+    /// The binary with these arguments, unaffected by the caller's terminal, store and key.
     pub(crate) fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_testsift"));
-        command.args(args).current_dir(self.0.path());
+        command.args(args).current_dir(self.0.path()).env("XDG_STATE_HOME", self.path("state"));
         for name in ["TESTSIFT_STORE", "TESTSIFT_MEMORY_LIMIT", "COLUMNS", "CLICOLOR_FORCE", "NO_COLOR"] {
             command.env_remove(name);
         }

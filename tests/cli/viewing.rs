@@ -12,6 +12,10 @@ struct Viewer {
     process: Child,
     /// `127.0.0.1:PORT`.
     host: String,
+    /// The printed address, from its path on.
+    entrance: String,
+    /// The header that a browser sends after it has been there.
+    cookie: String,
 }
 
 impl Viewer {
@@ -20,7 +24,11 @@ impl Viewer {
         let (mut process, mut line) =
             (command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap(), String::new());
         BufReader::new(process.stdout.take().unwrap()).read_line(&mut line).unwrap();
-        Self { process, host: line.trim().strip_prefix("http://").unwrap().to_owned() }
+        let (host, entrance) = line.trim().strip_prefix("http://").unwrap().split_once('/').unwrap();
+        let mut viewer = Self { process, host: host.into(), entrance: format!("/{entrance}"), cookie: String::new() };
+        let (_, reply) = viewer.get_with(&viewer.entrance, "Accept: */*");
+        viewer.cookie = format!("Cookie: {}", between(&reply, "set-cookie: ", ";").next().unwrap());
+        viewer
     }
 
     /// The status, and the headers with the body.
@@ -32,7 +40,11 @@ impl Viewer {
     }
 
     fn get(&self, address: &str) -> (u16, String) {
-        self.ask(&format!("GET {address}"), &format!("Host: {}", self.host))
+        self.get_with(address, &self.cookie)
+    }
+
+    fn get_with(&self, address: &str, header: &str) -> (u16, String) {
+        self.ask(&format!("GET {address}"), &format!("Host: {}\r\n{header}", self.host))
     }
 
     #[track_caller]
@@ -80,11 +92,11 @@ fn only_reads_from_its_own_pages_at_loopback_are_answered() {
         (format!("{host}\r\nOrigin: http://site.example"), 403),
         (format!("{host}\r\nReferer: http://{}.site.example/", viewer.host), 403),
     ] {
-        let (got, reply) = viewer.ask("GET /", &headers);
+        let (got, reply) = viewer.ask("GET /", &format!("{headers}\r\n{}", viewer.cookie));
         assert_eq!(got, status, "{headers}");
         assert!(reply.contains("content-security-policy: default-src 'none'") && !reply.contains("unsafe-inline"));
     }
-    assert_eq!(viewer.ask("POST /sql", &host).0, 405);
+    assert_eq!(viewer.ask("POST /sql", &format!("{host}\r\n{}", viewer.cookie)).0, 405);
     for outside in
         ["/../tasks.jsonl", "/.testsift/format.json", "/attempt/..%2F..%2Ftasks.jsonl/log.txt", "/figure/tasks.jsonl"]
     {
@@ -94,6 +106,77 @@ fn only_reads_from_its_own_pages_at_loopback_are_answered() {
         assert_eq!(viewer.get(&sql("/sql.csv", query)).0, 400, "{query}");
     }
     assert!(!sandbox.path("out.csv").exists());
+}
+
+#[test]
+fn nothing_is_shown_without_the_token_or_its_cookie() {
+    let (sandbox, stranger) = (two_runs(), "Accept: */*");
+    let viewer = Viewer::of(&sandbox, &[]);
+    let (token, (name, value)) = (&viewer.entrance["/?token=".len()..], viewer.cookie.split_once('=').unwrap());
+
+    for address in
+        ["/", "/attempts", "/sql.csv?q=SELECT+1", "/page.js", "/gone", "/?token=", &format!("/?token={value}")]
+    {
+        assert_eq!(viewer.get_with(address, stranger).0, 403, "{address}");
+    }
+    for cookie in [format!("{name}="), format!("{name}={token}")] {
+        assert_eq!(viewer.get_with("/", &cookie).0, 403, "{cookie}");
+    }
+    assert_eq!(viewer.get_with("/", &viewer.cookie.replace("Cookie: ", "Cookie: other=é; ")).0, 200);
+
+    let link = format!("//attempts?run=old&token={token}");
+    let (status, reply) = viewer.get_with(&link, stranger);
+    assert!(status == 303 && reply.contains("location: /attempts?run=old\r\n"), "{reply}");
+    assert!(reply.contains("; HttpOnly; SameSite=Strict") && !reply.contains(token), "{reply}");
+    let (_, reply) = viewer.get_with(&link, "Sec-Fetch-Site: cross-site");
+    assert!(reply.contains("set-cookie") && reply.contains("0; url=/attempts?run=old\""), "{reply}");
+}
+
+#[test]
+fn a_token_outlasts_a_restart_and_opens_one_store_for_one_user() {
+    let sandbox = two_runs();
+    sandbox.ok(&["ingest", "logs/old", "--store", "other"]);
+    let first = Viewer::of(&sandbox, &[]);
+
+    let again = Viewer::of(&sandbox, &["--store", "./.testsift/"]);
+    assert_eq!((&again.entrance, &again.cookie), (&first.entrance, &first.cookie));
+    let other = Viewer::of(&sandbox, &["--store", "other"]);
+    assert_eq!((other.get_with(&first.entrance, &first.cookie).0, other.get_with("/", &first.cookie).0), (403, 403));
+    assert_ne!(other.cookie.split('=').next(), first.cookie.split('=').next());
+
+    std::fs::remove_dir_all(sandbox.path("state")).unwrap();
+    assert_ne!(Viewer::of(&sandbox, &[]).entrance, first.entrance);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_key_is_private_and_is_replaced_once_it_is_not() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = two_runs();
+    let (first, key) = (Viewer::of(&sandbox, &[]), sandbox.path("state/testsift/viewer-key"));
+
+    std::fs::set_permissions(&key, std::fs::Permissions::from_mode(0o644)).unwrap();
+
+    assert_ne!(Viewer::of(&sandbox, &[]).entrance, first.entrance);
+    assert_eq!(key.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn a_join_without_end_is_stopped_and_holds_up_no_page() {
+    let sandbox = two_runs();
+    let viewer = Viewer::of(&sandbox, &["--time-limit", "1"]);
+
+    for rest in [
+        "n a, n b WHERE a.value + b.value < 0",
+        "n a JOIN n b ON a.value % 2 = b.value % 2 AND a.value + b.value < 0",
+        "n a, n b, n c",
+    ] {
+        let query = format!("WITH n AS (SELECT * FROM generate_series(1, 900000)) SELECT sum(a.value) FROM {rest}");
+        std::thread::scope(|threads| {
+            threads.spawn(|| assert!(viewer.page(&sql("/sql", &query)).contains("stopped after 1 second"), "{rest}"));
+            viewer.page("/task?instance=shop-1");
+        });
+    }
 }
 
 #[test]
@@ -202,6 +285,10 @@ fn the_sql_box_has_a_time_limit_and_its_rows_download_as_text() {
     assert_eq!(viewer.get(&sql("/sql.csv", endless)).0, 400);
 
     let viewer = Viewer::of(&sandbox, &[]);
+    let pairs =
+        "SELECT count(*) AS n FROM range(9) a JOIN range(9) b ON a.value % 2 = b.value % 2 AND a.value < b.value
+        JOIN range(3) c ON c.value > a.value";
+    assert!(viewer.page(&sql("/sql.csv", pairs)).ends_with("n\n11\n"));
     let query = "SELECT -value AS n, '=1,2' AS text FROM generate_series(1, 600) ORDER BY value";
     assert!(viewer.page(&sql("/sql", query)).contains("The first 500 rows"));
     let file = viewer.page(&sql("/sql.csv", query));

@@ -48,6 +48,11 @@ pub fn shell_word(text: &str) -> Cow<'_, str> {
     shlex::Quoter::new().allow_nul(true).quote(text).unwrap_or(Cow::Borrowed(text))
 }
 
+/// A flag and its value in such a command. A value that starts with a dash would otherwise be taken for a flag.
+pub fn shell_option(flag: &str, value: &str) -> String {
+    format!("{flag}{}{}", if value.starts_with('-') { '=' } else { ' ' }, shell_word(value))
+}
+
 /// Names to choose from, one per line.
 pub(crate) fn offer(names: &[String]) -> String {
     let mut lines: String = names.iter().take(OFFERED).map(|name| format!("\n  {}", shell_word(name))).collect();

@@ -18,7 +18,7 @@
 //! | [`overview`] | What does the store hold, in brief? |
 //! | [`browse`] | Which attempts are behind this count, and what is in this one? |
 //!
-//! [`runs`] has the ways to choose attempts, and [`statistics`] the formulas.
+//! [`runs`] has the ways to choose attempts, and [`statistics`] the formulas. [`secrets`] masks what is to be sent on.
 //!
 //! [`Session`]: testsift_query::Session
 
@@ -35,12 +35,13 @@ pub mod official;
 pub mod overview;
 pub mod runs;
 pub mod scores;
+pub mod secrets;
 mod slots;
 pub mod statistics;
 pub mod systems;
 pub mod transitions;
 
-pub use error::{AnalysisError, shell_word};
+pub use error::{AnalysisError, shell_option, shell_word};
 
 /// A row of a dataset, with all its columns.
 pub type DatasetRow = serde_json::Map<String, serde_json::Value>;

@@ -9,13 +9,14 @@ use testsift_query::Session;
 use testsift_report::shared::{MAX_CLUSTERS, MAX_FLAKY};
 use testsift_report::{FailingTest, Report};
 
+use crate::masking::mask_report;
 use crate::shown;
 
 /// The most that the file shows of one attempt.
 const TESTS: usize = 20;
 const EXCERPTS: usize = 3;
 
-/// The report on the runs that these names or globs choose, or on all of them.
+/// The report on the runs that these names or globs choose, or on all of them, with tokens and keys masked.
 pub fn report(session: Session, runs: &[String], title: &str) -> Result<Report, AnalysisError> {
     let (index, mut filter, mut report) = (Index::new(session)?, Filter::default(), Report::default());
     filter.runs = runs.iter().map(String::as_str).collect();
@@ -39,6 +40,7 @@ pub fn report(session: Session, runs: &[String], title: &str) -> Result<Report, 
         report.findings.push(finding);
     }
     add_details(&index, &entries, &mut report)?;
+    mask_report(&index, &mut report)?;
     Ok(report)
 }
 
@@ -50,7 +52,8 @@ fn add_details(index: &Index, entries: &[&Entry], report: &mut Report) -> Result
         let Some(&place) = places.get(&*evidence.attempt.attempt_id) else { return Ok(()) };
         let shown = &mut report.attempts[place];
         (shown.headline, shown.tests) = (evidence.headline(), failing_tests(evidence));
-        shown.excerpts = evidence.excerpts(index.session().snapshot(), EXCERPTS)?.into_iter().map(excerpt).collect();
+        shown.excerpts =
+            evidence.masked_excerpts(index.session().snapshot(), EXCERPTS)?.into_iter().map(excerpt).collect();
         Ok(())
     })
 }

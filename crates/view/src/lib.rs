@@ -3,17 +3,22 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | `server`, `guard` | The routes, and who may ask for them |
+//! | `key`, `access` | The user's secret, and the token and the cookie that are made from it |
 //! | `live` | The newest snapshot that has been read |
 //! | `request`, `reply` | What an address asks for, and what goes back |
 //! | `pages` | One module and one template for each page |
 //! | `parts` | What several pages have: pagers, sortable headings, filters and marks |
 //! | `shown`, `file` | The answers of `testsift-analysis` as the data of `testsift-report`; and the file's share of them |
+//! | `masking` | Takes tokens and keys out of what is made to be sent on |
 //!
 //! The server makes every page whole, so each view has an address. All text goes through the templates' escaping.
 
+mod access;
 mod file;
 mod guard;
+mod key;
 mod live;
+mod masking;
 mod pages;
 mod parts;
 mod reply;
@@ -21,5 +26,7 @@ mod request;
 mod server;
 mod shown;
 
+pub use access::Access;
 pub use file::report;
+pub use key::Key;
 pub use server::{Viewer, ViewerOptions};

@@ -15,6 +15,7 @@ use testsift_query::Session;
 use testsift_report::shared::{Address, SCRIPT, stylesheet};
 use testsift_store::Store;
 
+use crate::access::Access;
 use crate::guard::guard;
 use crate::live::Live;
 use crate::pages::{
@@ -22,6 +23,9 @@ use crate::pages::{
 };
 use crate::reply::{Refusal, Reply};
 use crate::request::Request;
+
+/// How many pages are made at once. It is far more than the slow queries that one browser can have open.
+const PAGES_AT_ONCE: usize = 64;
 
 type Page = fn(&Request) -> Result<Reply, Refusal>;
 
@@ -75,15 +79,17 @@ impl Viewer {
     }
 
     /// Serves on a port of loopback, or on a free one for 0, until the process ends. `ready` is told where.
-    pub fn serve(&self, port: u16, ready: impl FnOnce(SocketAddr)) -> io::Result<()> {
+    pub fn serve(&self, port: u16, access: &Access, ready: impl FnOnce(SocketAddr)) -> io::Result<()> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
         listener.set_nonblocking(true)?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(8).build()?;
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(PAGES_AT_ONCE).build()?;
+        let routes = self.routes(access);
         ready(listener.local_addr()?);
-        runtime.block_on(async { axum::serve(tokio::net::TcpListener::from_std(listener)?, self.routes()).await })
+        runtime.block_on(async { axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await })
     }
 
-    fn routes(&self) -> Router {
+    fn routes(&self, access: &Access) -> Router {
         let handler = |page: Page| move |State(viewer): State<Self>, uri: Uri| viewer.answer(page, uri);
         let fixed = |kind: &'static str, text: String| get(move || async move { ([("content-type", kind)], text) });
         (PAGES.into_iter().fold(Router::new(), |router, (path, page)| router.route(path, get(handler(page)))))
@@ -91,7 +97,7 @@ impl Viewer {
             .route("/page.js", fixed("text/javascript; charset=utf-8", SCRIPT.to_owned()))
             .route("/favicon.ico", get(|| async { StatusCode::NO_CONTENT }))
             .fallback(get(handler(|_| Err(Refusal::not_found("There is no page at this address.")))))
-            .layer(axum::middleware::from_fn(guard))
+            .layer(axum::middleware::from_fn_with_state(access.clone(), guard))
             .with_state(self.clone())
     }
 

@@ -50,9 +50,9 @@ const COLUMNS: [&str; 24] = [
 
 /// Show why an attempt got its verdict, with the lines of the log that decide it
 ///
-/// It needs only the store. --format prompt gives the evidence as plain text for a model, the most useful first. In the
-/// other formats but table, it prints a row for each listed test that did not pass in each matching attempt, or else for
-/// each deciding failure, and one row for an attempt that has neither.
+/// It needs only the store. --format prompt gives the evidence as plain text for a model, the most useful first, with
+/// tokens and keys masked. In the other formats but table, it prints a row for each listed test that did not pass in each
+/// matching attempt, or else for each deciding failure, and one row for an attempt that has neither.
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -94,18 +94,18 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     };
     let attempts = explain::find(&session, &args.target, &args.runs.patterns)?;
     if format == Format::Table && attempts.len() > 1 {
-        list(&args.target, &attempts)?;
+        list(&args.target, &attempts, &args.store)?;
         return Ok(Exit::Done);
     }
     let evidence = explain::evidence(&session, &attempts.iter().collect::<Vec<_>>())?;
     match (format, &evidence[..]) {
-        (Format::Table, [evidence]) => render::explain(&session, evidence, args.all)?,
+        (Format::Table, [evidence]) => render::explain(&session, evidence, args.all, &args.store)?,
         (format, _) => print_rows(format, &COLUMNS, evidence.iter().flat_map(rows))?,
     }
     Ok(Exit::Done)
 }
 
-fn list(target: &str, attempts: &[AttemptVerdict]) -> Result<()> {
+fn list(target: &str, attempts: &[AttemptVerdict], store: &StoreArg) -> Result<()> {
     let names = runs::short_names(attempts.iter().map(|attempt| &attempt.run));
     let rows = attempts.iter().map(|attempt| {
         let verdict = attempt.cause.as_deref().filter(|_| attempt.resolved.is_some()).unwrap_or(attempt.in_words());
@@ -120,7 +120,8 @@ fn list(target: &str, attempts: &[AttemptVerdict]) -> Result<()> {
     print_rows(Format::Table, &columns, rows)?;
     if let Some(example) = attempts.iter().find(|attempt| attempt.cause.is_some()).or(attempts.first()) {
         let (attempts, id) = (count(attempts.len(), "attempt"), short_id(&example.attempt_id));
-        note(format!("\n{target} has {attempts}. Pick one with --run, or by its id:\n  testsift explain {id}"));
+        let store = store.flag();
+        note(format!("\n{target} has {attempts}. Pick one with --run, or by its id:\n  testsift explain {id}{store}"));
     }
     Ok(())
 }

@@ -7,8 +7,10 @@ use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
 use testsift_analysis::explain::{Evidence, Excerpt, Failure, decider, diagnosis_meaning, meaning};
 use testsift_analysis::official::GRADER;
+use testsift_analysis::shell_option;
 use testsift_query::Session;
 
+use crate::args::StoreArg;
 use crate::output::{count, fitted, fitted_end, folded, heading, place, printable, room_after, say, thousands, wrap};
 
 /// How much to show without `--all`, and with it.
@@ -31,9 +33,9 @@ const GUTTER: usize = 10;
 /// The columns before a field's value.
 const LABEL: usize = 11;
 
-pub(super) fn explain(session: &Session, evidence: &Evidence<'_>, all: bool) -> Result<()> {
+pub(super) fn explain(session: &Session, evidence: &Evidence<'_>, all: bool, store: &StoreArg) -> Result<()> {
     let (attempt, limits) = (evidence.attempt, if all { ALL } else { SOME });
-    print_verdict(evidence, evidence.flaky_tests(session)?.len())?;
+    print_verdict(evidence, evidence.flaky_tests(session)?.len(), limits, store)?;
     if attempt.has_seen_its_tests() {
         let stoppers = evidence.deciding_failures().into_iter().filter(|it| it.stops_the_tests());
         print_failures("What stopped the tests", &stoppers.collect::<Vec<_>>(), limits)?;
@@ -54,7 +56,7 @@ pub(super) fn explain(session: &Session, evidence: &Evidence<'_>, all: bool) -> 
     print_excerpts(&excerpts)
 }
 
-fn print_verdict(evidence: &Evidence<'_>, flaky: usize) -> Result<()> {
+fn print_verdict(evidence: &Evidence<'_>, flaky: usize, limits: Limits, store: &StoreArg) -> Result<()> {
     let attempt = evidence.attempt;
     let in_words = |resolved| if resolved { "resolved" } else { "not resolved" };
     let instance = attempt.instance_id.as_deref().unwrap_or("This log");
@@ -91,10 +93,17 @@ fn print_verdict(evidence: &Evidence<'_>, flaky: usize) -> Result<()> {
             &diagnosis_meaning(diagnosis).map_or(diagnosis.clone(), |it| format!("{diagnosis} ({it})")),
         )?;
     }
-    evidence.apply_errors().take(SOME.failures).try_for_each(|error| field("Reason", error))?;
+    evidence.apply_errors().take(limits.failures).try_for_each(|error| field("Reason", error))?;
+    let more = evidence.apply_errors().skip(limits.failures).count();
+    if more > 0 {
+        field("Reason", &format!("and {} more (--all lists them)", thousands(more)))?;
+    }
     if flaky > 0 {
         let of = count(evidence.unmet().len(), "listed test");
-        field("Flaky", &format!("{flaky} of the {of} that did not pass; see `testsift flaky --instance {instance}`"))?;
+        field("Flaky", &format!("{flaky} of the {of} that did not pass. To see why:"))?;
+        // On a line of its own, since wrapping would break it.
+        let instance = shell_option("--instance", &printable(instance));
+        say(format!("{:LABEL$}testsift flaky {instance}{}", "", store.flag()))?;
     }
     if let Some(outcome) = attempt.outcome.as_ref().filter(|_| attempt.cause.is_some()) {
         field("Outcome", outcome)?;

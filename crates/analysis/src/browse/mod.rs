@@ -13,6 +13,7 @@ mod flaky;
 mod load;
 mod log;
 mod matrix;
+mod signatures;
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};

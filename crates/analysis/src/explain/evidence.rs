@@ -7,7 +7,7 @@ use testsift_parse::Log;
 use testsift_query::{Session, with_rules};
 use testsift_store::{Parts, Snapshot};
 
-use super::excerpt::{Excerpt, Mark, cut, excerpts};
+use super::excerpt::{Excerpt, Mark, Secrets, cut, excerpts};
 use super::patch::{self, PatchHunk};
 use crate::Result;
 use crate::runs::{self, RunName};
@@ -276,12 +276,17 @@ impl Evidence<'_> {
 
     /// The lines of the log that decide, the most telling first, with at most `limit` of each kind.
     pub fn excerpts(&self, snapshot: &Snapshot, limit: usize) -> Result<Vec<Excerpt>> {
-        excerpts(snapshot, &self.attempt.attempt_id, self.marks(limit))
+        excerpts(snapshot, &self.attempt.attempt_id, self.marks(limit), Secrets::Shown)
+    }
+
+    /// The same with tokens and keys masked, to be sent on.
+    pub fn masked_excerpts(&self, snapshot: &Snapshot, limit: usize) -> Result<Vec<Excerpt>> {
+        excerpts(snapshot, &self.attempt.attempt_id, self.marks(limit), Secrets::Masked)
     }
 
     /// The same from the log's clean text, numbered through all of its files.
     pub(crate) fn excerpts_of(&self, text: &str, limit: usize) -> Vec<Excerpt> {
-        cut(text, self.marks(limit))
+        cut(text, self.marks(limit), Secrets::Shown)
     }
 
     /// Every line that decides, with what it shows.

@@ -5,9 +5,17 @@ use testsift_parse::Log;
 use testsift_store::Snapshot;
 
 use crate::Result;
+use crate::secrets::{mask, mask_private_keys};
 
 /// A log's line can run to megabytes.
 const LONGEST_LINE: usize = 400;
+
+/// What becomes of the tokens and keys in the lines that are quoted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Secrets {
+    Shown,
+    Masked,
+}
 
 /// A line to point at.
 #[derive(Debug, Serialize)]
@@ -38,25 +46,32 @@ pub struct Excerpt {
 }
 
 /// The excerpts of a stored log, in the order of their first marks.
-pub(super) fn excerpts(snapshot: &Snapshot, attempt_id: &str, marks: Vec<Mark>) -> Result<Vec<Excerpt>> {
+pub(super) fn excerpts(
+    snapshot: &Snapshot,
+    attempt_id: &str,
+    marks: Vec<Mark>,
+    secrets: Secrets,
+) -> Result<Vec<Excerpt>> {
     if marks.is_empty() {
         return Ok(Vec::new());
     }
     let parts = snapshot.parts(attempt_id)?;
     let Some(output) = parts.test_output(&snapshot.reader()?) else { return Ok(Vec::new()) };
     let Ok(log) = Log::decode(&output.bytes) else { return Ok(Vec::new()) };
+    let text = if secrets == Secrets::Masked { mask_private_keys(log.text()) } else { log.text().into() };
     let (mut marks, mut excerpts) = (marks, Vec::new());
     for &(first, file) in output.starts().iter().rev() {
         let own = marks.extract_if(.., |mark| mark.line >= first);
         let own = own.map(|mark| Mark { line: mark.line - first + 1, ..mark }).collect();
-        let before = log.text().split_inclusive('\n').take(first as usize - 1).map(str::len).sum::<usize>();
+        let before = text.split_inclusive('\n').take(first as usize - 1).map(str::len).sum::<usize>();
         let in_file = |excerpt| Excerpt { file: (first > 1).then(|| file.to_owned()), ..excerpt };
-        excerpts.splice(..0, cut(&log.text()[before..], own).into_iter().map(in_file));
+        excerpts.splice(..0, cut(&text[before..], own, secrets).into_iter().map(in_file));
     }
     Ok(excerpts)
 }
 
-pub(super) fn cut(text: &str, marks: Vec<Mark>) -> Vec<Excerpt> {
+pub(super) fn cut(text: &str, marks: Vec<Mark>, secrets: Secrets) -> Vec<Excerpt> {
+    let quote = |line| if secrets == Secrets::Masked { clip(&mask(line)) } else { clip(line) };
     let order: Vec<_> = marks.iter().map(|mark| mark.line).collect();
     let first = |mark: &Mark| mark.line.saturating_sub(mark.before).max(1);
     let mut marks = marks;
@@ -73,7 +88,7 @@ pub(super) fn cut(text: &str, marks: Vec<Mark>) -> Vec<Excerpt> {
         }
         let Some(excerpt) = excerpts.last_mut() else { break };
         let wanted = mark.line.saturating_add(1).saturating_sub(next);
-        excerpt.lines.extend(lines.by_ref().take(wanted as usize).map(clip));
+        excerpt.lines.extend(lines.by_ref().take(wanted as usize).map(quote));
         next += wanted;
         if mark.line.checked_sub(excerpt.first).is_some_and(|index| (index as usize) < excerpt.lines.len()) {
             excerpt.marks.push(mark);
@@ -97,7 +112,7 @@ mod tests {
     fn shape(marks: &[(u32, u32)]) -> Vec<(u32, String, usize)> {
         let text = "a\nb\nc\nd\ne\nf\ng\nh\ni";
         let marks = marks.iter().map(|&(line, before)| Mark { line, label: String::new(), before }).collect();
-        cut(text, marks).into_iter().map(|it| (it.first, it.lines.concat(), it.marks.len())).collect()
+        cut(text, marks, Secrets::Shown).into_iter().map(|it| (it.first, it.lines.concat(), it.marks.len())).collect()
     }
 
     #[test]

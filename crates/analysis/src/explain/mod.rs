@@ -117,7 +117,8 @@ fn named(session: &Session, target: &str) -> Result<Vec<AttemptVerdict>> {
         return Ok(attempts);
     }
     if path.exists() {
-        refuse!("`{target}` is not in the store. Add it first:\n  testsift ingest {}", shell_word(target));
+        let here = if target.starts_with('-') { "./" } else { "" };
+        refuse!("`{target}` is not in the store. Add it first:\n  testsift ingest {here}{}", shell_word(target));
     }
     let instances = runs::instances(session)?;
     if instances.iter().any(|instance| instance == target) {

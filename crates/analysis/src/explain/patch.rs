@@ -7,11 +7,10 @@ use testsift_grade::Patch;
 use testsift_parse::{Frame, decode_text};
 
 use super::Failure;
+use crate::secrets::mask_private_keys;
 
 /// A hunk may add a whole file.
 const MOST_LINES: usize = 60;
-/// How far below the harness's banner its tools' output may reach.
-const MOST_OUTPUT_LINES: usize = 400;
 /// How git and GNU patch start a line that says what is wrong.
 const COMPLAINTS: [&str; 7] = [
     "error: ",
@@ -31,6 +30,9 @@ pub struct PatchHunk {
     pub file: String,
     /// Its `@@` line and the lines below that. Of a long one, those around the failing line.
     pub text: String,
+    /// The same without private keys, whose markers may be among the lines that were cut.
+    #[serde(skip)]
+    pub(super) without_keys: String,
 }
 
 pub(super) fn add_hunks(failures: &mut [Failure], patch: &[u8]) {
@@ -43,8 +45,12 @@ pub(super) fn add_hunks(failures: &mut [Failure], patch: &[u8]) {
             let failing = hunk.lines.iter().position(|line| line.get(1..).map(str::trim) == source.as_deref());
             let first =
                 failing.unwrap_or(0).saturating_sub(MOST_LINES / 2).min(hunk.lines.len().saturating_sub(MOST_LINES));
-            let lines = [&[hunk.header], &hunk.lines[first..hunk.lines.len().min(first + MOST_LINES)]].concat();
-            Some(PatchHunk { file: file.to_owned(), text: lines.join("\n") })
+            let whole = hunk.lines.join("\n");
+            let cut = |whole: &str| {
+                let kept = whole.split('\n').skip(first).take(MOST_LINES);
+                std::iter::once(hunk.header).chain(kept).collect::<Vec<_>>().join("\n")
+            };
+            Some(PatchHunk { file: file.to_owned(), text: cut(&whole), without_keys: cut(&mask_private_keys(&whole)) })
         };
         *hunk = known.entry((location.clone(), source.clone())).or_insert_with(find).clone();
     }
@@ -58,7 +64,7 @@ pub(super) fn add_hunks(failures: &mut [Failure], patch: &[u8]) {
 /// Hunk #1 FAILED at 12.
 /// ```
 pub(super) fn apply_errors(log: &str, banner: u32) -> Vec<(u32, String)> {
-    let below = (1..).zip(log.lines()).skip(banner as usize).take(MOST_OUTPUT_LINES);
+    let below = (1..).zip(log.lines()).skip(banner as usize);
     let output = below.take_while(|(_, line)| !line.contains(">>>>> ") && !line.contains(" - INFO - "));
     let complains = |line: &str| {
         let is_complaint = COMPLAINTS.iter().any(|start| line.starts_with(start));

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use super::{Explanation, Failure};
+use crate::secrets::mask;
 
 /// The most of the budget that one message may take, as a share, so that it cannot crowd out other failures.
 const DETAIL_SHARE: usize = 4;
@@ -11,7 +12,7 @@ const NAMES: usize = 5;
 const LEFT_OUT: &str = "[more is left out]\n";
 
 impl Explanation {
-    /// The evidence in at most `budget` bytes. It shows nothing of the gold patch.
+    /// The evidence in at most `budget` bytes. It shows nothing of the gold patch, and masks tokens and keys.
     pub fn prompt(&self, budget: usize) -> String {
         let mut ways = IndexMap::<_, Vec<&Failure>>::new();
         for failure in &self.failures {
@@ -22,7 +23,7 @@ impl Explanation {
 
         let mut text = String::new();
         for line in sections
-            .flat_map(|section| section.lines().map(without_controls).chain([String::new()]).collect::<Vec<_>>())
+            .flat_map(|section| mask(&section).lines().map(without_controls).chain([String::new()]).collect::<Vec<_>>())
         {
             if text.len() + line.len() + 1 + LEFT_OUT.len() > budget {
                 // Even the least budget gets the start of the verdict.
@@ -89,10 +90,11 @@ fn describe(alike: &[&Failure], most_detail: usize) -> String {
     }));
     lines.extend(failure.source.as_ref().map(|source| format!("    {source}")));
     lines.extend(super::raised(failure.exception.as_deref(), failure.whole_message()).map(|whole| {
+        let whole = mask(&whole);
         let kept = &whole[..whole.floor_char_boundary(most_detail)];
         format!("{kept}{}", if kept.len() < whole.len() { " [cut]" } else { "" })
     }));
-    lines.extend(failure.hunk.as_ref().map(|hunk| format!("In this hunk of {}:\n{}", hunk.file, hunk.text)));
+    lines.extend(failure.hunk.as_ref().map(|hunk| format!("In this hunk of {}:\n{}", hunk.file, hunk.without_keys)));
     lines.join("\n")
 }
 

@@ -3,6 +3,7 @@
 use testsift_report::shared::{MAX_CLUSTERS, clusters_figure, scores_figure, stacks_figure};
 
 use super::overview::{by_pattern, by_run};
+use crate::masking::mask_clusters;
 use crate::reply::{Refusal, Reply};
 use crate::request::Request;
 use crate::shown;
@@ -13,7 +14,9 @@ pub(crate) fn file(request: &Request) -> Result<Reply, Refusal> {
         Some("scores") => Some(scores_figure(&shown::scores(index, &runs)?.0)),
         Some("clusters") => {
             let clusters = index.clusters(&request.chosen()?);
-            Some(clusters_figure(&Vec::from_iter(clusters.iter().take(MAX_CLUSTERS).map(shown::cluster))))
+            let mut clusters = Vec::from_iter(clusters.iter().take(MAX_CLUSTERS).map(shown::cluster));
+            mask_clusters(index, &mut clusters)?;
+            Some(clusters_figure(&clusters))
         }
         Some(column) if request.at.get("bars") == Some("sides") => stacks_figure(column, &by_pattern(index, &runs)?),
         Some(column) => stacks_figure(column, &by_run(index, &request.chosen()?)),
