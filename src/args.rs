@@ -7,12 +7,13 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use parse_size::{Config, UnitSystem};
 use strum::VariantNames;
 use testsift_analysis::runs::Selection;
+use testsift_analysis::shell_option;
 use testsift_analysis::systems::OutOf;
 use testsift_analysis::transitions::Spelling;
 use testsift_query::Session;
 use testsift_store::{Snapshot, Store};
 
-use crate::output::{Format, count, shell_word, warn};
+use crate::output::{Format, count, warn};
 
 const DEFAULT_STORE: &str = ".testsift";
 
@@ -31,7 +32,7 @@ impl StoreArg {
     /// What a suggested command must end with to reach this store.
     pub(crate) fn flag(&self) -> String {
         let default = std::env::var("TESTSIFT_STORE").unwrap_or_else(|_| DEFAULT_STORE.to_owned());
-        if self.location == default { String::new() } else { format!(" --store {}", shell_word(&self.location)) }
+        if self.location == default { String::new() } else { format!(" {}", shell_option("--store", &self.location)) }
     }
 
     /// Opens the store for queries, within `TESTSIFT_MEMORY_LIMIT`, and warns if its rows are out of date.
@@ -73,15 +74,21 @@ pub(crate) struct FormatArg {
 /// The values of `--names`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Names {
-    /// True test ids
+    /// As the task's official parser spells them if it has one, and otherwise true test ids
+    Auto,
+    /// True test ids, which the official harness may not match
     Id,
-    /// As the task's official parser spells them, for the official harness
+    /// As an official parser spells them, even for a task that names none
     Swebench,
 }
 
 impl From<Names> for Spelling {
     fn from(names: Names) -> Self {
-        if names == Names::Swebench { Self::Swebench } else { Self::Id }
+        match names {
+            Names::Auto => Self::Auto,
+            Names::Id => Self::Id,
+            Names::Swebench => Self::Swebench,
+        }
     }
 }
 

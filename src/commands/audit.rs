@@ -39,8 +39,8 @@ pub(crate) struct Args {
     /// Write the dataset with its names mended, as JSON Lines, and print the changes
     #[arg(long, value_name = "FILE", conflicts_with_all = ["kind", "check", "patterns", "instance"])]
     emit: Option<PathBuf>,
-    /// How --emit writes names; swebench only takes names out
-    #[arg(long, value_enum, default_value = "id", requires = "emit")]
+    /// How --emit writes names
+    #[arg(long, value_enum, default_value = "auto", requires = "emit")]
     names: Names,
     #[command(flatten)]
     selection: SelectionArgs,

@@ -17,7 +17,7 @@ Examples:
   testsift transitions
   testsift transitions --instance acme__shop-12
   testsift transitions --before monday --after tuesday/my-model
-  testsift transitions --emit tasks.jsonl --names swebench
+  testsift transitions --emit tasks.jsonl
 
 Only completed attempts count, and a baseline that stopped on an import. A test is UNSTABLE if the attempts on one side disagree about it, or it needed a retry. \
 Where an instance has no baseline, its lists in the dataset stand in for one.";
@@ -46,7 +46,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     emit: Option<PathBuf>,
     /// How --emit writes names
-    #[arg(long, value_enum, default_value = "id", requires = "emit")]
+    #[arg(long, value_enum, default_value = "auto", requires = "emit")]
     names: Names,
     /// Count the runs that it takes to catch a flaky test with this chance
     #[arg(long, value_name = "FRACTION", default_value_t = Assurance::default().confidence, requires = "emit")]

@@ -115,6 +115,33 @@ fn junit_xml_beside_a_log_is_the_same_attempt_and_spells_official_names() {
 }
 
 #[test]
+fn a_task_with_an_official_parser_gets_its_spelling_and_is_told_what_that_costs() {
+    let log = |tests| pytest(tests).replace('^', " ");
+    let sandbox = ingested(&[
+        ("before_1", log("a! m[x^1] m[x^2] p[x^1] p[x^2]!")),
+        ("after_1", log("a m[x^1] m[x^2] p[x^1] p[x^2]!")),
+    ]);
+    let with_parser = |parser: &str| {
+        sandbox.write("metadata.jsonl", json!({"instance_id": "shop-1", "log_parser": parser}).to_string());
+        sandbox.ok(&["ingest", "--dataset", "metadata.jsonl"]);
+    };
+    let ids = json!([[id("a")], [id("m[x 1]"), id("m[x 2]"), id("p[x 1]")]]);
+
+    with_parser("parse_log_pytest");
+    let why = "left out 1 that the official parser misreads; 1 merged with another that the official parser gives the \
+               same name";
+    assert_eq!(decisions(&sandbox, &[], "names_lost why"), json!([[2, why]]));
+    assert_eq!(lists(&sandbox), json!([[id("a")], [id("m[x")]]));
+    assert_eq!(decisions(&sandbox, &["--names", "id"], "names_lost"), json!([[0]]));
+    assert_eq!(lists(&sandbox), ids);
+
+    with_parser("parse_log_mine");
+    let why = "it has true ids, since testsift does not reproduce parse_log_mine";
+    assert_eq!(decisions(&sandbox, &[], "why"), json!([[why]]));
+    assert_eq!(lists(&sandbox), ids);
+}
+
+#[test]
 fn colour_gets_an_official_parser_that_reads_it_or_a_reason() {
     let coloured =
         |tests| pytest(tests).replace("PASSED", "\x1b[32mPASSED\x1b[0m").replace("FAILED", "\x1b[31mFAILED\x1b[0m");

@@ -47,7 +47,7 @@ fn the_mended_dataset_has_true_ids_and_no_junk_flaky_or_volatile_name() {
     row["PASS_TO_PASS"] = json!([id("p[x"), "[100%]", id("dice"), id("in[/tmp/gold-1]")]);
     sandbox.ingest_with(&[row]);
 
-    let changes = sandbox.ok(&["audit", "--emit", "out.jsonl", "--format", "jsonl"]);
+    let changes = sandbox.ok(&["audit", "--emit", "out.jsonl", "--names", "id", "--format", "jsonl"]);
 
     assert_eq!(
         pick(&changes, "change reason name new_name"),
@@ -60,6 +60,38 @@ fn the_mended_dataset_has_true_ids_and_no_junk_flaky_or_volatile_name() {
         ])
     );
     assert_eq!(emitted(&sandbox)[0]["PASS_TO_PASS"], json!([id("p[x 1]"), id("p[x 2]")]));
+}
+
+#[test]
+fn names_are_spelled_for_the_official_parser_where_the_task_has_one() {
+    let sandbox = Sandbox::new();
+    let tasks = ["shop-1", "shop-2"].map(|instance| {
+        sandbox.attempt("gold", instance, GOLD, &pytest("a p[x^1] q[y^1]").replace('^', " "));
+        let mut row = task(instance, "a", "");
+        row["PASS_TO_PASS"] = json!([id("p[x"), id("q[y 1]")]);
+        row["log_parser"] = json!((instance == "shop-1").then_some("parse_log_pytest"));
+        row
+    });
+    sandbox.ingest_with(&tasks);
+
+    sandbox.ok(&["audit", "--emit", "out.jsonl"]);
+
+    let lists: Vec<_> = emitted(&sandbox).iter().map(|task| task["PASS_TO_PASS"].clone()).collect();
+    assert_eq!(lists, [json!([id("p[x"), id("q[y")]), json!([id("p[x 1]"), id("q[y 1]")])]);
+}
+
+#[test]
+fn every_list_that_is_written_lets_gold_resolve_the_demo_officially() {
+    for command in ["transitions", "audit", "flaky"] {
+        let sandbox = Sandbox::new();
+        sandbox.ok(&["ingest", &checkout("corpora/demo/logs"), "--dataset", &checkout("corpora/demo/tasks.jsonl")]);
+
+        sandbox.ok(&[command, "--emit", "out.jsonl"]);
+
+        sandbox.ok(&["ingest", "--dataset", "out.jsonl", "--replace"]);
+        let gold = sandbox.csv("SELECT count(*) FROM verdicts WHERE phase = 'gold' AND resolved AND swebench_resolved");
+        assert_eq!(gold, ["24"], "{command}");
+    }
 }
 
 #[test]
@@ -82,7 +114,7 @@ fn the_mended_demo_is_resolved_by_every_gold_run_and_has_no_faulty_name() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["ingest", &checkout("corpora/demo/logs"), "--dataset", &checkout("corpora/demo/tasks.jsonl")]);
 
-    sandbox.ok(&["audit", "--emit", "out.jsonl"]);
+    sandbox.ok(&["audit", "--emit", "out.jsonl", "--names", "id"]);
 
     sandbox.ok(&["ingest", "--dataset", "out.jsonl", "--replace"]);
     assert_eq!(

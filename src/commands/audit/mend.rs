@@ -18,7 +18,10 @@ pub(super) fn emit(mended: &MendedTasks, path: &Path, format: Format) -> Result<
     for (instances, what) in [
         (&mended.unmended, "a cut or docstring name stays, since no gold log has its test"),
         (&mended.unresolved, "gold still does not pass, as `testsift audit` shows"),
-        (&mended.unofficial, "the official parser does not know the true ids; --names swebench keeps its own"),
+        (
+            &mended.unofficial,
+            "the official parser does not know the true ids; without --names id they keep its spelling",
+        ),
     ] {
         if !instances.is_empty() {
             warn(format!("in {}, {what}: {}", count(instances.len(), "task"), some_of(instances)));

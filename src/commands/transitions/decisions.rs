@@ -12,9 +12,9 @@ use super::COUNTS;
 use crate::output::{Format, count, note, print_rows, say, some_of, thousands, warn, warn_left_out, write_dataset};
 
 #[rustfmt::skip]
-const COLUMNS: [&str; 9] = [
+const COLUMNS: [&str; 10] = [
     "kept", "reason", "why", "fail_to_pass", "pass_to_pass", "runs_before", "runs_after", "more_runs_before",
-    "more_runs_after",
+    "more_runs_after", "names_lost",
 ];
 
 pub(super) fn write(derived: &DerivedLists, path: &Path) -> Result<()> {
@@ -78,11 +78,13 @@ fn print_for_people(decisions: &[Decision], assurance: Assurance) -> Result<()> 
         let more = task.more_runs_before.zip(task.more_runs_after).map(|(before, after)| format!("{before} + {after}"));
         json!({
             "instance_id": task.instance_id, "task": outcome(task), "reason": task.reason,
-            "f2p": task.fail_to_pass, "p2p": task.pass_to_pass,
+            "f2p": task.fail_to_pass, "p2p": task.pass_to_pass, "names lost": task.names_lost,
             "runs": format!("{} + {}", task.runs_before, task.runs_after), "more runs": more,
         })
     });
-    print_rows(Format::Table, &["instance_id", "task", "reason", "f2p", "p2p", "runs", "more runs"], rows)?;
+    let mut columns = vec!["instance_id", "task", "reason", "f2p", "p2p", "names lost", "runs", "more runs"];
+    columns.retain(|column| *column != "names lost" || with_logs.iter().any(|task| task.names_lost > 0));
+    print_rows(Format::Table, &columns, rows)?;
     say("")?;
     with_logs.iter().filter(|task| !task.why.is_empty()).try_for_each(|task| say(sentence(task)))?;
     if !without_logs.is_empty() {

@@ -1,16 +1,16 @@
 //! The dataset with its names mended, from gold logs alone.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 use testsift_grade::{Check, Form, Group, Listed, Matcher, Task, grade, swebench};
-use testsift_parse::{Log, Status};
+use testsift_parse::{Log, Reading, Status};
 use testsift_query::Session;
 use testsift_store::TaskRow;
 
 use crate::flaky::NAMES_AT_FAULT;
 use crate::names::NamesByInstance;
-use crate::transitions::Spelling;
+use crate::transitions::{Spelling, spelling};
 use crate::{DatasetRow, Result, dataset_rows};
 
 /// Of each task's gold logs, the one that passes the most names.
@@ -51,11 +51,11 @@ pub struct ListChange {
     pub test_group: &'static str,
     /// `renamed` or `removed`.
     pub change: &'static str,
-    /// `flaky`, or the kind of finding.
+    /// `flaky`, `repeated`, `unofficial_name`, or the kind of finding.
     pub reason: &'static str,
     /// The name as it was.
     pub name: String,
-    /// The true id of a test that it stood for.
+    /// The true id, or the official name, of a test that it stood for.
     pub new_name: Option<String>,
 }
 
@@ -73,7 +73,10 @@ enum Mend<'a> {
     Rename(&'static str, Vec<&'a str>),
 }
 
-/// The store's datasets without junk, volatile and flaky names. With [`Spelling::Id`], cut and docstring names become ids.
+/// The store's datasets without junk, volatile and flaky names.
+///
+/// Where a task gets true ids, its cut and docstring names become those. Where it gets its official parser's spelling,
+/// they stay, and a name that this parser does not know becomes the one that it does.
 pub fn mended_tasks(session: &Session, spelling: Spelling) -> Result<MendedTasks> {
     let (rows, snapshot) = (dataset_rows(session)?, session.snapshot());
     let names = |sql| NamesByInstance::of(session, sql);
@@ -88,9 +91,23 @@ pub fn mended_tasks(session: &Session, spelling: Spelling) -> Result<MendedTasks
         let reading = log.as_ref().map(|log| reader.read(log)).unwrap_or_default();
         let (verdict, matcher) = (grade(&task, log.as_ref(), &reading), Matcher::new(&reading));
 
+        let spelling = match spelling {
+            Spelling::Auto if task.log_parser().is_some() => Spelling::Swebench,
+            Spelling::Auto => Spelling::Id,
+            chosen => chosen,
+        };
+        let official = task.parser().zip(log.as_ref().and_then(Log::as_utf8));
+        let needs_respelling = spelling == Spelling::Swebench && verdict.checks.iter().any(is_unofficial);
+        let official = official.filter(|_| needs_respelling);
+        let official_names = official.map(|(parser, text)| official_names(parser, &reading, text)).unwrap_or_default();
+
         let (mut lists, mut is_unmended) = (NewLists::default(), false);
         for (listed, check) in task.names().iter().zip(&verdict.checks) {
-            let mend = faults.mend(instance, listed, check, &matcher, spelling);
+            let official = check.test_id.filter(|_| is_unofficial(check)).and_then(|id| official_names.get(id));
+            let mend = match (faults.mend(instance, listed, check, &matcher, spelling), official) {
+                (Mend::Keep, Some(name)) if *name != listed.name => Mend::Rename("unofficial_name", vec![name]),
+                (mend, _) => mend,
+            };
             is_unmended |= matches!(listed.form, Form::Docstring | Form::Truncated) && check.test_id.is_none();
             lists.add(instance, listed, mend, &mut mended.changes);
         }
@@ -117,6 +134,25 @@ pub fn mended_tasks(session: &Session, spelling: Spelling) -> Result<MendedTasks
         }
     }
     Ok(mended)
+}
+
+/// Whether a name stands for one test that passes, and the official grader does not find it so.
+fn is_unofficial(check: &Check<'_>) -> bool {
+    check.ok && check.matches == 1 && check.swebench_ok == Some(false)
+}
+
+/// The name under which an official parser has each test passing, by its id. No name stands for a test that does not pass.
+fn official_names<'a>(parser: swebench::Parser, reading: &Reading<'a>, text: &str) -> HashMap<&'a str, String> {
+    let names = swebench::spellings(parser, reading, text);
+    let mut usable = spelling::passing(parser, text.as_bytes());
+    for (_, name) in reading.tests.iter().zip(&names).filter(|(test, _)| !passes(test.status)) {
+        usable.remove(name);
+    }
+    reading.tests.iter().map(|test| test.id).zip(names).filter(|(_, name)| usable.contains(name)).collect()
+}
+
+fn passes(status: Status) -> bool {
+    matches!(status, Status::Passed | Status::Xfailed | Status::Xpassed)
 }
 
 impl Faults {
@@ -147,7 +183,6 @@ impl Faults {
         };
         if let Some(kind) = kind.filter(|_| spelling == Spelling::Id) {
             // Of several tests, the name was listed for those that pass.
-            let passes = |status| matches!(status, Status::Passed | Status::Xfailed | Status::Xpassed);
             let meant = tests.iter().filter(|test| tests.len() == 1 || passes(test.status) && !test.never_ran);
             let sound: Vec<_> = meant.map(|test| test.id).filter(|id| fault(*id).is_none()).collect();
             if !sound.is_empty() {

@@ -77,6 +77,8 @@ pub struct Decision {
     pub reason: Reason,
     /// Why, in words, with what was left out of its lists and any way out.
     pub why: String,
+    /// How many of its tests the official spelling left out, merged with another, or moved to PASS_TO_PASS.
+    pub names_lost: usize,
     /// How many FAIL_TO_PASS names it got.
     pub fail_to_pass: usize,
     /// How many PASS_TO_PASS names it got.

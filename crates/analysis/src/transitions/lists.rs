@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use testsift_grade::swebench::Parser;
 
 use super::decision::{Assurance, Decision, Reason};
 use super::{Side, Sides, TestTransition, Transitions, spelling};
@@ -25,6 +26,10 @@ pub(super) struct Lists {
     volatile: usize,
     broken: usize,
     pub(super) unspelled: usize,
+    /// Tests whose official name is that of another listed test.
+    pub(super) merged: usize,
+    /// Fixed tests whose official name passes before the patch too, and so moved to PASS_TO_PASS.
+    pub(super) demoted: usize,
     /// How many of `pass_to_pass` the baseline stopped before.
     untried: usize,
 }
@@ -35,10 +40,12 @@ pub(super) struct Lists {
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Spelling {
-    /// As its true id.
+    /// As the task's official parser does if it has one, and otherwise as its true id.
     #[default]
+    Auto,
+    /// As its true id.
     Id,
-    /// As the task's official parser does, for the official harness.
+    /// As the task's official parser does, or the usual one for its runner if it has none.
     Swebench,
 }
 
@@ -83,19 +90,29 @@ impl Transitions<'_> {
             let sides = self.instances.get(&instance_id).unwrap_or(&no_sides);
             let mut lists = by_instance.remove(&instance_id).unwrap_or_default();
             task.insert("instance_id".to_owned(), instance_id.as_str().into());
+            let own_parser = spelling::own_parser(&task);
+            let is_official = match spelling {
+                Spelling::Auto => own_parser.is_some_and(|name| Parser::named(name).is_some()),
+                chosen => chosen == Spelling::Swebench,
+            };
+            let unknown_parser = own_parser.filter(|_| spelling == Spelling::Auto && !is_official);
+            let fallback =
+                unknown_parser.map(|name| format!("it has true ids, since testsift does not reproduce {name}"));
             let dropped = match sides.lack().or_else(|| lists.lack()) {
-                None if spelling == Spelling::Swebench => spelling::respell(&mut lists, &mut task, snapshot, sides)?,
+                None if is_official => spelling::respell(&mut lists, &mut task, snapshot, sides)?,
                 dropped => dropped,
             };
             let kept = dropped.is_none();
             let (reason, why) = dropped.unwrap_or_else(|| lists.merit(&sides.before));
             let [runs_before, runs_after] = [&sides.before, &sides.after].map(|side| side.used.len() as u64);
             derived.count(&instance_id, reason, &lists);
+            let remarks = [why, lists.left_out()].into_iter().chain(lists.respelled()).chain(fallback.filter(|_| kept));
             derived.decisions.push(Decision {
                 instance_id: instance_id.clone(),
                 kept,
                 reason,
-                why: [why, lists.left_out()].join("; ").trim_matches([';', ' ']).to_owned(),
+                why: remarks.filter(|remark| !remark.is_empty()).collect::<Vec<_>>().join("; "),
+                names_lost: lists.unspelled + lists.merged + lists.demoted,
                 fail_to_pass: if kept { lists.fail_to_pass.len() } else { 0 },
                 pass_to_pass: if kept { lists.pass_to_pass.len() } else { 0 },
                 runs_before,
@@ -103,7 +120,7 @@ impl Transitions<'_> {
                 more_runs_before: kept.then(|| needed_before.saturating_sub(runs_before)),
                 more_runs_after: kept.then(|| needed_after.saturating_sub(runs_after)),
             });
-            if kept && spelling == Spelling::Id && spelling::misses_an_id(&lists, &task, snapshot, sides)? {
+            if kept && !is_official && spelling::misses_an_id(&lists, &task, snapshot, sides)? {
                 derived.unofficial.push(instance_id.clone());
             }
             if kept {
@@ -208,6 +225,15 @@ impl Lists {
             ),
         };
         (Reason::BaselineDidNotLoad, why)
+    }
+
+    /// What the official spelling does to the tests that it keeps.
+    fn respelled(&self) -> impl Iterator<Item = String> {
+        let counts = [
+            (self.merged, "merged with another that the official parser gives the same name"),
+            (self.demoted, "moved to PASS_TO_PASS, since the official parser sees a pass before the patch"),
+        ];
+        counts.into_iter().filter(|(tests, _)| *tests > 0).map(|(tests, what)| format!("{tests} {what}"))
     }
 
     fn left_out(&self) -> String {

@@ -2,7 +2,7 @@
 
 mod decision;
 mod lists;
-mod spelling;
+pub(crate) mod spelling;
 
 use std::collections::{BTreeMap, BTreeSet};
 

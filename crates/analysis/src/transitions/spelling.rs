@@ -52,17 +52,22 @@ pub(super) fn respell(
         for id in ids {
             match names.get(id.as_str()).filter(|name| usable.contains(*name)) {
                 None => lists.unspelled += 1,
-                Some(name) if !written.insert(name) => {}
+                Some(name) if !written.insert(name) => lists.merged += 1,
                 Some(name) if is_fixed && !passed_before.contains(name) => fixed.push(name.clone()),
-                Some(name) => kept.push(name.clone()),
+                Some(name) => {
+                    lists.demoted += usize::from(is_fixed);
+                    kept.push(name.clone());
+                }
             }
         }
     }
     (lists.fail_to_pass, lists.pass_to_pass) = (fixed, kept);
     if lists.fail_to_pass.is_empty() {
         let way_out = match reading.framework {
-            _ if is_coloured && usable.is_empty() => ", because its logs are in colour; run the tests without colour",
-            Some("pytest") if usable.is_empty() => "; run the tests with -rA",
+            _ if is_coloured && usable.is_empty() => {
+                ", because its logs are in colour; run the tests without colour, or add --names id"
+            }
+            Some("pytest") if usable.is_empty() => "; run the tests with -rA, or add --names id",
             _ => "; --names id keeps it",
         };
         return Ok(Some((Reason::ParserMisreads, format!("{parser_name} does not see the fix{way_out}"))));
@@ -79,7 +84,8 @@ pub(super) fn misses_an_id(lists: &Lists, task: &DatasetRow, snapshot: &Snapshot
     Ok(!lists.fail_to_pass.iter().chain(&lists.pass_to_pass).all(|id| passing.contains(id)))
 }
 
-fn passing(parser: Parser, log: &[u8]) -> HashSet<String> {
+/// The names that an official parser has passing in a log.
+pub(crate) fn passing(parser: Parser, log: &[u8]) -> HashSet<String> {
     let statuses = swebench::status_map(parser, &String::from_utf8_lossy(log));
     statuses
         .iter()
@@ -88,15 +94,20 @@ fn passing(parser: Parser, log: &[u8]) -> HashSet<String> {
         .collect()
 }
 
-/// The task's own parser, else its repository's, else the usual one for its runner. Only one of pytest's reads colour.
+/// The name of the official parser that the task, or else its repository, has.
+pub(super) fn own_parser(task: &DatasetRow) -> Option<&str> {
+    let column = |name| task.get(name).and_then(Value::as_str).filter(|text| !text.is_empty());
+    column("log_parser").or_else(|| swebench::parser_for(column("instance_id")?))
+}
+
+/// The task's own parser, else the usual one for its runner. Only one of pytest's reads colour.
 fn parser(task: &DatasetRow, framework: Option<&str>, is_coloured: bool) -> Option<(String, Parser)> {
     let column = |name| task.get(name).and_then(Value::as_str);
     let usual = match framework.and_then(Parser::for_framework) {
         Some(Parser::Pytest) if is_coloured => Some(Parser::PytestV2),
         usual => usual,
     };
-    let known = column("log_parser").or_else(|| swebench::parser_for(column("instance_id")?));
-    let name = known.or(usual.map(Parser::name))?;
+    let name = own_parser(task).or(usual.map(Parser::name))?;
     Some((
         name.to_owned(),
         Parser::named(name)?.for_task(column("instance_id").unwrap_or_default(), column("version"))?,
