@@ -19,7 +19,6 @@ pub(crate) use dataset::{some_of, warn_left_out, write_dataset};
 pub(crate) use file::{write_file, write_parquet};
 pub(crate) use message::{despite_closed_pipe, error, heading, is_closed_pipe, note, say, warn};
 pub(crate) use printer::{Format, Printer, print_batches, print_rows};
-pub(crate) use testsift_analysis::shell_word;
 pub(crate) use text::{
     count, fitted, fitted_end, folded, place, printable, room_after, short_id, terminal_width, thousands, wrap,
 };
