@@ -55,7 +55,7 @@ def official(path: str, spec: Any) -> bool:
 
 
 def ours(path: str, spec: Any) -> bool:
-    return bool(testsift.grade(path, spec).swebench_resolved)
+    return bool(testsift.grade(Path(path), spec).swebench_resolved)
 
 
 def seconds(grader: Callable[[str, Any], bool], path: str, spec: Any) -> float:

@@ -110,6 +110,23 @@ def test_derived_and_stable_lists_leave_out_the_flaky_test(store):
         assert len(tasks) == 6 and all(flaky not in task["PASS_TO_PASS"] for task in tasks)
 
 
+def test_lists_are_spelled_for_the_official_parser_unless_ids_are_asked_for(store):
+    cut = "tests/test_prices.py::test_discount[SPRING"
+
+    for method in (store.derive_lists, store.mended_tasks):
+        assert cut in method()["tasks"][0]["PASS_TO_PASS"]
+        assert f"{cut} SALE-500]" in method(names="id")["tasks"][0]["PASS_TO_PASS"]
+
+
+def test_a_prompt_masks_tokens(tmp_path):
+    token = "gh" + "p_" + "Zy9xW1" * 6
+    log = f"=== test session starts ===\n=== short test summary info ===\nFAILED t.py::a - KeyError: {token}\n"
+    rows = [{"instance_id": "shop-1", "output": f"{log}=== 1 failed in 0.01s ===\n"}]
+    done = testsift.ingest(rows=rows, columns={"log": "output"}, run="one", store=tmp_path / "store")
+
+    assert "KeyError: [masked]" in done.store.prompt("shop-1")
+
+
 def test_the_official_files_are_written(store, tmp_path):
     written = store.write_official(tmp_path, run="candidate-b")
 

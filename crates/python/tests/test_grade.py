@@ -2,6 +2,7 @@ import dataclasses
 import json
 import multiprocessing
 import pickle
+from pathlib import Path
 
 import demo
 import numpy
@@ -33,7 +34,7 @@ def test_verdicts_and_checks_are_those_of_the_store(store):
     assert len(attempts) == demo.ATTEMPTS
 
     for row in attempts:
-        verdict = testsift.grade(row["path"], demo.TASKS[row["instance_id"]])
+        verdict = testsift.grade(Path(row["path"]), demo.TASKS[row["instance_id"]])
 
         # The store also weighs these two against the gold attempts and the baselines.
         own = {"blame": verdict.blame, "diagnosis": verdict.diagnosis}
@@ -78,6 +79,14 @@ def test_an_unreadable_log_is_unresolved_and_does_not_raise(log):
     verdict = testsift.grade(log, TASK)
 
     assert (verdict.resolved, verdict.cause) == (False, "unreadable_log")
+
+
+def test_a_str_is_the_log_even_if_it_names_a_file(tmp_path):
+    path = demo.log("gold-1", "demo__cart-2")
+    assert testsift.grade(path, demo.TASKS["demo__cart-2"])
+
+    for output in (str(path), str(tmp_path), "gone.log", "s3://logs/a.log", "\0"):
+        assert not testsift.grade(output, demo.TASKS["demo__cart-2"])
 
 
 def test_a_missing_file_is_an_error_and_not_a_reward_of_zero(tmp_path):

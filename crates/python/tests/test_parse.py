@@ -1,6 +1,7 @@
 import dataclasses
 import gzip
 import json
+from pathlib import Path
 
 import demo
 import pytest
@@ -26,7 +27,7 @@ def test_text_bytes_paths_and_compressed_files_read_alike(tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "with space").write_bytes(gzip.compress(LOG.read_bytes()))
 
-    for log in (LOG.read_text(), LOG.read_bytes(), str(LOG), "with space"):
+    for log in (LOG.read_text(), LOG.read_bytes(), Path("with space")):
         assert testsift.parse(log) == testsift.parse(LOG)
 
 
@@ -45,10 +46,16 @@ def test_a_lone_surrogate_does_not_stop_the_reading():
 
 def test_a_mistyped_path_is_not_taken_for_text(tmp_path):
     with pytest.raises(FileNotFoundError, match="test_outptu.txt"):
-        testsift.parse("logs/test_outptu.txt")
+        testsift.parse(Path("logs/test_outptu.txt"))
     with pytest.raises(IsADirectoryError):
         testsift.parse(tmp_path)
     assert testsift.parse("Killed").framework is None
+
+
+@pytest.mark.parametrize("text", [str(LOG), "test_outptu.txt", "logs/run-1/stdout", "s3://logs/a b"])
+def test_a_str_that_looks_like_a_path_is_refused_with_the_way_out(text):
+    with pytest.raises(testsift.LogError, match=r"looks like a path.*pathlib\.Path"):
+        testsift.parse(text)
 
 
 def test_bytes_are_never_a_path():

@@ -6,6 +6,7 @@ import json
 import tarfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from xml.sax.saxutils import escape
 
 import botocore.exceptions
@@ -89,9 +90,9 @@ def test_the_commands_work_on_a_store_in_a_bucket(s3, seaweed, tmp_path, monkeyp
 def test_one_log_is_graded_from_its_url(s3):
     task = demo.TASKS["demo__cart-1"]
 
-    assert testsift.grade(f"{LOGS}/{LOG.relative_to(demo.LOGS)}", task) == testsift.grade(LOG, task)
+    assert testsift.grade(Path(LOGS, LOG.relative_to(demo.LOGS)), task) == testsift.grade(LOG, task)
     with pytest.raises(testsift.LogError, match="gone.txt"):
-        testsift.grade(f"{LOGS}/gone.txt", task)
+        testsift.grade(Path(LOGS, "gone.txt"), task)
 
 
 def test_archives_and_awkward_keys_are_read(s3, seaweed, tmp_path):
@@ -105,7 +106,7 @@ def test_archives_and_awkward_keys_are_read(s3, seaweed, tmp_path):
 
     assert (done.added, done.unreadable) == (7, {})
     assert len(done.store.sql("SELECT * FROM attempts WHERE path = $url", url=f"s3://private/{key}")) == 1
-    assert testsift.parse(f"s3://private/{key}") == testsift.parse(LOG)
+    assert testsift.parse(Path(f"s3://private/{key}")) == testsift.parse(LOG)
 
 
 def test_a_listing_of_several_pages_is_read_to_its_end(s3, seaweed, tmp_path):
@@ -135,7 +136,7 @@ def test_credentials_can_be_left_unused(s3, seaweed, monkeypatch):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
     monkeypatch.setenv("AWS_SKIP_SIGNATURE", "true")
 
-    assert testsift.parse("s3://public/one.log") == testsift.parse(LOG)
+    assert testsift.parse(Path("s3://public/one.log")) == testsift.parse(LOG)
 
 
 def test_refused_access_says_which_variables_to_set(s3, tmp_path, monkeypatch):
@@ -156,7 +157,7 @@ def test_empty_variables_count_as_unset(s3, seaweed, monkeypatch):
     for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_ENDPOINT_URL_S3", "AWS_SKIP_SIGNATURE"):
         monkeypatch.setenv(name, "")
 
-    assert testsift.parse("s3://public/one.log") == testsift.parse(LOG)
+    assert testsift.parse(Path("s3://public/one.log")) == testsift.parse(LOG)
 
 
 @pytest.mark.parametrize("endpoint", ["127.0.0.1:9", "localhost:9", "http://127.0.0.1:9/a b"])
@@ -265,7 +266,7 @@ def test_a_key_that_cannot_be_fetched_costs_only_itself(s3, tmp_path):
 
 
 def test_a_private_certificate_authority_is_trusted_once_it_is_named(s3, seaweed, authority, monkeypatch):
-    url = f"{LOGS}/{LOG.relative_to(demo.LOGS)}"
+    url = Path(LOGS, LOG.relative_to(demo.LOGS))
     with s3_server.relay(seaweed.port, authority.server) as secure:
         monkeypatch.setenv("AWS_ENDPOINT_URL", secure.url)
         with pytest.raises(testsift.LogError, match="set AWS_CA_BUNDLE"):

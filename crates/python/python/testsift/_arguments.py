@@ -10,10 +10,10 @@ from testsift._errors import LogError
 
 Path: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = Path | Iterable[Path]
-Log: TypeAlias = bytes | Path
+Log: TypeAlias = str | bytes | os.PathLike[str]
 
 _LONGEST_PATH = 4096
-_LOG_NAME = re.compile(r"\S+\.(?:txt|log|out|xml|gz|zst|xz|bz2)")
+_PATH = re.compile(r"[\w.~:/\\][^\s<>{}]*\.(?:txt|log|out|xml|json|gz|zst|xz|bz2)|[\w.~-]*(?:/[\w.~-]+)+")
 
 
 @runtime_checkable
@@ -47,12 +47,12 @@ def grammars(paths: Paths) -> list[tuple[str, str]]:
 
 
 def content(log: Log) -> str | bytes | _native.Content:
-    """The log itself, or what the file that it names holds."""
-    if isinstance(log, bytes) or (isinstance(log, str) and not _names_a_file(log)):
+    """The log itself, or what the file at a path holds. A `str` is never a path, since a policy may have printed it."""
+    if isinstance(log, str | bytes):
         return log
-    if not isinstance(log, str | os.PathLike):
-        raise TypeError(f"a log is a str, bytes or a path, not {type(log).__name__}")
-    path = absolute(log)
+    if not isinstance(log, os.PathLike):
+        raise TypeError(f"a log is a str, bytes or a pathlib.Path, not {type(log).__name__}")
+    path = absolute(_with_whole_url(os.fspath(log)))
     try:
         return _native.read_log(path)
     except LogError as error:
@@ -63,8 +63,13 @@ def content(log: Log) -> str | bytes | _native.Content:
     raise unread
 
 
-def _names_a_file(text: str) -> bool:
+def looks_like_a_path(text: str) -> bool:
     if len(text) > _LONGEST_PATH or "\n" in text:
         return False
-    # A mistyped path must be an error, and not a log in which no test ran.
-    return is_url(text) or os.path.exists(text) or _LOG_NAME.fullmatch(text) is not None
+    return is_url(text) or _PATH.fullmatch(text) is not None or os.path.exists(text)
+
+
+def _with_whole_url(path: str) -> str:
+    """Undoes what `pathlib` does to a URL: it keeps one of the two slashes, and on Windows turns them all round."""
+    slashed = path.replace(os.sep, "/")
+    return "s3://" + slashed.removeprefix("s3:/") if slashed.startswith("s3:/") and not is_url(path) else path

@@ -91,7 +91,8 @@ def grade(
     """Grades a log against a task. What the log holds never raises: an empty or damaged one is not resolved.
 
     Args:
-        log: Its text, its bytes, or the path or `s3://` URL of its file, which may be compressed.
+        log: Its text, its bytes, or the `pathlib.Path` of its file, which may be compressed or at an `s3://` URL.
+            A `str` is always the text, even if it is a file's name.
         task: A dataset's row, or swebench's `TestSpec`. It needs `FAIL_TO_PASS` and `PASS_TO_PASS`, as lists or as
             JSON. `swebench_resolved` also needs `log_parser`, or the `repo` or `instance_id` of a SWE-bench task.
         patch: The diff that was tried, which sharpens `blame` and `diagnosis`.

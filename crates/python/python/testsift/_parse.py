@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from testsift import _native
-from testsift._arguments import Log, Paths, content, grammars
+from testsift._arguments import Log, Paths, content, grammars, looks_like_a_path
+from testsift._errors import LogError
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +54,15 @@ def parse(log: Log, *, framework: str | None = None, grammar: Paths = ()) -> Rea
     """Reads the results in a log.
 
     Args:
-        log: Its text, its bytes, or the path or `s3://` URL of its file, which may be compressed.
+        log: Its text, its bytes, or the `pathlib.Path` of its file, which may be compressed or at an `s3://` URL.
         framework: The runner that wrote it, in place of detecting that.
         grammar: TOML line grammars for other runners.
 
     Raises:
-        LogError: The log is empty, binary, damaged or too large.
+        LogError: The log is empty, binary, damaged or too large, or is a `str` that looks like a path.
         OSError: Its file cannot be opened.
     """
+    if isinstance(log, str) and looks_like_a_path(log):
+        raise LogError(f"{log!r} looks like a path, but a str is the log itself; pass pathlib.Path({log!r}) for a file")
     reading, results = _native.parse(content(log), framework, grammars(grammar))
     return Reading(*reading, [Result(*result) for result in results])

@@ -126,7 +126,10 @@ class Store:
         return cast(list[answers.Explanation], answer)
 
     def prompt(self, target: Path, *, run: Names = (), budget: int = 8000) -> str:
-        """The evidence on one attempt as plain text for a model, the most useful first, in at most `budget` bytes."""
+        """The evidence on one attempt as plain text for a model, the most useful first, in at most `budget` bytes.
+
+        Tokens, keys and passwords are masked.
+        """
         return cast(str, self._ask("prompt", target=os.fspath(target), runs=listed(run), budget=budget))
 
     def transitions(
@@ -140,12 +143,13 @@ class Store:
         *,
         before: str | None = None,
         after: str | None = None,
-        names: Literal["id", "swebench"] = "id",
+        names: Literal["auto", "id", "swebench"] = "auto",
         confidence: float = 0.95,
         failure_rate: float = 0.1,
     ) -> answers.DerivedLists:
         """Tasks whose two lists come from those transitions, as `testsift transitions --emit` writes them.
 
+        By default, `names` are spelled as the task's official parser does if it has one, and otherwise as true ids.
         Its `decisions` count the runs that it takes to catch, with this `confidence`, a test of this `failure_rate`.
         """
         assurance = {"confidence": confidence, "failure_rate": failure_rate}
@@ -165,7 +169,7 @@ class Store:
         answer = self._ask("audit", selection={"runs": listed(run), "instance": instance}, kinds=listed(kind))
         return cast(list[answers.Finding], answer)
 
-    def mended_tasks(self, *, names: Literal["id", "swebench"] = "id") -> answers.MendedTasks:
+    def mended_tasks(self, *, names: Literal["auto", "id", "swebench"] = "auto") -> answers.MendedTasks:
         """The dataset with its names mended, and the changes, as `testsift audit --emit` gives them."""
         return cast(answers.MendedTasks, self._ask("mended_tasks", names=names))
 

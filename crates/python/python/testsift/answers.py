@@ -139,7 +139,7 @@ class Comparison(TypedDict):
 
 
 class Written(TypedDict):
-    """The official files that were written. `ours_alone` attempts have none, since their official verdict is unknown."""
+    """The official files written. `ours_alone` attempts have none, since their official verdict is unknown."""
 
     reports: int
     ours_alone: int
@@ -276,6 +276,7 @@ class Decision(TypedDict):
     kept: bool
     reason: str
     why: str
+    names_lost: int
     fail_to_pass: int
     pass_to_pass: int
     runs_before: int
@@ -351,7 +352,7 @@ class StableTasks(TypedDict):
 
 
 class ListChange(TypedDict):
-    """A name that was `renamed` to a true id, or `removed`."""
+    """A name that was `renamed` to a true id or to its official spelling, or `removed`."""
 
     instance_id: str
     test_group: str
