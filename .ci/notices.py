@@ -30,6 +30,12 @@ def linked(metadata: dict[str, Any]) -> list[dict[str, Any]]:
     return [package for package in metadata["packages"] if package["id"] in reached and package["source"]]
 
 
+def licence_of_rules() -> str:
+    rules = Path(__file__).parents[1] / "crates/analysis/src/secrets/gitleaks.toml"
+    comment = rules.read_text(encoding="utf-8").split("\n\n")[0]
+    return "\n".join(line.lstrip("# ") for line in comment.splitlines()[2:])
+
+
 def main() -> None:
     command = ["cargo", "metadata", "--locked", "--format-version", "1", *sys.argv[1:]]
     users: dict[str, list[str]] = defaultdict(list)
@@ -42,6 +48,7 @@ def main() -> None:
         if not files:
             authors = ", ".join(package["authors"]) or "its authors"
             users[f"Licensed by {authors} under {package['license']}. See {package['repository']}."].append(name)
+    users[licence_of_rules()].append("gitleaks (MIT), whose rules for finding secrets are built in")
     sections = ["\n".join(["=" * 80, *names, "-" * 80, text]) for text, names in users.items()]
     sys.stdout.buffer.write("\n\n".join(["testsift includes the following software.", *sections, ""]).encode())
 

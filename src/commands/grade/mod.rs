@@ -58,7 +58,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     let scores = scores(&session, runs, *out_of)?;
     // First, so that a closed pipe does not cost the files.
     let written = args.out.as_ref().map(|out| official::write(&session, &scores, out)).transpose()?;
-    print_scores(args.format.format, &scores)?;
+    print_scores(args.format.format, &scores, &args.store)?;
     if let Some(written) = written {
         tell(&written);
     }

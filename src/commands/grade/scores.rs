@@ -9,6 +9,7 @@ use testsift_analysis::runs;
 use testsift_analysis::scores::{Caveat, Score};
 use testsift_analysis::systems::OutOf;
 
+use crate::args::StoreArg;
 use crate::output::{Format, Printer, count, note, print_rows, terminal_width, thousands, warn};
 
 #[rustfmt::skip]
@@ -22,7 +23,7 @@ const COLUMNS: [&str; 27] = [
 const WIDE: usize = 110;
 
 /// Prints `scores` on standard output, and on standard error whatever qualifies them.
-pub(crate) fn print_scores(format: Format, scores: &[Score]) -> Result<()> {
+pub(crate) fn print_scores(format: Format, scores: &[Score], store: &StoreArg) -> Result<()> {
     match format {
         Format::Table if scores.is_empty() => {}
         Format::Table | Format::Latex => print_table(format, scores)?,
@@ -31,7 +32,7 @@ pub(crate) fn print_scores(format: Format, scores: &[Score]) -> Result<()> {
     if scores.is_empty() {
         note("The store has no attempts. Add some with `testsift ingest PATH`.");
     }
-    print_caveats(scores);
+    print_caveats(scores, &store.flag());
     Ok(())
 }
 
@@ -149,17 +150,17 @@ fn key(scores: &[Score], columns: &[&str]) -> String {
     meanings.fold(denominator(out_of, datasets), |key, (column, meaning)| format!("{key} {column}: {meaning}."))
 }
 
-fn print_caveats(scores: &[Score]) {
+fn print_caveats(scores: &[Score], store_flag: &str) {
     let sentence = |caveat: Caveat| caveat.sentence(&Vec::from_iter(scores), count);
     let differences = [Caveat::Disagreements, Caveat::PublishedDiffers].map(sentence);
     let differences: Vec<_> = differences.into_iter().flatten().collect();
     if !differences.is_empty() {
-        note(format!("{} To list them:\n  testsift sql 'SELECT * FROM disagreements'", differences.join(" ")));
+        note(format!("{} To list them:\n  testsift sql 'SELECT * FROM disagreements'{store_flag}", differences.join(" ")));
     }
     sentence(Caveat::ByHarness).into_iter().for_each(note);
     if let Some(undecided) = sentence(Caveat::Undecided) {
         let query = "SELECT run, instance_id, cause, evidence FROM verdicts WHERE resolved IS NULL";
-        note(format!("{undecided} To see why:\n  testsift sql '{query}'"));
+        note(format!("{undecided} To see why:\n  testsift sql '{query}'{store_flag}"));
     }
     [Caveat::LacksFailures, Caveat::Ungraded].into_iter().filter_map(sentence).for_each(note);
     if let Some(repeated) = sentence(Caveat::Repeated) {

@@ -58,7 +58,7 @@ pub(super) fn print(ingested: &Ingested, store: &StoreArg) -> Result<()> {
     scores.sort_by_key(|score| Reverse(score.attempts));
     scores.truncate(RUNS);
     scores.sort_by(|a, b| a.name.cmp(&b.name));
-    print_scores(Format::Table, &scores)?;
+    print_scores(Format::Table, &scores, store)?;
     if runs > RUNS {
         say(format_args!("These are the largest runs. `testsift grade` shows all {}.", thousands(runs)))?;
     }

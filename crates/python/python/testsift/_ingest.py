@@ -34,7 +34,7 @@ class Ingested:
     unreadable: dict[str, str]
     """The logs, folders and archives that could not be read, each with the reason."""
     passed_over: list[str]
-    """Files with a log's ending that were left out: they show no runner, lie beside a harness's, or do not fit `layout`."""
+    """Files that were left out: they show no runner, lie beside a harness's folders, or do not fit `layout`."""
     warnings: list[str]
     """Anything else that you should know."""
 

@@ -139,7 +139,7 @@ class Comparison(TypedDict):
 
 
 class Written(TypedDict):
-    """The official files written. `ours_alone` attempts have none, since their official verdict is unknown."""
+    """The official files written. `ours_alone` counts the attempts that have no official verdict."""
 
     reports: int
     ours_alone: int
