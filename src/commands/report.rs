@@ -16,7 +16,7 @@ Examples:
 
 /// Write one HTML page with the scores, the failures and the deciding log lines
 ///
-/// The page works offline and stays under 10 MB. It quotes the logs, so share it as you would share them.
+/// The page works offline and stays under 10 MB. It quotes the logs, with the tokens and keys that it recognises masked.
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
