@@ -12,7 +12,9 @@ use testsift_query::Session;
 
 use crate::args::{FormatArg, Names, SelectionArgs, StoreArg};
 use crate::exit::Exit;
-use crate::output::{Format, Printer, count, despite_closed_pipe, fitted, heading, place, printable, say, thousands};
+use crate::output::{
+    Destination, Format, Printer, count, despite_closed_pipe, fitted, heading, place, printable, say, thousands,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -53,7 +55,8 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<Exit> {
     let session = args.store.session()?;
     if let Some(path) = &args.emit {
-        mend::emit(&audit::mended_tasks(&session, args.names.into())?, path, args.format.format)?;
+        let path = Destination::new(session.snapshot(), path)?;
+        mend::emit(&audit::mended_tasks(&session, args.names.into())?, &path, args.format.format)?;
         return Ok(Exit::Done);
     }
     let mut findings = audit::findings(&session, &args.selection.selection(), &args.kind)?.peekable();

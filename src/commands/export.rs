@@ -10,7 +10,7 @@ use testsift_query::{Table, tables};
 
 use crate::args::{FormatArg, StoreArg};
 use crate::exit::Exit;
-use crate::output::{print_rows, write_file, write_parquet};
+use crate::output::{Destination, print_rows, write_file, write_parquet};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,10 +44,11 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     for table in &chosen {
         check_holds_only_an_export(&args.out.join(table.name()))?;
     }
+    let files = chosen.iter().map(|table| args.out.join(table.name()).join(FILE_NAME)).collect();
+    let files = Destination::all(session.snapshot(), files)?;
     let mut written = Vec::new();
-    for table in chosen {
-        let name = table.name();
-        let (batches, file) = (session.table(table)?, args.out.join(name).join(FILE_NAME));
+    for (table, file) in chosen.into_iter().zip(files) {
+        let (name, batches) = (table.name(), session.table(table)?);
         let rows = write_file(&file, |out| write_parquet(out, batches))?;
         written.push(json!({"table": name, "rows": rows, "file": file.display().to_string()}));
     }

@@ -11,7 +11,7 @@ use testsift_analysis::runs::Selection;
 use crate::args::{FormatArg, StoreArg};
 use crate::exit::Exit;
 use crate::output::{
-    Format, count, despite_closed_pipe, note, print_rows, say, thousands, warn_left_out, write_dataset,
+    Destination, Format, count, despite_closed_pipe, note, print_rows, say, thousands, warn_left_out, write_dataset,
 };
 
 const EXAMPLES: &str = "\
@@ -57,10 +57,11 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     let found = flaky::flaky(&session, &Selection::new(&[], args.instance.as_deref()))?;
     // Before any output, so that a reader that leaves early does not cost the file.
     if let Some(path) = &args.emit {
+        let path = Destination::new(session.snapshot(), path)?;
         let stable = flaky::stable_tasks(&session)?;
         warn_left_out(&stable.emptied, "in which every FAIL_TO_PASS test is flaky");
         note(format!("Removed {} from the lists", count(stable.removed, "flaky name")));
-        write_dataset(path, &stable.tasks)?;
+        write_dataset(&path, &stable.tasks)?;
     }
     let evidence = strength(&found.reruns);
     despite_closed_pipe(match args.format.format {

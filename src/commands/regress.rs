@@ -17,7 +17,7 @@ use testsift_store::Store;
 
 use crate::args::{FormatArg, SelectionArgs, StoreArg};
 use crate::exit::Exit;
-use crate::output::{Format, count, despite_closed_pipe, note, warn, write_file};
+use crate::output::{Destination, Format, count, despite_closed_pipe, note, warn, write_file};
 
 /// A Python worker that has imported swebench holds a few hundred megabytes.
 const DEFAULT_MAX_JOBS: usize = 4;
@@ -86,6 +86,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<Exit> {
     args.save.as_deref().map_or(Ok(()), Recording::check_destination)?;
     let store = Store::open(&args.store.location)?.snapshot()?;
+    let save = args.save.as_deref().map(|path| Destination::new(&store, path)).transpose()?;
     let mut scope = Scope::default();
     (scope.runs, scope.instance) = (args.selection.runs.patterns.clone(), args.selection.instance.clone());
     scope.repos.clone_from(&args.repo);
@@ -115,7 +116,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     if report.absent > 0 {
         warn(format!("the store lacks {} of the snapshot; ingest them, or save it again", count(report.absent, "log")));
     }
-    if let Some((path, recording)) = args.save.as_ref().zip(report.recording.as_ref()) {
+    if let Some((path, recording)) = save.as_ref().zip(report.recording.as_ref()) {
         write_file(path, |file| Ok(write!(file, "{recording}")?))?;
         note(format!("Saved the answers on {} to {}", count(report.logs, "log"), path.display()));
     }

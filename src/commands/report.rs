@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::args::{RunArg, StoreArg};
 use crate::exit::Exit;
-use crate::output::{count, note, write_file};
+use crate::output::{Destination, count, note, write_file};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,9 +33,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Exit> {
-    let report = testsift_view::report(args.store.session()?, &args.runs.patterns, &args.title)?;
+    let session = args.store.session()?;
+    let out = Destination::new(session.snapshot(), &args.out)?;
+    let report = testsift_view::report(session, &args.runs.patterns, &args.title)?;
     let page = report.to_html();
-    write_file(&args.out, |file| Ok(file.write_all(page.as_bytes())?))?;
+    write_file(&out, |file| Ok(file.write_all(page.as_bytes())?))?;
     let (attempts, megabytes) = (count(report.attempts.len(), "attempt"), page.len() as f64 / 1e6);
     note(format!("Wrote {} ({attempts}, {:.1} MB)", args.out.display(), megabytes.max(0.1)));
     Ok(Exit::Done)

@@ -10,7 +10,7 @@ use testsift_analysis::transitions::{Assurance, TransitionCounts, Transitions};
 
 use crate::args::{FormatArg, Names, StoreArg};
 use crate::exit::Exit;
-use crate::output::{Format, Printer, count, note, print_rows, say, thousands, warn, warn_left_out};
+use crate::output::{Destination, Format, Printer, count, note, print_rows, say, thousands, warn, warn_left_out};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -78,7 +78,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     let (format, assurance) = (args.format.format, Assurance::new(args.confidence, args.failure_rate));
     let derived = args.emit.as_ref().map(|_| transitions.derive_lists(args.names.into(), assurance)).transpose()?;
     if let Some((derived, path)) = derived.as_ref().zip(args.emit.as_ref()) {
-        decisions::write(derived, path)?;
+        decisions::write(derived, &Destination::new(session.snapshot(), path)?)?;
     }
     if args.tests || args.instance.is_some() {
         print_tests(format, &transitions, args.instance.is_some() && format == Format::Table)?;

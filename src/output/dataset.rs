@@ -1,18 +1,17 @@
 //! The datasets that `--emit` writes.
 
 use std::io::Write;
-use std::path::Path;
 
 use anyhow::Result;
 use serde_json::{Map, Value};
 
-use super::{count, note, warn, write_file};
+use super::{Destination, count, note, warn, write_file};
 
 /// How many instances a warning names before it only counts them.
 const NAMED: usize = 10;
 
 /// Writes one task per line, in the form that `ingest --dataset` and the official harness both read.
-pub(crate) fn write_dataset(path: &Path, tasks: &[Map<String, Value>]) -> Result<()> {
+pub(crate) fn write_dataset(path: &Destination, tasks: &[Map<String, Value>]) -> Result<()> {
     write_file(path, |out| {
         for task in tasks {
             serde_json::to_writer(&mut *out, task)?;

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use arrow::datatypes::DataType;
@@ -11,14 +11,44 @@ use parquet::arrow::arrow_writer::ArrowWriterOptions;
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use testsift_query::Batches;
+use testsift_store::Snapshot;
 
 use super::draft::draft_in;
 
 /// Bounds what the Parquet writer holds in memory.
 const ROW_GROUP_ROWS: usize = 256 * 1024;
 
+/// A path at which writing harms no store and no input. Nothing else can be written to.
+#[derive(Debug)]
+pub(crate) struct Destination(PathBuf);
+
+impl Destination {
+    pub(crate) fn new(store: &Snapshot, path: &Path) -> Result<Self> {
+        Self::apart_from(store, path, &[])
+    }
+
+    /// For a command that reads `inputs` besides the store.
+    pub(crate) fn apart_from(store: &Snapshot, path: &Path, inputs: &[&Path]) -> Result<Self> {
+        store.check_outputs(&[path.to_owned()], inputs)?;
+        Ok(Self(path.to_owned()))
+    }
+
+    /// Checks several paths in one pass over the store.
+    pub(crate) fn all(store: &Snapshot, paths: Vec<PathBuf>) -> Result<Vec<Self>> {
+        store.check_outputs(&paths, &[])?;
+        Ok(paths.into_iter().map(Self).collect())
+    }
+
+    pub(crate) fn display(&self) -> std::path::Display<'_> {
+        self.0.display()
+    }
+}
+
 /// Writes a file whole or not at all: if `fill` fails, what was at `path` is still there.
-pub(crate) fn write_file<T>(path: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<T>) -> Result<T> {
+pub(crate) fn write_file<T>(
+    Destination(path): &Destination,
+    fill: impl FnOnce(&mut BufWriter<&File>) -> Result<T>,
+) -> Result<T> {
     let cannot_write = || format!("cannot write `{}`", path.display());
     let fill = |file: &File| {
         let mut out = BufWriter::new(file);

@@ -16,7 +16,7 @@ mod text;
 
 pub(crate) use caveat::warn_evaluated_twice;
 pub(crate) use dataset::{some_of, warn_left_out, write_dataset};
-pub(crate) use file::{write_file, write_parquet};
+pub(crate) use file::{Destination, write_file, write_parquet};
 pub(crate) use message::{despite_closed_pipe, error, heading, is_closed_pipe, note, say, warn};
 pub(crate) use printer::{Format, Printer, print_batches, print_rows};
 pub(crate) use text::{

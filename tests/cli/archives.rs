@@ -115,3 +115,24 @@ fn nesting_past_the_limit_is_refused() {
 
     assert!(sandbox.refused(&["ingest", "logs.zip"]).contains("nested more than 3 deep"));
 }
+
+#[test]
+fn no_tree_is_too_deep_for_the_stack() {
+    let (sandbox, log) = (Sandbox::new(), crate::evaluation::pytest("a"));
+    let deep = |folders| format!("{}acme__shop-{folders}/test_output.txt", "a/".repeat(folders));
+    let mut archive = tar::Builder::new(Vec::new());
+    for folders in [1500, 100_000] {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(log.len() as u64);
+        archive.append_data(&mut header, deep(folders), log.as_bytes()).unwrap();
+    }
+    sandbox.write("logs/deep.tar", archive.into_inner().unwrap());
+    // Other systems allow no path so long.
+    let on_disk = if cfg!(target_os = "linux") { 700 } else { 70 };
+    sandbox.write(&format!("logs/{}", deep(on_disk)), &log);
+
+    let ran = sandbox.run(&["ingest", "logs"]);
+    assert!(ran.code == Some(3) && ran.stderr.contains("more than 2048 folders deep"), "{ran:?}");
+    assert_eq!(sandbox.csv("SELECT count(*) FROM attempts"), ["2"]);
+    assert!(sandbox.refused(&["ingest", "--dataset", "logs"]).contains("holds no dataset"));
+}

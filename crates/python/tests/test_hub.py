@@ -78,6 +78,7 @@ def test_the_real_clients_own_listing_tells_a_whole_cache_from_a_part(hub, tmp_p
         tasks(tmp_path / "store")
     real_client("snapshot_download('shop/tasks', repo_type='dataset')")
     hub.requests.clear()
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
 
     assert (tasks(tmp_path / "store"), hub.requests) == (len(demo.TASKS), [])
 

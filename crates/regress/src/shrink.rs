@@ -48,6 +48,9 @@ impl Corpus<'_> {
         let mut examples = examples(report);
         let kinds = examples.len();
         examples.truncate(MAX_FIXTURES);
+        let files =
+            examples.iter().flat_map(|(stem, ..)| ["log", "json"].map(|end| folder.join(format!("{stem}.{end}"))));
+        self.store.check_outputs(&files.collect::<Vec<_>>(), &[])?;
         std::fs::create_dir_all(folder).map_err(RegressError::write(folder))?;
         let write = |(stem, attempt, symptom): &(String, &ComparedLog, Symptom<'_>)| {
             let bytes = self.store.log(&attempt.attempt_id)?;

@@ -20,6 +20,8 @@ use crate::unpack::ReadError;
 
 /// An archive in an archive in an archive is read; one deeper is refused.
 pub(crate) const DEEPEST: usize = 3;
+/// A member in more folders than this is left out: each folder has its whole path, so memory grows with the square.
+const MOST_FOLDERS: usize = 2048;
 /// One thread fills a spool while the others wait, so speed counts for more than size.
 const SPOOL_LEVEL: i32 = -4;
 
@@ -144,13 +146,13 @@ impl Spooler {
     }
 }
 
-/// The folders of an archive, and why the reading stopped if it did so before the end.
+/// The folders of an archive, and why some of its members are missing from them, if any are.
 pub(crate) fn list(
     archive: &File,
     spooler: Spooler,
     template: Option<&Template>,
-) -> Result<(Tree, Option<io::Error>), ReadError> {
-    let mut copier = Copier { spooler, names: BTreeMap::new(), template };
+) -> Result<(Tree, Option<String>), ReadError> {
+    let mut copier = Copier { spooler, names: BTreeMap::new(), template, is_too_deep: false };
     let mut source = BufReader::new(archive.open()?);
     let head = source.fill_buf()?;
     let copied = match Compression::of(head) {
@@ -175,7 +177,12 @@ pub(crate) fn list(
             member,
         })
     });
-    Ok((Tree::new(&archive.path(), files.collect(), folder_at), copied.err()))
+    let damage =
+        copied.err().map(|fault| format!("the archive is cut short or damaged ({fault}); copy or download it again"));
+    let depth = copier.is_too_deep.then(|| {
+        format!("some of its files lie more than {MOST_FOLDERS} folders deep, which is the limit; pack them with shorter paths")
+    });
+    Ok((Tree::new(&archive.path(), files.collect(), folder_at), damage.or(depth)))
 }
 
 /// A zip's table of contents is at its end.
@@ -193,6 +200,8 @@ struct Copier<'a> {
     /// Each member's number and size, by folder and name. Of two with one name the later counts, as with tar.
     names: BTreeMap<PathBuf, BTreeMap<String, (usize, u64)>>,
     template: Option<&'a Template>,
+    /// Whether a member was left out for the number of folders that it is in.
+    is_too_deep: bool,
 }
 
 impl Copier<'_> {
@@ -253,10 +262,14 @@ impl Copier<'_> {
     }
 
     /// A member's folder and name, unless it cannot matter.
-    fn split(&self, member: &str) -> Option<(PathBuf, String)> {
+    fn split(&mut self, member: &str) -> Option<(PathBuf, String)> {
         let parts = member.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
         let mut parts: Vec<_> = parts.map(|part| if part == ".." { "__" } else { part }).collect();
         let name = parts.pop().filter(|name| layout::may_matter(name, self.template))?;
+        if parts.len() > MOST_FOLDERS {
+            self.is_too_deep = true;
+            return None;
+        }
         (!parts.iter().any(|part| layout::is_ignored_folder(part))).then(|| (parts.iter().collect(), name.to_owned()))
     }
 }

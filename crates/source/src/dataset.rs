@@ -69,7 +69,7 @@ impl Dataset {
     /// Loads a file, a folder of shards, a saved `datasets` folder, a task repository, or a Hugging Face id or alias.
     ///
     /// Without `split`, a source with several splits gives `test`. `CONFIG/SPLIT` chooses among the configurations of
-    /// a dataset card. Only an id or an alias uses the network, and only when the local Hugging Face cache lacks it.
+    /// a dataset card. Only an id or an alias uses the network.
     pub fn load(source: &str, split: Option<&str>) -> Result<Dataset, DatasetError> {
         Self::of(DatasetFiles::open(source, split)?)
     }
@@ -132,6 +132,11 @@ pub(crate) fn for_each_record<E: From<DatasetError>>(
     mut visit: impl FnMut(usize, Map<String, Value>) -> Result<(), E>,
 ) -> Result<(), E> {
     file::read(source, saved, |records| records.into_iter().try_for_each(|(row, record)| visit(row, record.cells)))
+}
+
+/// Whether a file's name ends as that of a file of rows does.
+pub(crate) fn is_named_as_data(name: &str) -> bool {
+    folder::stem_and_format(name).is_some()
 }
 
 /// A row's two lists as an object of arrays, if it has them.

@@ -186,6 +186,16 @@ impl Found {
         matches!(self.holds, Holds::Submission | Holds::Report)
     }
 
+    /// Whether it is a whole folder, and stays the same attempt whichever of its files are there.
+    pub fn is_trial(&self) -> bool {
+        self.known_as.is_some()
+    }
+
+    /// The files that it shares with the rest of its run: predictions and a summary.
+    pub fn shared_files(&self) -> impl Iterator<Item = String> {
+        self.submission.iter().flat_map(|submission| submission.files()).map(File::display)
+    }
+
     /// What its run's summary says of it.
     fn entry(&self) -> Option<Entry> {
         self.submission.as_ref()?.summary()?.entry(self.labels.instance_id.as_deref()?)

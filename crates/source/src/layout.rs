@@ -146,6 +146,11 @@ pub(crate) fn named(name: &str) -> Option<&'static dyn Layout> {
     REGISTRY.iter().copied().find(|layout| layout.name() == name)
 }
 
+/// The place in the registry of the layout with this name. Logs in no layout come last.
+pub(crate) fn precedence(name: Option<&str>) -> usize {
+    REGISTRY.iter().position(|layout| Some(layout.name()) == name).unwrap_or(REGISTRY.len())
+}
+
 pub(crate) fn find(listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
     REGISTRY.iter().find_map(|layout| layout.find(listing, folders))
 }

@@ -12,7 +12,7 @@ use testsift_parse::{Log, Reader, Reading, Status, decode_text};
 
 use crate::attempt::Parts;
 
-const PREFIX: &str = "output/";
+pub(crate) const PREFIX: &str = "output/";
 
 /// An account of a run. The earlier is preferred. Stores keep the numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

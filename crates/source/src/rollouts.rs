@@ -1,5 +1,10 @@
 //! Rollouts: rows of JSON Lines or Parquet, each an attempt whose log is in a column.
 
+mod outcome;
+mod place;
+pub(crate) mod unflagged;
+
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
@@ -7,9 +12,10 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+pub use self::place::RowPlace;
 use crate::archive::Spooler;
 use crate::attempt::{Attempt, Labels, Lists, Parts, Published};
-use crate::compression::{Compression, plain_name};
+use crate::compression::Compression;
 use crate::dataset::Saved;
 use crate::error::{Result, SourceError};
 use crate::file::{File, Folder, Medium};
@@ -20,6 +26,11 @@ use crate::interner::Interner;
 use crate::layout::{Layout, Taken};
 use crate::unpack::ReadError;
 use crate::{dataset, digest64, json, report};
+
+/// How many columns an error offers.
+const OFFERED: usize = 20;
+const RESOLVED: &str = "resolved";
+const REWARD: &str = "reward";
 
 /// The columns of a file of rollouts. A name with dots reaches into an object: `info.test_output`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -77,6 +88,21 @@ fn cell<'a>(row: &'a Cells, column: &str) -> Option<&'a Value> {
     })
 }
 
+/// The cell of a column that is read by default, whatever its case and punctuation: `Instance ID` is `instance_id`.
+fn usual_cell<'a>(row: &'a Cells, column: &str) -> Option<&'a Value> {
+    fn letters(name: &str) -> impl Iterator<Item = char> {
+        name.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase())
+    }
+    row.get(column).or_else(|| row.iter().find(|(name, _)| letters(name).eq(letters(column))).map(|(_, cell)| cell))
+}
+
+fn saved(file: &File) -> Result<Saved> {
+    Ok(match file.folder.medium {
+        Medium::Disk => Saved::OnDisk(file.path()),
+        _ => Saved::InMemory(file.stored_bytes()?.into()),
+    })
+}
+
 struct Reading<'a> {
     file: &'a File,
     columns: &'a Columns,
@@ -89,6 +115,8 @@ struct Reading<'a> {
     unseen: Vec<&'a String>,
     first_keys: Option<Vec<String>>,
     unreadable: Vec<Unreadable>,
+    /// For each column with rewards or verdicts that make no sense, the warning about the first and a count.
+    unfit: BTreeMap<&'a str, (String, usize)>,
 }
 
 impl Columns {
@@ -111,13 +139,10 @@ impl Columns {
             unseen: [&self.log].into_iter().chain(unseen).collect(),
             first_keys: None,
             unreadable: Vec::new(),
+            unfit: BTreeMap::new(),
         };
         if !reading.lines(limit).map_err(|error| SourceError::read(file.display(), error))? {
-            let saved = match file.folder.medium {
-                Medium::Disk => Saved::OnDisk(file.path()),
-                _ => Saved::InMemory(file.stored_bytes()?.into()),
-            };
-            dataset::for_each_record(&file.display(), &saved, |number, row| {
+            dataset::for_each_record(&file.display(), &saved(&file)?, |number, row| {
                 reading.add(number, &row).map_err(|error| SourceError::read(file.display(), error))
             })?;
         }
@@ -158,11 +183,11 @@ impl Reading<'_> {
 
     fn add(&mut self, number: usize, row: &Cells) -> Result<(), ReadError> {
         let columns = self.columns;
-        self.first_keys.get_or_insert_with(|| row.keys().take(20).cloned().collect());
+        self.first_keys.get_or_insert_with(|| row.keys().take(OFFERED).cloned().collect());
         self.unseen.retain(|column| cell(row, column).is_none());
         let get = |named: &Option<String>, usual: &[&str]| match named {
             Some(column) => cell(row, column),
-            None => usual.iter().find_map(|column| row.get(*column)),
+            None => usual.iter().find_map(|column| usual_cell(row, column)),
         };
         let label = |named, usual| match get(named, usual)? {
             Value::String(text) => Some(text.trim()).filter(|text| !text.is_empty()).map(Arc::from),
@@ -175,16 +200,24 @@ impl Reading<'_> {
             return Ok(());
         }
         let name = self.file.name.to_string_lossy();
-        let stem = plain_name(&name).rsplit_once('.').map_or(&*name, |(stem, _)| stem);
         let labels = Labels {
-            run: label(&columns.run, &["run"]).unwrap_or_else(|| stem.into()),
+            run: label(&columns.run, &["run"]).unwrap_or_else(|| place::stem(&name).into()),
             model: label(&columns.model, &["model", "model_name_or_path"]),
             instance_id: label(&columns.instance, &["instance_id"]),
             phase: None,
         };
-        let reward = get(&columns.reward, &["reward"]);
-        let published = Published::of_reward(reward.and_then(|cell| cell.as_f64().or(cell.as_bool().map(f64::from))));
-        let published = Published { resolved: row.get("resolved").and_then(Value::as_bool), ..published }.or(published);
+        let mut unfit = |column, cell: &Value, expected| {
+            let value: String = cell.to_string().chars().take(40).collect();
+            let warning = format!("`{}#{number}`: its `{column}` is {value}, and not {expected}", self.file.display());
+            self.unfit.entry(column).or_insert((warning, 0)).1 += 1;
+        };
+        let reward = get(&columns.reward, &[REWARD]).and_then(|cell| {
+            let column = columns.reward.as_deref().unwrap_or(REWARD);
+            outcome::reward(cell).map_err(|_| unfit(column, cell, "a number such as 0.5")).ok()?
+        });
+        let resolved = usual_cell(row, RESOLVED)
+            .and_then(|cell| outcome::resolved(cell).map_err(|_| unfit(RESOLVED, cell, "true, false, 1 or 0")).ok()?);
+        let published = Published { resolved, ..Published::default() }.or(Published::of_reward(reward));
 
         let lists = dataset::lists_in(row).map(|lists| lists.to_string());
         let name = Arc::from(OsStr::new(&format!("{name}#{number}")));
@@ -216,7 +249,7 @@ impl Reading<'_> {
     }
 
     fn finish(self) -> Result<Finds> {
-        let Self { file, attempts, unseen, first_keys, unreadable, .. } = self;
+        let Self { file, attempts, unseen, first_keys, unreadable, unfit, .. } = self;
         let unusable = |reason| Err(SourceError::Unusable { file: file.display(), reason });
         match (first_keys, unseen.first()) {
             (None, _) => return unusable("it has no rows; export it again".to_owned()),
@@ -225,6 +258,10 @@ impl Reading<'_> {
             }
             _ => {}
         }
-        Ok(Finds { attempts, unreadable, ..Finds::default() })
+        let warnings = unfit.into_values().map(|(first, cells)| {
+            let others = if cells > 1 { format!(" (nor in {} more rows)", cells - 1) } else { String::new() };
+            format!("{first}{others}; such a cell counts as empty until it is mended")
+        });
+        Ok(Finds { attempts, unreadable, warnings: warnings.collect(), ..Finds::default() })
     }
 }

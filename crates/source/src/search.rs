@@ -21,7 +21,7 @@ use crate::layout::verdicts::{SummarisedRun, is_own_output, may_be_summary};
 use crate::layout::{self, Extent, Taken};
 use crate::objects::is_url;
 use crate::output::Rank;
-use crate::rollouts::Columns;
+use crate::rollouts::{Columns, unflagged};
 use crate::template::Template;
 use crate::unpack::{Budget, ReadError};
 use crate::{archive, digest64};
@@ -113,7 +113,11 @@ impl<'a> Search<'a> {
             }
             finds = finds.merge(found);
         }
+        let has_named = !named.is_empty();
         finds = named.into_values().fold(finds, |finds, files| finds.merge(self.named(&files)));
+        if let Some(Unreadable { path, reason }) = finds.unreadable.first().filter(|_| finds.is_empty() && has_named) {
+            return Err(SourceError::Unusable { file: path.clone(), reason: reason.clone() });
+        }
         self.check_fit(&finds)?;
         finds.warnings.sort();
         finds.warnings.dedup();
@@ -167,15 +171,18 @@ impl<'a> Search<'a> {
             }
             is_named
         });
-        let (mut loose, mut summaries) = (Vec::new(), Vec::new());
+        let (mut loose, mut summaries, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
         for file in files.iter().filter(|file| claimed.get(&file.path()) == Some(&false)) {
             match SummarisedRun::of(file, &listing, &folders) {
                 Some(summarised) => summaries.push(summarised),
-                None => loose.push(file),
+                None => match unflagged::refusal(file, self.reader) {
+                    Some(reason) => unreadable.push(Unreadable::new(file.display(), reason)),
+                    None => loose.push(file),
+                },
             }
         }
         attempts.extend(layout::with_companions(&listing, &loose));
-        Finds { summaries, ..self.labelled(attempts) }
+        Finds { summaries, unreadable, ..self.labelled(attempts) }
     }
 
     /// Decides which files outside any layout are logs.
@@ -236,11 +243,28 @@ impl<'a> Search<'a> {
     }
 
     /// Searches a folder and all below it. `depth` counts the archives around it.
+    ///
+    /// It goes a level at a time, so that no tree is too deep for the stack.
     fn descend(&self, path: PathBuf, tree: Option<&Tree>, depth: usize) -> Finds {
+        let (mut finds, mut level) = (Finds::default(), vec![path]);
+        while !level.is_empty() {
+            let join = |(finds, mut folders): (Finds, Vec<_>), (more, mut others)| {
+                folders.append(&mut others);
+                (finds.merge(more), folders)
+            };
+            let (found, below) =
+                level.into_par_iter().map(|path| self.folder(path, tree, depth)).reduce(Default::default, join);
+            (finds, level) = (finds.merge(found), below);
+        }
+        finds
+    }
+
+    /// Searches one folder, and gives the folders in it that remain to be searched.
+    fn folder(&self, path: PathBuf, tree: Option<&Tree>, depth: usize) -> (Finds, Vec<PathBuf>) {
         let folders = self.folders(tree);
         let listing = match folders.open(path.clone()) {
             Ok(listing) => listing,
-            Err(error) => return Finds::unreadable(&path, ReadError::from(error).to_string()),
+            Err(error) => return (Finds::unreadable(&path, ReadError::from(error).to_string()), Vec::new()),
         };
         let Taken { attempts, extent, warnings } =
             layout::find(&listing, &folders).unwrap_or_else(|| Taken::none(Extent::Logs));
@@ -261,12 +285,8 @@ impl<'a> Search<'a> {
             finds =
                 finds.merge(archives.map(|file| self.archive(file, depth + 1)).reduce(Finds::default, Finds::merge));
         }
-        if listing.folders.is_empty() {
-            return finds;
-        }
-        let below = listing.folders.par_iter().filter(|name| !extent.holds_folder(name));
-        let below = below.map(|name| self.descend(path.join(name), tree, depth));
-        finds.merge(below.reduce(Finds::default, Finds::merge))
+        let below = listing.folders.iter().filter(|name| !extent.holds_folder(name));
+        (finds, below.map(|name| path.join(name)).collect())
     }
 
     /// What to make of the files in a folder that are no part of these attempts.
@@ -315,8 +335,7 @@ impl<'a> Search<'a> {
                 Err(error) => return Finds::unreadable(&file.path(), error.to_string()),
             };
         let mut finds = self.descend(file.path(), Some(&tree), depth);
-        if let Some(fault) = fault {
-            let reason = format!("the archive is cut short or damaged ({fault}); copy or download it again");
+        if let Some(reason) = fault {
             return finds.merge(Finds::unreadable(&file.path(), reason));
         }
         // An archive inside it is skipped along with it.

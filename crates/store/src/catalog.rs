@@ -98,8 +98,9 @@ impl Entry<'_> {
         (self.key().1, self.key().2) == (other.key().1, other.key().2)
     }
 
+    /// A source that was read whole shares its place with each of its splits.
     fn has_place_of(&self, other: &Self) -> bool {
-        (self.key().0, self.key().1) == (other.key().0, other.key().1)
+        self.key().0 == other.key().0 && self.key().1.zip(other.key().1).is_none_or(|(a, b)| a == b)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Why work on a store could not go on.
 
 use std::error::Error;
+use std::io;
 
 use testsift_source::{DatasetError, Objects, SourceError};
 
@@ -31,7 +32,7 @@ pub enum StoreError {
     NoSuchPath { path: String },
     #[error(
         "found no test logs in `{path}`; testsift looks for test_output.txt, run_instance.log, *.eval.log, \
-         and a test runner's output in *.log, *.txt, *.out and *.xml"
+         and a test runner's output in *.log, *.txt, *.out and *.xml; for rollouts, name their file and add --log-column"
     )]
     NoLogs { path: String },
     #[error(transparent)]
@@ -60,6 +61,19 @@ pub enum StoreError {
     NoSuchAttempt { attempt_id: String },
     #[error("the store has no run `{run}`; `testsift grade` lists them")]
     NoSuchRun { run: String },
+    #[error("will not write `{file}`, since it is {what}; choose another path")]
+    Protected { file: String, what: String },
+    #[error(
+        "the attempts are removed, but they share a file with others, and the disk has no room to write those again; \
+         free {} KiB, and run the same command again",
+        needed.div_ceil(1024)
+    )]
+    NoRoomToPurge { needed: u64 },
+    #[error(
+        "the attempts are removed, but the disk is still too full for the tables of the others, whose logs are intact; \
+         free some space, and run `testsift ingest`"
+    )]
+    NoRoomToDerive,
     #[error("stopped early; what was read is stored, and the same command goes on from there")]
     Cancelled,
     #[error("testsift failed inside, which is a bug; please report it")]
@@ -79,6 +93,13 @@ impl StoreError {
     /// Whether it shows that a file is spoilt. Any other failure, such as the network's, says nothing about the file.
     pub(crate) fn is_damage(&self) -> bool {
         matches!(self, Self::Damaged { .. } | Self::Missing { .. })
+    }
+
+    /// Whether a write failed for want of space.
+    pub(crate) fn is_full_disk(&self) -> bool {
+        let causes = std::iter::successors(self.source(), |&cause| cause.source());
+        let mut kinds = causes.filter_map(|cause| cause.downcast_ref::<io::Error>()).map(io::Error::kind);
+        kinds.any(|kind| matches!(kind, io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded))
     }
 
     /// What is wrong with a file, without the advice to repair it.

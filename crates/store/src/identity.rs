@@ -1,25 +1,28 @@
-//! Which stored attempt a found one is, if any, and what it keeps from that one.
+//! Which stored attempt a found one is, if any.
 //!
 //! A found attempt is a stored one that
 //!
 //! 1. was last found in the same place, under the same run; or with the same log, if the user names no run; or
-//! 2. has the same run, model, instance, name and log, wherever it lay: its folder was moved or copied.
+//! 2. has the same run, model, instance, name and log, wherever it lay: its folder was moved or copied; or
+//! 3. has lost so many files that it looks like another (`leftovers`).
 //!
 //! A task that is only known to have been submitted gives way to any attempt with its run, model and instance.
 
-use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::ops::ControlFlow;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use testsift_source::{Found, Labels, Objects, Parts, digest64, is_url};
+use testsift_source::{Found, Objects, Parts, is_url};
 
-use crate::Ingest;
 use crate::error::Result;
 use crate::id::AttemptId;
 use crate::inputs::{Input, Keys, labels_key};
-use crate::manifest::{Bounds, Manifest, Segment};
+use crate::keeping::{self, Kept, is_unchanged};
+use crate::manifest::{Bounds, Manifest, Segment, Span};
 use crate::segment::Place;
+use crate::{Ingest, leftovers, rows};
 
 /// A found attempt that has to be read.
 pub(crate) struct Unread<'a> {
@@ -56,9 +59,9 @@ impl Known<'_> {
 /// What to do with an attempt that has been read.
 pub(crate) enum Identity {
     /// Store it, in place of these. `is_new` unless it is one of them.
-    Store { replaces: Vec<Place>, is_new: bool },
+    Store { replaces: Vec<Place>, is_new: bool, kept: Kept },
     /// The store has it, and knows as much or more.
-    Keep,
+    Keep(Kept),
     /// It is a copy of another that this ingest found.
     Copy,
     /// It only says that a task was submitted, and the store has an attempt at that.
@@ -74,33 +77,17 @@ pub(crate) struct Relatives<'a> {
     by_labels: HashMap<i64, Vec<usize>>,
     /// By the digest of the log.
     by_log: HashMap<Option<i64>, Vec<usize>>,
+    /// Those that this search did not find, by their instance and by the digest of each part.
+    unfound_by_instance: HashMap<Option<Arc<str>>, Vec<usize>>,
+    unfound_by_part: HashMap<Option<i64>, Vec<usize>>,
     /// Whether each place that was found has an attempt that is unchanged.
     is_unchanged: HashMap<i64, bool>,
     /// The ids that are in use, and whether a moved attempt has claimed each.
     ids: Mutex<HashMap<AttemptId, bool>>,
 }
 
-/// Whether the found attempt would be stored just as this one is.
-fn is_unchanged(stored: &Input, found: &Found, options: &Ingest) -> bool {
-    let has_patch = |patch: &str| stored.digest(Parts::PATCH) == Some(digest64([patch.as_bytes()]));
-    stored.fingerprint == Some(found.fingerprint())
-        && stored.attempt.labels == merged_labels(stored, found, options)
-        && found.given_patch().is_none_or(has_patch)
-}
-
-/// Each label is what the user says now, or else what the user said before, or else what the layout says.
-fn merged_labels(stored: &Input, found: &Found, options: &Ingest) -> Labels {
-    fn pick<T: PartialEq + Clone>(is_given: bool, [now, own_now]: [&T; 2], [before, own_before]: [&T; 2]) -> T {
-        if is_given || now != own_now || before == own_before { now } else { before }.clone()
-    }
-    let (now, before) = ([&found.labels, found.own_labels()], [&stored.attempt.labels, &stored.own_labels]);
-    Labels {
-        run: pick(options.run.is_some(), now.map(|of| &of.run), before.map(|of| &of.run)),
-        model: pick(false, now.map(|of| &of.model), before.map(|of| &of.model)),
-        instance_id: pick(options.instance.is_some(), now.map(|of| &of.instance_id), before.map(|of| &of.instance_id)),
-        phase: pick(options.phase.is_some(), now.map(|of| &of.phase), before.map(|of| &of.phase)),
-    }
-}
+/// A found attempt with the digest of its location. A row of rollouts has a place that stands in for its path.
+type Located<'a> = (i64, &'a Found, Option<PathBuf>);
 
 /// Whether two attempts with the same labels and name have the same log, and no patches that differ.
 pub(crate) fn have_same_bytes(a: &Input, b: &Input) -> bool {
@@ -132,16 +119,24 @@ pub(crate) fn sort_out<'a>(
     options: &'a Ingest,
     found: &'a [Found],
 ) -> Result<(Vec<Unread<'a>>, usize, Relatives<'a>)> {
-    let mut located: Vec<_> = found.par_iter().map(|found| (Input::location_of(&found.location()), found)).collect();
+    let (rows, files): (Vec<_>, Vec<_>) = found.par_iter().partition(|found| found.row().is_some());
+    let mut located: Vec<Located<'_>> =
+        files.into_par_iter().map(|found| (Input::location_of(&found.location()), found, None)).collect();
+    let rows = rows::file(objects, manifest, options, &rows, &bounds_of(rows.iter().copied()))?;
+    located.extend(rows.into_iter().map(|row| (row.location, row.found, Some(row.place))));
     // Paths that overlap find an attempt twice. Of a log and its compressed copy, the log is kept.
     located.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.order().cmp(&b.1.order())));
-    located.dedup_by_key(|(location, _)| *location);
+    located.dedup_by_key(|(location, ..)| *location);
     let in_place = in_place(objects, manifest, options, &located)?;
 
     let is_unchanged = |location: &i64| in_place.get(location).is_some_and(|&unchanged| unchanged > 0);
-    let unread = located.par_iter().filter(|(location, _)| !is_unchanged(location)).map(|&(location, found)| {
-        let id = AttemptId::new(found.location().as_os_str().as_encoded_bytes(), &found.labels.run);
-        Unread { found, location, name: found.name(), id, is_in_place: in_place.contains_key(&location) }
+    let unread = located.par_iter().filter(|(location, ..)| !is_unchanged(location)).map(|(location, found, place)| {
+        let (place, name) = match place {
+            Some(place) => (place.clone(), place.file_name().unwrap_or_default().to_string_lossy().into_owned()),
+            None => (found.location(), found.name()),
+        };
+        let id = AttemptId::new(place.as_os_str().as_encoded_bytes(), &found.labels.run);
+        Unread { found, location: *location, name, id, is_in_place: in_place.contains_key(location) }
     });
     let mut unread: Vec<_> = unread.collect();
     // By instance, since reruns compress best side by side. Of copies, the one that is stored comes first.
@@ -149,7 +144,7 @@ pub(crate) fn sort_out<'a>(
         (a.kind(), !a.is_in_place, a.found.order()).cmp(&(b.kind(), !b.is_in_place, b.found.order()))
     });
 
-    let mut relatives = Relatives::of(objects, manifest, options, &unread)?;
+    let mut relatives = Relatives::of(objects, manifest, options, &unread, &located)?;
     relatives.is_unchanged = in_place.iter().map(|(&location, &unchanged)| (location, unchanged > 0)).collect();
     Ok((unread, in_place.values().sum(), relatives))
 }
@@ -170,13 +165,13 @@ fn in_place(
     objects: &Objects,
     manifest: &Manifest,
     options: &Ingest,
-    located: &[(i64, &Found)],
+    located: &[Located<'_>],
 ) -> Result<HashMap<i64, usize>> {
     if manifest.segments.is_empty() {
         return Ok(HashMap::default());
     }
-    let found_at = |location| located.binary_search_by_key(&location, |(at, _)| *at).ok().map(|at| located[at].1);
-    let bounds = bounds_of(located.iter().map(|(_, found)| *found));
+    let found_at = |location| located.binary_search_by_key(&location, |(at, ..)| *at).ok().map(|at| located[at].1);
+    let bounds = bounds_of(located.iter().map(|(_, found, _)| *found));
     let segments = manifest.segments.par_iter().filter(|segment| segment.bounds.folders.overlaps(&bounds.folders));
     let matches = segments.map(|segment| {
         let mut matches = Vec::new();
@@ -203,34 +198,74 @@ fn in_place(
 }
 
 impl<'a> Relatives<'a> {
-    fn of(objects: &'a Objects, manifest: &'a Manifest, options: &'a Ingest, unread: &[Unread<'_>]) -> Result<Self> {
+    fn of(
+        objects: &'a Objects,
+        manifest: &'a Manifest,
+        options: &'a Ingest,
+        unread: &[Unread<'_>],
+        located: &[Located<'_>],
+    ) -> Result<Self> {
         let (known, by_location, by_labels, by_log, is_unchanged, ids) = Default::default();
-        let mut relatives = Self { objects, options, known, by_location, by_labels, by_log, is_unchanged, ids };
+        let (unfound_by_instance, unfound_by_part) = Default::default();
+        let mut relatives = Self {
+            objects,
+            options,
+            known,
+            by_location,
+            by_labels,
+            by_log,
+            unfound_by_instance,
+            unfound_by_part,
+            is_unchanged,
+            ids,
+        };
         if manifest.segments.is_empty() || unread.is_empty() {
             return Ok(relatives);
         }
         let keys = |one: &Unread<'_>| [one.location, labels_key(&one.found.labels), labels_key(one.found.own_labels())];
         let keys: HashSet<_> = unread.iter().flat_map(keys).collect();
         let ids: HashSet<_> = unread.iter().map(|one| one.id).collect();
-        let is_related = |_, stored: Keys| {
+        let is_related = |stored: Keys| {
             ids.contains(&stored.id)
                 || keys.contains(&stored.location)
                 || stored.labels.iter().any(|key| keys.contains(key))
         };
+        let is_found = |location| located.binary_search_by_key(&location, |(at, ..)| *at).is_ok();
+        let strangers = unread.iter().filter(|one| !one.is_in_place && one.found.row().is_none());
+        let homes: HashSet<_> = strangers.map(|one| leftovers::home(one.found)).collect();
+        let mut around = Span::default();
+        for home in homes.iter().map(|home| home.to_string_lossy()) {
+            around.widen(&home);
+            around.widen(&format!("{home}{MAIN_SEPARATOR}{}", char::MAX));
+        }
         let bounds = bounds_of(unread.iter().map(|one| one.found));
         let segments = manifest.segments.par_iter().filter(|Segment { bounds: its, .. }| {
             its.folders.overlaps(&bounds.folders)
+                || its.folders.overlaps(&around)
                 || its.runs.overlaps(&bounds.runs) && its.instances.overlaps(&bounds.instances)
         });
         let known = segments.map(|segment| {
-            let mut known = Vec::new();
-            segment.look_up(objects, is_related, |row, input| known.push(Known { segment, row, input })).map(|()| known)
+            let (mut known, is_around) = (Vec::new(), segment.bounds.folders.overlaps(&around));
+            let visit = |row, input: Input| {
+                if is_related(Keys::of(&input)) || leftovers::homes(&input).any(|home| homes.contains(home)) {
+                    known.push(Known { segment, row, input });
+                }
+            };
+            let is_wanted = |_, stored: Keys| is_related(stored) || is_around && !is_found(stored.location);
+            segment.look_up(objects, is_wanted, visit).map(|()| known)
         });
         relatives.known = known.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         for (at, Known { input, .. }) in relatives.known.iter().enumerate() {
             relatives.by_location.entry(input.location).or_default().push(at);
             relatives.by_labels.entry(labels_key(&input.attempt.labels)).or_default().push(at);
             relatives.by_log.entry(input.digest(Parts::LOG)).or_default().push(at);
+            if !is_found(input.location) && is_first_run(input) && input.attempt.row().is_none() {
+                relatives.unfound_by_instance.entry(input.own_labels.instance_id.clone()).or_default().push(at);
+                input
+                    .digests
+                    .values()
+                    .for_each(|&part| relatives.unfound_by_part.entry(Some(part)).or_default().push(at));
+            }
         }
         relatives.ids = Mutex::new(relatives.known.iter().map(|known| (known.input.id, false)).collect());
         Ok(relatives)
@@ -247,25 +282,26 @@ impl<'a> Relatives<'a> {
 
     /// Gives `input`, just read, its id and all that it keeps from the attempt that it is.
     pub(crate) fn identify(&self, unread: &Unread<'_>, input: &mut Input) -> Result<Identity> {
-        let peers = self.listed(self.by_labels.get(&labels_key(&input.attempt.labels)));
-        if input.is_only_submitted && peers.clone().any(|peer| !peer.input.is_only_submitted) {
-            return Ok(Identity::Needless);
-        }
-        let submitted = peers.clone().find(|peer| input.is_only_submitted && gives_way(&peer.input, input));
-        let stored = match self.in_same_place(input).or(submitted) {
-            Some(stored) => Some(stored),
-            None => match self.elsewhere(input) {
-                Some(stored) if self.is_unchanged.contains_key(&stored.input.location) => return Ok(Identity::Copy),
-                stored => stored,
-            },
+        let stored = match self
+            .in_same_place(input)
+            .map_or_else(|| self.out_of_place(unread, input), |stored| ControlFlow::Continue(Some(stored)))
+        {
+            ControlFlow::Break(identity) => return Ok(identity),
+            ControlFlow::Continue(stored) => stored,
         };
 
-        let mut replaces = Vec::new();
+        let (mut replaces, mut kept) = (Vec::new(), Kept::default());
         if let Some(stored) = stored {
-            if input.digest(Parts::LOG).is_none() && stored.input.digest(Parts::LOG).is_some() {
-                return Ok(Identity::Keep);
+            let mut old = stored.input.clone();
+            if keeping::needs_parts(&old, input) {
+                old.attempt.parts = stored.segment.parts(self.objects, stored.row)?;
             }
-            self.inherit(stored, unread.found, input)?;
+            kept = keeping::keep(old, unread.found, self.options, input);
+            // Storing it again would not spare the next ingest from reading it.
+            let is_read_again = input.fingerprint.is_none_or(|now| stored.input.fingerprint == Some(now));
+            if kept.is_unchanged && is_read_again && !kept.parts.is_empty() && stored.input.location == input.location {
+                return Ok(Identity::Keep(kept));
+            }
             // Each run of the tests in its log was an attempt.
             let from_its_log = self.listed(self.by_location.get(&stored.input.location));
             let run = &stored.input.attempt.labels.run;
@@ -278,7 +314,7 @@ impl<'a> Relatives<'a> {
         }
         let peers = self.listed(self.by_labels.get(&labels_key(&input.attempt.labels)));
         replaces.extend(peers.filter(|peer| gives_way(&peer.input, input)).map(Known::place));
-        Ok(Identity::Store { is_new: replaces.is_empty(), replaces })
+        Ok(Identity::Store { is_new: replaces.is_empty(), replaces, kept })
     }
 
     fn in_same_place(&self, input: &Input) -> Option<&Known<'a>> {
@@ -286,6 +322,51 @@ impl<'a> Relatives<'a> {
         let has_its_run = here.clone().find(|known| known.input.attempt.labels.run == input.attempt.labels.run);
         let has_its_log = |known: &&Known<'_>| known.input.digest(Parts::LOG) == input.digest(Parts::LOG);
         has_its_run.or_else(|| here.find(has_its_log).filter(|_| self.options.run.is_none()))
+    }
+
+    /// The stored attempt that `input` replaces, though none is in its place; or else why it is not stored.
+    fn out_of_place(&self, unread: &Unread<'_>, input: &mut Input) -> ControlFlow<Identity, Option<&Known<'a>>> {
+        let keep = |stored: &Input, input: &mut Input| {
+            let is_gone = stored.digest(Parts::LOG).is_some() && input.attempt.path != stored.attempt.path;
+            input.attempt.path.clone_from(&stored.attempt.path);
+            let parts = Vec::from_iter(is_gone.then(|| Parts::LOG.to_owned()));
+            ControlFlow::Break(Identity::Keep(Kept { parts, ..Kept::default() }))
+        };
+        if let Some(stored) = self.left_over(unread, input) {
+            let is_new = |(name, digest): (&String, &i64)| {
+                name != Parts::PATCH && !stored.input.digests.values().any(|old| old == digest)
+            };
+            let is_new_evaluation = input.digests.iter().any(is_new) && input.attempt.was_rejected();
+            return if is_new_evaluation { ControlFlow::Continue(Some(stored)) } else { keep(&stored.input, input) };
+        }
+        let mut peers = self.listed(self.by_labels.get(&labels_key(&input.attempt.labels)));
+        if input.is_only_submitted {
+            match peers.clone().find(|peer| !peer.input.is_only_submitted) {
+                Some(peer) if exists(&peer.input.attempt.path) => return ControlFlow::Break(Identity::Needless),
+                Some(peer) => return keep(&peer.input, input),
+                None => {}
+            }
+            if let Some(submitted) = peers.find(|peer| gives_way(&peer.input, input)) {
+                return ControlFlow::Continue(Some(submitted));
+            }
+        }
+        match self.elsewhere(input) {
+            Some(stored) if self.is_unchanged.contains_key(&stored.input.location) => {
+                ControlFlow::Break(Identity::Copy)
+            }
+            stored => ControlFlow::Continue(stored),
+        }
+    }
+
+    /// The stored attempt of which `input` is what is left.
+    fn left_over(&self, unread: &Unread<'_>, input: &Input) -> Option<&Known<'a>> {
+        let by_instance = self.unfound_by_instance.get(&input.own_labels.instance_id);
+        let by_part = self.unfound_by_part.get(&input.digest(Parts::LOG));
+        let mut stored = self.listed(if input.attempt.has_test_output { by_part } else { by_instance });
+        let has_its_run =
+            |known: &Known<'_>| self.options.run.as_deref().is_none_or(|run| *known.input.attempt.labels.run == *run);
+        input.attempt.row().is_none().then_some(())?;
+        stored.find(|known| has_its_run(known) && leftovers::is_leftover(&known.input, unread.found, input))
     }
 
     fn elsewhere(&self, input: &Input) -> Option<&Known<'a>> {
@@ -298,7 +379,7 @@ impl<'a> Relatives<'a> {
                 ![&stored.own_labels.run, &stored.attempt.labels.run].contains(&&input.own_labels.run)
                     && exists(&stored.attempt.path)
             };
-            stored.name == input.name
+            is_namesake(stored, input)
                 && is_first_run(stored)
                 && have_same_bytes(stored, input)
                 && has_its_labels
@@ -313,31 +394,15 @@ impl<'a> Relatives<'a> {
         };
         self.listed(self.by_log.get(&input.digest(Parts::LOG))).filter(is_it).find(&mut claim)
     }
+}
 
-    /// A label or a patch stays until the user gives another. So does any other part, while the log is the same.
-    fn inherit(&self, stored: &Known<'_>, found: &Found, input: &mut Input) -> Result<()> {
-        let old = &stored.input;
-        (input.id, input.attempt.labels) = (old.id, merged_labels(old, found, self.options));
-        let is_same_log = old.digest(Parts::LOG) == input.digest(Parts::LOG);
-        let keeps_given_patch = old.patch_is_given && !input.patch_is_given && !found.has_patch_file();
-        let keeps = |name: &&String| match name.as_str() {
-            Parts::PATCH => keeps_given_patch || input.digest(name).is_none(),
-            _ => is_same_log && input.attempt.parts.get(name).is_none_or(<[u8]>::is_empty),
-        };
-        let kept: Vec<_> = old.digests.keys().filter(keeps).collect();
-        if !kept.is_empty() {
-            let mut parts = stored.segment.parts(self.objects, stored.row)?;
-            for name in kept {
-                *input.attempt.parts.entry(name.clone()) = parts.remove(name).unwrap_or_default();
-            }
-            input.digest_parts();
-        }
-        input.patch_is_given |= keeps_given_patch;
-        if is_same_log {
-            input.attempt.published = input.attempt.published.or(old.attempt.published);
-        }
-        Ok(())
-    }
+/// Whether two attempts have one name in their folders. A row with a log may have any number in its file.
+fn is_namesake(stored: &Input, input: &Input) -> bool {
+    let Some((before, now)) = stored.attempt.row().zip(input.attempt.row()) else { return stored.name == input.name };
+    // The rows of one file have been matched already, and one that was not is new, even if another is equal to it.
+    before.plain_file() != now.plain_file()
+        && before.stem() == now.stem()
+        && (before.number == now.number || input.digest(Parts::LOG).is_some())
 }
 
 fn is_first_run(stored: &Input) -> bool {

@@ -6,11 +6,14 @@ mod intake;
 mod options;
 mod outcome;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use rayon::prelude::*;
 use testsift_parse::decode_text;
-use testsift_source::{Budget, DatasetFiles, Finds, Phase, Predictions, Search, digest64, is_url, read_file};
+use testsift_source::{
+    Budget, DatasetFiles, Finds, Found, Phase, Predictions, Search, digest64, is_url, read_file, resolve,
+};
 
 pub use self::options::{Ingest, Shard};
 pub use self::outcome::{Ingested, Progress};
@@ -63,6 +66,7 @@ impl Ingest {
             || self.find(&before, &settled, predictions, &budget),
         );
         let (mut finds, mut draft) = (finds?, draft?);
+        warnings.extend(change.datasets.iter_mut().flat_map(DatasetFiles::take_warnings));
         warnings.append(&mut draft.warnings);
         progress.check()?;
 
@@ -70,6 +74,13 @@ impl Ingest {
         let lease = lease.unwrap_or_else(|| Lease::take(&store.objects));
         let manifest = draft.commit(&store, &change)?;
         drop(change);
+        let sources = self.sources(&finds);
+        if !sources.is_subset(&manifest.sources) {
+            store.commit(|manifest| {
+                manifest.sources.extend(sources.iter().cloned());
+                Ok(())
+            })?;
+        }
         let (manifest, rewritten) = compact::upgrade(&store, manifest, &budget, progress)?;
 
         if finds.lacks_failures() {
@@ -117,6 +128,14 @@ impl Ingest {
         Ok(ingested)
     }
 
+    /// The files on this machine that it reads, besides each attempt's own.
+    fn sources(&self, finds: &Finds) -> BTreeSet<String> {
+        let shared: BTreeSet<_> = finds.attempts.iter().flat_map(Found::shared_files).collect();
+        let named = self.predictions.iter().chain(&self.rules).chain(&self.grammars).map(|path| &**path);
+        let paths = named.chain(self.datasets.iter().chain(&shared).map(Path::new));
+        paths.filter(|path| path.is_file() || path.is_dir()).map(|path| resolve(path).display().to_string()).collect()
+    }
+
     fn settings(&self) -> Result<Change> {
         let read = |path: &Path| {
             let toml = decode_text(&read_file(path)?).0.into_owned();
@@ -134,7 +153,7 @@ impl Ingest {
 
     fn open(&self, source: &str) -> Result<DatasetFiles> {
         Ok(match is_url(source) {
-            true => DatasetFiles::from_bytes(source, read_file(Path::new(source))?),
+            true => DatasetFiles::from_bytes(source, read_file(Path::new(source))?).choose(self.split.as_deref())?,
             false => DatasetFiles::open(source, self.split.as_deref())?,
         })
     }

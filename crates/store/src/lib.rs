@@ -1,13 +1,14 @@
 //! Keeps attempts and datasets as Parquet: what the user gave apart from what is derived from it.
 //!
-//! An [`Ingest`] takes the attempts that `testsift-source` finds, tells which are new (`identity`), and writes each
+//! An [`Ingest`] takes the attempts that `testsift-source` finds, tells which are new (`identity`, with `rows` and
+//! `leftovers`) and what the others keep (`keeping`), and writes each
 //! as `inputs` and, through a `derivation`, as `derived` rows. Both go into a `segment`, which counts once a
 //! `commit` adds it to the [`Store`]'s `manifest`. The manifest's `catalog` holds the datasets, rules and grammars.
 //!
 //! A [`Snapshot`] is the store at one commit: it names the [`Stored`] files for a query engine to scan, and gives
 //! back logs and tasks. No file is ever changed, so `regrade` adds a layer of derived rows, and `compact` writes a
 //! segment that takes others' place. `settle` counts what depends on a whole run. `sweep` deletes what is long dead,
-//! and `repair` mends what is damaged.
+//! and `repair` mends what is damaged. `outputs` keeps commands from writing over a store or its sources.
 
 mod catalog;
 mod commit;
@@ -23,12 +24,17 @@ mod id;
 mod identity;
 mod ingest;
 mod inputs;
+mod keeping;
 mod lease;
+mod leftovers;
 mod manifest;
+mod outputs;
 mod phase;
+mod purge;
 mod regrade;
 mod remove;
 mod repair;
+mod rows;
 mod runs;
 mod schema;
 mod segment;

@@ -45,6 +45,12 @@ pub(crate) struct Manifest {
     pub(crate) coverage: Coverage,
     /// The archives whose attempts are all stored, by path.
     pub(crate) archives: BTreeMap<String, Archive>,
+    /// The files that were read besides the attempts' own: datasets, predictions, summaries, rules and grammars.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) sources: BTreeSet<String>,
+    /// What `remove` was given, for the runs whose logs some file may still hold.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) unpurged: BTreeSet<String>,
     /// Files that no longer count, and since when. A query that began earlier may still be reading them.
     pub(crate) retired: BTreeMap<FileId, i64>,
     /// When files that never got to count were last looked for.

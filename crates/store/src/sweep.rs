@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use foldhash::HashSet;
+use testsift_source::Objects;
 
 use crate::error::Result;
 use crate::id::{FileId, now};
@@ -19,7 +20,7 @@ const FOLDERS: [&str; 5] = [inputs::FOLDER, derived::FOLDER, catalog::FOLDER, fo
 
 pub(crate) fn sweep(store: &Store, grace: Duration) -> Result<()> {
     let objects = &store.objects;
-    FOLDERS.iter().chain([&commit::FOLDER]).for_each(|folder| objects.delete_partial(folder, grace));
+    delete_partial(objects, grace);
     let (manifest, time) = (store.manifest()?, now());
     let cutoff = time.saturating_sub(i64::try_from(grace.as_micros()).unwrap_or(i64::MAX));
     // Whoever takes a lease after this reads `manifest` or a later one.
@@ -29,6 +30,22 @@ pub(crate) fn sweep(store: &Store, grace: Duration) -> Result<()> {
     if early.is_none() && manifest.swept_at > time - (time - cutoff) / 4 {
         return Ok(());
     }
+    delete_due(objects, &manifest, retired_by, cutoff)?;
+    let forget = |latest: &mut Manifest| {
+        latest.retired.retain(|id, _| manifest.retired.get(id).is_none_or(|&since| since > retired_by));
+        latest.swept_at = time;
+        Ok(())
+    };
+    store.commit(forget).map(drop)
+}
+
+/// Deletes what killed writers left of the files that they were writing.
+pub(crate) fn delete_partial(objects: &Objects, grace: Duration) {
+    FOLDERS.iter().chain([&commit::FOLDER]).for_each(|folder| objects.delete_partial(folder, grace));
+}
+
+/// Deletes the files that were `retired_by` one time, and those written by the `cutoff` that never got to count.
+pub(crate) fn delete_due(objects: &Objects, manifest: &Manifest, retired_by: i64, cutoff: i64) -> Result<()> {
     let counting: HashSet<_> = manifest.file_ids().collect();
     for folder in FOLDERS {
         for file in objects.list(&objects.path(folder))? {
@@ -45,12 +62,7 @@ pub(crate) fn sweep(store: &Store, grace: Duration) -> Result<()> {
             }
         }
     }
-    let forget = |latest: &mut Manifest| {
-        latest.retired.retain(|id, _| manifest.retired.get(id).is_none_or(|&since| since > retired_by));
-        latest.swept_at = time;
-        Ok(())
-    };
-    store.commit(forget).map(drop)
+    Ok(())
 }
 
 /// If too many files are retired, the time up to which they need not be kept.

@@ -1,19 +1,20 @@
 //! What `audit --emit` writes and says.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use anyhow::Result;
 use testsift_analysis::audit::{ListChange, MendedTasks};
 
-use crate::output::{Format, count, fitted, note, print_rows, say, some_of, warn, warn_left_out, write_dataset};
+use crate::output::{
+    Destination, Format, count, fitted, note, print_rows, say, some_of, warn, warn_left_out, write_dataset,
+};
 
 const COLUMNS: &[&str] = &["instance_id", "test_group", "change", "reason", "name", "new_name"];
 
 /// How many changes of each sort a terminal gets.
 const SHOWN: usize = 3;
 
-pub(super) fn emit(mended: &MendedTasks, path: &Path, format: Format) -> Result<()> {
+pub(super) fn emit(mended: &MendedTasks, path: &Destination, format: Format) -> Result<()> {
     warn_left_out(&mended.emptied, "with no FAIL_TO_PASS name left");
     for (instances, what) in [
         (&mended.unmended, "a cut or docstring name stays, since no gold log has its test"),

@@ -16,7 +16,7 @@ use testsift_query::Session;
 use self::script::Statement;
 use crate::args::StoreArg;
 use crate::exit::Exit;
-use crate::output::{Format, count, note, print_batches, warn, write_file, write_parquet};
+use crate::output::{Destination, Format, count, note, print_batches, warn, write_file, write_parquet};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -138,8 +138,11 @@ fn print(statements: &[Statement<'_>], args: &Args, format: Format) -> Result<()
 fn write(statements: &[Statement<'_>], args: &Args, out: Option<&Path>) -> Result<()> {
     let [Statement::Sql(sql)] = statements else { bail!("a Parquet file holds the rows of one query; give just one") };
     ensure!(out.is_some() || !io::stdout().is_terminal(), "Parquet is not for a terminal; add --out FILE");
-    let batches = args.session()?.sql(sql)?;
-    if let Some(path) = out {
+    let session = args.session()?;
+    let inputs: Vec<_> = args.tables.iter().map(|(_, file)| file).chain(&args.file).map(PathBuf::as_path).collect();
+    let out = out.map(|path| Destination::apart_from(session.snapshot(), path, &inputs)).transpose()?;
+    let batches = session.sql(sql)?;
+    if let Some(path) = &out {
         let rows = write_file(path, |file| write_parquet(file, batches))?;
         note(format!("Wrote {} to {}", count(rows, "row"), path.display()));
     } else {

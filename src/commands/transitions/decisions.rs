@@ -1,7 +1,6 @@
 //! What `transitions --emit` writes, and says of each task.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -9,7 +8,9 @@ use serde_json::json;
 use testsift_analysis::transitions::{Assurance, Decision, DerivedLists, Reason, TransitionCounts, Transitions};
 
 use super::COUNTS;
-use crate::output::{Format, count, note, print_rows, say, some_of, thousands, warn, warn_left_out, write_dataset};
+use crate::output::{
+    Destination, Format, count, note, print_rows, say, some_of, thousands, warn, warn_left_out, write_dataset,
+};
 
 #[rustfmt::skip]
 const COLUMNS: [&str; 10] = [
@@ -17,7 +18,7 @@ const COLUMNS: [&str; 10] = [
     "more_runs_after", "names_lost",
 ];
 
-pub(super) fn write(derived: &DerivedLists, path: &Path) -> Result<()> {
+pub(super) fn write(derived: &DerivedLists, path: &Destination) -> Result<()> {
     warn_left_out(&derived.unpaired, "without a completed attempt on each side");
     warn_left_out(&derived.no_parser, "whose official parser testsift does not reproduce (--names id writes them)");
     warn_left_out(&derived.no_fail_to_pass, "with no FAIL_TO_PASS test");

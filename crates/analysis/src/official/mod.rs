@@ -118,7 +118,7 @@ pub fn write(session: &Session, scores: &[Score], folder: &Path) -> Result<Writt
     }
     let datasets = dataset_tasks(session)?;
     let runs = plan(scores, attempts, &datasets);
-    refuse_to_replace(folder, &runs)?;
+    refuse_to_replace(session, folder, &runs)?;
     // The manifest goes first: it is what allows a second try after a failure midway.
     let manifest = folder.join(manifest::FILE);
     let unlike = crate::environments::unlike_versions(session, runs.iter().map(|run| &run.score.name))?;
@@ -168,16 +168,17 @@ fn plan<'a>(
 }
 
 /// The same names are in a tree of logs, where they are the only record of what was published.
-fn refuse_to_replace(folder: &Path, runs: &[Run<'_>]) -> Result<()> {
+fn refuse_to_replace(session: &Session, folder: &Path, runs: &[Run<'_>]) -> Result<()> {
     let reports = runs.iter().flat_map(|run| &run.attempts).filter_map(|attempt| attempt.report.as_deref());
     let files = reports.chain(runs.iter().filter_map(|run| run.summary.as_deref())).chain([Path::new(manifest::FILE)]);
-    let holds_anything = |file: &PathBuf| file.metadata().is_ok_and(|file| file.len() > 0);
+    let files: Vec<_> = files.map(|file| folder.join(file)).collect();
+    let holds_anything = |file: &&PathBuf| file.metadata().is_ok_and(|file| file.len() > 0);
     if !manifest::is_in(folder)
-        && let Some(file) = files.map(|file| folder.join(file)).find(holds_anything)
+        && let Some(file) = files.iter().find(holds_anything)
     {
         refuse!("`{}` exists, and testsift did not write it; give --out a new folder", file.display());
     }
-    Ok(())
+    Ok(session.snapshot().check_outputs(&files, &[])?)
 }
 
 fn write_reports(session: &Session, runs: &[Run<'_>], folder: &Path) -> Result<()> {

@@ -1,6 +1,6 @@
 //! A dataset's files, and the tasks in them one at a time.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 use std::path::Path;
 
@@ -71,23 +71,52 @@ impl DatasetFiles {
         Self::new(content, short_name(&absolute), absolute).choose(split)
     }
 
-    /// Looks for the wanted split in the rows, where no file is named for one.
-    fn choose(mut self, wanted: Option<&str>) -> Result<Self, DatasetError> {
-        let (Some(wanted), None) = (wanted, &self.split) else { return Ok(self) };
-        let mut found = BTreeSet::new();
-        self.content.for_each_batch(|_, records| {
-            found.extend(records.iter().filter_map(|(_, record)| row::split(&record.cells)).map(str::to_owned));
-            Ok::<_, DatasetError>(())
-        })?;
-        if found.is_empty() {
-            let source = &self.source;
-            self.content.warnings.push(format!("`{source}` has no splits, so all of it is read, not only `{wanted}`"));
-        } else if found.contains(wanted) {
-            self.split = Some(wanted.to_owned());
-        } else {
-            return Err(DatasetError::no_split(&self.source, wanted, found.iter().map(String::as_str)));
+    /// Chooses among the splits that the rows name, where no file is named for one. The default is `test`.
+    pub fn choose(mut self, wanted: Option<&str>) -> Result<Self, DatasetError> {
+        if self.split.is_some() {
+            return Ok(self);
+        }
+        let (mut found, mut unnamed) = (BTreeMap::<String, usize>::new(), 0);
+        let counted = self.content.for_each_batch(|_, records| {
+            for (_, record) in &records {
+                match row::split(&record.cells) {
+                    Some(split) => *found.entry(split.to_lowercase()).or_default() += 1,
+                    None => unnamed += 1,
+                }
+            }
+            // Most datasets have no such column, and are spared a second reading.
+            if found.is_empty() && unnamed > 0 && wanted.is_none() { Err(None) } else { Ok(()) }
+        });
+        counted.or_else(|error: Option<DatasetError>| error.map_or(Ok(()), Err))?;
+
+        let (source, warnings) = (&self.source, &mut self.content.warnings);
+        match (wanted, found.len()) {
+            (None, 0 | 1) => return Ok(self),
+            (Some(wanted), 0) => {
+                warnings.push(format!("`{source}` has no splits, so all of it is read, not only `{wanted}`"))
+            }
+            _ => {
+                let (splits, wanted) = (found.keys().map(String::as_str).collect(), wanted.map(str::to_lowercase));
+                let split = folder::choose_split(source, splits, wanted.as_deref())?;
+                if wanted.is_none() {
+                    let others: Vec<_> = found.keys().map(String::as_str).filter(|other| *other != split).collect();
+                    let others = others.join(", ");
+                    warnings.push(format!(
+                        "only the split `{split}` of `{source}` is read; --split chooses another: {others}"
+                    ));
+                }
+                if unnamed > 0 {
+                    warnings.push(format!("`{source}` has rows that name no split ({unnamed}), and they are left out"));
+                }
+                self.split = Some(split.to_owned());
+            }
         }
         Ok(self)
+    }
+
+    /// Takes away what the user should know of how the files were chosen, whether or not their rows are then read.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.content.warnings)
     }
 
     /// Hands each instance's first row to `visit`, in order, and returns what the user should know.
@@ -101,7 +130,9 @@ impl DatasetFiles {
         let (mut firsts, mut doubts) = (HashMap::default(), IndexMap::<&str, Mentions>::new());
         let mut lacks_lists = None;
         self.content.for_each_batch(|file, mut records| {
-            records.retain(|(_, record)| only.is_none() || row::split(&record.cells) == only);
+            records.retain(|(_, record)| {
+                only.is_none() || row::split(&record.cells).map(str::to_lowercase).as_deref() == only
+            });
             // The first row decides, so that a later one which was cut short is still refused.
             lacks_lists = lacks_lists.or(records.first().map(|(_, record)| row::is_metadata(&record.cells)));
             let read = records.into_par_iter().map(|(row, record)| {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 
 use self::cache::Cache;
-use self::client::{Client, Listing, Settings, Token};
+use self::client::{Client, Failure, Listing, Settings, Token};
 pub(super) use self::id::HubId;
 use super::card::{self, Card};
 use super::folder::{self, DEFAULT_SPLIT, Selection};
@@ -22,15 +22,14 @@ const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 pub(super) struct Hub {
     settings: Settings,
     cache: PathBuf,
-    offline: bool,
+    /// The variable that forbids requests, if one does.
+    offline: Option<&'static str>,
 }
 
-/// The files that the cache has of a split.
+/// The files of a split, all of which the cache is known to have.
 struct Cached {
     commit: String,
     selection: Selection,
-    /// Nothing is missing of the files: they are in a listing, numbered, or named one by one in the card.
-    is_whole: bool,
     /// No card that we have not seen could choose other files.
     is_right: bool,
 }
@@ -52,42 +51,52 @@ impl Hub {
         let endpoint = text("HF_ENDPOINT").unwrap_or_else(|| DEFAULT_ENDPOINT.to_owned());
         let authorities =
             ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"].into_iter().find_map(|name| Some((name, path(name)?)));
+        // As in `huggingface_hub`, the older name counts only where the newer one is not set.
+        let hub_offline = if text("HF_HUB_OFFLINE").is_some() { "HF_HUB_OFFLINE" } else { "TRANSFORMERS_OFFLINE" };
         Hub {
             settings: Settings { endpoint, token, authorities },
             cache: path("HF_HUB_CACHE").or_else(|| path("HUGGINGFACE_HUB_CACHE")).unwrap_or_else(|| home.join("hub")),
-            offline: ["HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE"].into_iter().any(is_on),
+            offline: [hub_offline, "HF_DATASETS_OFFLINE"].into_iter().find(|name| is_on(name)),
         }
     }
 
+    /// Asks the Hub which commit the revision is now, and reads the cache without an answer only if it has to.
     pub(super) fn read(&self, id: &HubId, wanted: Option<&str>) -> Result<Content, DatasetError> {
         let cache = Cache::of(&self.cache, id);
-        let cached = match Cached::find(&cache, id, wanted) {
-            Ok(Some(cached)) if self.offline || cached.is_whole && cached.is_right => return cached.read(&cache, id),
-            Err(DatasetError::NoSplit { wanted, found, .. }) if self.offline => {
+        let cached = match (Cached::find(&cache, id, wanted), self.offline) {
+            // A commit never changes.
+            (Ok(Some(cached)), offline) if cached.commit == id.revision && (cached.is_right || offline.is_some()) => {
+                return cached.selection.read(&cache.snapshot(&cached.commit));
+            }
+            (Ok(Some(cached)), Some(variable)) => return cached.read(&cache, id, &format!("{variable} is set")),
+            (Err(DatasetError::NoSplit { wanted, found, .. }), Some(variable)) => {
                 return Err(id.refuse(format!(
-                    "HF_HUB_OFFLINE is set, and the cache has no split `{wanted}`; unset it, or pass --split with one of: {}",
+                    "{variable} is set, and the cache has no split `{wanted}`; unset it, or pass --split with one of: {}",
                     found.join(", ")
                 )));
             }
-            _ if self.offline => {
+            (_, Some(variable)) => {
                 let cache = self.cache.display();
                 return Err(id.refuse(format!(
-                    "HF_HUB_OFFLINE is set, and `{cache}` has no whole copy; unset it, or pass a file"
+                    "{variable} is set, and `{cache}` has no whole copy, or none that is known to be whole; unset it, \
+                     or pass a file"
                 )));
             }
-            cached => cached.ok().flatten(),
+            (cached, None) => cached.ok().flatten(),
         };
-        // A copy that may lack something is completed, and not exchanged for a newer one.
-        let revision = cached.as_ref().map_or(&id.revision, |cached| &cached.commit);
-        match Client::new(&self.settings, id).and_then(|client| Ok((client.list(revision)?, client))) {
-            Ok((listing, client)) => download(&client, &cache, id, &listing, wanted),
-            Err(error) => cached.ok_or(error)?.read(&cache, id),
+        let client = Client::new(&self.settings, id)?;
+        match (client.list(cached.is_none()), cached) {
+            (Ok(listing), _) => download(&client, &cache, id, &listing, wanted),
+            (Err(Failure::NoAnswer(DatasetError::Hub { problem, .. })), Some(cached)) => {
+                cached.read(&cache, id, &problem)
+            }
+            (Err(Failure::NoAnswer(error) | Failure::NoSuchRevision(error)), _) => Err(error),
         }
     }
 }
 
 impl Cached {
-    /// `None` if the cache is known to lack some of the files.
+    /// `None` unless a listing, the numbers of the shards or the card shows that the cache has all of the files.
     fn find(cache: &Cache, id: &HubId, wanted: Option<&str>) -> Result<Option<Cached>, DatasetError> {
         let Some(commit) = cache.commit(&id.revision) else { return Ok(None) };
         let (snapshot, listing) = (cache.snapshot(&commit), cache.listing(&commit));
@@ -102,18 +111,16 @@ impl Cached {
         let is_whole = is_listed || selection.files.iter().all(is_counted);
         let is_right = has_readme || is_listed && !paths.iter().any(|path| path == card::FILE);
         let is_there = selection.files.iter().all(|file| snapshot.join(file).is_file());
-        Ok(is_there.then_some(Cached { commit, selection, is_whole, is_right }))
+        Ok((is_there && is_whole).then_some(Cached { commit, selection, is_right }))
     }
 
-    fn read(self, cache: &Cache, id: &HubId) -> Result<Content, DatasetError> {
-        let files = self.selection.files.join(", ");
+    /// Reads a copy that may be out of date, and says why the Hub did not confirm it.
+    fn read(self, cache: &Cache, id: &HubId, why: &str) -> Result<Content, DatasetError> {
         let mut content = self.selection.read(&cache.snapshot(&self.commit))?;
-        if !self.is_whole {
-            content.warnings.push(format!(
-                "`{id}` is read from the cache, and only the Hub can say whether that is all of it ({files}); \
-                 if tasks are missing, ingest it once where the Hub can be reached"
-            ));
-        }
+        content.warnings.push(format!(
+            "`{id}` is read from the cache, at commit {}, and the Hub may have a newer one: {why}",
+            self.commit
+        ));
         Ok(content)
     }
 }

@@ -48,7 +48,8 @@ pub(super) fn is_patch(column: &str) -> bool {
 }
 
 pub(super) fn split(cells: &Map<String, Value>) -> Option<&str> {
-    cells.get("split")?.as_str()
+    let (_, cell) = cells.iter().find(|(column, _)| column.trim().eq_ignore_ascii_case("split"))?;
+    Some(cell.as_str()?.trim()).filter(|split| !split.is_empty())
 }
 
 /// Gives known columns their usual spelling. Where two claim one, the one already spelled so wins, as in the

@@ -1,10 +1,10 @@
 //! Reads the found attempts that the store lacks, and stores them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashSet;
-use testsift_source::{Attempt, Budget, Found, Unreadable};
+use testsift_source::{Attempt, Budget, Found, Parts, Unreadable};
 
 use super::{Ingest, Ingested, Progress};
 use crate::derivation::Derivation;
@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::id::now;
 use crate::identity::{Identity, Relatives, Unread, have_same_bytes, sort_out};
 use crate::inputs::Input;
+use crate::keeping::Kept;
 use crate::manifest::Manifest;
 use crate::segment::{Origin, Rivals};
 use crate::workers::{Sink, Workers};
@@ -26,8 +27,33 @@ struct Account {
     replaced: usize,
     kept: usize,
     copies: BTreeSet<String>,
+    /// For each kind of file that is gone or damaged, the attempts that keep the stored one.
+    losses: BTreeMap<&'static str, BTreeSet<String>>,
     warnings: BTreeSet<String>,
     unreadable: Vec<Unreadable>,
+}
+
+impl Account {
+    fn note_losses(&mut self, path: &str, kept: &Kept) {
+        let kinds = kept.parts.iter().map(|part| match part.as_str() {
+            Parts::LOG => "log",
+            Parts::PATCH => "patch",
+            Parts::REPORT => "report.json",
+            Parts::HARNESS_LOG => "harness's own log",
+            Parts::RESULT => "result file",
+            part if Parts::is_test_output(part) => "further test output",
+            _ => "harness's record",
+        });
+        for kind in kinds.chain(kept.verdict.then_some("published verdict")) {
+            self.losses.entry(kind).or_default().insert(path.to_owned());
+        }
+    }
+}
+
+/// The first of some paths, and a count of the rest.
+fn first_of(paths: &BTreeSet<String>) -> Option<String> {
+    let others = if paths.len() > 1 { format!(" (and {} more)", paths.len() - 1) } else { String::new() };
+    Some(format!("`{}`{others}", paths.first()?))
 }
 
 struct Intake<'a> {
@@ -67,11 +93,16 @@ pub(super) fn store_new(
     (ingested.added, ingested.replaced) = (account.added, account.replaced);
     ingested.unchanged += account.kept;
     ingested.warnings.extend(account.warnings);
-    ingested.warnings.extend(account.copies.first().map(|first| {
-        let others = account.copies.len() - 1;
-        let others = if others > 0 { format!(" (and {others} more)") } else { String::new() };
+    ingested.warnings.extend(account.losses.iter().filter_map(|(kind, paths)| {
+        Some(format!(
+            "the {kind} of the attempt at {} is now missing, cut short or damaged, so the stored one is kept; to \
+             forget it, use `testsift remove`",
+            first_of(paths)?
+        ))
+    }));
+    ingested.warnings.extend(first_of(&account.copies).map(|first| {
         format!(
-            "`{first}`{others} is a copy of another log with the same run, model and instance, and counts once; \
+            "{first} is a copy of another log with the same run, model and instance, and counts once; \
              to count it too, ingest it with another --run"
         )
     }));
@@ -125,13 +156,23 @@ impl Intake<'_> {
                 taken.push(Input { attempt, own_labels, digests, ..Input::default() });
             }
             match identity {
-                Identity::Store { replaces, is_new } => {
+                Identity::Store { replaces, is_new, kept } => {
+                    self.account().note_losses(&input.attempt.path, &kept);
+                    let has_only_lost = kept.is_unchanged && (kept.verdict || !kept.parts.is_empty());
                     let added = sink.add(input, Origin::Read { replaces: &replaces }, found.may_repeat)?;
                     let account = &mut *self.account();
-                    *(if is_new { &mut account.added } else { &mut account.replaced }) += added.attempts;
-                    problem = added.problem;
+                    *match (is_new, has_only_lost) {
+                        (true, _) => &mut account.added,
+                        (false, true) => &mut account.kept,
+                        (false, false) => &mut account.replaced,
+                    } += added.attempts;
+                    problem = added.problem.or(problem);
                 }
-                Identity::Keep => self.account().kept += 1,
+                Identity::Keep(kept) => {
+                    let mut account = self.account();
+                    account.note_losses(&input.attempt.path, &kept);
+                    account.kept += 1;
+                }
                 Identity::Copy if !found.is_only_submitted() => _ = self.account().copies.insert(path.clone()),
                 Identity::Copy | Identity::Needless => {}
             }

@@ -38,7 +38,7 @@ pub(crate) struct Keys {
 }
 
 impl Keys {
-    fn of(input: &Input) -> Self {
+    pub(crate) fn of(input: &Input) -> Self {
         let labels = [labels_key(&input.attempt.labels), labels_key(&input.own_labels)];
         Self { id: input.id, location: input.location, labels }
     }

@@ -62,6 +62,14 @@ enum Fault {
     /// With the seconds that the Hub asks us to wait.
     Passing(String, Option<u32>),
     Lasting(DatasetError),
+    NoSuchRevision(DatasetError),
+}
+
+/// Why a request came to nothing.
+pub(super) enum Failure {
+    /// It cannot be reached, is failing, or refuses us. `huggingface_hub` then falls back on its cache.
+    NoAnswer(DatasetError),
+    NoSuchRevision(DatasetError),
 }
 
 /// Fetches from one dataset.
@@ -104,11 +112,14 @@ impl<'a> Client<'a> {
         Ok(Client { id, settings, endpoint, token, agent: config.build().new_agent() })
     }
 
-    pub(super) fn list(&self, revision: &str) -> Result<Listing, DatasetError> {
-        let path = ["api", "datasets"].into_iter().chain(self.id.repo.split('/')).chain(["revision", revision]);
-        let info = serde_json::from_slice(&self.get(path)?).ok().filter(|info: &DatasetInfo| is_name(&info.sha));
-        let DatasetInfo { sha, siblings } =
-            info.ok_or_else(|| self.id.refuse("the answer is not a list of files; check HF_ENDPOINT, and any proxy"))?;
+    /// Lists the dataset's revision. Unless it `is_patient`, it does not wait for a Hub that is busy.
+    pub(super) fn list(&self, is_patient: bool) -> Result<Listing, Failure> {
+        let path =
+            ["api", "datasets"].into_iter().chain(self.id.repo.split('/')).chain(["revision", &self.id.revision]);
+        let answer = self.get(path, if is_patient { &PAUSES } else { &[] })?;
+        let info = serde_json::from_slice(&answer).ok().filter(|info: &DatasetInfo| is_name(&info.sha));
+        let problem = "the answer is not a list of files; check HF_ENDPOINT, and any proxy";
+        let DatasetInfo { sha, siblings } = info.ok_or_else(|| Failure::NoAnswer(self.id.refuse(problem)))?;
         // These become paths in the cache, which they must not leave.
         let stays_inside = |path: &String| path.split('/').all(|part| !matches!(part, "" | ".."));
         let paths = siblings.into_iter().map(|file| file.rfilename);
@@ -119,23 +130,25 @@ impl<'a> Client<'a> {
     }
 
     pub(super) fn file(&self, commit: &str, name: &str) -> Result<Vec<u8>, DatasetError> {
-        self.get(format!("datasets/{}/resolve/{commit}/{name}", self.id.repo).split('/'))
+        let answer = self.get(format!("datasets/{}/resolve/{commit}/{name}", self.id.repo).split('/'), &PAUSES);
+        answer.map_err(|(Failure::NoAnswer(error) | Failure::NoSuchRevision(error))| error)
     }
 
-    fn get<'s>(&self, path: impl Iterator<Item = &'s str>) -> Result<Vec<u8>, DatasetError> {
-        let (mut url, mut pauses) = (self.endpoint.clone(), PAUSES.into_iter());
+    fn get<'s>(&self, path: impl Iterator<Item = &'s str>, pauses: &[u32]) -> Result<Vec<u8>, Failure> {
+        let (mut url, mut pauses) = (self.endpoint.clone(), pauses.iter().copied());
         if let Ok(mut segments) = url.path_segments_mut() {
             segments.pop_if_empty().extend(path);
         }
         loop {
             let pause = match (self.get_once(&url), pauses.next()) {
                 (Ok(bytes), _) => return Ok(bytes),
-                (Err(Fault::Lasting(error)), _) => return Err(error),
+                (Err(Fault::Lasting(error)), _) => return Err(Failure::NoAnswer(error)),
+                (Err(Fault::NoSuchRevision(error)), _) => return Err(Failure::NoSuchRevision(error)),
                 (Err(Fault::Passing(problem, Some(asked))), _) if asked > LONGEST_PAUSE => {
-                    return Err(self.id.refuse(format!("{problem}; try again in {asked} seconds")));
+                    return Err(Failure::NoAnswer(self.id.refuse(format!("{problem}; try again in {asked} seconds"))));
                 }
                 (Err(Fault::Passing(problem, _)), None) => {
-                    return Err(self.id.refuse(format!("{problem}; try again later")));
+                    return Err(Failure::NoAnswer(self.id.refuse(format!("{problem}; try again later"))));
                 }
                 // The Hub rounds its seconds down.
                 (Err(Fault::Passing(_, asked)), Some(pause)) => asked.map_or(pause, |asked| asked + 1),
@@ -163,7 +176,9 @@ impl<'a> Client<'a> {
             return Err(Fault::Passing(format!("{host} answered {status}"), pause_asked(status, response.headers())));
         }
         if !response.status().is_success() {
-            return Err(refuse(format!("{host} answered {status}{}", self.explain(status, response.headers()))));
+            let error = self.id.refuse(format!("{host} answered {status}{}", self.explain(status, response.headers())));
+            let lacks_revision = header(response.headers(), "X-Error-Code") == Some("RevisionNotFound");
+            return Err(if lacks_revision { Fault::NoSuchRevision(error) } else { Fault::Lasting(error) });
         }
         file::bounded(response.into_body().into_reader(), 0)
             .map_err(|error| Fault::Passing(format!("the download from {host} broke off ({error})"), None))?

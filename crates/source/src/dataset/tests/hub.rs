@@ -102,7 +102,7 @@ fn an_alias_is_downloaded_once_and_the_token_goes_only_to_the_hub() {
     assert_eq!((first.name.as_str(), first.source.as_str()), ("SWE-bench_Verified", "SWE-bench/SWE-bench_Verified"));
     assert_eq!((ids(&second), second.split.as_deref(), &second.digest), (vec!["a"], Some("test"), &first.digest));
     let with_token: Vec<_> = stage.requests().iter().map(|head| head.contains("Bearer made-up")).collect();
-    assert_eq!(with_token, [true, true, false]);
+    assert_eq!(with_token, [true, true, false, false]);
     assert!(stage.home.path().join(format!("{CACHE}/snapshots/{COMMIT}/{SHARD}")).is_file());
 }
 
@@ -182,7 +182,7 @@ fn the_card_chooses_the_files() {
 }
 
 #[test]
-fn a_dataset_with_no_test_split_needs_the_hub_only_once() {
+fn a_dataset_with_no_test_split_is_downloaded_only_once() {
     for file in ["data/train-00000-of-00001.parquet", "tasks.jsonl"] {
         let stage = Stage::new(&[("README.md", ok(b"# Tasks")), ("dataset_infos.json", ok(b"{}")), (file, task("a"))]);
         assert_eq!(ids(&stage.load("verified", None, &[]).unwrap()), ["a"]);
@@ -190,12 +190,12 @@ fn a_dataset_with_no_test_split_needs_the_hub_only_once() {
 
         let again = stage.load("verified", None, &[]).unwrap();
 
-        assert_eq!((ids(&again), again.warnings.len(), stage.requests().len()), (vec!["a"], 0, 0));
+        assert_eq!((ids(&again), again.warnings.len(), stage.requests().len()), (vec!["a"], 0, 1));
     }
 }
 
 #[test]
-fn what_the_datasets_library_cached_needs_no_request() {
+fn what_the_datasets_library_cached_is_read_offline() {
     let stage = Stage::new(&[]);
     stage.cache(
         "README.md",
@@ -203,22 +203,52 @@ fn what_the_datasets_library_cached_needs_no_request() {
     );
     stage.cache("data/train-00000-of-00001.parquet", parquet(&batch(&["a"])));
 
-    assert_eq!(ids(&stage.load("verified", None, &[]).unwrap()), ["a"]);
+    for variable in ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE", "HF_DATASETS_OFFLINE"] {
+        let dataset = stage.load("verified", None, &[(variable, "1")]).unwrap();
+        assert_eq!(ids(&dataset), ["a"]);
+        assert!(dataset.warnings[0].contains(COMMIT) && dataset.warnings[0].contains(variable));
+    }
     assert!(stage.requests().is_empty());
 }
 
 #[test]
-fn a_partly_filled_cache_is_completed_at_its_own_commit_or_doubted() {
+fn a_newer_commit_takes_the_place_of_the_cached_one() {
+    let (stage, old) = (Stage::new(&[(SHARD, task("new"))]), "f".repeat(40));
+    write(stage.home.path(), &format!("{CACHE}/refs/main"), &old);
+    write(stage.home.path(), &format!("{CACHE}/snapshots/{old}/{SHARD}"), parquet(&batch(&["old"])));
+
+    assert_eq!(ids(&stage.load("verified", None, &OFFLINE).unwrap()), ["old"]);
+    assert_eq!(ids(&stage.load("verified", None, &[]).unwrap()), ["new"]);
+    assert_eq!(ids(&stage.load("verified", None, &OFFLINE).unwrap()), ["new"]);
+    stage.requests();
+    assert_eq!(ids(&stage.load(&format!("verified@{COMMIT}"), None, &[]).unwrap()), ["new"]);
+    assert!(stage.requests().is_empty());
+}
+
+#[test]
+fn the_cache_stands_in_for_a_failing_hub_but_not_for_a_deleted_revision() {
+    let stage = Stage::new(&[(SHARD, task("a"))]);
+    stage.load("verified", None, &[]).unwrap();
+
+    for status in ["503 Service Unavailable", "401 Unauthorized"] {
+        stage.answer_next(&[status]);
+        let dataset = stage.load("verified", None, &[]).unwrap();
+        assert!(dataset.warnings[0].contains("read from the cache") && dataset.warnings[0].contains(&status[..3]));
+    }
+    stage.answer_next(&["404 Not Found\r\nX-Error-Code: RevisionNotFound"]);
+    assert_refused(stage.load("verified", None, &[]), "no such revision");
+}
+
+#[test]
+fn a_partly_filled_cache_is_completed_or_refused() {
     let stage = Stage::new(&[("test/0.parquet", task("a")), ("test/1.parquet", task("b"))]);
     stage.cache("test/0.parquet", parquet(&batch(&["a"])));
 
     stage.answer_next(&["403 Forbidden"]);
-    for variables in [&[][..], &OFFLINE] {
-        assert!(stage.load("verified", None, variables).unwrap().warnings[0].contains("whether that is all of it"));
-    }
+    assert_refused(stage.load("verified", None, &[]), "answered 403");
+    assert_refused(stage.load("verified", None, &OFFLINE), "known to be whole");
     let whole = stage.load("verified", None, &[]).unwrap();
     assert_eq!((ids(&whole), whole.warnings.len()), (vec!["a", "b"], 0));
-    assert!(stage.requests()[1].contains(&format!("/revision/{COMMIT}")));
 
     std::fs::remove_file(stage.home.path().join(format!("{CACHE}/snapshots/{COMMIT}/test/1.parquet"))).unwrap();
     assert_refused(stage.load("verified", None, &OFFLINE), "has no whole copy");
