@@ -145,6 +145,7 @@ impl Selection {
         let splits: BTreeSet<_> = files.iter().filter_map(|file| file.split).collect();
         let split = if splits.is_empty() { None } else { Some(choose_split(name, splits, wanted)?) };
         if let (Some(split), None, Some(other)) = (split, wanted, files.iter().find(|file| file.split.is_none())) {
+            let split = shlex::try_quote(split).unwrap_or_default();
             let problem = format!("`{}` belongs to no split; name a file, or pass --split {split}", other.path);
             return Err(DatasetError::damaged(name, problem));
         }
