@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use criterion::{BatchSize, Criterion, Throughput};
 use testsift_grade::{Task, grade, swebench};
 use testsift_parse::{Log, Reader};
-use testsift_store::{Dataset, Ingest, MAX_LOG_SIZE, Progress, read_log};
+use testsift_store::{DatasetError, DatasetFiles, Ingest, MAX_LOG_SIZE, Progress, read_log};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -36,7 +36,12 @@ fn main() {
 
 /// The logs in `folder` that are of a task in `dataset`.
 fn samples(folder: &str, dataset: &str) -> Vec<Sample> {
-    let rows = Dataset::load(dataset, None).expect("a dataset").tasks;
+    let mut rows = Vec::new();
+    let keep = |row, _| {
+        rows.push(row);
+        Ok::<_, DatasetError>(())
+    };
+    DatasetFiles::open(dataset, None).and_then(|files| files.for_each_task(keep)).expect("a dataset");
     let tasks: HashMap<_, _> = rows.iter().map(|row| (row.task.instance_id(), &row.task)).collect();
     let sample = |path: PathBuf| {
         let instance = match path.file_name()?.to_str()? {
@@ -96,9 +101,12 @@ fn stages(criterion: &mut Criterion, samples: &[Sample], dataset: &str) {
     stage("both verdicts", &|index, sample| _ = black_box(grade(&sample.task, Some(&logs[index]), &readings[index])));
     stage("compress", &|_, sample| _ = black_box(zstd::bulk::compress(&sample.bytes, 1)));
 
-    let mut ingest = Ingest::default();
-    ingest.paths = samples.iter().map(|sample| sample.path.clone()).collect();
-    (ingest.datasets, ingest.jobs) = (vec![dataset.to_owned()], NonZeroUsize::new(1));
+    let ingest = Ingest {
+        paths: samples.iter().map(|sample| sample.path.clone()).collect(),
+        datasets: vec![dataset.to_owned()],
+        jobs: NonZeroUsize::new(1),
+        ..Ingest::default()
+    };
     group.bench_function("all, with Parquet and commit", |bencher| {
         let run = |store: &mut tempfile::TempDir| {
             ingest.run(&store.path().to_string_lossy(), &Progress::default()).expect("an ingest").added

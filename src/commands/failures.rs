@@ -49,10 +49,13 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Exit> {
-    let mut options = FailureOptions::default();
-    (options.selection, options.phase) = (args.selection.selection(), args.phase.clone());
-    (options.by, options.ungraded) = (args.by.clone(), args.ungraded);
-    options.limit = args.limit.or(Some(if args.by.is_empty() { 10 } else { 3 }));
+    let options = FailureOptions {
+        selection: args.selection.selection(),
+        phase: args.phase.clone(),
+        by: args.by.clone(),
+        limit: args.limit.or(Some(if args.by.is_empty() { 10 } else { 3 })),
+        ungraded: args.ungraded,
+    };
     let found = failures(&args.store.session()?, &options)?;
 
     if args.format.format != Format::Table {

@@ -109,22 +109,36 @@ struct ColumnArgs {
 
 impl ColumnArgs {
     fn columns(self) -> Option<Columns> {
-        let mut columns = Columns::default();
-        (columns.log, columns.instance, columns.patch) = (self.log_column?, self.instance_column, self.patch_column);
-        (columns.run, columns.model, columns.reward) = (self.run_column, self.model_column, self.reward_column);
-        Some(columns)
+        Some(Columns {
+            log: self.log_column?,
+            instance: self.instance_column,
+            patch: self.patch_column,
+            run: self.run_column,
+            model: self.model_column,
+            reward: self.reward_column,
+        })
     }
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let mut ingest = Ingest::default();
-    (ingest.paths, ingest.predictions) = (args.paths, args.predictions);
-    (ingest.datasets, ingest.split, ingest.replace) = (args.datasets, args.split, args.replace);
-    (ingest.run, ingest.instance, ingest.phase) = (args.run, args.instance, args.phase);
-    (ingest.layout, ingest.columns) = (args.layout, args.columns.columns());
-    (ingest.rules, ingest.grammars) = (args.rules, args.grammars);
-    (ingest.jobs, ingest.shard, ingest.max_log_size, ingest.repair) =
-        (args.jobs, args.shard, args.limit.bytes, args.repair);
+    let ingest = Ingest {
+        paths: args.paths,
+        predictions: args.predictions,
+        datasets: args.datasets,
+        split: args.split,
+        replace: args.replace,
+        run: args.run,
+        instance: args.instance,
+        phase: args.phase,
+        layout: args.layout,
+        rules: args.rules,
+        grammars: args.grammars,
+        jobs: args.jobs,
+        shard: args.shard,
+        repair: args.repair,
+        columns: args.columns.columns(),
+        max_log_size: args.limit.bytes,
+    };
 
     let ingested = match watch::watched(|progress| ingest.run(&args.store.location, progress)) {
         Err(stopped @ StoreError::Cancelled) => {

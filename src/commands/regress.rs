@@ -87,9 +87,11 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     args.save.as_deref().map_or(Ok(()), Recording::check_destination)?;
     let store = Store::open(&args.store.location)?.snapshot()?;
     let save = args.save.as_deref().map(|path| Destination::new(&store, path)).transpose()?;
-    let mut scope = Scope::default();
-    (scope.runs, scope.instance) = (args.selection.runs.patterns.clone(), args.selection.instance.clone());
-    scope.repos.clone_from(&args.repo);
+    let scope = Scope {
+        runs: args.selection.runs.patterns.clone(),
+        instance: args.selection.instance.clone(),
+        repos: args.repo.clone(),
+    };
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let corpus = Corpus::open(&store, scope, args.jobs.map_or(cores.min(DEFAULT_MAX_JOBS), NonZeroUsize::get))?;
 

@@ -11,7 +11,7 @@ use arrow::util::display::{ArrayFormatter, FormatOptions};
 use serde::Serialize;
 use serde_json::Value;
 use testsift_query::Batches;
-use testsift_report::shared::without_formula;
+use testsift_view::without_formula;
 
 use super::text::{markdown, printable, printable_json, terminal_width};
 use super::{note, table};
@@ -198,7 +198,7 @@ impl Printer {
         let texts = |row: &Vec<Cell>| row.iter().map(|cell| cell.text().to_owned()).collect();
         let is_numeric = |column: usize| self.page.iter().any(|row| matches!(row[column], Cell::Number(_)));
         let rows: Vec<_> = self.page.iter().map(texts).collect();
-        self.out.write_all(testsift_report::latex_table(&self.columns, &rows, is_numeric).as_bytes())
+        self.out.write_all(testsift_view::latex_table(&self.columns, &rows, is_numeric).as_bytes())
     }
 
     fn write_header(&mut self) -> io::Result<()> {

@@ -26,7 +26,6 @@ const FAILED_FLAKY: &str = "
 
 /// Two systems, task by task.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct Comparison {
     /// The totals and the tests.
     pub summary: Summary,
@@ -43,7 +42,6 @@ pub struct Comparison {
 
 /// The totals of a comparison. Rates and differences are shares, from 0 or -1 to 1.
 #[derive(Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Summary {
     /// The system to compare against.
     pub before: String,
@@ -97,7 +95,6 @@ pub struct Summary {
 
 /// A task that one system resolves more often than the other.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct Change {
     /// Which way it went.
     pub change: Direction,
@@ -129,7 +126,6 @@ pub enum Direction {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Mark {
     /// Nobody can tell whether it passed.
     Undecided,

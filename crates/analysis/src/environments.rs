@@ -8,7 +8,6 @@ use crate::runs::{self, RunName};
 
 /// A package that has one version in the logs of one side and another in the other's, at the same tasks.
 #[derive(Debug, Clone, Deserialize, Serialize)]
-#[non_exhaustive]
 pub struct VersionChange {
     /// The package.
     pub name: String,
@@ -45,7 +44,6 @@ pub fn version_changes(session: &Session, before: &[RunName], after: &[RunName])
 
 /// A version that a run's logs show, of a package that has another in some of `runs` at the same task.
 #[derive(Debug, Clone, Deserialize, Serialize)]
-#[non_exhaustive]
 pub struct UnlikeVersion {
     /// The run.
     #[serde(flatten)]

@@ -11,7 +11,6 @@ const OFFERED: usize = 12;
 
 /// Why a question has no answer.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum AnalysisError {
     /// The store could not be read or queried.
     #[error(transparent)]

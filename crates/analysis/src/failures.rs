@@ -22,7 +22,6 @@ const CATEGORIES_AND_CLUSTERS: &str = "SELECT *, coalesce(signature, category) A
 /// Which attempts to count, and how.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct FailureOptions {
     /// Only these attempts.
     pub selection: Selection,
@@ -38,7 +37,6 @@ pub struct FailureOptions {
 
 /// The counts of one population of attempts.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct Failures {
     /// By group: causes, diagnoses, categories and then clusters, each commonest first.
     pub counts: Vec<FailureCount>,
@@ -53,7 +51,6 @@ pub struct Failures {
 /// What the attempts of a [`FailureCount`] share.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Shared {
     /// The cause of their verdict.
     Cause,
@@ -67,7 +64,6 @@ pub enum Shared {
 
 /// The attempts of one group that share a cause, a diagnosis, a category or a signature.
 #[derive(Debug, Deserialize, Serialize)]
-#[non_exhaustive]
 pub struct FailureCount {
     /// The values of [`Self::by`], joined by ` / `.
     #[serde(rename(deserialize = "group_key"))]

@@ -18,7 +18,6 @@ const ALIKE: &str = "
 
 /// What a store holds.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Overview {
     /// Every run's score. Empty if there is no attempt.
     pub scores: Vec<Score>,

@@ -48,7 +48,6 @@ pub struct RunName {
 /// A choice among the stored attempts. The default is all of them.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Selection {
     /// Any of these runs, each `RUN`, `RUN/MODEL` or a glob of either.
     pub runs: Vec<String>,
@@ -58,7 +57,6 @@ pub struct Selection {
 
 /// Two runs that hold the same patches, so that counting both counts each patch twice.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct EvaluatedTwice {
     /// The two runs.
     pub runs: [RunName; 2],

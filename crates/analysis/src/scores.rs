@@ -10,7 +10,6 @@ use crate::{Result, shell_word};
 
 /// A row of the table `scores`, with its rate out of the chosen denominator.
 #[derive(Debug, Deserialize, Serialize)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct Score {
     #[serde(flatten)]
@@ -53,7 +52,6 @@ pub struct Score {
 
 /// What qualifies a table of scores.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Caveat {
     /// The two verdicts differ.
     Disagreements,

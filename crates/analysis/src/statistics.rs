@@ -69,7 +69,6 @@ pub fn pass_all_k(tries: u64, successes: u64, k: u64) -> f64 {
 
 /// What the differences between two systems, task by task, say of the mean difference.
 #[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
 pub struct PairedDifference {
     /// The low end of its 95% interval, by Student's t, and no lower than -1.
     pub low: f64,

@@ -36,7 +36,6 @@ const TRIED: &str = "
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
 pub enum OutOf {
     /// Every task that was submitted. One that left no log, such as an empty patch, is unresolved.
     #[default]
@@ -56,7 +55,6 @@ pub struct System {
 
 /// A system's rates, from 0 to 1, each with the ends of its 95% interval. The unit is the task.
 #[derive(Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct SystemScore {
     /// Its name.
     pub system: String,
@@ -102,7 +100,6 @@ pub struct SystemScore {
 
 /// The scores of several systems, and what casts doubt on them.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct SystemScores {
     /// One for each system, in order.
     pub scores: Vec<SystemScore>,

@@ -16,7 +16,6 @@ use crate::{CheckStatus, Form, Group, Listed, Task, id_pattern};
 
 /// What became of one listed name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Check<'a> {
     /// The test that decided the name.
     pub test_id: Option<&'a str>,
@@ -42,7 +41,6 @@ pub struct Check<'a> {
 /// What a [`Check`]'s status leaves unsaid. Of several, it is the first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Caveat {
     /// An earlier name is the same, or was decided by the same test.
     Repeated,

@@ -10,7 +10,6 @@ use crate::{Blame, Cause, Diagnosis, Group, Patch, Role, Task, Verdict, breakage
 
 /// What is known of an attempt besides its log.
 #[derive(Debug, Clone, Copy, Default)]
-#[non_exhaustive]
 pub struct Circumstances<'c> {
     /// Its task, where that has lists.
     pub task: Option<&'c Task>,
@@ -22,7 +21,6 @@ pub struct Circumstances<'c> {
 
 /// A failure, with all that the log and the patch say about it.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Examined<'a> {
     /// The test, or the file or class that did not load. None for an exception that ended the runner.
     pub test_id: Option<&'a str>,
@@ -70,7 +68,6 @@ impl<'a> Examined<'a> {
 
 /// What an attempt's failures say.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Examination<'a> {
     /// The reading's failures in order, and then its crash.
     pub failures: Vec<Examined<'a>>,

@@ -46,7 +46,6 @@ pub struct FileDiff<'a> {
 
 /// How much a diff changes one file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct FileChange<'a> {
     /// Its path, which is the new one if it is renamed.
     pub path: &'a str,

@@ -17,7 +17,6 @@ const NOT_IN_LOG: &str = "not_in_log";
 /// A mistake in a file of rules.
 #[derive(Debug, thiserror::Error)]
 #[error("line {line}: {message}")]
-#[non_exhaustive]
 pub struct RulesError {
     /// The line of the mistake, from 1.
     pub line: usize,

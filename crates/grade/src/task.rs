@@ -6,7 +6,6 @@ use crate::{Form, Group};
 
 /// One name in a task's lists.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Listed {
     /// The list that it is in.
     pub group: Group,

@@ -23,7 +23,6 @@ impl Group {
 /// How a listed name is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Form {
     /// A test's id, in one of its spellings.
     Id,
@@ -45,7 +44,6 @@ impl Form {
 /// What became of a listed name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum CheckStatus {
     /// Its test ran and passed.
     Passed,
@@ -88,7 +86,6 @@ impl From<Status> for CheckStatus {
 /// The classes of the SWE-bench paper.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Outcome {
     /// All of both lists pass.
     Resolved,
@@ -135,7 +132,6 @@ impl DecidedBy {
 /// Why an attempt is not resolved.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Cause {
     /// The log is empty, binary, damaged or past a limit.
     UnreadableLog,
@@ -204,7 +200,6 @@ impl Cause {
 /// Whose fault an unresolved attempt is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Blame {
     /// The candidate patch's.
     Patch,
@@ -226,7 +221,6 @@ impl Blame {
 /// How a patch failed: the first of these that holds. They are observations, since gold is not the only right answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Diagnosis {
     /// The blame lies with the environment or the dataset.
     NotThePatch,

@@ -18,7 +18,6 @@ use crate::{Blame, Cause, Check, DecidedBy, Group, Listed, Mishap, Outcome, Reco
 
 /// The grade of one attempt.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Verdict<'a> {
     /// Whether it passed. None if nobody can tell.
     pub resolved: Option<bool>,

@@ -24,7 +24,6 @@ const MOST_FRAMES: usize = 100;
 
 /// One frame of a traceback.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Frame<'a> {
     /// Relative to the repository's root, if it is in the repository.
     pub file: &'a str,
@@ -47,7 +46,6 @@ impl<'a> Frame<'a> {
 
 /// What a log shows of one failure.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Traceback<'a> {
     /// The whole message, to 8 kB.
     pub detail: Option<Cow<'a, str>>,

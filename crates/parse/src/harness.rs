@@ -18,7 +18,6 @@ static MARKER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(">>>>> "
 
 /// The harness's own markers. Each `u32` is a line, from 1.
 #[derive(Debug, Clone, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Harness<'a> {
     /// The test command, where the log shows it.
     pub command: Option<&'a str>,

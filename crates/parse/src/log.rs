@@ -18,7 +18,6 @@ pub use self::encoding::{decode_text, is_text};
 
 /// Why bytes are not a log.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum DecodeError {
     /// There is nothing in the file.
     #[error("it is empty; check that the runner's output was captured")]

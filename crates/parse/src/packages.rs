@@ -13,7 +13,6 @@ use crate::{Log, Reading};
 
 /// A version that a log shows.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Package<'a> {
     /// In lower case, and with `-` for `_`. pytest names its plugins without `pytest-`.
     pub name: Cow<'a, str>,

@@ -6,7 +6,6 @@ use crate::run::count::Mismatch;
 /// A test's final outcome.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Status {
     /// It ran and passed.
     Passed,
@@ -32,7 +31,6 @@ impl Status {
 /// Whether the rows add up to the runner's closing count.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Tally {
     /// They do.
     Agrees,
@@ -52,7 +50,6 @@ impl Tally {
 /// What failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum FailureKind {
     /// A test: its body, its set-up or its teardown.
     Test,
@@ -73,7 +70,6 @@ impl FailureKind {
 
 /// One real test. Its id is unique within a [`Reading`].
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
 pub struct Test<'a> {
     /// The true id: a pytest node id, `module.Class.method`, or `path/test_file.py::test_name`.
     pub id: &'a str,
@@ -104,7 +100,6 @@ impl<'a> Test<'a> {
 
 /// What was raised, as far as the log tells.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Raised<'a> {
     /// The class of the decisive exception, without its module.
     pub exception: Option<&'a str>,
@@ -123,7 +118,6 @@ pub struct Raised<'a> {
 /// Each failed or errored test has at least one. The first of a test's failures that is not a
 /// retry is the one that decided its status.
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
 pub struct Failure<'a> {
     /// The test's id, or for a collection the file, module or class.
     pub test_id: &'a str,
@@ -135,7 +129,6 @@ pub struct Failure<'a> {
 
 /// A line that looks like a result and is not one: a nested session or a test printed it.
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
 pub struct Echo<'a> {
     /// The test that the line names.
     pub id: &'a str,
@@ -147,7 +140,6 @@ pub struct Echo<'a> {
 
 /// A place where the log can be read in more than one way.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Doubt<'a> {
     /// The line in question, from 1.
     pub line: u32,
@@ -159,7 +151,6 @@ pub struct Doubt<'a> {
 
 /// A line that shows that the log's passes are not all the runner's own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Contradiction<'a> {
     /// The line, from 1.
     pub line: u32,
@@ -169,7 +160,6 @@ pub struct Contradiction<'a> {
 
 /// The two sides of the [`Tally`], in the runner's own arithmetic.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Counts {
     /// What the runner's closing lines say.
     pub reported: u32,
@@ -185,7 +175,6 @@ impl Counts {
 
 /// Everything read from one log. A damaged log is a reading too.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Reading<'a> {
     /// `pytest`, `django`, `unittest`, `sympy`, a grammar's name, or none if no runner started.
     pub framework: Option<&'a str>,

@@ -10,7 +10,6 @@ const MOST_DOUBTS: usize = 5;
 
 /// A test, or a file or class that did not load, with the failure that decided its status.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Row<'a> {
     /// The test's id, or the file, module or class.
     pub test_id: &'a str,

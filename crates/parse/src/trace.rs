@@ -13,7 +13,6 @@ use crate::{Contradiction, FailureKind, Reading, git};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum TakenFor {
     /// Text before or after the test section.
     Outside,
@@ -39,7 +38,6 @@ pub enum TakenFor {
 
 /// One line of a log, as [`Reader::trace`](crate::Reader::trace) explains it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct TracedLine<'a> {
     /// The line's number, from 1.
     pub line: u32,

@@ -58,7 +58,7 @@ pub(crate) fn ask(
 /// Rows of text as a LaTeX table.
 #[pyfunction]
 pub(crate) fn latex_table(columns: Vec<String>, rows: Vec<Vec<String>>, numeric: Vec<usize>) -> String {
-    testsift_report::latex_table(&columns, &rows, |column| numeric.contains(&column))
+    testsift_view::latex_table(&columns, &rows, |column| numeric.contains(&column))
 }
 
 fn answer(session: &Session, question: Question) -> Result<String, AnalysisError> {

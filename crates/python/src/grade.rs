@@ -70,9 +70,7 @@ pub(crate) fn grade<'py>(
         let verdict = testsift_grade::grade(&task, log.as_ref(), &reading);
         let examination = verdict.cause.map(|_| {
             let (patch, gold) = (patch.map(Patch::parse), gold.as_deref().map(testsift_grade::patched_files));
-            let mut circumstances = Circumstances::default();
-            (circumstances.task, circumstances.patch) = (Some(&task), patch.as_ref());
-            circumstances.gold_files = gold.as_deref();
+            let circumstances = Circumstances { task: Some(&task), patch: patch.as_ref(), gold_files: gold.as_deref() };
             examine(log.as_ref(), &reading, Some(&verdict), circumstances)
         });
         let (blame, diagnosis) =

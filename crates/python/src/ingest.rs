@@ -35,27 +35,37 @@ pub(crate) struct Job {
 }
 
 fn columns(mut names: HashMap<String, String>) -> Option<Columns> {
-    let mut columns = Columns::default();
-    columns.log = names.remove("log")?;
-    [columns.instance, columns.patch, columns.run, columns.model, columns.reward] =
-        ["instance", "patch", "run", "model", "reward"].map(|key| names.remove(key));
-    Some(columns)
+    Some(Columns {
+        log: names.remove("log")?,
+        instance: names.remove("instance"),
+        patch: names.remove("patch"),
+        run: names.remove("run"),
+        model: names.remove("model"),
+        reward: names.remove("reward"),
+    })
 }
 
 /// The fields of `testsift.Ingested`, after its store.
 #[pyfunction]
 pub(crate) fn ingest(py: Python<'_>, job: Job) -> PyResult<Bound<'_, PyAny>> {
-    let mut ingest = Ingest::default();
-    (ingest.paths, ingest.predictions) = (job.paths, job.predictions);
-    (ingest.datasets, ingest.split, ingest.replace) = (job.datasets, job.split, job.replace);
-    (ingest.run, ingest.instance) = (job.run, job.instance);
-    (ingest.rules, ingest.grammars) = (job.rules, job.grammars);
-    (ingest.jobs, ingest.repair) = (job.jobs, job.repair);
-    ingest.max_log_size = job.max_log_size.unwrap_or(ingest.max_log_size);
-    ingest.phase = job.phase.map(|name| name.parse::<Phase>()).transpose().map_err(PyValueError::new_err)?;
-    ingest.shard = job.shard.map(|text| text.parse::<Shard>()).transpose().map_err(PyValueError::new_err)?;
-    ingest.layout = job.layout.map(|text| text.parse::<Template>()).transpose().map_err(PyValueError::new_err)?;
-    ingest.columns = columns(job.columns);
+    let ingest = Ingest {
+        paths: job.paths,
+        predictions: job.predictions,
+        datasets: job.datasets,
+        split: job.split,
+        replace: job.replace,
+        run: job.run,
+        instance: job.instance,
+        rules: job.rules,
+        grammars: job.grammars,
+        jobs: job.jobs,
+        repair: job.repair,
+        max_log_size: job.max_log_size.unwrap_or(testsift_store::MAX_LOG_SIZE),
+        phase: job.phase.map(|name| name.parse::<Phase>()).transpose().map_err(PyValueError::new_err)?,
+        shard: job.shard.map(|text| text.parse::<Shard>()).transpose().map_err(PyValueError::new_err)?,
+        layout: job.layout.map(|text| text.parse::<Template>()).transpose().map_err(PyValueError::new_err)?,
+        columns: columns(job.columns),
+    };
 
     let progress = Arc::new(Progress::default());
     let watched = Arc::clone(&progress);

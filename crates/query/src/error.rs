@@ -16,7 +16,6 @@ const MESSAGE_LINES: usize = 3;
 
 /// Why a query could not be answered.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum QueryError {
     /// The store could not be opened, or one of its files is damaged or gone.
     #[error(transparent)]

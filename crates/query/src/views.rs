@@ -87,7 +87,6 @@ pub struct Table {
 
 /// A column of a [`Table`].
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Column {
     /// Its name.
     pub name: String,
@@ -115,7 +114,6 @@ pub(crate) fn for_format_1(name: &str) -> Option<String> {
 }
 
 /// Fills in each `{rules/NAME.sql}`: a rule that a view and an analysis both apply, each to rows of its own choice.
-#[doc(hidden)]
 pub fn with_rules(sql: &str) -> String {
     RULES.iter().fold(sql.to_owned(), |sql, (name, rule)| sql.replace(&format!("{{rules/{name}.sql}}"), rule))
 }

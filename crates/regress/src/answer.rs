@@ -54,7 +54,6 @@ impl Answer {
 /// What went wrong with one parser on one log.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Fault {
     /// The Python code raised an exception.
     #[error("raised {exception}: {message} ({place})")]

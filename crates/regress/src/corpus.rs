@@ -18,11 +18,8 @@ const BATCH_LOGS: usize = 256;
 
 /// Which logs to compare on. The default is all that have test output.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Scope {
-    /// `RUN`, `RUN/MODEL` or a glob of either.
-    pub run: Option<String>,
-    /// More of those. A log of any of them is selected.
+    /// Each is `RUN`, `RUN/MODEL` or a glob of either. A log of any of them is selected.
     pub runs: Vec<String>,
     /// One instance.
     pub instance: Option<String>,
@@ -61,7 +58,7 @@ impl<'a> Corpus<'a> {
         });
         let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
         let threads = threads.map_err(|error| RegressError::Threads(error.into()))?;
-        let runs = store.run_patterns(&Vec::from_iter(scope.run.iter().chain(&scope.runs).map(String::as_str)))?;
+        let runs = store.run_patterns(&Vec::from_iter(scope.runs.iter().map(String::as_str)))?;
         Ok(Self {
             store,
             runs,

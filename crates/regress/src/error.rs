@@ -5,7 +5,6 @@ use std::path::Path;
 
 /// Why a comparison could not be made.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's message shows what its fields mean")]
 pub enum RegressError {
     #[error(

@@ -6,7 +6,6 @@ use crate::{Change, Difference, ParserComparison, Ruling, Side};
 /// What makes a comparison fail.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
 pub enum FailOn {
     /// Any difference at all.
     #[default]

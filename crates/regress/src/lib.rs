@@ -26,6 +26,4 @@ pub use recording::Recording;
 pub use report::{
     Change, ComparedLog, Difference, Flip, Group, Incident, Kind, Nature, ParserComparison, Ruling, Side,
 };
-/// The names that 0.1 gave them.
-pub use report::{ComparedLog as Attempt, ParserComparison as Report};
 pub use shrink::Shrunk;

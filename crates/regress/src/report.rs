@@ -7,7 +7,6 @@ use crate::{Fault, Recording};
 
 /// What a comparison found. Everything in it is sorted by path.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct ParserComparison {
     /// How many logs were selected.
     pub logs: usize,
@@ -25,7 +24,6 @@ pub struct ParserComparison {
 
 /// A stored log.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct ComparedLog {
     /// As in the `attempts` table, like the other fields.
     pub attempt_id: String,
@@ -43,7 +41,6 @@ pub struct ComparedLog {
 
 /// How the parsers differ on one attempt.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Difference {
     /// The attempt.
     pub attempt: ComparedLog,
@@ -55,7 +52,6 @@ pub struct Difference {
 
 /// A verdict that changed.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Flip {
     /// The new verdict. The old one is its opposite.
     pub resolved: bool,
@@ -71,7 +67,6 @@ pub struct Flip {
 
 /// A name whose status changed.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Change {
     /// The name, as a parser gives it.
     pub name: String,
@@ -91,7 +86,6 @@ pub struct Change {
 
 /// What like changes have in common.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub struct Kind {
     /// Whether the change is for the better.
     pub ruling: Ruling,
@@ -119,7 +113,6 @@ pub enum Ruling {
 
 /// What a changed name stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Nature {
     /// One real test, or several.
     Test,
@@ -143,7 +136,6 @@ pub enum Side {
 
 /// Something that went wrong with one parser on one log.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Incident {
     /// The attempt.
     pub attempt: ComparedLog,
@@ -157,7 +149,6 @@ pub struct Incident {
 
 /// The changes of one kind.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Group<'a> {
     /// What they have in common.
     pub kind: &'a Kind,

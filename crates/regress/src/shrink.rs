@@ -20,7 +20,6 @@ const MAX_TRIALS: usize = 2_000;
 
 /// What [`Corpus::shrink`] did.
 #[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
 pub struct Shrunk {
     /// How many fixtures it wrote.
     pub fixtures: usize,

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::finds::Finds;
 use crate::layout::names::plain_folder;
+use crate::search_results::SearchResults;
 use crate::template::guess;
 
 /// Where swebench records what a run was graded against: `{"dataset": "SWE-bench/SWE-bench_Lite", "split": "test"}`.
@@ -15,7 +15,7 @@ fn quoted(word: &str) -> String {
     shlex::try_quote(word).map(Into::into).unwrap_or_default()
 }
 
-impl Finds {
+impl SearchResults {
     /// For an ingest with no dataset: the flags that name the ones that swebench's runs were graded against.
     pub fn dataset_advice(&self) -> Vec<String> {
         let flags = self.run_metadata.iter().filter_map(|file| {

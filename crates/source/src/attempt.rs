@@ -13,7 +13,6 @@ use crate::layout::{self, Layout};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", parse_err_ty = String, parse_err_fn = unknown_phase)]
-#[non_exhaustive]
 pub enum Phase {
     /// None.
     Baseline,

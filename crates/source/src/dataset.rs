@@ -34,27 +34,8 @@ pub(crate) use self::json::standard as standard_json;
 pub use self::row::ListDigests;
 pub(crate) use self::saved::Saved;
 
-/// The tasks of one source, each instance once.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Dataset {
-    /// A short name, such as `SWE-bench_Verified`.
-    pub name: String,
-    /// The absolute path, or the id on the Hugging Face Hub.
-    pub source: String,
-    /// The split that was read, where the source has splits.
-    pub split: Option<String>,
-    /// BLAKE3 of the content, in hex. For one file, it is what `b3sum` prints.
-    pub digest: String,
-    /// The tasks, in the source's order.
-    pub tasks: Vec<TaskRow>,
-    /// What the user should know, each a sentence that names the source.
-    pub warnings: Vec<String>,
-}
-
 /// A task, with the row that defines it.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct TaskRow {
     /// What grading needs.
     pub task: Task,
@@ -63,32 +44,6 @@ pub struct TaskRow {
     pub row: Map<String, Value>,
     /// The row's number in its file, from 1.
     pub number: usize,
-}
-
-impl Dataset {
-    /// Loads a file, a folder of shards, a saved `datasets` folder, a task repository, or a Hugging Face id or alias.
-    ///
-    /// Without `split`, a source with several splits gives `test`. `CONFIG/SPLIT` chooses among the configurations of
-    /// a dataset card. Only an id or an alias uses the network.
-    pub fn load(source: &str, split: Option<&str>) -> Result<Dataset, DatasetError> {
-        Self::of(DatasetFiles::open(source, split)?)
-    }
-
-    /// Reads the content of one file. `source` names it in messages.
-    pub fn from_bytes(source: &str, bytes: Vec<u8>) -> Result<Dataset, DatasetError> {
-        Self::of(DatasetFiles::from_bytes(source, bytes))
-    }
-
-    fn of(files: DatasetFiles) -> Result<Dataset, DatasetError> {
-        let (mut tasks, mut room) = (Vec::new(), Room::default());
-        let warnings = files.for_each_task(|task, _| {
-            room.take(&files.source, &task.row)?;
-            tasks.push(task);
-            Ok::<_, DatasetError>(())
-        })?;
-        let DatasetFiles { name, source, split, digest, .. } = files;
-        Ok(Dataset { name, source, split, digest, tasks, warnings })
-    }
 }
 
 /// The memory that rows which are all held at once may take: a few bytes of Parquet can repeat a huge cell.

@@ -6,7 +6,7 @@ use crate::DatasetError;
 
 type Cause = Box<dyn Error + Send + Sync>;
 
-/// Why files could not be found, read or written. A bad log is not among these: it is an attempt.
+/// Why files could not be found or read. A bad log is not among these: it is an attempt.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says what its variant and fields mean")]
 pub enum SourceError {
@@ -14,8 +14,6 @@ pub enum SourceError {
     Missing { file: String },
     #[error("cannot read `{file}`")]
     Read { file: String, source: Cause },
-    #[error("cannot write `{file}`")]
-    Write { file: String, source: Cause },
     #[error("cannot use `{url}`: {reason}")]
     Url { url: String, reason: String },
     #[error("`{path}` does not exist")]

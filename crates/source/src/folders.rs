@@ -10,10 +10,10 @@ use foldhash::HashMap;
 
 use crate::error::Result;
 use crate::file::{File, Folder, Medium};
-use crate::finds::Unreadable;
 use crate::layout;
 use crate::layout::harbor::Job;
 use crate::objects::Objects;
+use crate::search_results::Unreadable;
 use crate::submission::Submission;
 use crate::template::Template;
 
@@ -93,7 +93,9 @@ impl Tree {
         for file in files {
             let missing = file.folder.path.ancestors().take_while(|path| !listings.contains_key(*path));
             for path in missing.collect::<Vec<_>>().into_iter().rev() {
-                if let Some((parent, name)) = path.parent().and_then(|up| listings.get_mut(up)).zip(path.file_name()) {
+                if let Some((parent, name)) =
+                    path.parent().and_then(|levels| listings.get_mut(levels)).zip(path.file_name())
+                {
                     parent.folders.push(name.to_owned());
                 }
                 listings.insert(path.to_owned(), Listing::empty(folder(path)));
@@ -171,13 +173,13 @@ impl Folders<'_> {
         rest.map_or(Some(Arc::clone(&folder)), |rest| self.below(&folder, rest))
     }
 
-    /// The folder `up` levels above another, which may be outside the search.
-    pub(crate) fn above(&self, below: &Folder, up: usize) -> Option<Arc<Listing>> {
-        let path = below.path.ancestors().nth(up)?;
+    /// The folder so many `levels` above another, which may be outside the search.
+    pub(crate) fn above(&self, below: &Folder, levels: usize) -> Option<Arc<Listing>> {
+        let path = below.path.ancestors().nth(levels)?;
         let list = || match &below.medium {
             Medium::Disk => Listing::on_disk(path.to_owned(), self.template).ok(),
             Medium::Bucket(objects, key) => {
-                let key = (0..up).try_fold(key.clone(), |key, _| key.parent())?;
+                let key = (0..levels).try_fold(key.clone(), |key, _| key.parent())?;
                 let children = objects.list_children(&key).ok()?;
                 let folder = Folder::in_bucket(objects, key);
                 let files = children.iter().map(|object| File::in_bucket(&folder, object)).collect();

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use foldhash::HashSet;
 
 use crate::attempt::Labels;
-use crate::found::Found;
+use crate::attempt_files::AttemptFiles;
 
 #[derive(Debug, Default)]
 pub(crate) struct Interner {
@@ -16,7 +16,7 @@ pub(crate) struct Interner {
 }
 
 impl Interner {
-    pub(crate) fn share(&self, found: &mut Found) {
+    pub(crate) fn share(&self, found: &mut AttemptFiles) {
         self.share_labels(found);
         // Only an attempt with a folder of its own has names that others have too.
         if found.known_as.is_some() {
@@ -25,7 +25,7 @@ impl Interner {
         }
     }
 
-    pub(crate) fn share_labels(&self, found: &mut Found) {
+    pub(crate) fn share_labels(&self, found: &mut AttemptFiles) {
         for Labels { run, model, instance_id, .. } in
             [&mut found.labels].into_iter().chain(found.own_labels.as_deref_mut())
         {

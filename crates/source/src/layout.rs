@@ -25,9 +25,9 @@ use testsift_grade::{Mishap, Statuses};
 pub(crate) use self::loose::{may_be_companion, may_be_log, may_be_report, with_companions};
 use crate::advice::RUN_METADATA;
 use crate::attempt::{Attempt, Lists};
+use crate::attempt_files::AttemptFiles;
 use crate::compression::plain_name;
 use crate::folders::{Folders, Listing};
-use crate::found::Found;
 use crate::template::Template;
 use crate::{archive, rollouts};
 
@@ -63,7 +63,7 @@ pub(crate) trait Layout: Sync + std::fmt::Debug {
     fn reads(&self, plain_name: &str) -> bool;
 
     /// The attempts in a folder, or none if the folder is not in this layout.
-    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<Taken>;
+    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<LayoutMatch>;
 
     /// Fills in what the harness published, once the attempt's parts are read.
     fn describe(&self, _attempt: &mut Attempt) {}
@@ -101,14 +101,14 @@ pub(crate) trait Layout: Sync + std::fmt::Debug {
 
 /// What a layout took from a folder.
 #[derive(Debug)]
-pub(crate) struct Taken {
-    pub(crate) attempts: Vec<Found>,
+pub(crate) struct LayoutMatch {
+    pub(crate) attempts: Vec<AttemptFiles>,
     pub(crate) extent: Extent,
     pub(crate) warnings: Vec<String>,
 }
 
-impl Taken {
-    fn new(attempts: Vec<Found>, extent: Extent) -> Self {
+impl LayoutMatch {
+    fn new(attempts: Vec<AttemptFiles>, extent: Extent) -> Self {
         Self { attempts, extent, warnings: Vec::new() }
     }
 
@@ -151,7 +151,7 @@ pub(crate) fn precedence(name: Option<&str>) -> usize {
     REGISTRY.iter().position(|layout| Some(layout.name()) == name).unwrap_or(REGISTRY.len())
 }
 
-pub(crate) fn find(listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
+pub(crate) fn find(listing: &Listing, folders: &Folders<'_>) -> Option<LayoutMatch> {
     REGISTRY.iter().find_map(|layout| layout.find(listing, folders))
 }
 

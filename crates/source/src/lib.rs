@@ -1,21 +1,20 @@
 //! Finds the attempts in an evaluation's files, and loads datasets of tasks. It knows nothing of the store.
 //!
 //! A [`Search`] walks folders, archives and buckets alike, and asks each `Layout` in the registry which attempts a
-//! folder holds. What it [`Finds`] is a list of [`Found`]s, whose files are not yet read. Reading one gives an
+//! folder holds. Its [`SearchResults`] have the [`AttemptFiles`] of each, which are not yet read. Reading them gives an
 //! [`Attempt`]: its [`Labels`], what its harness [`Published`], and its files as named [`Parts`].
 //!
-//! [`DatasetFiles`] gives a dataset's tasks one at a time, and [`Dataset`] holds them all.
+//! [`DatasetFiles`] gives a dataset's tasks one at a time.
 
 mod advice;
 mod archive;
 mod attempt;
+mod attempt_files;
 mod compression;
 mod dataset;
 mod error;
 mod file;
-mod finds;
 mod folders;
-mod found;
 mod interner;
 mod json;
 mod layout;
@@ -28,6 +27,7 @@ mod rollouts;
 mod s3;
 mod same_file;
 mod search;
+mod search_results;
 mod submission;
 mod summarised;
 mod summary;
@@ -35,18 +35,18 @@ mod template;
 mod unpack;
 
 pub use attempt::{Attempt, Labels, Lists, Parts, Phase, Published};
-pub use dataset::{Dataset, DatasetError, DatasetFiles, ListDigests, TaskRow};
+pub use attempt_files::AttemptFiles;
+pub use dataset::{DatasetError, DatasetFiles, ListDigests, TaskRow};
 pub use error::SourceError;
 pub use file::read_file;
-pub use finds::{Archive, Finds, Unreadable};
-pub use found::Found;
-pub use objects::{Objects, is_url};
+pub use objects::{Objects, is_undecided, is_url};
 pub use output::TestOutput;
 pub use predictions::Predictions;
 pub use remnant::is_remnant;
 pub use rollouts::{Columns, RowPlace};
 pub use same_file::{FileIdentity, resolve};
 pub use search::Search;
+pub use search_results::{Archive, SearchResults, Unreadable};
 pub use template::Template;
 pub use unpack::{Budget, Claim, MAX_LOG_SIZE, ReadError, read_log};
 

@@ -1,26 +1,27 @@
-//! Blocking calls on a folder or an S3 prefix.
+//! Blocking reads of a folder or an S3 prefix.
 
 use std::ops::Range;
 use std::sync::{Arc, PoisonError};
-use std::time::Duration;
 
 use bytes::Bytes;
 use futures::TryStreamExt;
 use futures::future::ready;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
-use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, PutMode};
+use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
 use tokio::runtime::Runtime;
 
 use crate::error::{Result, SourceError};
 use crate::s3;
 
-/// The pauses, in milliseconds, before a write that was cut off or met another is sent again.
-const RESEND_PAUSES: [u64; 6] = [50, 100, 200, 400, 800, 1600];
-
 /// Whether `location` is an S3 URL rather than a path.
 pub fn is_url(location: &str) -> bool {
     location.starts_with("s3://")
+}
+
+/// Whether a request that failed may yet have had its effect, or be granted if it is sent again.
+pub fn is_undecided(error: &object_store::Error) -> bool {
+    s3::was_cut_off(error) || s3::was_in_conflict(error)
 }
 
 /// The objects under one prefix.
@@ -81,7 +82,8 @@ impl Objects {
         self.is_local().then(|| std::path::Path::new(&self.origin).join(relative))
     }
 
-    fn wait<T>(&self, future: impl Future<Output = T>) -> T {
+    /// Blocks until a request to [`Self::store`] is answered.
+    pub fn wait<T>(&self, future: impl Future<Output = T>) -> T {
         match &self.runtime {
             Some(runtime) => runtime.block_on(future),
             None => futures::executor::block_on(future),
@@ -105,11 +107,8 @@ impl Objects {
         }
     }
 
-    fn unwritten(&self, path: &Path, error: object_store::Error) -> SourceError {
-        SourceError::Write { file: self.locate(path), source: self.cause(error) }
-    }
-
-    fn cause(&self, error: object_store::Error) -> Box<dyn std::error::Error + Send + Sync> {
+    /// Why a request failed, in words that a user can act on.
+    pub fn cause(&self, error: object_store::Error) -> Box<dyn std::error::Error + Send + Sync> {
         if is_url(&self.origin) { s3::explain(&error).into() } else { error.into() }
     }
 
@@ -151,67 +150,5 @@ impl Objects {
     /// Some of an object's bytes.
     pub fn get_range(&self, path: &Path, range: Range<u64>) -> Result<Bytes> {
         self.wait(self.store.get_range(path, range)).map_err(|error| self.unread(path, error))
-    }
-
-    /// Writes a new object, whole or not at all. Returns false if another writer, or an earlier try, was first.
-    pub fn create(&self, path: &Path, bytes: Bytes) -> Result<bool> {
-        let mut pauses = RESEND_PAUSES.into_iter();
-        loop {
-            let Err(error) = self.wait(self.store.put_opts(path, bytes.clone().into(), PutMode::Create.into())) else {
-                return Ok(true);
-            };
-            let is_undecided = s3::was_cut_off(&error) || s3::was_in_conflict(&error);
-            match (error, pauses.next()) {
-                (_, Some(pause)) if is_undecided => std::thread::sleep(Duration::from_millis(pause)),
-                (object_store::Error::AlreadyExists { .. }, _) if !is_undecided => return Ok(false),
-                (error, _) => return Err(self.unwritten(path, error)),
-            }
-        }
-    }
-
-    /// Writes an object under a name that no other writer should have chosen.
-    pub fn create_unique(&self, path: &Path, bytes: Bytes) -> Result<()> {
-        // A request that succeeded and was then retried finds its own object.
-        if self.create(path, bytes.clone())? || self.get(path)? == bytes {
-            return Ok(());
-        }
-        Err(SourceError::Write { file: self.locate(path), source: "another writer chose the same name".into() })
-    }
-
-    /// Does [`Self::create_unique`] for several objects at once, since each mostly waits on the disk or the network.
-    pub fn create_all(&self, objects: impl IntoIterator<Item = (Path, Bytes)>) -> Result<()> {
-        std::thread::scope(|scope| {
-            let write = |(path, bytes)| scope.spawn(move || self.create_unique(&path, bytes));
-            let writes: Vec<_> = objects.into_iter().map(write).collect();
-            writes.into_iter().try_for_each(|write| {
-                write
-                    .join()
-                    .map_err(|_| SourceError::Write { file: self.origin.clone(), source: "a write panicked".into() })?
-            })
-        })
-    }
-
-    /// Writes an object, whole or not at all, in place of any that is there.
-    pub fn replace(&self, path: &Path, bytes: Bytes) -> Result<()> {
-        self.wait(self.store.put(path, bytes.into())).map(drop).map_err(|error| self.unwritten(path, error))
-    }
-
-    /// Deletes an object, if it is there.
-    pub fn delete(&self, path: &Path) -> Result<()> {
-        match self.wait(self.store.delete(path)) {
-            Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
-            Err(error) => Err(self.unwritten(path, error)),
-        }
-    }
-
-    /// Deletes what killed writers left of files in a local `folder`, as `name#1`. No listing shows those.
-    pub fn delete_partial(&self, folder: &str, older_than: Duration) {
-        for entry in self.on_disk(folder).iter().flat_map(std::fs::read_dir).flatten().flatten() {
-            let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-            if entry.file_name().to_string_lossy().contains('#') && age().is_some_and(|age| age >= older_than) {
-                // It only takes space, and the next sweep tries again.
-                let _ = std::fs::remove_file(entry.path());
-            }
-        }
     }
 }

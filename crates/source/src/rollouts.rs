@@ -15,15 +15,15 @@ use serde_json::{Map, Value};
 pub use self::place::RowPlace;
 use crate::archive::Spooler;
 use crate::attempt::{Attempt, Labels, Lists, Parts, Published};
+use crate::attempt_files::{AttemptFiles, FileKind};
 use crate::compression::Compression;
 use crate::dataset::Saved;
 use crate::error::{Result, SourceError};
 use crate::file::{File, Folder, Medium};
-use crate::finds::{Finds, Unreadable};
 use crate::folders::{Folders, Listing};
-use crate::found::{Found, Holds};
 use crate::interner::Interner;
-use crate::layout::{Layout, Taken};
+use crate::layout::{Layout, LayoutMatch};
+use crate::search_results::{SearchResults, Unreadable};
 use crate::unpack::ReadError;
 use crate::{dataset, digest64, json, report};
 
@@ -34,7 +34,6 @@ const REWARD: &str = "reward";
 
 /// The columns of a file of rollouts. A name with dots reaches into an object: `info.test_output`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Columns {
     /// What the tests printed.
     pub log: String,
@@ -67,7 +66,7 @@ impl Layout for Rollouts {
     }
 
     /// Only the user can say that a file holds rollouts.
-    fn find(&self, _: &Listing, _: &Folders<'_>) -> Option<Taken> {
+    fn find(&self, _: &Listing, _: &Folders<'_>) -> Option<LayoutMatch> {
         None
     }
 
@@ -110,7 +109,7 @@ struct Reading<'a> {
     /// Where the spooled cells are.
     folder: Arc<Folder>,
     interner: &'a Interner,
-    attempts: Vec<Found>,
+    attempts: Vec<AttemptFiles>,
     /// The columns that the user named and no row has had so far, and those of the first row.
     unseen: Vec<&'a String>,
     first_keys: Option<Vec<String>>,
@@ -121,7 +120,7 @@ struct Reading<'a> {
 
 impl Columns {
     /// The attempts in a file of rollouts. Logs wait in a temporary file, and not in memory.
-    pub(crate) fn read(&self, path: &Path, limit: u64, interner: &Interner) -> Result<Finds> {
+    pub(crate) fn read(&self, path: &Path, limit: u64, interner: &Interner) -> Result<SearchResults> {
         if path.is_dir() {
             let reason = "--log-column reads files of rows, and this is a folder; name the files in it".to_owned();
             return Err(SourceError::Unusable { file: path.display().to_string(), reason });
@@ -238,17 +237,17 @@ impl Reading<'_> {
         let log = log.and_then(Value::as_str).filter(|log| !log.trim().is_empty()).map(&mut spool).transpose()?;
         let patch = get(&columns.patch, &["model_patch"]).and_then(Value::as_str).map(&mut spool).transpose()?;
         let lists = lists.as_deref().map(&mut spool).transpose()?;
-        let mut found = Found {
-            holds: if log.is_some() { Holds::TestOutput } else { Holds::NoLog },
+        let mut found = AttemptFiles {
+            kind: if log.is_some() { FileKind::TestOutput } else { FileKind::NoLog },
             published: Some(Arc::new(published)),
-            ..Found::new(Some(&Rollouts), &log.unwrap_or_else(|| file(usize::MAX, 0, 0)), labels)
+            ..AttemptFiles::new(Some(&Rollouts), &log.unwrap_or_else(|| file(usize::MAX, 0, 0)), labels)
         };
         self.interner.share_labels(&mut found);
         self.attempts.push(found.with(Parts::PATCH, patch.as_ref()).with(Parts::REPORT, lists.as_ref()));
         Ok(())
     }
 
-    fn finish(self) -> Result<Finds> {
+    fn finish(self) -> Result<SearchResults> {
         let Self { file, attempts, unseen, first_keys, unreadable, unfit, .. } = self;
         let unusable = |reason| Err(SourceError::Unusable { file: file.display(), reason });
         match (first_keys, unseen.first()) {
@@ -262,6 +261,6 @@ impl Reading<'_> {
             let others = if cells > 1 { format!(" (nor in {} more rows)", cells - 1) } else { String::new() };
             format!("{first}{others}; such a cell counts as empty until it is mended")
         });
-        Ok(Finds { attempts, unreadable, warnings: warnings.collect(), ..Finds::default() })
+        Ok(SearchResults { attempts, unreadable, warnings: warnings.collect(), ..SearchResults::default() })
     }
 }

@@ -11,17 +11,17 @@ use testsift_parse::{Log, Reader};
 
 use crate::advice::RUN_METADATA;
 use crate::archive::Spooler;
+use crate::attempt_files::{AttemptFiles, FileKind};
 use crate::error::{Result, SourceError};
 use crate::file::{File, Folder, Medium};
-use crate::finds::{Archive, Finds, Unreadable};
 use crate::folders::{Folders, Listing, Shared, Tree};
-use crate::found::{Found, Holds};
 use crate::interner::Interner;
 use crate::layout::verdicts::{SummarisedRun, is_own_output, may_be_summary};
-use crate::layout::{self, Extent, Taken};
+use crate::layout::{self, Extent, LayoutMatch};
 use crate::objects::is_url;
 use crate::output::Rank;
 use crate::rollouts::{Columns, unflagged};
+use crate::search_results::{Archive, SearchResults, Unreadable};
 use crate::template::Template;
 use crate::unpack::{Budget, ReadError};
 use crate::{archive, digest64};
@@ -73,26 +73,28 @@ impl<'a> Search<'a> {
     }
 
     /// The attempts at these paths and URLs. Each must exist, and a folder must hold a log.
-    pub fn run(&self, paths: &[PathBuf]) -> Result<Finds> {
+    pub fn run(&self, paths: &[PathBuf]) -> Result<SearchResults> {
         if let Some(columns) = self.columns {
-            let read = |finds: Finds, path: &PathBuf| {
+            let read = |finds: SearchResults, path: &PathBuf| {
                 Ok(finds.merge(columns.read(path, self.budget.limit, &self.interner)?))
             };
-            return paths.iter().try_fold(Finds::default(), read);
+            return paths.iter().try_fold(SearchResults::default(), read);
         }
-        let (mut finds, mut named) = (Finds::default(), BTreeMap::<PathBuf, Vec<File>>::new());
+        let (mut finds, mut named) = (SearchResults::default(), BTreeMap::<PathBuf, Vec<File>>::new());
         for path in paths {
             let display = || path.display().to_string();
             let url = path.to_str().filter(|text| is_url(text));
             let found = match (File::at(path), url) {
-                (Ok(file), _) if file.is_archive() => Finds { roots: vec![file.path()], ..self.archive(&file, 1) },
+                (Ok(file), _) if file.is_archive() => {
+                    SearchResults { roots: vec![file.path()], ..self.archive(&file, 1) }
+                }
                 (Ok(file), _) => {
                     named.entry(file.folder.path.clone()).or_default().push(file);
                     continue;
                 }
                 (Err(_), Some(url)) => {
                     let (tree, root, unreadable) = Tree::of_bucket(url, self.template)?;
-                    let bucket = Finds { roots: vec![root.clone()], unreadable, ..Finds::default() };
+                    let bucket = SearchResults { roots: vec![root.clone()], unreadable, ..SearchResults::default() };
                     self.descend(root, Some(&tree), 0).merge(bucket)
                 }
                 (Err(error), None) => match error.kind() {
@@ -130,8 +132,9 @@ impl<'a> Search<'a> {
     }
 
     /// A layout that fits no log is a slip of the user's, which must not pass for an ingest of nothing.
-    fn check_fit(&self, finds: &Finds) -> Result<()> {
-        let example = finds.passed_over.iter().min().cloned().or_else(|| finds.attempts.first().map(Found::path));
+    fn check_fit(&self, finds: &SearchResults) -> Result<()> {
+        let example =
+            finds.passed_over.iter().min().cloned().or_else(|| finds.attempts.first().map(AttemptFiles::path));
         match self.template.zip(example).filter(|_| finds.fitted + finds.unchanged == 0) {
             Some((template, example)) => Err(SourceError::NoneFits { template: template.to_string(), example }),
             None => Ok(()),
@@ -139,26 +142,26 @@ impl<'a> Search<'a> {
     }
 
     /// These attempts, under the labels of the user's layout where it fits.
-    fn labelled(&self, mut attempts: Vec<Found>) -> Finds {
+    fn labelled(&self, mut attempts: Vec<AttemptFiles>) -> SearchResults {
         let fits = |template: &Template| attempts.iter_mut().map(|found| usize::from(template.label(found))).sum();
         let fitted = self.template.map_or(0, fits);
         attempts.iter_mut().for_each(|found| self.interner.share(found));
-        Finds { fitted, attempts, ..Finds::default() }
+        SearchResults { fitted, attempts, ..SearchResults::default() }
     }
 
     /// The trial that a folder is a part of, such as the one above `verifier`.
-    fn trial_around(&self, folder: &Folder) -> Option<Taken> {
+    fn trial_around(&self, folder: &Folder) -> Option<LayoutMatch> {
         let folders = self.folders(None);
-        (1..=DEEPEST_IN_TRIAL).rev().find_map(|up| {
-            let inner = folder.path.ancestors().nth(up - 1)?.file_name()?;
-            let taken = layout::find(&*folders.above(folder, up)?, &folders)?;
+        (1..=DEEPEST_IN_TRIAL).rev().find_map(|levels| {
+            let inner = folder.path.ancestors().nth(levels - 1)?.file_name()?;
+            let taken = layout::find(&*folders.above(folder, levels)?, &folders)?;
             (taken.extent.holds_folder(inner) && !taken.attempts.is_empty()).then_some(taken)
         })
     }
 
     /// Files that the user named, all in one folder. Each is an attempt or a part of one, in its layout if it has one.
-    fn named(&self, files: &[File]) -> Finds {
-        let Some(folder) = files.first().map(|file| &file.folder) else { return Finds::default() };
+    fn named(&self, files: &[File]) -> SearchResults {
+        let Some(folder) = files.first().map(|file| &file.folder) else { return SearchResults::default() };
         let folders = self.folders(None);
         let listing = folders.above(folder, 0).unwrap_or_else(|| Arc::new(Listing::empty(Arc::clone(folder))));
         let taken = self.trial_around(folder).or_else(|| layout::find(&listing, &folders));
@@ -166,7 +169,7 @@ impl<'a> Search<'a> {
         let mut attempts = taken.map(|taken| taken.attempts).unwrap_or_default();
         attempts.retain(|found| {
             let mut is_named = false;
-            for file in found.files().filter(|_| found.holds != Holds::Submission) {
+            for file in found.files().filter(|_| found.kind != FileKind::Submission) {
                 claimed.entry(file.path()).and_modify(|is_claimed| (*is_claimed, is_named) = (true, true));
             }
             is_named
@@ -182,14 +185,14 @@ impl<'a> Search<'a> {
             }
         }
         attempts.extend(layout::with_companions(&listing, &loose));
-        Finds { summaries, unreadable, ..self.labelled(attempts) }
+        SearchResults { summaries, unreadable, ..self.labelled(attempts) }
     }
 
     /// Decides which files outside any layout are logs.
     ///
     /// Beside a harness's folders none is: agents' own logs and problem statements quote test output too.
     /// In a folder of their own one that shows a runner vouches for the rest, as a run that crashed shows none.
-    fn sift(&self, mut finds: Finds) -> Finds {
+    fn sift(&self, mut finds: SearchResults) -> SearchResults {
         let shows_runner = |file: &File| {
             let mut claim = self.budget.claim();
             let Ok(bytes) = file.read(&mut claim) else { return None };
@@ -197,12 +200,12 @@ impl<'a> Search<'a> {
         };
         let loose = std::mem::take(&mut finds.loose);
         if finds.has_harness() {
-            finds.beside_harness.extend(loose.iter().map(Found::path));
+            finds.beside_harness.extend(loose.iter().map(AttemptFiles::path));
             return finds;
         }
-        let shows = |found: &Found| found.files().any(|file| shows_runner(file) == Some(true));
+        let shows = |found: &AttemptFiles| found.files().any(|file| shows_runner(file) == Some(true));
         let vouched = finds.is_empty() && loose.iter().any(shows);
-        let is_log = |found: &Found| {
+        let is_log = |found: &AttemptFiles| {
             vouched && !found.file.plain_name().ends_with(".xml")
                 || found.files().any(|file| shows_runner(file) != Some(false))
         };
@@ -211,18 +214,18 @@ impl<'a> Search<'a> {
             archive.attempts += logs.iter().filter(|log| log.file.folder.path.starts_with(&*path)).count();
         }
         finds.attempts.extend(logs);
-        finds.passed_over.extend(others.iter().map(Found::path));
+        finds.passed_over.extend(others.iter().map(AttemptFiles::path));
         finds
     }
 
-    fn disk(&self, root: &Path) -> io::Result<Finds> {
+    fn disk(&self, root: &Path) -> io::Result<SearchResults> {
         let root = root.canonicalize()?;
         let folder = Folder { path: root.clone(), medium: Medium::Disk };
-        if let Some(Taken { attempts, warnings, .. }) = self.trial_around(&folder) {
-            return Ok(Finds { warnings, ..self.labelled(attempts) });
+        if let Some(LayoutMatch { attempts, warnings, .. }) = self.trial_around(&folder) {
+            return Ok(SearchResults { warnings, ..self.labelled(attempts) });
         }
         let mut finds = self.descend(root.clone(), None, 0);
-        let above = (1..=2).filter_map(|up| self.folders(None).above(&folder, up)?.get(RUN_METADATA).cloned());
+        let above = (1..=2).filter_map(|levels| self.folders(None).above(&folder, levels)?.get(RUN_METADATA).cloned());
         finds.run_metadata.extend(above);
         let mut walked = vec![root.clone()];
         finds.roots.push(root);
@@ -242,33 +245,33 @@ impl<'a> Search<'a> {
         Ok(finds)
     }
 
-    /// Searches a folder and all below it. `depth` counts the archives around it.
+    /// Searches a folder and all below it. `nesting` counts the archives around it.
     ///
     /// It goes a level at a time, so that no tree is too deep for the stack.
-    fn descend(&self, path: PathBuf, tree: Option<&Tree>, depth: usize) -> Finds {
-        let (mut finds, mut level) = (Finds::default(), vec![path]);
+    fn descend(&self, path: PathBuf, tree: Option<&Tree>, nesting: usize) -> SearchResults {
+        let (mut finds, mut level) = (SearchResults::default(), vec![path]);
         while !level.is_empty() {
-            let join = |(finds, mut folders): (Finds, Vec<_>), (more, mut others)| {
+            let join = |(finds, mut folders): (SearchResults, Vec<_>), (more, mut others)| {
                 folders.append(&mut others);
                 (finds.merge(more), folders)
             };
             let (found, below) =
-                level.into_par_iter().map(|path| self.folder(path, tree, depth)).reduce(Default::default, join);
+                level.into_par_iter().map(|path| self.folder(path, tree, nesting)).reduce(Default::default, join);
             (finds, level) = (finds.merge(found), below);
         }
         finds
     }
 
     /// Searches one folder, and gives the folders in it that remain to be searched.
-    fn folder(&self, path: PathBuf, tree: Option<&Tree>, depth: usize) -> (Finds, Vec<PathBuf>) {
+    fn folder(&self, path: PathBuf, tree: Option<&Tree>, nesting: usize) -> (SearchResults, Vec<PathBuf>) {
         let folders = self.folders(tree);
         let listing = match folders.open(path.clone()) {
             Ok(listing) => listing,
-            Err(error) => return (Finds::unreadable(&path, ReadError::from(error).to_string()), Vec::new()),
+            Err(error) => return (SearchResults::unreadable(&path, ReadError::from(error).to_string()), Vec::new()),
         };
-        let Taken { attempts, extent, warnings } =
-            layout::find(&listing, &folders).unwrap_or_else(|| Taken::none(Extent::Logs));
-        let mut finds = Finds { warnings, ..self.labelled(attempts) };
+        let LayoutMatch { attempts, extent, warnings } =
+            layout::find(&listing, &folders).unwrap_or_else(|| LayoutMatch::none(Extent::Logs));
+        let mut finds = SearchResults { warnings, ..self.labelled(attempts) };
         finds.run_metadata.extend(listing.get(RUN_METADATA).cloned());
         if extent == Extent::Logs || self.template.is_some() && extent != Extent::Tree {
             let others = self.outside_layouts(&listing, &finds.attempts, extent);
@@ -282,24 +285,27 @@ impl<'a> Search<'a> {
         if matches!(extent, Extent::Logs | Extent::LooseFiles) {
             finds.links = listing.links.iter().map(|name| path.join(name)).collect();
             let archives = listing.files.par_iter().filter(|file| file.is_archive());
-            finds =
-                finds.merge(archives.map(|file| self.archive(file, depth + 1)).reduce(Finds::default, Finds::merge));
+            finds = finds.merge(
+                archives
+                    .map(|file| self.archive(file, nesting + 1))
+                    .reduce(SearchResults::default, SearchResults::merge),
+            );
         }
         let below = listing.folders.iter().filter(|name| !extent.holds_folder(name));
         (finds, below.map(|name| path.join(name)).collect())
     }
 
     /// What to make of the files in a folder that are no part of these attempts.
-    fn outside_layouts(&self, listing: &Listing, taken: &[Found], extent: Extent) -> Finds {
-        let without = |attempts: &[Found]| {
-            let used: HashSet<_> = attempts.iter().flat_map(Found::files).map(|file| &*file.name).collect();
+    fn outside_layouts(&self, listing: &Listing, taken: &[AttemptFiles], extent: Extent) -> SearchResults {
+        let without = |attempts: &[AttemptFiles]| {
+            let used: HashSet<_> = attempts.iter().flat_map(AttemptFiles::files).map(|file| &*file.name).collect();
             listing.files.iter().filter(|file| !used.contains(&*file.name) && !file.is_archive()).collect::<Vec<_>>()
         };
         let may_be_log = |file: &&File| layout::may_be_log(&file.plain_name());
         let free = without(taken).into_iter();
         let Some(template) = self.template else {
             let loose = layout::with_companions(listing, &free.filter(may_be_log).collect::<Vec<_>>());
-            return Finds { loose, ..Finds::default() };
+            return SearchResults { loose, ..SearchResults::default() };
         };
         let (fitting, others): (Vec<_>, Vec<_>) = free.partition(|file| template.matches(file));
         let mut attempts = layout::with_companions(listing, &fitting);
@@ -307,36 +313,41 @@ impl<'a> Search<'a> {
         if let (1, true) = (attempts.len(), taken.is_empty()) {
             let is_report =
                 |file: &&File| file.plain_name().ends_with(".xml") || layout::may_be_report(&file.plain_name());
-            let add = |found: Found, file: &File| found.with_output(Rank::beside(&file.plain_name()), Some(file));
+            let add =
+                |found: AttemptFiles, file: &File| found.with_output(Rank::beside(&file.plain_name()), Some(file));
             let reports = without(&attempts).into_iter().filter(is_report);
             attempts = Vec::from_iter(attempts.pop().map(|found| reports.fold(found, add)));
         }
         let unused: HashSet<_> = without(&attempts).into_iter().map(|file| &file.name).collect();
         let others = others.into_iter().filter(|file| extent == Extent::Logs && unused.contains(&file.name));
-        Finds { passed_over: others.filter(may_be_log).map(File::display).collect(), ..self.labelled(attempts) }
+        SearchResults { passed_over: others.filter(may_be_log).map(File::display).collect(), ..self.labelled(attempts) }
     }
 
-    fn archive(&self, file: &File, depth: usize) -> Finds {
-        if depth > archive::DEEPEST {
+    fn archive(&self, file: &File, nesting: usize) -> SearchResults {
+        if nesting > archive::DEEPEST {
             let reason = format!(
                 "archives are nested more than {} deep, which is the limit; unpack the outer one",
                 archive::DEEPEST
             );
-            return Finds::unreadable(&file.path(), reason);
+            return SearchResults::unreadable(&file.path(), reason);
         }
         let stamp =
             digest64([[file.size.to_le_bytes(), file.stamp.to_le_bytes(), self.options.to_le_bytes()].as_flattened()]);
         if let Some(stored) = self.stored.and_then(|all| all.get(&file.display())).filter(|old| old.stamp == stamp) {
-            return Finds { unchanged: stored.attempts, skipped_harness: stored.has_harness, ..Finds::default() };
+            return SearchResults {
+                unchanged: stored.attempts,
+                skipped_harness: stored.has_harness,
+                ..SearchResults::default()
+            };
         }
         let (tree, fault) =
             match Spooler::new(self.budget.limit).and_then(|spooler| archive::list(file, spooler, self.template)) {
                 Ok(listed) => listed,
-                Err(error) => return Finds::unreadable(&file.path(), error.to_string()),
+                Err(error) => return SearchResults::unreadable(&file.path(), error.to_string()),
             };
-        let mut finds = self.descend(file.path(), Some(&tree), depth);
+        let mut finds = self.descend(file.path(), Some(&tree), nesting);
         if let Some(reason) = fault {
-            return finds.merge(Finds::unreadable(&file.path(), reason));
+            return finds.merge(SearchResults::unreadable(&file.path(), reason));
         }
         // An archive inside it is skipped along with it.
         let archive = Archive { stamp, attempts: finds.attempts.len(), has_harness: finds.has_harness() };

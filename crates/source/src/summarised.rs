@@ -6,15 +6,15 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use crate::attempt::Labels;
-use crate::finds::Finds;
-use crate::found::Found;
+use crate::attempt_files::AttemptFiles;
 use crate::layout::names::folder_name;
 use crate::layout::verdicts::{SummarisedRun, Verdicts};
+use crate::search_results::SearchResults;
 use crate::summary::Summary;
 
 type RunKey<'a> = (&'a Arc<str>, &'a Option<Arc<str>>);
 
-impl Finds {
+impl SearchResults {
     /// Makes attempts of each summary that does not tell of a run that was found anyway.
     pub(crate) fn adopt_summaries(&mut self) {
         let mut summaries = std::mem::take(&mut self.summaries);
@@ -80,7 +80,7 @@ impl Finds {
     }
 }
 
-fn by_run<'a>(attempts: impl IntoIterator<Item = &'a Found>) -> BTreeMap<RunKey<'a>, Vec<&'a Found>> {
+fn by_run<'a>(attempts: impl IntoIterator<Item = &'a AttemptFiles>) -> BTreeMap<RunKey<'a>, Vec<&'a AttemptFiles>> {
     let mut runs = BTreeMap::<_, Vec<_>>::new();
     for found in attempts {
         runs.entry((&found.labels.run, &found.labels.model)).or_default().push(found);
@@ -89,7 +89,12 @@ fn by_run<'a>(attempts: impl IntoIterator<Item = &'a Found>) -> BTreeMap<RunKey<
 }
 
 /// Whether a summary is that of these attempts: it bears their name, or it was renamed and says just what they do.
-fn tells_of(summarised: &SummarisedRun, summary: &Summary, (run, model): RunKey<'_>, attempts: &[&Found]) -> bool {
+fn tells_of(
+    summarised: &SummarisedRun,
+    summary: &Summary,
+    (run, model): RunKey<'_>,
+    attempts: &[&AttemptFiles],
+) -> bool {
     let name = summarised.file.plain_name();
     let has_name = summarised.labels.run == *run && (summarised.labels.model == *model || model.is_none())
         || model.as_ref().is_some_and(|model| name == format!("{model}.{run}.json"));
@@ -118,7 +123,7 @@ fn keep_apart(runs: &mut [SummarisedRun]) {
     let mut sharing = HashMap::<_, usize>::default();
     runs.iter().for_each(|it| *sharing.entry((it.labels.run.clone(), it.labels.model.clone())).or_default() += 1);
     for SummarisedRun { file, labels, .. } in runs {
-        let mut folders = (0..).map_while(|up| folder_name(&file.folder.path, up));
+        let mut folders = (0..).map_while(|levels| folder_name(&file.folder.path, levels));
         if sharing[&(labels.run.clone(), labels.model.clone())] > 1
             && let Some(above) = folders.find(|name| name != "results" && **name != *labels.run)
         {
@@ -127,13 +132,13 @@ fn keep_apart(runs: &mut [SummarisedRun]) {
     }
 }
 
-fn attempts_of(SummarisedRun { file, labels, submission }: &SummarisedRun) -> Vec<Found> {
-    let example = Found::new(Some(&Verdicts), file, Labels::clone(labels));
+fn attempts_of(SummarisedRun { file, labels, submission }: &SummarisedRun) -> Vec<AttemptFiles> {
+    let example = AttemptFiles::new(Some(&Verdicts), file, Labels::clone(labels));
     let omits_failures = submission.summary().is_some_and(|summary| summary.omits_failures);
     let predictions = submission.predictions().and_then(Result::ok).filter(|_| omits_failures);
     let predicted = predictions.into_iter().flat_map(|file| file.instances(labels.model.as_deref()));
     let (named, predicted): (BTreeSet<_>, BTreeSet<_>) = (submission.instances().collect(), predicted.collect());
     let lacks_failures = omits_failures && predicted.is_empty();
-    let found = |id: &&str| Found { lacks_failures, ..example.submitted_beside(id, file, Some(submission)) };
+    let found = |id: &&str| AttemptFiles { lacks_failures, ..example.submitted_beside(id, file, Some(submission)) };
     named.union(&predicted).map(found).collect()
 }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 pub(crate) use self::guess::guess;
 use crate::attempt::Phase;
+use crate::attempt_files::AttemptFiles;
 use crate::file::File;
-use crate::found::Found;
 use crate::layout::names::{folder_name, leading_instance, run_name};
 
 /// How many ways to divide one path are tried. Only a template of many vague fields comes near it.
@@ -21,7 +21,7 @@ pub struct Template {
     text: String,
     pieces: Vec<Piece>,
     /// How many folders it names.
-    depth: u8,
+    folder_count: u8,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -55,7 +55,7 @@ impl FromStr for Template {
             |why: &str| format!("`{text}` is not a layout: {why}; write it as {{instance}}/{{phase}}_{{n}}.log");
         let path = text.trim().replace('\\', "/");
         let mut rest = path.trim_start_matches("./").trim_start_matches("**/").trim_start_matches('/');
-        let depth = u8::try_from(rest.matches('/').count()).map_err(|_| refuse("it has too many folders"))?;
+        let folder_count = u8::try_from(rest.matches('/').count()).map_err(|_| refuse("it has too many folders"))?;
         if rest.is_empty() || rest.ends_with('/') {
             return Err(refuse("it must end in the name of a log"));
         }
@@ -83,7 +83,7 @@ impl FromStr for Template {
             }
             rest = after;
         }
-        Ok(Self { text: text.to_owned(), pieces, depth })
+        Ok(Self { text: text.to_owned(), pieces, folder_count })
     }
 }
 
@@ -103,7 +103,9 @@ impl Template {
 
     /// The end of a file's path with its name compressed or not, whichever matches.
     fn with_fields<T>(&self, file: &File, read: impl Fn(&Fields<'_>) -> T) -> Option<T> {
-        let folders = (0..self.depth.into()).rev().map(|up| Some(format!("{}/", folder_name(&file.folder.path, up)?)));
+        let folders = (0..self.folder_count.into())
+            .rev()
+            .map(|levels| Some(format!("{}/", folder_name(&file.folder.path, levels)?)));
         let folders: String = folders.collect::<Option<_>>()?;
         [file.plain_name(), file.name.to_string_lossy()]
             .iter()
@@ -115,8 +117,8 @@ impl Template {
     }
 
     /// Puts the labels in an attempt's path in place of its own, and says whether the path matched.
-    pub(crate) fn label(&self, found: &mut Found) -> bool {
-        let (above, is_loose) = (run_name(&found.file.folder.path, self.depth.into()), found.layout.is_none());
+    pub(crate) fn label(&self, found: &mut AttemptFiles) -> bool {
+        let (above, is_loose) = (run_name(&found.file.folder.path, self.folder_count.into()), found.layout.is_none());
         let labelled = self.with_fields(&found.file, |fields| {
             let (mut labels, given) = (found.labels.clone(), |name| field(fields, name).map(Arc::from));
             if let Some(phase) = field(fields, "phase").and_then(phase_named) {
@@ -131,7 +133,7 @@ impl Template {
         let Some(labels) = labelled else { return false };
         found.set_labels(labels);
         // Reruns may print the very same, and differ only in a folder that the template ignores.
-        found.depth = if is_loose { self.depth } else { found.depth.max(self.depth) };
+        found.naming_folders = if is_loose { self.folder_count } else { found.naming_folders.max(self.folder_count) };
         true
     }
 

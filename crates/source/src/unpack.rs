@@ -15,7 +15,6 @@ const HUGE: u64 = 16 << 20;
 
 /// Why a file's bytes could not be had.
 #[derive(Debug, Clone, thiserror::Error)]
-#[non_exhaustive]
 pub enum ReadError {
     /// It is past the limit, which this holds in bytes.
     #[error("it is larger than the limit of {} after decompression; raise --max-log-size", bytesize::ByteSize(*.0))]

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use testsift_grade::Rules;
 use testsift_parse::{Grammar, Reader};
-use testsift_source::{DatasetFiles, Objects, digest64};
+use testsift_source::{DatasetFiles, digest64};
 
 pub use self::dataset::DatasetInfo;
 use self::dataset::DatasetWriter;
@@ -21,6 +21,7 @@ pub use self::task_reader::{TaskReader, Tasks};
 use crate::Store;
 use crate::error::{Result, StoreError};
 use crate::manifest::{Basis, Manifest, NewFile, StoredFile};
+use crate::objects::Objects;
 use crate::schema::CODE;
 use crate::table_reader::TableReader;
 

@@ -9,11 +9,11 @@ use std::sync::PoisonError;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use testsift_source::Objects;
 
 use crate::error::{Result, StoreError};
 use crate::id::now;
 use crate::manifest::Manifest;
+use crate::objects::Objects;
 use crate::{Store, format1, inputs};
 
 pub(crate) const FOLDER: &str = "commits";

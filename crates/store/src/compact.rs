@@ -7,7 +7,7 @@ use testsift_source::Budget;
 use crate::derivation::Derivation;
 use crate::error::Result;
 use crate::manifest::{Manifest, Segment, count};
-use crate::segment::{Origin, Place, Rivals};
+use crate::segment::{ConcurrentCommits, Origin, Place};
 use crate::workers::Workers;
 use crate::{Progress, Store};
 
@@ -76,7 +76,7 @@ pub(crate) fn rewrite(
     let is_due = |instance: &str| due.iter().any(|old| old.needs_rewriting() || old.bounds.instances.holds(instance));
     let derivation = Derivation::new(&store.objects, manifest, is_due)?;
     progress.expect(attempts);
-    let workers = Workers { store, derivation: &derivation, progress, rivals: Rivals::since(manifest) };
+    let workers = Workers { store, derivation: &derivation, progress, concurrent: ConcurrentCommits::since(manifest) };
     // Each worker leaves a last, partial segment, so many workers would undo a merge.
     workers.run(due, attempts.div_ceil(SMALL_ATTEMPTS), |segment, sink| {
         segment.for_each_input(&store.objects, &segment.live, budget, |row, input| {

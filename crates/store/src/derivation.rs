@@ -9,13 +9,14 @@ use testsift_grade::{
     Case, Circumstances, Conflict, EMPTY_PATCH, Examination, Output, Patch, Required, Rules, Task, Verdict, examine,
 };
 use testsift_parse::{Log, Package, Reader, Reading, decode_text, packages, seed};
-use testsift_source::{Attempt, Lists, Objects, Parts, Phase, Published};
+use testsift_source::{Attempt, Lists, Parts, Phase, Published, TestOutput};
 
 use crate::catalog::TaskReader;
 use crate::coverage::Coverage;
 use crate::error::Result;
 use crate::inputs::Input;
 use crate::manifest::{Basis, Manifest};
+use crate::objects::Objects;
 use crate::phase::{PatchKind, RunPhases};
 
 /// Everything besides an attempt's own inputs that its rows depend on.
@@ -63,6 +64,66 @@ fn marked_run<'a>(log: &'a [u8], starts: &[usize], run: Option<u32>) -> Cow<'a, 
     before.chain(&log[*start..later.first().copied().unwrap_or(log.len())]).copied().collect()
 }
 
+/// The text that holds an attempt's run of the tests.
+struct RunText<'a> {
+    bytes: Option<Cow<'a, [u8]>>,
+    /// How many runs the harness marked in the whole log, if it marks them. `bytes` then has just one.
+    marked_runs: Option<u32>,
+    /// Which of the runs in `bytes` is the attempt's, where each is an attempt.
+    repeat: Option<u32>,
+}
+
+impl<'a> RunText<'a> {
+    fn of(input: &'a Input, output: Option<&'a TestOutput<'_>>) -> Self {
+        let whole = output.map(|output| &*output.bytes).or(input.attempt.parts.get(Parts::LOG));
+        let starts = whole.and_then(|whole| input.attempt.run_starts(whole));
+        Self {
+            bytes: whole.map(|whole| marked_run(whole, starts.as_deref().unwrap_or_default(), input.repeat)),
+            repeat: input.repeat.filter(|_| starts.is_none()),
+            marked_runs: starts.map(|starts| starts.len().max(1).try_into().unwrap_or(u32::MAX)),
+        }
+    }
+
+    /// The log, or else why it cannot be read, if there was one.
+    fn decode(&self, attempt: &Attempt) -> (Option<Log<'_>>, Option<String>) {
+        match self.bytes.as_deref().map(Log::decode) {
+            Some(Ok(log)) => (Some(log), None),
+            Some(Err(error)) => (None, Some(error.to_string())),
+            None => (None, attempt.problem.clone()),
+        }
+    }
+
+    fn read<'l>(&self, reader: &'l Reader, log: &'l Log<'l>) -> Reading<'l> {
+        self.repeat.map_or_else(|| reader.read(log), |run| reader.read_run(log, run))
+    }
+}
+
+/// None if it is not known. Publishers empty the files that they do not want to carry, and then an empty patch says nothing.
+fn patch_text(attempt: &Attempt) -> Option<Cow<'_, str>> {
+    let patch = attempt.parts.get(Parts::PATCH)?;
+    let is_emptied = patch.is_empty() && attempt.parts.get(Parts::LOG).is_some_and(<[u8]>::is_empty);
+    (!is_emptied).then(|| decode_text(patch).0)
+}
+
+/// A gold or baseline attempt that came without its patch has the one patch of its phase.
+fn digest_of_phase(phase: Phase, gold: Option<&str>) -> Option<String> {
+    match phase {
+        Phase::Baseline => Some(EMPTY_PATCH.to_owned()),
+        Phase::Gold => gold.map(str::to_owned),
+        Phase::Candidate => None,
+    }
+}
+
+fn without_log<'r, 'a>(attempt: &Attempt) -> Output<'r, 'a> {
+    let left_no_log = attempt.parts.get(Parts::LOG).is_none() && attempt.problem.is_none();
+    if left_no_log { Output::Absent } else { Output::Unreadable }
+}
+
+/// Even a bug of ours must cost one log, and not the batch.
+fn unless_it_panics<T>(work: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).ok()
+}
+
 impl<'a> Derived<'a> {
     pub(crate) fn verdict(&self) -> Option<&Verdict<'a>> {
         self.graded.as_ref().map(|graded| &graded.verdict)
@@ -91,56 +152,35 @@ impl Derivation {
         // A task whose lists are yet to be derived grades nothing: a baseline would resolve it.
         let task = instance_id.map(|id| self.tasks.get(id)).transpose()?.flatten().filter(|task| task.has_lists());
 
-        // Publishers empty the files that they do not want to carry, and then an empty patch says nothing.
-        let is_emptied =
-            |patch: &&[u8]| patch.is_empty() && attempt.parts.get(Parts::LOG).is_some_and(<[u8]>::is_empty);
-        let patch =
-            attempt.parts.get(Parts::PATCH).filter(|patch| !is_emptied(patch)).map(|patch| decode_text(patch).0);
+        let patch = patch_text(attempt);
         let patch = patch.as_deref().map(Patch::parse);
         let gold_files =
             entry.filter(|entry| entry.gold.is_some()).map(|entry| Vec::from_iter(entry.gold_files.lines()));
         let (patch, gold_files) = (patch.as_ref(), gold_files.as_deref());
         let (digest, gold) = (patch.map(Patch::digest), entry.and_then(|entry| entry.gold.as_deref()));
         let patch_kind = PatchKind::of(digest.as_deref(), gold);
-        let patch_digest = digest.or_else(|| match labels.phase {
-            Some(Phase::Baseline) => Some(EMPTY_PATCH.to_owned()),
-            Some(Phase::Gold) => gold.map(str::to_owned),
-            _ => None,
-        });
+        let patch_digest = digest.or_else(|| digest_of_phase(labels.phase?, gold));
 
-        // Even a bug of ours must cost one log, and not the batch.
-        let output = catch_unwind(AssertUnwindSafe(|| attempt.parts.test_output(&self.reader))).unwrap_or_default();
-        let whole = output.as_ref().map(|output| &*output.bytes).or(attempt.parts.get(Parts::LOG));
-        let marked = whole.and_then(|whole| attempt.run_starts(whole));
-        let bytes = whole.map(|whole| marked_run(whole, marked.as_deref().unwrap_or_default(), input.repeat));
-        let (log, mut problem) = match bytes.as_deref().map(Log::decode) {
-            Some(Ok(log)) => (Some(log), None),
-            Some(Err(error)) => (None, Some(error.to_string())),
-            None => (None, attempt.problem.clone()),
-        };
-        let repeat = input.repeat.filter(|_| marked.is_none());
+        let output = unless_it_panics(|| attempt.parts.test_output(&self.reader)).flatten();
+        let text = RunText::of(input, output.as_ref());
+        let (log, mut problem) = text.decode(attempt);
+        let conflict = output.as_ref().and_then(|output| output.conflict);
         let read_and_grade = |log| {
-            let read = |log| repeat.map_or_else(|| self.reader.read(log), |run| self.reader.read_run(log, run));
-            let reading = Option::map(log, read).unwrap_or_default();
-            let left_no_log = attempt.parts.get(Parts::LOG).is_none() && attempt.problem.is_none();
-            let unread = if left_no_log { Output::Absent } else { Output::Unreadable };
-            let conflict = output.as_ref().and_then(|output| output.conflict);
-            let output = log.map_or(unread, |log| Output::Read(log, &reading));
+            let reading = Option::map(log, |log| text.read(&self.reader, log)).unwrap_or_default();
+            let output = log.map_or_else(|| without_log(attempt), |log| Output::Read(log, &reading));
             let graded = self.grade(attempt, task.clone(), output, conflict, patch_kind);
-            let mut circumstances = Circumstances::default();
-            (circumstances.patch, circumstances.gold_files) = (patch, gold_files);
-            circumstances.task = graded.as_ref().and_then(|graded| graded.task.as_deref());
-            let examination = examine(log, &reading, graded.as_ref().map(|graded| &graded.verdict), circumstances);
+            let task = graded.as_ref().and_then(|graded| graded.task.as_deref());
+            let verdict = graded.as_ref().map(|graded| &graded.verdict);
+            let examination = examine(log, &reading, verdict, Circumstances { task, patch, gold_files });
             (log.map(|log| packages(log, &reading)).unwrap_or_default(), examination, reading, graded)
         };
-        let (packages, examination, mut reading, graded) =
-            catch_unwind(AssertUnwindSafe(|| read_and_grade(log.as_ref()))).unwrap_or_else(|_| {
+        let (packages, examination, mut reading, graded) = unless_it_panics(|| read_and_grade(log.as_ref()))
+            .unwrap_or_else(|| {
                 problem = Some("testsift failed on it, which is a bug; please report it with this log".to_owned());
                 read_and_grade(None)
             });
-        if let Some(starts) = marked {
-            reading.runs = starts.len().max(1).try_into().unwrap_or(u32::MAX);
-        }
+        reading.runs = text.marked_runs.unwrap_or(reading.runs);
+
         let is_listless = task.is_none() && graded.as_ref().is_none_or(|graded| graded.task.is_none());
         let lost_its_lists = is_listless && matches!(attempt.lists(), Lists::Lost);
         keep(&Derived {

@@ -21,7 +21,7 @@ use crate::id::FileId;
 use crate::inputs::Input;
 use crate::manifest::{Layer, NewFile, Rows};
 use crate::schema::Stored;
-use crate::settle::Standing;
+use crate::settle::RunSummary;
 use crate::table::{ROWS_AT_ONCE, TableWriter};
 
 pub(crate) const FOLDER: &str = "derived";
@@ -53,7 +53,7 @@ pub(crate) struct NewLayer {
     pub(crate) layer: Layer,
     pub(crate) files: Vec<NewFile>,
     /// Its runs, each with the count that it was derived under.
-    pub(crate) runs: BTreeMap<Arc<str>, Standing>,
+    pub(crate) runs: BTreeMap<Arc<str>, RunSummary>,
     /// Those with an attempt that does not fit that count.
     pub(crate) doubted_runs: BTreeSet<Arc<str>>,
 }
@@ -154,7 +154,7 @@ impl LayerWriter {
         Ok(NewLayer {
             layer: Layer { id: self.id, basis, files, written, live: self.rows, covered_runs },
             files: new.into_iter().map(|(_, new)| new).collect(),
-            runs: self.runs.iter().map(|run| (run.clone(), Standing::of(run, phases, coverage))).collect(),
+            runs: self.runs.iter().map(|run| (run.clone(), RunSummary::of(run, phases, coverage))).collect(),
             doubted_runs: self.doubted_runs,
         })
     }

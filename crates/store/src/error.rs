@@ -3,13 +3,14 @@
 use std::error::Error;
 use std::io;
 
-use testsift_source::{DatasetError, Objects, SourceError};
+use testsift_source::{DatasetError, SourceError};
+
+use crate::objects::Objects;
 
 type Cause = Box<dyn Error + Send + Sync>;
 
 /// Why a store could not be read or changed. A bad log is not among these: it is a row.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its variant and fields mean")]
 pub enum StoreError {
     #[error("there is no store at `{location}`; make one with `testsift ingest LOGS`, or name one with --store")]
@@ -121,7 +122,6 @@ impl From<SourceError> for StoreError {
         match error {
             SourceError::Missing { file } => Self::Missing { file },
             SourceError::Read { file, source } => Self::Read { file, source },
-            SourceError::Write { file, source } => Self::Write { file, source },
             SourceError::Url { url, reason } => Self::Url { url, reason },
             SourceError::NoSuchPath { path } => Self::NoSuchPath { path },
             SourceError::NoLogs { path } => Self::NoLogs { path },

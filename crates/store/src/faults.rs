@@ -19,9 +19,10 @@ use object_store::{
     PutMultipartOptions, PutOptions, PutPayload, PutResult,
 };
 use tempfile::TempDir;
-use testsift_source::{Budget, Objects};
+use testsift_source::Budget;
 
 use crate::manifest::Manifest;
+use crate::objects::Objects;
 use crate::table_reader::TableReader;
 use crate::{Ingest, Progress, Snapshot, Store, StoreError, Stored, commit, compact, sweep};
 
@@ -111,7 +112,7 @@ impl ObjectStore for Failing {
 }
 
 fn store_over(objects: Arc<dyn ObjectStore>) -> Store {
-    Store::over(Objects::over(objects, "memory".to_owned()))
+    Store::over(Objects(testsift_source::Objects::over(objects, "memory".to_owned())))
 }
 
 fn run(ingest: &Ingest, store: &Store) -> Result<(), StoreError> {
@@ -369,7 +370,7 @@ fn moving_logs_survives_a_fault_at_every_write() {
 #[test]
 fn migrating_from_format_1_survives_a_fault_at_every_write() {
     let (start, fixture) = (Arc::new(InMemory::new()), FilePath::new("../../tests/fixtures/store-format-1"));
-    let (old, copy) = (Objects::local(fixture).unwrap(), store_over(start.clone()).objects);
+    let (old, copy) = (testsift_source::Objects::local(fixture).unwrap(), store_over(start.clone()).objects);
     for file in old.list(old.prefix()).unwrap() {
         copy.create(&file.location, old.get(&file.location).unwrap()).unwrap();
     }

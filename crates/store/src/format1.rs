@@ -11,13 +11,14 @@ use std::sync::Arc;
 use arrow::array::Int64Array;
 use foldhash::HashMap;
 use serde::Deserialize;
-use testsift_source::{Attempt, Labels, Objects, Published};
+use testsift_source::{Attempt, Labels, Published};
 
 use crate::catalog::{Catalog, DatasetInfo, Setting, StoredDataset};
 use crate::error::{Result, StoreError};
 use crate::id::{AttemptId, FileId};
 use crate::inputs::Input;
 use crate::manifest::{Basis, Bounds, Layer, Manifest, Rows, Segment, StoredFile, rows_of};
+use crate::objects::Objects;
 use crate::table_reader::TableReader;
 
 pub(crate) const SEGMENTS: &str = "segments";

@@ -14,19 +14,20 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use testsift_source::{Found, Objects, Parts, is_url};
+use testsift_source::{AttemptFiles, Parts, is_url};
 
 use crate::error::Result;
 use crate::id::AttemptId;
 use crate::inputs::{Input, Keys, labels_key};
 use crate::keeping::{self, Kept, is_unchanged};
 use crate::manifest::{Bounds, Manifest, Segment, Span};
+use crate::objects::Objects;
 use crate::segment::Place;
 use crate::{Ingest, leftovers, rows};
 
 /// A found attempt that has to be read.
 pub(crate) struct Unread<'a> {
-    pub(crate) found: &'a Found,
+    pub(crate) found: &'a AttemptFiles,
     pub(crate) location: i64,
     pub(crate) name: String,
     /// The id that it gets if it is new.
@@ -69,7 +70,7 @@ pub(crate) enum Identity {
 }
 
 /// The stored attempts that bear on some found ones. No other is in memory.
-pub(crate) struct Relatives<'a> {
+pub(crate) struct StoredMatches<'a> {
     objects: &'a Objects,
     options: &'a Ingest,
     known: Vec<Known<'a>>,
@@ -87,7 +88,7 @@ pub(crate) struct Relatives<'a> {
 }
 
 /// A found attempt with the digest of its location. A row of rollouts has a place that stands in for its path.
-type Located<'a> = (i64, &'a Found, Option<PathBuf>);
+type Located<'a> = (i64, &'a AttemptFiles, Option<PathBuf>);
 
 /// Whether two attempts with the same labels and name have the same log, and no patches that differ.
 pub(crate) fn have_same_bytes(a: &Input, b: &Input) -> bool {
@@ -117,8 +118,8 @@ pub(crate) fn sort_out<'a>(
     objects: &'a Objects,
     manifest: &'a Manifest,
     options: &'a Ingest,
-    found: &'a [Found],
-) -> Result<(Vec<Unread<'a>>, usize, Relatives<'a>)> {
+    found: &'a [AttemptFiles],
+) -> Result<(Vec<Unread<'a>>, usize, StoredMatches<'a>)> {
     let (rows, files): (Vec<_>, Vec<_>) = found.par_iter().partition(|found| found.row().is_some());
     let mut located: Vec<Located<'_>> =
         files.into_par_iter().map(|found| (Input::location_of(&found.location()), found, None)).collect();
@@ -144,12 +145,12 @@ pub(crate) fn sort_out<'a>(
         (a.kind(), !a.is_in_place, a.found.order()).cmp(&(b.kind(), !b.is_in_place, b.found.order()))
     });
 
-    let mut relatives = Relatives::of(objects, manifest, options, &unread, &located)?;
-    relatives.is_unchanged = in_place.iter().map(|(&location, &unchanged)| (location, unchanged > 0)).collect();
-    Ok((unread, in_place.values().sum(), relatives))
+    let mut matches = StoredMatches::of(objects, manifest, options, &unread, &located)?;
+    matches.is_unchanged = in_place.iter().map(|(&location, &unchanged)| (location, unchanged > 0)).collect();
+    Ok((unread, in_place.values().sum(), matches))
 }
 
-fn bounds_of<'a>(found: impl Iterator<Item = &'a Found>) -> Bounds {
+fn bounds_of<'a>(found: impl Iterator<Item = &'a AttemptFiles>) -> Bounds {
     let mut bounds = Bounds::default();
     for found in found {
         // A trial's log is below its location, and a stored attempt is filed under its log.
@@ -197,7 +198,7 @@ fn in_place(
     Ok(counts.collect())
 }
 
-impl<'a> Relatives<'a> {
+impl<'a> StoredMatches<'a> {
     fn of(
         objects: &'a Objects,
         manifest: &'a Manifest,
@@ -207,7 +208,7 @@ impl<'a> Relatives<'a> {
     ) -> Result<Self> {
         let (known, by_location, by_labels, by_log, is_unchanged, ids) = Default::default();
         let (unfound_by_instance, unfound_by_part) = Default::default();
-        let mut relatives = Self {
+        let mut matches = Self {
             objects,
             options,
             known,
@@ -220,7 +221,7 @@ impl<'a> Relatives<'a> {
             ids,
         };
         if manifest.segments.is_empty() || unread.is_empty() {
-            return Ok(relatives);
+            return Ok(matches);
         }
         let keys = |one: &Unread<'_>| [one.location, labels_key(&one.found.labels), labels_key(one.found.own_labels())];
         let keys: HashSet<_> = unread.iter().flat_map(keys).collect();
@@ -254,21 +255,21 @@ impl<'a> Relatives<'a> {
             let is_wanted = |_, stored: Keys| is_related(stored) || is_around && !is_found(stored.location);
             segment.look_up(objects, is_wanted, visit).map(|()| known)
         });
-        relatives.known = known.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-        for (at, Known { input, .. }) in relatives.known.iter().enumerate() {
-            relatives.by_location.entry(input.location).or_default().push(at);
-            relatives.by_labels.entry(labels_key(&input.attempt.labels)).or_default().push(at);
-            relatives.by_log.entry(input.digest(Parts::LOG)).or_default().push(at);
+        matches.known = known.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        for (at, Known { input, .. }) in matches.known.iter().enumerate() {
+            matches.by_location.entry(input.location).or_default().push(at);
+            matches.by_labels.entry(labels_key(&input.attempt.labels)).or_default().push(at);
+            matches.by_log.entry(input.digest(Parts::LOG)).or_default().push(at);
             if !is_found(input.location) && is_first_run(input) && input.attempt.row().is_none() {
-                relatives.unfound_by_instance.entry(input.own_labels.instance_id.clone()).or_default().push(at);
+                matches.unfound_by_instance.entry(input.own_labels.instance_id.clone()).or_default().push(at);
                 input
                     .digests
                     .values()
-                    .for_each(|&part| relatives.unfound_by_part.entry(Some(part)).or_default().push(at));
+                    .for_each(|&part| matches.unfound_by_part.entry(Some(part)).or_default().push(at));
             }
         }
-        relatives.ids = Mutex::new(relatives.known.iter().map(|known| (known.input.id, false)).collect());
-        Ok(relatives)
+        matches.ids = Mutex::new(matches.known.iter().map(|known| (known.input.id, false)).collect());
+        Ok(matches)
     }
 
     /// The instances that found attempts may keep from stored ones.

@@ -12,7 +12,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use testsift_parse::decode_text;
 use testsift_source::{
-    Budget, DatasetFiles, Finds, Found, Phase, Predictions, Search, digest64, is_url, read_file, resolve,
+    AttemptFiles, Budget, DatasetFiles, Phase, Predictions, Search, SearchResults, digest64, is_url, read_file, resolve,
 };
 
 pub use self::options::{Ingest, Shard};
@@ -95,7 +95,7 @@ impl Ingest {
         advice.extend(self.layout.is_none().then(|| finds.layout_advice()).flatten());
         finds.passed_over.sort();
         finds.beside_harness.sort();
-        let Finds { attempts, unreadable, passed_over, beside_harness, archives, unchanged, .. } = finds;
+        let SearchResults { attempts, unreadable, passed_over, beside_harness, archives, unchanged, .. } = finds;
         let mut ingested = Ingested {
             store,
             added: 0,
@@ -129,8 +129,8 @@ impl Ingest {
     }
 
     /// The files on this machine that it reads, besides each attempt's own.
-    fn sources(&self, finds: &Finds) -> BTreeSet<String> {
-        let shared: BTreeSet<_> = finds.attempts.iter().flat_map(Found::shared_files).collect();
+    fn sources(&self, finds: &SearchResults) -> BTreeSet<String> {
+        let shared: BTreeSet<_> = finds.attempts.iter().flat_map(AttemptFiles::shared_files).collect();
         let named = self.predictions.iter().chain(&self.rules).chain(&self.grammars).map(|path| &**path);
         let paths = named.chain(self.datasets.iter().chain(&shared).map(Path::new));
         paths.filter(|path| path.is_file() || path.is_dir()).map(|path| resolve(path).display().to_string()).collect()
@@ -159,7 +159,13 @@ impl Ingest {
     }
 
     /// The attempts at the paths, under the user's labels.
-    fn find(&self, stored: &Manifest, catalog: &Catalog, given: Vec<Predictions>, budget: &Budget) -> Result<Finds> {
+    fn find(
+        &self,
+        stored: &Manifest,
+        catalog: &Catalog,
+        given: Vec<Predictions>,
+        budget: &Budget,
+    ) -> Result<SearchResults> {
         let (reader, basis) = (catalog.reader()?, catalog.basis());
         let (phase, layout) = (self.phase.map(Phase::as_str), self.layout.as_ref().map(ToString::to_string));
         let texts = [self.run.as_deref(), self.instance.as_deref(), phase, layout.as_deref(), Some(&basis.code)];

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use testsift_source::{Attempt, Budget, Labels, Objects, Parts, digest64};
+use testsift_source::{Attempt, Budget, Labels, Parts, digest64};
 
 use self::index::IndexTable;
 pub(crate) use self::index::{Keys, labels_key};
@@ -19,6 +19,7 @@ use crate::error::{Result, StoreError};
 use crate::format1;
 use crate::id::{AttemptId, FileId};
 use crate::manifest::{Bounds, NewFile, Rows, Segment, each_row, rows_of};
+use crate::objects::Objects;
 use crate::table_reader::TableReader;
 
 pub(crate) const FOLDER: &str = "inputs";

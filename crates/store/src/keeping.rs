@@ -3,7 +3,7 @@
 //! A stored part is never replaced by its absence or by a damaged file, and nor are the labels and the verdict that came
 //! from it. Only a new evaluation starts afresh: one with another log, or whose harness says that it rejected the patch.
 
-use testsift_source::{Attempt, Found, Labels, Parts, digest64, is_remnant};
+use testsift_source::{Attempt, AttemptFiles, Labels, Parts, digest64, is_remnant};
 
 use crate::Ingest;
 use crate::inputs::Input;
@@ -20,7 +20,7 @@ pub(crate) struct Kept {
 }
 
 /// Whether the found attempt would be stored just as this one is.
-pub(crate) fn is_unchanged(stored: &Input, found: &Found, options: &Ingest) -> bool {
+pub(crate) fn is_unchanged(stored: &Input, found: &AttemptFiles, options: &Ingest) -> bool {
     let has_patch = |patch: &str| stored.digest(Parts::PATCH) == Some(digest64([patch.as_bytes()]));
     stored.fingerprint == Some(found.fingerprint())
         && stored.attempt.labels == merged_labels(stored, found, &own_labels(stored, found), options)
@@ -29,7 +29,7 @@ pub(crate) fn is_unchanged(stored: &Input, found: &Found, options: &Ingest) -> b
 }
 
 /// The labels that the layout gives now, with those that it gave before where it gives none.
-fn own_labels(stored: &Input, found: &Found) -> Labels {
+fn own_labels(stored: &Input, found: &AttemptFiles) -> Labels {
     let (now, before) = (found.own_labels().clone(), &stored.own_labels);
     Labels {
         run: now.run,
@@ -40,7 +40,7 @@ fn own_labels(stored: &Input, found: &Found) -> Labels {
 }
 
 /// Each label is what the user says now, or else what the user said before, or else the layout's `own`.
-fn merged_labels(stored: &Input, found: &Found, own: &Labels, options: &Ingest) -> Labels {
+fn merged_labels(stored: &Input, found: &AttemptFiles, own: &Labels, options: &Ingest) -> Labels {
     fn pick<T: PartialEq + Clone>(is_given: bool, [now, own_now, before, own_before, own]: [&T; 5]) -> T {
         match (is_given || now != own_now, before != own_before) {
             (true, _) => now.clone(),
@@ -63,7 +63,7 @@ pub(crate) fn needs_parts(stored: &Input, input: &Input) -> bool {
 }
 
 /// Gives `input`, just read from `found`, its id and all that it keeps from the stored attempt that it is.
-pub(crate) fn keep(mut stored: Input, found: &Found, options: &Ingest, input: &mut Input) -> Kept {
+pub(crate) fn keep(mut stored: Input, found: &AttemptFiles, options: &Ingest, input: &mut Input) -> Kept {
     let is_same_log = stored.digest(Parts::LOG) == input.digest(Parts::LOG);
     let has_lost_log = !is_same_log && has_lost_log(&stored, input);
     let is_same_evaluation = is_same_log || has_lost_log;

@@ -2,8 +2,7 @@
 
 use std::fs::File;
 
-use testsift_source::Objects;
-
+use crate::objects::Objects;
 use crate::store::FORMAT_FILE;
 
 /// A shared lock on the store's format file. Take it before reading the manifest.

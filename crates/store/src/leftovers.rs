@@ -5,12 +5,12 @@
 
 use std::path::{Path, PathBuf};
 
-use testsift_source::{Found, Parts};
+use testsift_source::{AttemptFiles, Parts};
 
 use crate::inputs::{Input, labels_key};
 
 /// The folder in which a found attempt lies.
-pub(crate) fn home(found: &Found) -> PathBuf {
+pub(crate) fn home(found: &AttemptFiles) -> PathBuf {
     let mut location = found.location();
     location.pop();
     location
@@ -22,7 +22,7 @@ pub(crate) fn homes(stored: &Input) -> impl Iterator<Item = &Path> {
 }
 
 /// Whether `input`, just read from `found`, is what is left of a stored attempt that this search did not find.
-pub(crate) fn is_leftover(stored: &Input, found: &Found, input: &Input) -> bool {
+pub(crate) fn is_leftover(stored: &Input, found: &AttemptFiles, input: &Input) -> bool {
     let (now, before, home) = (&input.attempt, &stored.attempt, home(found));
     let (labels, old_labels) = (&input.own_labels, &stored.own_labels);
     let has_its_instance = labels.instance_id == old_labels.instance_id;

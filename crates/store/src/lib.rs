@@ -28,6 +28,7 @@ mod keeping;
 mod lease;
 mod leftovers;
 mod manifest;
+mod objects;
 mod outputs;
 mod phase;
 mod purge;
@@ -54,5 +55,5 @@ pub use schema::Stored;
 pub use snapshot::{Snapshot, StoredLog};
 pub use store::Store;
 pub use testsift_source::{
-    Columns, Dataset, DatasetError, MAX_LOG_SIZE, Parts, Phase, ReadError, TaskRow, Template, Unreadable, read_log,
+    Columns, DatasetError, DatasetFiles, MAX_LOG_SIZE, Parts, Phase, ReadError, TaskRow, Template, Unreadable, read_log,
 };

@@ -6,12 +6,13 @@ use bytes::Bytes;
 use object_store::ObjectMeta;
 use rangemap::RangeSet;
 use serde::{Deserialize, Serialize};
-use testsift_source::{Archive, Objects};
+use testsift_source::Archive;
 
 use crate::catalog::Catalog;
 use crate::coverage::Coverage;
 use crate::error::{Result, StoreError};
 use crate::id::{FileId, now};
+use crate::objects::Objects;
 use crate::phase::RunPhases;
 
 /// Some rows of a segment or a dataset, by their number from 0.
@@ -154,7 +155,7 @@ impl NewFile {
     }
 
     pub(crate) fn write_all(objects: &Objects, files: &[Self]) -> Result<()> {
-        Ok(objects.create_all(files.iter().map(|new| (objects.path(&new.file.path), new.bytes.clone())))?)
+        objects.create_all(files.iter().map(|new| (objects.path(&new.file.path), new.bytes.clone())))
     }
 }
 

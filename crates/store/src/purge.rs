@@ -79,7 +79,7 @@ impl<'a> Purge<'a> {
             }
         }
         let earlier = commit::numbers(objects)?.into_iter().filter(|&number| number < manifest.number);
-        earlier.flat_map(commit::paths).try_for_each(|path| Ok(objects.delete(&objects.path(&path))?))
+        earlier.flat_map(commit::paths).try_for_each(|path| objects.delete(&objects.path(&path)))
     }
 
     /// Writes each segment that has dead rows again, one at a time and with no derived rows, to need the least room.

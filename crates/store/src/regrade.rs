@@ -2,12 +2,13 @@
 
 use arrow::array::{Array, Int64Array};
 use rayon::prelude::*;
-use testsift_source::{Budget, Objects};
+use testsift_source::Budget;
 
 use crate::derivation::Derivation;
 use crate::derived::LayerWriter;
 use crate::error::Result;
 use crate::manifest::{Basis, Layer, Manifest, NewFile, Rows, Segment, count};
+use crate::objects::Objects;
 use crate::schema::Stored;
 use crate::settle::settle;
 use crate::table_reader::{Batch, TableReader};

@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use testsift_source::Objects;
 
 use crate::error::Result;
 use crate::id::{AttemptId, FileId};
 use crate::inputs::{self, Input};
 use crate::manifest::{Manifest, Segment, StoredFile, count, rows_of};
+use crate::objects::Objects;
 use crate::{Store, commit, format1};
 
 /// Where files are put that hold logs and cannot be used.
@@ -142,7 +142,7 @@ fn set_aside(objects: &Objects, path: &str) -> Result<()> {
     if let Some(bytes) = unless_damaged(objects.get(&from).map_err(Into::into))? {
         objects.replace(&objects.path(&format!("{FOLDER}/{name}")), bytes)?;
     }
-    Ok(objects.delete(&from)?)
+    objects.delete(&from)
 }
 
 /// Takes back the logs that no commit names: a killed ingest leaves such files, and so does a lost commit.

@@ -9,12 +9,13 @@ use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use testsift_source::{Budget, Found, Labels, Objects, Parts, Published, RowPlace, digest64, is_remnant};
+use testsift_source::{AttemptFiles, Budget, Labels, Parts, Published, RowPlace, digest64, is_remnant};
 
 use crate::Ingest;
 use crate::error::Result;
 use crate::inputs::{Input, labels_key};
 use crate::manifest::{Bounds, Manifest, Segment};
+use crate::objects::Objects;
 
 /// What tells a row from the others in its file.
 #[derive(Clone, Copy)]
@@ -38,7 +39,7 @@ struct StoredRow<'a> {
 
 /// Where a found row is filed.
 pub(crate) struct Filed<'a> {
-    pub(crate) found: &'a Found,
+    pub(crate) found: &'a AttemptFiles,
     pub(crate) location: i64,
     /// What stands in for its path: `/data/rl.jsonl#<digest>.<how many equal rows came before>`.
     pub(crate) place: PathBuf,
@@ -111,7 +112,7 @@ pub(crate) fn file<'a>(
     objects: &Objects,
     manifest: &Manifest,
     options: &Ingest,
-    rows: &[&'a Found],
+    rows: &[&'a AttemptFiles],
     bounds: &Bounds,
 ) -> Result<Vec<Filed<'a>>> {
     // A file and its compressed copy are each matched with the same stored rows.
@@ -166,7 +167,7 @@ pub(crate) fn file<'a>(
 fn matched(
     objects: &Objects,
     options: &Ingest,
-    rows: &[(&Found, Row)],
+    rows: &[(&AttemptFiles, Row)],
     stored: &[StoredRow<'_>],
 ) -> Result<Vec<Option<i64>>> {
     let (mut locations, mut claimed) = (vec![None; rows.len()], HashSet::default());

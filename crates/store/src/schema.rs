@@ -19,7 +19,6 @@ use crate::table::Declared;
 /// A kind of Parquet file that queries read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Stored {
     /// One row per derivation of an attempt, with its verdict.
     Attempts,

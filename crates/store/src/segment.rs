@@ -86,9 +86,9 @@ impl SegmentWriter {
 
 /// The attempts in segments that a writer did not look at when it decided what is new, because others have
 /// committed them since. The rest of the segments are here with no attempts.
-pub(crate) struct Rivals(Mutex<HashMap<FileId, Vec<(AttemptId, u32)>>>);
+pub(crate) struct ConcurrentCommits(Mutex<HashMap<FileId, Vec<(AttemptId, u32)>>>);
 
-impl Rivals {
+impl ConcurrentCommits {
     pub(crate) fn since(manifest: &Manifest) -> Self {
         Self(Mutex::new(manifest.segments.iter().map(|segment| (segment.id, Vec::new())).collect()))
     }
@@ -102,14 +102,14 @@ pub(crate) struct NewSegment {
 }
 
 impl NewSegment {
-    pub(crate) fn commit(self, store: &Store, rivals: &Rivals) -> Result<()> {
+    pub(crate) fn commit(self, store: &Store, concurrent: &ConcurrentCommits) -> Result<()> {
         NewFile::write_all(&store.objects, &self.layer.files)?;
-        store.commit(|manifest| self.add_to(manifest, store, rivals)).map(drop)
+        store.commit(|manifest| self.add_to(manifest, store, concurrent)).map(drop)
     }
 
-    fn add_to(&self, manifest: &mut Manifest, store: &Store, rivals: &Rivals) -> Result<()> {
-        let mut rivals = rivals.0.lock().unwrap_or_else(PoisonError::into_inner);
-        rivals.insert(self.segment.id, Vec::new());
+    fn add_to(&self, manifest: &mut Manifest, store: &Store, concurrent: &ConcurrentCommits) -> Result<()> {
+        let mut concurrent = concurrent.0.lock().unwrap_or_else(PoisonError::into_inner);
+        concurrent.insert(self.segment.id, Vec::new());
         if manifest.knows(self.segment.id) {
             return Ok(());
         }
@@ -125,10 +125,12 @@ impl NewSegment {
         for old in &mut manifest.segments {
             let mut rows = dead.remove(&old.id).unwrap_or_default();
             if !self.changes.ids.is_empty() {
-                if let std::collections::hash_map::Entry::Vacant(unread) = rivals.entry(old.id) {
+                if let std::collections::hash_map::Entry::Vacant(unread) = concurrent.entry(old.id) {
                     unread.insert(old.ids(&store.objects)?);
                 }
-                rows.extend(rivals[&old.id].iter().filter(|(id, _)| self.changes.ids.contains(id)).map(|(_, row)| row));
+                rows.extend(
+                    concurrent[&old.id].iter().filter(|(id, _)| self.changes.ids.contains(id)).map(|(_, row)| row),
+                );
             }
             if !rows.is_empty() {
                 old.kill(&rows_of(rows));

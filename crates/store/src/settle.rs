@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use testsift_source::{Budget, Objects, Phase};
+use testsift_source::{Budget, Phase};
 
 use crate::coverage::Coverage;
 use crate::derivation::Derivation;
@@ -14,6 +14,7 @@ use crate::derived::NewLayer;
 use crate::error::Result;
 use crate::id::FileId;
 use crate::manifest::{Manifest, Rows, Segment};
+use crate::objects::Objects;
 use crate::phase::{PatchCounts, PatchKind, RunPhases};
 use crate::regrade::derive_again;
 use crate::{Progress, Store};
@@ -23,12 +24,12 @@ const MOST_ROUNDS: usize = 32;
 
 /// What was last counted of one run.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Standing {
+pub(crate) struct RunSummary {
     phases: Option<BTreeMap<String, Phase>>,
     is_covered: Option<bool>,
 }
 
-impl Standing {
+impl RunSummary {
     pub(crate) fn of(run: &str, phases: &RunPhases, coverage: &Coverage) -> Self {
         Self { phases: phases.counted(run).cloned(), is_covered: coverage.counted(run) }
     }
@@ -40,7 +41,7 @@ impl NewLayer {
         for (run, standing) in &self.runs {
             if self.doubted_runs.contains(run)
                 || manifest.phases.in_doubt.contains_key(run)
-                || *standing != Standing::of(run, &manifest.phases, &manifest.coverage)
+                || *standing != RunSummary::of(run, &manifest.phases, &manifest.coverage)
             {
                 manifest.phases.in_doubt.insert(run.clone(), self.layer.id);
             }

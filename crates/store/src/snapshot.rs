@@ -7,13 +7,14 @@ use object_store::{ObjectMeta, ObjectStore};
 use rayon::prelude::*;
 use serde_json::{Map, Value};
 use testsift_parse::Reader;
-use testsift_source::{Budget, MAX_LOG_SIZE, Objects, Parts, TaskRow};
+use testsift_source::{Budget, MAX_LOG_SIZE, Parts, TaskRow};
 
 use crate::error::{Result, StoreError};
 use crate::id::AttemptId;
 use crate::inputs::Input;
 use crate::lease::Lease;
 use crate::manifest::{Manifest, StoredFile, each_row, without};
+use crate::objects::Objects;
 use crate::schema::is_hidden;
 use crate::table_reader::TableReader;
 use crate::{DatasetInfo, RunPattern, Stored, TaskReader, Tasks};
@@ -35,7 +36,6 @@ pub struct Snapshot {
 
 /// A stored log, with where it came from.
 #[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
 pub struct StoredLog<'a> {
     /// The `attempt_id` column.
     pub attempt_id: &'a str,

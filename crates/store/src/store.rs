@@ -4,11 +4,12 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
-use testsift_source::{Objects, SourceError, is_url};
+use testsift_source::{SourceError, is_url};
 
 use crate::Snapshot;
 use crate::error::{Result, StoreError};
 use crate::lease::Lease;
+use crate::objects::Objects;
 
 const FORMAT: u64 = 2;
 pub(crate) const FORMAT_FILE: &str = "format.json";
@@ -81,7 +82,7 @@ impl Store {
             return Ok(());
         }
         let content = serde_json::to_vec(&FormatFile { format: FORMAT }).map_err(StoreError::internal)?;
-        Ok(self.objects.replace(&self.objects.path(FORMAT_FILE), content.into())?)
+        self.objects.replace(&self.objects.path(FORMAT_FILE), content.into())
     }
 
     pub(crate) fn over(objects: Objects) -> Self {
@@ -89,7 +90,12 @@ impl Store {
     }
 
     fn at(location: &str) -> Result<Self> {
-        let objects = if is_url(location) { Objects::remote(location) } else { Objects::local(Path::new(location)) };
+        let objects = if is_url(location) {
+            testsift_source::Objects::remote(location)
+        } else {
+            testsift_source::Objects::local(Path::new(location))
+        };
+        let objects = objects.map(Objects);
         Ok(Self::over(objects?))
     }
 

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use foldhash::HashSet;
-use testsift_source::Objects;
 
 use crate::error::Result;
 use crate::id::{FileId, now};
 use crate::lease::Lease;
 use crate::manifest::Manifest;
+use crate::objects::Objects;
 use crate::{Store, catalog, commit, derived, format1, inputs};
 
 /// How long a retired file stays, for the queries that are still reading it.

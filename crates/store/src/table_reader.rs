@@ -8,10 +8,10 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::ParquetMetaDataReader;
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::statistics::Statistics;
-use testsift_source::Objects;
 
 use crate::error::{Result, StoreError};
 use crate::manifest::StoredFile;
+use crate::objects::Objects;
 
 /// Enough for the footer, and for the whole of a small file in one request.
 const TAIL: u64 = 256 << 10;

@@ -7,14 +7,14 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use crate::derivation::Derivation;
 use crate::error::{Result, StoreError};
 use crate::inputs::Input;
-use crate::segment::{NewSegment, Origin, Rivals, SegmentWriter};
+use crate::segment::{ConcurrentCommits, NewSegment, Origin, SegmentWriter};
 use crate::{Progress, Store};
 
 pub(crate) struct Workers<'a> {
     pub(crate) store: &'a Store,
     pub(crate) derivation: &'a Derivation,
     pub(crate) progress: &'a Progress,
-    pub(crate) rivals: Rivals,
+    pub(crate) concurrent: ConcurrentCommits,
 }
 
 /// Where one worker puts its attempts.
@@ -62,8 +62,8 @@ impl Sink<'_> {
 
     /// Commits the last segment on this thread, which has nothing else to do.
     fn finish(self) -> Result<()> {
-        let Workers { store, derivation, rivals, .. } = self.workers;
-        self.segment.map_or(Ok(()), |segment| segment.finish(derivation)?.commit(store, rivals))
+        let Workers { store, derivation, concurrent, .. } = self.workers;
+        self.segment.map_or(Ok(()), |segment| segment.finish(derivation)?.commit(store, concurrent))
     }
 }
 
@@ -79,8 +79,8 @@ impl Workers<'_> {
         let (committer, finished) = sync_channel::<NewSegment>(1);
         std::thread::scope(|scope| {
             // Commits wait on the disk or the network, which workers should not.
-            let committing =
-                scope.spawn(|| finished.into_iter().try_for_each(|segment| segment.commit(self.store, &self.rivals)));
+            let committing = scope
+                .spawn(|| finished.into_iter().try_for_each(|segment| segment.commit(self.store, &self.concurrent)));
             let worked = rayon::broadcast(|thread| {
                 let mut sink = Sink { workers: self, segment: None, committer: committer.clone() };
                 let mut turns = std::iter::from_fn(|| items.get(next.fetch_add(1, Relaxed)));

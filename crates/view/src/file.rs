@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
+use crate::report::{FailingTest, Report};
+use crate::report::{MAX_CLUSTERS, MAX_FLAKY};
 use testsift_analysis::AnalysisError;
 use testsift_analysis::browse::{Entry, Filter, Flake, Index};
 use testsift_analysis::explain::{Check, Evidence, Excerpt, Failure};
 use testsift_query::Session;
-use testsift_report::shared::{MAX_CLUSTERS, MAX_FLAKY};
-use testsift_report::{FailingTest, Report};
 
 use crate::masking::mask_report;
 use crate::shown;
@@ -60,19 +60,16 @@ fn add_details(index: &Index, entries: &[&Entry], report: &mut Report) -> Result
 
 /// The names of tests that the run never reached tell nothing, so they get no room.
 fn failing_tests(evidence: &Evidence<'_>) -> Vec<FailingTest> {
-    let test = |(check, failure): (&Check, Option<&Failure>)| {
-        let mut test = FailingTest::default();
-        (test.test_group, test.status) = (check.test_group.clone(), check.status.clone());
-        test.name = check.test_id.as_ref().unwrap_or(&check.name).clone();
-        test.raised = failure.and_then(Failure::raised);
-        test
+    let test = |(check, failure): (&Check, Option<&Failure>)| FailingTest {
+        test_group: check.test_group.clone(),
+        status: check.status.clone(),
+        name: check.test_id.as_ref().unwrap_or(&check.name).clone(),
+        raised: failure.and_then(Failure::raised),
     };
     evidence.unmet().into_iter().filter(|(check, _)| check.status != "not_run").take(TESTS).map(test).collect()
 }
 
-fn excerpt(excerpt: Excerpt) -> testsift_report::Excerpt {
-    let mut shown = testsift_report::Excerpt::default();
-    (shown.first, shown.lines) = (excerpt.first, excerpt.lines);
-    shown.marked = excerpt.marks.iter().map(|mark| mark.line).collect();
-    shown
+fn excerpt(excerpt: Excerpt) -> crate::report::Excerpt {
+    let marked = excerpt.marks.iter().map(|mark| mark.line).collect();
+    crate::report::Excerpt { first: excerpt.first, lines: excerpt.lines, marked }
 }

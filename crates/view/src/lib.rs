@@ -8,7 +8,8 @@
 //! | `request`, `reply` | What an address asks for, and what goes back |
 //! | `pages` | One module and one template for each page |
 //! | `parts` | What several pages have: pagers, sortable headings, filters and marks |
-//! | `shown`, `file` | The answers of `testsift-analysis` as the data of `testsift-report`; and the file's share of them |
+//! | `report` | The one file, and the sections, style and script that every page has |
+//! | `shown`, `file` | The answers of `testsift-analysis` as the data of those sections; and the file's share of them |
 //! | `masking` | Takes tokens and keys out of what is made to be sent on |
 //!
 //! The server makes every page whole, so each view has an address. All text goes through the templates' escaping.
@@ -22,6 +23,7 @@ mod masking;
 mod pages;
 mod parts;
 mod reply;
+mod report;
 mod request;
 mod server;
 mod shown;
@@ -29,4 +31,5 @@ mod shown;
 pub use access::Access;
 pub use file::report;
 pub use key::Key;
+pub use report::{Report, latex_table, without_formula};
 pub use server::{Viewer, ViewerOptions};

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use crate::report::{Cluster, Report};
+use crate::report::{MAX_CLUSTERS, MAX_FLAKY};
 use testsift_analysis::AnalysisError;
 use testsift_analysis::browse::Index;
 use testsift_analysis::secrets::mask;
-use testsift_report::shared::{MAX_CLUSTERS, MAX_FLAKY};
-use testsift_report::{Cluster, Report};
 
 /// Masks every text that the file can show and that comes from the store. Excerpts are masked as they are cut.
 pub(crate) fn mask_report(index: &Index, report: &mut Report) -> Result<(), AnalysisError> {

@@ -1,9 +1,9 @@
 //! What several pages have. Each writes itself as markup.
 
+use crate::report::{Address, clip, grouped, mark, name, run_label, show_in_words, words};
 use askama::Template;
 use strum::VariantArray;
 use testsift_analysis::browse::{Entry, Show};
-use testsift_report::shared::{Address, clip, grouped, mark, name, run_label, show_in_words, words};
 
 use crate::request::{FILTERS, Request};
 

@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 
+use crate::report::{Address, clip, verbatim};
 use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 use testsift_analysis::AnalysisError;
 use testsift_query::QueryError;
-use testsift_report::shared::{Address, clip, verbatim};
 
 use crate::request::Request;
 

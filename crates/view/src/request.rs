@@ -4,8 +4,8 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::report::{Address, Links};
 use testsift_analysis::browse::{Entry, Filter, Index, Search};
-use testsift_report::shared::{Address, Links};
 
 use crate::live::Loaded;
 use crate::reply::Refusal;

@@ -5,6 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::report::{Address, SCRIPT, stylesheet};
 use axum::Router;
 use axum::extract::State;
 use axum::http::{StatusCode, Uri};
@@ -12,7 +13,6 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use testsift_analysis::AnalysisError;
 use testsift_query::Session;
-use testsift_report::shared::{Address, SCRIPT, stylesheet};
 use testsift_store::Store;
 
 use crate::access::Access;
@@ -51,7 +51,6 @@ const PAGES: [(&str, Page); 17] = [
 
 /// The limits of a [`Viewer`].
 #[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
 pub struct ViewerOptions {
     /// The bytes that queries may hold.
     pub memory_limit: usize,

@@ -155,7 +155,10 @@ fn print_caveats(scores: &[Score], store_flag: &str) {
     let differences = [Caveat::Disagreements, Caveat::PublishedDiffers].map(sentence);
     let differences: Vec<_> = differences.into_iter().flatten().collect();
     if !differences.is_empty() {
-        note(format!("{} To list them:\n  testsift sql 'SELECT * FROM disagreements'{store_flag}", differences.join(" ")));
+        note(format!(
+            "{} To list them:\n  testsift sql 'SELECT * FROM disagreements'{store_flag}",
+            differences.join(" ")
+        ));
     }
     sentence(Caveat::ByHarness).into_iter().for_each(note);
     if let Some(undecided) = sentence(Caveat::Undecided) {

@@ -25,7 +25,6 @@ const VOLATILE: &str =
 
 /// A dataset with mended lists.
 #[derive(Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct MendedTasks {
     /// The tasks, with all their columns.
     pub tasks: Vec<DatasetRow>,
@@ -43,7 +42,6 @@ pub struct MendedTasks {
 
 /// A name that was taken out of a list, and a test that took its place, if any did.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct ListChange {
     /// The task.
     pub instance_id: String,

@@ -22,7 +22,6 @@ const PHASES: &str = "
 
 /// A row of `findings`, and the harm of its kind.
 #[derive(Debug, Deserialize, Serialize)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct Finding {
     pub kind: String,
@@ -40,7 +39,6 @@ pub struct Finding {
 
 /// The findings of one kind.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct KindSummary {
     /// The first of them.
     pub example: Finding,

@@ -30,7 +30,6 @@ const RAISED: &str = "
 
 /// An attempt, whole.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct OpenAttempt {
     /// The attempt and its verdict.
     pub verdict: AttemptVerdict,
@@ -56,7 +55,6 @@ pub struct OpenAttempt {
 
 /// A test that ran, or a listed name.
 #[derive(Debug, Deserialize)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "the columns of `checks` and `results` are documented with them")]
 pub struct AttemptTest {
     pub test_id: String,
@@ -74,7 +72,6 @@ pub struct AttemptTest {
 
 /// The long cells of a task's row in its dataset.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct TaskText {
     /// The reference patch.
     pub gold_patch: Option<String>,

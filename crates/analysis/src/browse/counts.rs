@@ -9,7 +9,6 @@ use super::{Entry, Index};
 /// A column that attempts are counted by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Facet {
     /// `outcome`.
     Outcome,
@@ -25,7 +24,6 @@ pub enum Facet {
 
 /// A row of `clusters`, over some attempts.
 #[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct ClusterCount<'a> {
     pub category: &'a str,
@@ -37,7 +35,6 @@ pub struct ClusterCount<'a> {
 
 /// The chosen attempts at one instance.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct TaskCount<'a> {
     /// The instance.
     pub instance_id: &'a str,

@@ -10,7 +10,6 @@ use crate::runs::{self, RunName};
 
 /// What an attempt must have, all at once. The default chooses every attempt.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Filter<'a> {
     /// One of these runs, each `RUN`, `RUN/MODEL` or a glob of either.
     pub runs: Vec<&'a str>,
@@ -43,7 +42,6 @@ pub struct Filter<'a> {
 /// The attempts behind a count of `scores`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Show {
     /// They are resolved.
     Resolved,
@@ -104,7 +102,6 @@ impl Show {
 /// What attempts can be sorted by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Order {
     /// Their instance.
     Instance,

@@ -13,8 +13,7 @@ const FINDINGS: &str = "
 
 /// The rows of `findings` that have one kind, instance and attempt.
 #[derive(Debug, Deserialize)]
-#[non_exhaustive]
-pub struct Found {
+pub struct FindingGroup {
     /// Their kind.
     pub kind: String,
     /// The instance.
@@ -30,19 +29,20 @@ pub struct Found {
 }
 
 impl Index {
-    pub(super) fn all_findings(&self) -> Result<&[Found]> {
+    pub(super) fn all_findings(&self) -> Result<&[FindingGroup]> {
         Ok(self.findings.get(|| Ok(self.session.rows(FINDINGS, &[])?))?)
     }
 
     /// The findings on the attempts of these runs and on their tasks, or all of them, by kind and instance.
-    pub fn findings(&self, runs: &[&str]) -> Result<Vec<&Found>> {
+    pub fn findings(&self, runs: &[&str]) -> Result<Vec<&FindingGroup>> {
         let is_chosen = self.chosen_runs(runs)?;
-        let concerns = |found: &&Found| runs.is_empty() || self.behind(found).iter().any(|it| is_chosen[it.run_place]);
+        let concerns =
+            |found: &&FindingGroup| runs.is_empty() || self.behind(found).iter().any(|it| is_chosen[it.run_place]);
         Ok(self.all_findings()?.iter().filter(concerns).collect())
     }
 
     /// The attempt that shows a finding, or else all those at its task.
-    pub fn behind(&self, found: &Found) -> &[Entry] {
+    pub fn behind(&self, found: &FindingGroup) -> &[Entry] {
         match (&found.attempt_id, &found.instance_id) {
             (Some(id), _) => self.entry(id).map_or(&[], std::slice::from_ref),
             (None, Some(instance)) => self.at_instance(instance),

@@ -15,7 +15,6 @@ const MOST_RETRIES: usize = 10;
 
 /// A store's flaky tests.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Flakes {
     /// In the order of [`flaky`].
     pub all: Vec<Flake>,
@@ -29,7 +28,6 @@ pub struct Flakes {
 
 /// A test that is flaky under one patch.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Flake {
     /// The test.
     pub test: FlakyTest,
@@ -39,7 +37,6 @@ pub struct Flake {
 
 /// One time that a flaky test ran.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Try<'a> {
     /// The attempt.
     pub attempt: &'a Entry,

@@ -67,7 +67,6 @@ pub struct PagedLog {
 
 /// A line that has all the words of a search.
 #[derive(Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct LogMatch<'a> {
     /// Its number, from 1.
     pub line: usize,

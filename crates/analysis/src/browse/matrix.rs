@@ -12,7 +12,6 @@ use crate::Result;
 
 /// The tests and the environments of some attempts. Each list of cells has one for each attempt.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Matrix {
     /// FAIL_TO_PASS, PASS_TO_PASS and then the rest, each by id.
     pub tests: Vec<TestRow>,
@@ -24,7 +23,6 @@ pub struct Matrix {
 
 /// A test, or a listed name that no log has.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct TestRow {
     /// Its id.
     pub test_id: Arc<str>,
@@ -36,7 +34,6 @@ pub struct TestRow {
 
 /// A test in an attempt.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Cell {
     /// Its status.
     pub status: Arc<str>,

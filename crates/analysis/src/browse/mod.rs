@@ -23,7 +23,7 @@ use testsift_query::Session;
 pub use self::attempt::{AttemptTest, OpenAttempt, TaskText};
 pub use self::counts::{ClusterCount, Facet, TaskCount};
 pub use self::filter::{Filter, Order, Show};
-pub use self::findings::Found;
+pub use self::findings::FindingGroup;
 pub use self::flaky::{Flake, Flakes, Try};
 pub use self::log::{LogMatch, PagedLog, Search};
 pub use self::matrix::{Cell, Matrix, TestRow};
@@ -47,13 +47,12 @@ pub struct Index {
     /// The tests and messages of deciding failures.
     texts: Vec<Arc<str>>,
     flakes: Kept<Flakes>,
-    findings: Kept<Vec<Found>>,
+    findings: Kept<Vec<FindingGroup>>,
     failed_flaky: Kept<HashSet<String>>,
 }
 
 /// An attempt, in brief.
 #[derive(Debug)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "the columns of `attempts` and `verdicts` are documented with them")]
 pub struct Entry {
     slot: i64,

@@ -40,7 +40,6 @@ const TRACEBACK_LINES: u32 = 4;
 
 /// An attempt, with the columns of `verdicts` if it has one.
 #[derive(Debug, Clone, Deserialize, Serialize)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct AttemptVerdict {
     #[serde(skip_serializing)]
@@ -81,7 +80,6 @@ pub struct AttemptVerdict {
 
 /// A row of `checks`.
 #[derive(Debug, Clone, Deserialize, Serialize)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct Check {
     #[serde(skip_serializing)]
@@ -97,7 +95,6 @@ pub struct Check {
 
 /// A row of `deciding_failures`.
 #[derive(Debug, Clone, Deserialize, Serialize)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct Failure {
     #[serde(skip_serializing)]

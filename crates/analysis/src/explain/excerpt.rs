@@ -19,7 +19,6 @@ pub(super) enum Secrets {
 
 /// A line to point at.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct Mark {
     /// From 1.
     pub line: u32,
@@ -32,7 +31,6 @@ pub struct Mark {
 
 /// Adjacent lines, with the marks that fall on them.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct Excerpt {
     /// Where several files were read as one log, the one that these lines are in, unless that is the attempt's `path`.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -32,7 +32,6 @@ const NAMED: &str = "
 
 /// An attempt's verdict, with all that decided it.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct Explanation {
     /// The attempt and its verdict.
     #[serde(flatten)]

@@ -24,7 +24,6 @@ const COMPLAINTS: [&str; 7] = [
 
 /// The hunk of a patch in which a traceback ends.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct PatchHunk {
     /// Its file.
     pub file: String,

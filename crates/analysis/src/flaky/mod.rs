@@ -24,7 +24,6 @@ const COUNT: &str = "
 
 /// The flaky tests, and how much the reruns could have shown.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct Flakiness<T = FlakyTest> {
     /// Listed tests first, then by instance and test.
     pub tests: Vec<T>,
@@ -34,7 +33,6 @@ pub struct Flakiness<T = FlakyTest> {
 
 /// A row of `flaky_faults`, and the 95% interval of its failure rate.
 #[derive(Debug, Deserialize, Serialize)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct FlakyTest {
     pub instance_id: Option<String>,
@@ -66,7 +64,6 @@ pub struct FlakyTest {
 
 /// How many tests are flaky.
 #[derive(Debug, Default, Deserialize)]
-#[non_exhaustive]
 pub struct FlakyCount {
     /// In all.
     pub tests: u64,

@@ -26,7 +26,6 @@ const RERUNS: &str = "
 
 /// The strength of the evidence.
 #[derive(Debug, Default, Deserialize, Serialize)]
-#[non_exhaustive]
 pub struct Reruns {
     /// Instances with a completed attempt.
     pub instances: u64,

@@ -15,7 +15,6 @@ pub(crate) const NAMES_AT_FAULT: &str = "
 
 /// A dataset with no name whose flakiness is the test's fault.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct StableTasks {
     /// The tasks, with all their columns.
     pub tasks: Vec<DatasetRow>,

@@ -97,7 +97,6 @@ struct Run<'a> {
 
 /// What [`write`] did.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct Written {
     /// How many `report.json` files it wrote.
     pub reports: usize,

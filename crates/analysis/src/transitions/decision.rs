@@ -7,7 +7,6 @@ use crate::error::refuse;
 
 /// How sure a curator wants to be that the lists hold no flaky test.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
-#[non_exhaustive]
 pub struct Assurance {
     /// The chance of catching a flaky test.
     pub confidence: f64,
@@ -45,7 +44,6 @@ impl Assurance {
 /// Why a task is kept or dropped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Reason {
     /// Kept: a test fails before the patch and passes after it.
     Sound,
@@ -67,7 +65,6 @@ pub enum Reason {
 
 /// What became of a task.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct Decision {
     /// The task.
     pub instance_id: String,

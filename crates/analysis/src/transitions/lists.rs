@@ -38,7 +38,6 @@ pub(super) struct Lists {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, strum::EnumString)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
 pub enum Spelling {
     /// As the task's official parser does if it has one, and otherwise as its true id.
     #[default]
@@ -51,7 +50,6 @@ pub enum Spelling {
 
 /// Tasks whose lists come from the logs, and what was left out of them.
 #[derive(Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct DerivedLists {
     /// The tasks, with the other columns of any stored dataset.
     pub tasks: Vec<DatasetRow>,

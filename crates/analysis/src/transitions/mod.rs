@@ -53,7 +53,6 @@ pub struct Transitions<'a> {
 
 /// A test of an instance. The fields mean what the columns of the table `transitions` mean.
 #[derive(Debug, Deserialize, Serialize)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct TestTransition {
     pub instance_id: String,
@@ -67,7 +66,6 @@ pub struct TestTransition {
 
 /// How many tests of an instance made each transition. One with a volatile id counts only as that.
 #[derive(Debug, Deserialize, Serialize)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct TransitionCounts {
     pub instance_id: String,

@@ -8,7 +8,6 @@ use nom::{IResult, Parser};
 
 /// One hunk, as the diff has it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Hunk<'p, 'a> {
     /// Its `@@` line.
     pub header: &'a str,

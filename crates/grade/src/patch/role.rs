@@ -3,7 +3,6 @@
 /// What a file in a patch is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
 pub enum Role {
     /// The project's code.
     Source,

@@ -48,7 +48,6 @@ use crate::Task;
 
 /// An official parser. Four of them only choose another: see [`Parser::for_task`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, VariantArray)]
-#[non_exhaustive]
 pub enum Parser {
     /// Reads a status and the next word.
     Pytest,

@@ -15,7 +15,6 @@ use crate::answer::{Answer, Case, Fault, Meaning, Reply, Statuses};
 
 /// How Python code is run.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct PythonOptions {
     /// The interpreter for `FILE.py:FUNCTION`.
     pub interpreter: PathBuf,

@@ -5,7 +5,6 @@ use std::{fmt, io};
 
 /// Why a dataset could not be turned into tasks.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's message shows what its fields mean")]
 pub enum DatasetError {
     #[error(

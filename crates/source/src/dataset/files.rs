@@ -13,7 +13,6 @@ use super::{Content, DatasetError, ListDigests, Place, TaskRow, folder, row};
 
 /// A dataset whose files have been found. Its tasks are never all in memory.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct DatasetFiles {
     /// A short name, such as `SWE-bench_Verified`.
     pub name: String,

@@ -10,7 +10,30 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, ListBuilder, RecordBatch, StringArray, StringBuilder};
 use serde_json::{Value, json};
 
-use super::{Dataset, DatasetFiles};
+use super::{DatasetError, DatasetFiles, TaskRow};
+
+/// All that a source gives.
+#[derive(Debug)]
+struct Dataset {
+    name: String,
+    source: String,
+    split: Option<String>,
+    digest: String,
+    tasks: Vec<TaskRow>,
+    warnings: Vec<String>,
+}
+
+impl Dataset {
+    fn of(files: DatasetFiles) -> Result<Self, DatasetError> {
+        let mut tasks = Vec::new();
+        let warnings = files.for_each_task(|task, _| {
+            tasks.push(task);
+            Ok::<_, DatasetError>(())
+        })?;
+        let DatasetFiles { name, source, split, digest, .. } = files;
+        Ok(Self { name, source, split, digest, tasks, warnings })
+    }
+}
 
 fn sample() -> Vec<Value> {
     vec![
@@ -57,7 +80,7 @@ fn write(root: &Path, path: &str, content: impl AsRef<[u8]>) {
 }
 
 #[track_caller]
-fn assert_refused(result: Result<Dataset, super::DatasetError>, words: &str) {
+fn assert_refused(result: Result<Dataset, DatasetError>, words: &str) {
     let message = result.map(|dataset| dataset.name).expect_err(words).to_string();
     assert!(message.contains(words), "{message:?} lacks {words:?}");
 }

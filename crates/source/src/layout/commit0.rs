@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use super::names::{folder_name, run_name};
 use super::swebench::{PATCH, REPORT, TEST_OUTPUT};
-use super::{Extent, Layout, Taken};
+use super::{Extent, Layout, LayoutMatch};
 use crate::attempt::{Attempt, Labels, Lists, Parts, Phase};
+use crate::attempt_files::AttemptFiles;
 use crate::folders::{Folders, Listing};
-use crate::found::Found;
 use crate::output::Rank;
 
 /// How many folders a branch's name may take.
@@ -29,20 +29,21 @@ impl Layout for Commit0 {
         [PATCH, REPORT].contains(&plain_name)
     }
 
-    fn find(&self, listing: &Listing, _: &Folders<'_>) -> Option<Taken> {
+    fn find(&self, listing: &Listing, _: &Folders<'_>) -> Option<LayoutMatch> {
         let (told_by, folder) = (listing.first_of(&["run_pytest.log", "pytest_exit_code.txt"])?, &listing.folder.path);
         // A branch such as `agents/v2` takes several folders.
-        let is_top =
-            |&up: &usize| [up, up + 1].map(|up| folder_name(folder, up).unwrap_or_default()) == ["pytest", "logs"];
+        let is_top = |&levels: &usize| {
+            [levels, levels + 1].map(|levels| folder_name(folder, levels).unwrap_or_default()) == ["pytest", "logs"]
+        };
         let repo = (3..=DEEPEST_BRANCH + 2).find(is_top).map_or(2, |top| top - 1);
-        let branch: Vec<_> = (1..repo).rev().filter_map(|up| folder_name(folder, up)).collect();
+        let branch: Vec<_> = (1..repo).rev().filter_map(|levels| folder_name(folder, levels)).collect();
         let run = if repo == 2 { run_name(folder, 1) } else { branch.join("/").into() };
         let phase = (&*run == "reference").then_some(Phase::Gold);
         let labels = Labels { run, model: None, instance_id: folder_name(folder, repo).map(Arc::from), phase };
         let (log, report) = (listing.filled(TEST_OUTPUT), listing.filled(REPORT));
-        let found = Found::trial(&Self, &listing.folder, labels, log.or(report), Some(told_by))?;
+        let found = AttemptFiles::trial(&Self, &listing.folder, labels, log.or(report), Some(told_by))?;
         let found = found.with_output(Rank::Json, log.and(report)).with(Parts::PATCH, listing.get(PATCH));
-        Some(Taken::new(vec![found], Extent::Files))
+        Some(LayoutMatch::new(vec![found], Extent::Files))
     }
 
     fn lists(&self, _: &Attempt) -> Lists {

@@ -9,10 +9,10 @@
 use std::sync::Arc;
 
 use super::names::{leading_instance, run_name};
-use super::{Extent, Layout, Taken};
+use super::{Extent, Layout, LayoutMatch};
 use crate::attempt::Labels;
+use crate::attempt_files::AttemptFiles;
 use crate::folders::{Folders, Listing};
-use crate::found::Found;
 use crate::submission::Submission;
 
 const ENDING: &str = ".eval.log";
@@ -33,7 +33,7 @@ impl Layout for Flat {
         Submission::reads(plain_name)
     }
 
-    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
+    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<LayoutMatch> {
         let mut logs = listing.files.iter().filter(|file| file.plain_name().ends_with(ENDING)).peekable();
         logs.peek()?;
         let folder = &listing.folder;
@@ -46,9 +46,9 @@ impl Layout for Flat {
             let (instance_id, model) = split(name.strip_suffix(ENDING).unwrap_or(&name));
             let (model, instance_id) = (model.map(Arc::from), Some(instance_id.into()));
             let labels = Labels { run: Arc::clone(&run), model, instance_id, phase: None };
-            Found { submission: submission.clone(), ..Found::new(Some(&Self), log, labels) }
+            AttemptFiles { submission: submission.clone(), ..AttemptFiles::new(Some(&Self), log, labels) }
         });
-        Some(Taken::new(attempts.collect(), Extent::Logs))
+        Some(LayoutMatch::new(attempts.collect(), Extent::Logs))
     }
 }
 

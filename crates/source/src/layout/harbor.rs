@@ -24,10 +24,10 @@ pub(crate) use self::record::instance_of;
 use self::record::{CONFIG, RESULT, Record};
 use self::verifier::Verifier;
 use super::names::run_name;
-use super::{Extent, Layout, Taken};
+use super::{Extent, Layout, LayoutMatch};
 use crate::attempt::{Attempt, Labels, Lists, Parts};
+use crate::attempt_files::AttemptFiles;
 use crate::folders::{Folders, Listing};
-use crate::found::Found;
 
 const TRIAL_LOG: &str = "trial.log";
 const EXCEPTION: &str = "exception.txt";
@@ -55,15 +55,15 @@ impl Layout for Harbor {
             || Verifier::reads(plain_name)
     }
 
-    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
+    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<LayoutMatch> {
         if listing.get("job.log").is_some() && listing.first_of(&[CONFIG, RESULT]).is_some() {
-            return Some(Taken::none(Extent::LooseFiles));
+            return Some(LayoutMatch::none(Extent::LooseFiles));
         }
         let verifier = Verifier::of_trial(listing, folders);
         let (record, warnings) = Record::read(listing);
         let is_trial = record.is_trial() || listing.get(TRIAL_LOG).is_some() && record.may_be_trial();
         if !is_trial && verifier.is_none() {
-            return listing.get(TASK_FILE).map(|_| Taken::none(Extent::Folders(TASK_FOLDERS)));
+            return listing.get(TASK_FILE).map(|_| LayoutMatch::none(Extent::Folders(TASK_FOLDERS)));
         }
         let extent = if is_trial { Extent::Tree } else { Extent::Folders(TRIAL_FOLDERS) };
 
@@ -75,14 +75,14 @@ impl Layout for Harbor {
         }
         let verifier = verifier.unwrap_or_default().scored_as(&record);
         let told_by = listing.first_of(&[EXCEPTION, RESULT, TRIAL_LOG, CONFIG]).or_else(|| verifier.any_file());
-        let mut found = Found::trial(&Self, &listing.folder, labels, verifier.log(), told_by)?;
+        let mut found = AttemptFiles::trial(&Self, &listing.folder, labels, verifier.log(), told_by)?;
         found.published = Some(Arc::new(record.published(|| verifier.reward())));
         let patch = PATCH_FOLDERS.iter().find_map(|path| folders.below(listing, path)?.first_of(&PATCHES).cloned());
         let found = (verifier.add_to(found).with(Parts::PATCH, patch.as_ref()))
             .with(Parts::RESULT, listing.get(RESULT))
             .with("config", listing.get(CONFIG))
             .with("exception", listing.get(EXCEPTION));
-        Some(Taken { warnings, ..Taken::new(vec![found], extent) })
+        Some(LayoutMatch { warnings, ..LayoutMatch::new(vec![found], extent) })
     }
 
     fn lists(&self, attempt: &Attempt) -> Lists {

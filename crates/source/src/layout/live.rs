@@ -14,10 +14,10 @@ use testsift_grade::Statuses;
 
 use super::names::{folder_name, is_number, run_name};
 use super::swebench::REPORT;
-use super::{Extent, Layout, Taken};
+use super::{Extent, Layout, LayoutMatch};
 use crate::attempt::{Attempt, Labels, Parts, Phase};
+use crate::attempt_files::AttemptFiles;
 use crate::folders::{Folders, Listing};
-use crate::found::Found;
 use crate::report;
 use crate::submission::Submission;
 
@@ -38,7 +38,7 @@ impl Layout for Live {
         [REPORT, RESULTS].contains(&plain_name)
     }
 
-    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
+    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<LayoutMatch> {
         let (any, folder) = (listing.first_of(&[BEFORE, AFTER])?, &listing.folder.path);
         let instance_id = folder_name(folder, 0).map(Arc::from);
         let labels = Labels { run: run_name(folder, 1), instance_id, ..Labels::default() };
@@ -46,16 +46,16 @@ impl Layout for Live {
             || listing.get(REPORT).is_none() && any.bytes().is_ok_and(|log| log.starts_with(HEADER.as_bytes()));
         if is_validation {
             let attempts = [(BEFORE, Phase::Baseline), (AFTER, Phase::Gold)].into_iter().filter_map(|(log, phase)| {
-                let found = Found::of_log(&Self, listing.get(log)?, labels.in_phase(phase));
-                Some(Found { may_repeat: phase == Phase::Gold, ..found })
+                let found = AttemptFiles::of_log(&Self, listing.get(log)?, labels.in_phase(phase));
+                Some(AttemptFiles { may_repeat: phase == Phase::Gold, ..found })
             });
-            return Some(Taken::new(attempts.collect(), Extent::Files));
+            return Some(LayoutMatch::new(attempts.collect(), Extent::Files));
         }
         let submission = folders.submission(folder.parent().unwrap_or(folder), || {
             Submission::of_summary(folders.above(&listing.folder, 1)?.get(RESULTS)?)
         });
-        let found = Found { submission, ..Found::of_log(&Self, any, labels) };
-        Some(Taken::new(vec![found.with(Parts::REPORT, listing.get(REPORT))], Extent::Files))
+        let found = AttemptFiles { submission, ..AttemptFiles::of_log(&Self, any, labels) };
+        Some(LayoutMatch::new(vec![found.with(Parts::REPORT, listing.get(REPORT))], Extent::Files))
     }
 
     fn describe(&self, attempt: &mut Attempt) {

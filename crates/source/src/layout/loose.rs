@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::names::{folder_name, leading_instance, run_name};
 use crate::attempt::Labels;
+use crate::attempt_files::AttemptFiles;
 use crate::file::File;
 use crate::folders::Listing;
-use crate::found::Found;
 use crate::output::Rank;
 
 /// The endings of the files that belong to the log with the same stem.
@@ -27,16 +27,16 @@ pub(crate) fn may_be_companion(plain_name: &str) -> bool {
 }
 
 /// The log's name, or its folder's, may still start with an instance's id.
-fn found_loose(log: &File) -> Found {
+fn found_loose(log: &File) -> AttemptFiles {
     let folder = &log.folder.path;
     let names = [Some(log.plain_name()), folder_name(folder, 0)];
     let instance_id = names.iter().flatten().find_map(|name| leading_instance(name)).map(Arc::from);
     let labels = Labels { run: run_name(folder, 0), instance_id, ..Labels::default() };
-    Found { may_repeat: true, ..Found::new(None, log, labels) }
+    AttemptFiles { may_repeat: true, ..AttemptFiles::new(None, log, labels) }
 }
 
 /// An attempt for each of `logs`, except that `after_1.xml` is a part of `after_1.log`.
-pub(crate) fn with_companions(listing: &Listing, logs: &[&File]) -> Vec<Found> {
+pub(crate) fn with_companions(listing: &Listing, logs: &[&File]) -> Vec<AttemptFiles> {
     let (reports, consoles): (Vec<&File>, Vec<&File>) =
         logs.iter().partition(|log| may_be_companion(&log.plain_name()));
     let mut taken = foldhash::HashSet::default();

@@ -12,10 +12,10 @@ use testsift_grade::Statuses;
 
 use super::names::{folder_name, is_number, run_name};
 use super::swebench::REPORT;
-use super::{Extent, Layout, Taken};
+use super::{Extent, Layout, LayoutMatch};
 use crate::attempt::{Attempt, Labels, Parts, Phase};
+use crate::attempt_files::AttemptFiles;
 use crate::folders::{Folders, Listing};
-use crate::found::Found;
 use crate::json::statuses_in_arrays;
 use crate::submission::Submission;
 
@@ -36,26 +36,28 @@ impl Layout for MultiSweBench {
         [PATCH, REPORT, FINAL_REPORT].contains(&plain_name)
     }
 
-    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
+    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<LayoutMatch> {
         let told_by = listing.first_of(&[WITH_FIX, WITH_TESTS, PATCH, "run.log"])?;
         let folder = &listing.folder.path;
-        let [own, kind, repo, org] = [0, 1, 2, 3].map(|up| folder_name(folder, up).unwrap_or_default());
+        let [own, kind, repo, org] = [0, 1, 2, 3].map(|levels| folder_name(folder, levels).unwrap_or_default());
         let number = own.strip_prefix("pr-").filter(|n| is_number(n) && ["instances", "evals"].contains(&&*kind));
         number.map(drop).or(listing.first_of(&[WITH_FIX, WITH_TESTS]).map(drop))?;
-        let (instance, up) = number.map_or((own.to_string(), 1), |number| (format!("{org}__{repo}-{number}"), 4));
-        let labels = Labels { run: run_name(folder, up), instance_id: Some(instance.into()), ..Labels::default() };
+        let (instance, levels) = number.map_or((own.to_string(), 1), |number| (format!("{org}__{repo}-{number}"), 4));
+        let labels = Labels { run: run_name(folder, levels), instance_id: Some(instance.into()), ..Labels::default() };
 
         // `run.log` is from before the new tests, and so is neither side of the change.
         if kind == "instances" || kind != "evals" && listing.get(WITH_TESTS).is_some() {
             let pair = [(WITH_TESTS, Phase::Baseline), (WITH_FIX, Phase::Gold)].into_iter();
-            let pair =
-                pair.filter_map(|(log, phase)| Some(Found::of_log(&Self, listing.get(log)?, labels.in_phase(phase))));
-            return Some(Taken::new(pair.collect(), Extent::Files));
+            let pair = pair.filter_map(|(log, phase)| {
+                Some(AttemptFiles::of_log(&Self, listing.get(log)?, labels.in_phase(phase)))
+            });
+            return Some(LayoutMatch::new(pair.collect(), Extent::Files));
         }
-        let mut found = Found::trial(&Self, &listing.folder, labels, listing.filled(WITH_FIX), Some(told_by))?;
-        found.submission = folders.submission(folder.ancestors().nth(up)?, || final_report(listing, folders, up));
+        let mut found = AttemptFiles::trial(&Self, &listing.folder, labels, listing.filled(WITH_FIX), Some(told_by))?;
+        found.submission =
+            folders.submission(folder.ancestors().nth(levels)?, || final_report(listing, folders, levels));
         let found = found.with(Parts::PATCH, listing.get(PATCH)).with(Parts::STATUSES, listing.get(REPORT));
-        Some(Taken::new(vec![found], Extent::Files))
+        Some(LayoutMatch::new(vec![found], Extent::Files))
     }
 
     /// A report is written before the dataset's lists are checked, so it can only tell of a failure.
@@ -76,8 +78,8 @@ impl Layout for MultiSweBench {
 }
 
 /// The harness writes it to an output folder of the user's choice, mostly beside the run's.
-fn final_report(instance: &Listing, folders: &Folders<'_>, up: usize) -> Option<Submission> {
-    let [run, above] = [up, up + 1].map(|up| folders.above(&instance.folder, up));
+fn final_report(instance: &Listing, folders: &Folders<'_>, levels: usize) -> Option<Submission> {
+    let [run, above] = [levels, levels + 1].map(|levels| folders.above(&instance.folder, levels));
     let beside = ["output", "dataset"].map(|name| folders.below(above.as_deref()?, name));
     let places = [run, above].into_iter().chain(beside).flatten();
     let file = { places }.find_map(|place: Arc<Listing>| place.get(FINAL_REPORT).cloned())?;

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use crate::archive;
 
-/// The name of the folder `up` levels above this one.
-pub(crate) fn folder_name(folder: &Path, up: usize) -> Option<Cow<'_, str>> {
-    Some(plain_folder(folder.ancestors().nth(up)?.file_name()?))
+/// The name of the folder so many `levels` above this one.
+pub(crate) fn folder_name(folder: &Path, levels: usize) -> Option<Cow<'_, str>> {
+    Some(plain_folder(folder.ancestors().nth(levels)?.file_name()?))
 }
 
 /// An archive stands for the folder that it would unpack to.
@@ -18,9 +18,9 @@ pub(crate) fn plain_folder(name: &OsStr) -> Cow<'_, str> {
     archive::stem(&name).map(str::to_owned).map_or(name, Cow::Owned)
 }
 
-/// The run that the folder `up` levels above this one stands for.
-pub(crate) fn run_name(folder: &Path, up: usize) -> Arc<str> {
-    match (folder_name(folder, up).as_deref(), folder_name(folder, up + 1)) {
+/// The run that the folder so many `levels` above this one stands for.
+pub(crate) fn run_name(folder: &Path, levels: usize) -> Arc<str> {
+    match (folder_name(folder, levels).as_deref(), folder_name(folder, levels + 1)) {
         (Some("logs"), Some(parent)) => parent.into(),
         (Some("eval_logs"), Some(parent)) => format!("{parent}/eval_logs").into(),
         (own, _) => own.unwrap_or("logs").into(),

@@ -10,11 +10,11 @@ use std::sync::Arc;
 use testsift_grade::{Cause, Mishap, Statuses};
 
 use super::names::{folder_name, leading_instance, run_name};
-use super::{Extent, Layout, Taken};
+use super::{Extent, Layout, LayoutMatch};
 use crate::attempt::{Attempt, Labels, Parts};
+use crate::attempt_files::{AttemptFiles, FileKind};
 use crate::file::File;
 use crate::folders::{Folders, Listing};
-use crate::found::{Found, Holds};
 use crate::json::statuses_in_arrays;
 
 const LOGS: &str = "run_logs_";
@@ -41,7 +41,7 @@ impl Layout for PolyBench {
         plain_name.ends_with(RESULT)
     }
 
-    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
+    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<LayoutMatch> {
         let holds_logs =
             |folder: &Listing| folder_name(&folder.folder.path, 0).is_some_and(|name| name.starts_with(LOGS));
         let holds_results = |folder: &&Arc<Listing>| ending_in(folder, RESULT).next().is_some();
@@ -61,9 +61,9 @@ impl Layout for PolyBench {
         if holds_logs(listing) {
             let attempts = ending_in(listing, LOG).map(|(instance, log)| {
                 let result = results.and_then(|results| results.get(&format!("{instance}{RESULT}")));
-                Found::of_log(&Self, log, labels(&instance)).with(Parts::RESULT, result)
+                AttemptFiles::of_log(&Self, log, labels(&instance)).with(Parts::RESULT, result)
             });
-            return Some(Taken::new(attempts.collect(), Extent::Logs));
+            return Some(LayoutMatch::new(attempts.collect(), Extent::Logs));
         }
         // A patch that is empty, or does not apply, leaves a result and no log.
         let logs: Vec<_> = beside.iter().filter(|folder| holds_logs(folder)).collect();
@@ -71,10 +71,11 @@ impl Layout for PolyBench {
         let has_log = |instance: &str| logs.iter().any(|logs| logs.get(&format!("{instance}{LOG}")).is_some());
         let attempts =
             ending_in(listing, RESULT).filter(|(instance, _)| !has_log(instance)).map(|(instance, result)| {
-                let found = Found { holds: Holds::NoLog, ..Found::new(Some(&Self), result, labels(&instance)) };
+                let found =
+                    AttemptFiles { kind: FileKind::NoLog, ..AttemptFiles::new(Some(&Self), result, labels(&instance)) };
                 found.with(Parts::RESULT, Some(result))
             });
-        Some(Taken::new(attempts.collect(), Extent::Logs))
+        Some(LayoutMatch::new(attempts.collect(), Extent::Logs))
     }
 
     fn describe(&self, attempt: &mut Attempt) {

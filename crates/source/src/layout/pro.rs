@@ -12,10 +12,10 @@ use std::sync::Arc;
 use testsift_grade::Statuses;
 
 use super::names::{folder_name, run_name};
-use super::{Extent, Layout, Taken};
+use super::{Extent, Layout, LayoutMatch};
 use crate::attempt::{Attempt, Labels, Parts};
+use crate::attempt_files::AttemptFiles;
 use crate::folders::{Folders, Listing};
-use crate::found::Found;
 use crate::output::Rank;
 use crate::submission::Submission;
 
@@ -38,7 +38,7 @@ impl Layout for Pro {
         plain_name == VERDICTS || [OUTPUT, PATCH].iter().any(|ending| plain_name.ends_with(ending))
     }
 
-    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
+    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<LayoutMatch> {
         let (folder, instance) = (&listing.folder.path, folder_name(&listing.folder.path, 0)?);
         let prefix =
             |name: &str| FILES.iter().find_map(|end| Some(name.strip_suffix(end)?.strip_suffix('_')?.to_owned()));
@@ -70,14 +70,14 @@ impl Layout for Pro {
             let [stdout, stderr] = [STDOUT, STDERR].map(|name| file(name).filter(|log| log.size > 0));
             let model = Some(prefix.as_str()).filter(|prefix| !prefix.is_empty()).map(Arc::from);
             let labels = Labels { run: run_name(folder, 1), model, instance_id: Some((*instance).into()), phase: None };
-            let found = Found::trial(
+            let found = AttemptFiles::trial(
                 &Self,
                 &listing.folder,
                 labels,
                 stdout.or(stderr),
                 FILES.iter().find_map(|name| file(name)),
             )?;
-            let found = Found {
+            let found = AttemptFiles {
                 known_as: Some(format!("{prefix}_{STDOUT}").into()),
                 submission: submission.clone().filter(|_| is_alone),
                 ..found
@@ -85,7 +85,7 @@ impl Layout for Pro {
             let found = found.with_output(Rank::Console, stdout.and(stderr));
             Some(found.with(Parts::PATCH, file(PATCH)).with(Parts::STATUSES, file(OUTPUT)))
         });
-        Some(Taken::new(attempts.collect(), Extent::Tree))
+        Some(LayoutMatch::new(attempts.collect(), Extent::Tree))
     }
 
     fn has_own_rule(&self) -> bool {

@@ -6,10 +6,10 @@
 //! ```
 
 use super::names::{leading_instance, run_name};
-use super::{Extent, Layout, Taken};
+use super::{Extent, Layout, LayoutMatch};
 use crate::attempt::Labels;
+use crate::attempt_files::AttemptFiles;
 use crate::folders::{Folders, Listing};
-use crate::found::Found;
 use crate::submission::Submission;
 
 const LOG: &str = "_log.txt";
@@ -27,7 +27,7 @@ impl Layout for Rebench {
         plain_name == REPORT
     }
 
-    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
+    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<LayoutMatch> {
         let logs = listing.files.iter().filter_map(|log| {
             let name = log.plain_name();
             let instance = name.strip_suffix(LOG).filter(|stem| leading_instance(stem) == Some(stem))?;
@@ -36,14 +36,14 @@ impl Layout for Rebench {
         let (mut logs, folder) = (logs.peekable(), &listing.folder);
         logs.peek()?;
         let submission = folders.submission(&folder.path, || {
-            let report = (0..=1).find_map(|up| folders.above(folder, up)?.get(REPORT).cloned())?;
+            let report = (0..=1).find_map(|levels| folders.above(folder, levels)?.get(REPORT).cloned())?;
             Submission::of_summary(&report)
         });
         let attempts = logs.map(|(instance, log)| {
             let labels = Labels { run: run_name(&folder.path, 0), instance_id: Some(instance), ..Labels::default() };
-            Found { submission: submission.clone(), ..Found::of_log(&Self, log, labels) }
+            AttemptFiles { submission: submission.clone(), ..AttemptFiles::of_log(&Self, log, labels) }
         });
-        Some(Taken::new(attempts.collect(), Extent::Logs))
+        Some(LayoutMatch::new(attempts.collect(), Extent::Logs))
     }
 
     fn has_own_rule(&self) -> bool {

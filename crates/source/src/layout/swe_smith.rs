@@ -13,10 +13,10 @@ use testsift_grade::{Group, Mishap, Statuses};
 
 use super::names::{folder_name, run_name};
 use super::swebench::{HARNESS_LOG, InstanceFolder, PATCH, REPORT, TEST_OUTPUT};
-use super::{Extent, Layout, Taken};
+use super::{Extent, Layout, LayoutMatch};
 use crate::attempt::{Attempt, Labels, Lists, Parts, Phase};
+use crate::attempt_files::AttemptFiles;
 use crate::folders::{Folders, Listing};
-use crate::found::Found;
 use crate::report;
 
 const PRE_GOLD_OUTPUT: &str = "test_output_pre_gold.txt";
@@ -45,12 +45,12 @@ impl Layout for Validation {
         plain_name == REPORT
     }
 
-    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
+    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<LayoutMatch> {
         let told_by = listing.first_of(&[TEST_OUTPUT, PRE_GOLD_OUTPUT, REPORT, PATCH])?;
         let (folder, own_gold) = (&listing.folder.path, listing.get(PRE_GOLD_OUTPUT));
         let (instance, parent) = (folder_name(folder, 0)?, folder_name(folder, 1).unwrap_or_default());
         if instance.ends_with(REFERENCE) && instance.contains("__") {
-            return Some(Taken::none(Extent::Files));
+            return Some(LayoutMatch::none(Extent::Files));
         }
         let is_in_validation = folder_name(folder, 2).as_deref() == Some("run_validation");
         let repo = repository(&instance).or(Some(&*parent).filter(|name| name.contains("__") && name.contains('.')));
@@ -65,15 +65,18 @@ impl Layout for Validation {
         let labels = Labels { run: run_name(folder, 1), instance_id: Some((*instance).into()), ..Labels::default() };
         let (log, baseline) = (listing.get(TEST_OUTPUT), labels.in_phase(Phase::Baseline));
         let told_by = listing.first_of(&[HARNESS_LOG, REPORT]).unwrap_or(told_by);
-        let baseline = Found::trial(&Self, &listing.folder, baseline, log, Some(told_by))?;
-        let baseline = Found { known_as: Some(TEST_OUTPUT.into()), depth: 0, ..baseline };
+        let baseline = AttemptFiles::trial(&Self, &listing.folder, baseline, log, Some(told_by))?;
+        let baseline = AttemptFiles { known_as: Some(TEST_OUTPUT.into()), naming_folders: 0, ..baseline };
         // The repository's one clean run is the gold attempt at each of its instances, so that each has a pair.
-        let gold = own_gold.or(shared.as_ref().filter(|_| log.is_some())).map(|log| Found {
+        let gold = own_gold.or(shared.as_ref().filter(|_| log.is_some())).map(|log| AttemptFiles {
             known_as: own_gold.is_none().then(|| format!("{TEST_OUTPUT}#{instance}").into()),
-            ..Found::new(Some(&Self), log, labels.in_phase(Phase::Gold))
+            ..AttemptFiles::new(Some(&Self), log, labels.in_phase(Phase::Gold))
         });
         let attempts = [baseline.with("bug", listing.get(PATCH))].into_iter().chain(gold);
-        Some(Taken::new(attempts.map(|found| found.with(Parts::REPORT, listing.get(REPORT))).collect(), Extent::Files))
+        Some(LayoutMatch::new(
+            attempts.map(|found| found.with(Parts::REPORT, listing.get(REPORT))).collect(),
+            Extent::Files,
+        ))
     }
 
     /// A bug that breaks no test makes no task, and a run that timed out has no lists.
@@ -100,7 +103,7 @@ impl Layout for Evaluation {
         InstanceFolder.reads(plain_name)
     }
 
-    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
+    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<LayoutMatch> {
         repository(&folder_name(&listing.folder.path, 0)?)?;
         let mut taken = InstanceFolder.find(listing, folders)?;
         taken.attempts.iter_mut().for_each(|found| found.layout = Some(&Self));

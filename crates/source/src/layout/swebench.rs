@@ -15,11 +15,11 @@ use testsift_grade::{Mishap, Statuses};
 
 use super::names::{folder_name, run_name};
 use super::verdicts::is_own_output;
-use super::{Extent, Layout, Taken, may_be_log};
+use super::{Extent, Layout, LayoutMatch, may_be_log};
 use crate::attempt::{Attempt, Labels, Lists, Parts};
+use crate::attempt_files::{AttemptFiles, FileKind};
 use crate::file::File;
 use crate::folders::{Folders, Listing};
-use crate::found::{Found, Holds};
 use crate::report;
 use crate::submission::Submission;
 use crate::summary::is_instance;
@@ -42,16 +42,16 @@ impl Layout for InstanceFolder {
         [PATCH, REPORT, RESULTS].contains(&plain_name) || Submission::reads(plain_name)
     }
 
-    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
+    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<LayoutMatch> {
         let has_logs = || listing.files.iter().any(|file| may_be_log(&file.plain_name()));
-        let (file, holds) = (listing.get(TEST_OUTPUT).map(|log| (log, Holds::TestOutput)))
-            .or_else(|| Some((listing.get(HARNESS_LOG)?, Holds::HarnessLog)))
-            .or_else(|| Some((lone_report(listing, folders)?, Holds::Report)))
-            .or_else(|| Some((listing.get(PATCH).filter(|_| !has_logs())?, Holds::Submission)))?;
+        let (file, kind) = (listing.get(TEST_OUTPUT).map(|log| (log, FileKind::TestOutput)))
+            .or_else(|| Some((listing.get(HARNESS_LOG)?, FileKind::HarnessLog)))
+            .or_else(|| Some((lone_report(listing, folders)?, FileKind::Report)))
+            .or_else(|| Some((listing.get(PATCH).filter(|_| !has_logs())?, FileKind::Submission)))?;
 
         let folder = &listing.folder.path;
         let holds_runs =
-            |up| matches!(folder_name(folder, up).as_deref(), None | Some("run_evaluation" | "run_validation"));
+            |levels| matches!(folder_name(folder, levels).as_deref(), None | Some("run_evaluation" | "run_validation"));
         let leaderboard = matches!(folder_name(folder, 1).as_deref(), Some("logs" | "eval_logs"));
         let (run, model) = match leaderboard || holds_runs(1) || holds_runs(2) {
             true => (run_name(folder, 1), None),
@@ -63,18 +63,18 @@ impl Layout for InstanceFolder {
             None => None,
         });
         let labels = Labels { run, model, instance_id: folder_name(folder, 0).map(Arc::from), phase: None };
-        let found = Found {
-            holds,
+        let found = AttemptFiles {
+            kind,
             // So that it stays the same attempt when its test output arrives.
             known_as: Some(TEST_OUTPUT.into()),
             submission,
-            ..Found::new(Some(&Self), file, labels)
+            ..AttemptFiles::new(Some(&Self), file, labels)
         };
         let found = found.with(Parts::PATCH, listing.get(PATCH)).with(Parts::REPORT, listing.get(REPORT));
-        let found = found.with(Parts::HARNESS_LOG, listing.get(HARNESS_LOG).filter(|_| holds == Holds::TestOutput));
+        let found = found.with(Parts::HARNESS_LOG, listing.get(HARNESS_LOG).filter(|_| kind == FileKind::TestOutput));
         // The harness links each instance's folder to the logs of its image's build.
-        let extent = if holds == Holds::Submission { Extent::Logs } else { Extent::Files };
-        Some(Taken::new(vec![found], extent))
+        let extent = if kind == FileKind::Submission { Extent::Logs } else { Extent::Files };
+        Some(LayoutMatch::new(vec![found], extent))
     }
 
     fn describe(&self, attempt: &mut Attempt) {
@@ -106,7 +106,7 @@ fn lone_report<'l>(listing: &'l Listing, folders: &Folders<'_>) -> Option<&'l Fi
 
 /// The harness writes its summary where it was started, five folders above an instance's. People move it closer.
 fn summary_above(instance: &Listing, folders: &Folders<'_>, name: &str) -> Option<Submission> {
-    let summary = (1..=5).find_map(|up| folders.above(&instance.folder, up)?.get(name).cloned())?;
+    let summary = (1..=5).find_map(|levels| folders.above(&instance.folder, levels)?.get(name).cloned())?;
     Submission::new(None, Some(summary))
 }
 

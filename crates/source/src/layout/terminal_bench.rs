@@ -8,10 +8,10 @@
 use std::sync::Arc;
 
 use super::names::{folder_name, is_number, run_name};
-use super::{Extent, Layout, Taken};
+use super::{Extent, Layout, LayoutMatch};
 use crate::attempt::{Attempt, Labels, Lists, Parts, Phase, Published};
+use crate::attempt_files::AttemptFiles;
 use crate::folders::{Folders, Listing};
-use crate::found::Found;
 use crate::output::Rank;
 
 const RESULTS: &str = "results.json";
@@ -30,9 +30,9 @@ impl Layout for TerminalBench {
         [RESULTS, METADATA].contains(&plain_name)
     }
 
-    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<Taken> {
+    fn find(&self, listing: &Listing, folders: &Folders<'_>) -> Option<LayoutMatch> {
         if listing.get(METADATA).is_some() && listing.get("run.log").is_some() && !listing.folders.is_empty() {
-            return Some(Taken::none(Extent::LooseFiles));
+            return Some(LayoutMatch::none(Extent::LooseFiles));
         }
         let (folder, name) = (&listing.folder.path, folder_name(&listing.folder.path, 0)?);
         let (sessions, panes) = (folders.below(listing, "sessions"), folders.below(listing, "panes"));
@@ -45,11 +45,12 @@ impl Layout for TerminalBench {
         let mut warnings = Vec::new();
         let (result, parent) = (listing.json(RESULTS, &mut warnings), folder_name(folder, 1));
         let task = result["task_id"].as_str().or(by_name).or(parent.as_deref());
-        let up = if task == parent.as_deref() { 2 } else { 1 };
-        let run = folders.above(&listing.folder, up).map(|run| run.json(METADATA, &mut warnings)).unwrap_or_default();
+        let levels = if task == parent.as_deref() { 2 } else { 1 };
+        let run =
+            folders.above(&listing.folder, levels).map(|run| run.json(METADATA, &mut warnings)).unwrap_or_default();
         let (model, agent) = (run["model_name"].as_str().filter(|name| !name.is_empty()), run["agent_name"].as_str());
         let labels = Labels {
-            run: run_name(folder, up),
+            run: run_name(folder, levels),
             model: model.or(agent).map(Arc::from),
             instance_id: task.map(Arc::from),
             phase: Phase::of_agent(agent),
@@ -58,7 +59,7 @@ impl Layout for TerminalBench {
         // The session is all that the terminal was sent, and the pane what it showed of the same run.
         let shown = panes.as_ref().and_then(|panes| panes.filled(POST_TEST));
         let told_by = results.or(pane).or(sessions.as_ref().and_then(|sessions| sessions.files.first()));
-        let mut found = Found::trial(&Self, &listing.folder, labels, session.or(shown), told_by)?;
+        let mut found = AttemptFiles::trial(&Self, &listing.folder, labels, session.or(shown), told_by)?;
         found.published = Some(Arc::new(Published {
             resolved: result["is_resolved"].as_bool(),
             input_tokens: result["total_input_tokens"].as_i64(),
@@ -66,7 +67,7 @@ impl Layout for TerminalBench {
             ..Published::default()
         }));
         let found = found.with_output(Rank::OtherLog, session.and(shown)).with(Parts::RESULT, results);
-        Some(Taken { warnings, ..Taken::new(vec![found], Extent::Tree) })
+        Some(LayoutMatch { warnings, ..LayoutMatch::new(vec![found], Extent::Tree) })
     }
 
     fn lists(&self, _: &Attempt) -> Lists {

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use memchr::memmem;
 
 use super::names::{folder_name, run_name};
-use super::{Layout, Taken};
+use super::{Layout, LayoutMatch};
 use crate::attempt::Labels;
 use crate::file::File;
 use crate::folders::{Folders, Listing};
@@ -55,7 +55,7 @@ impl Layout for Verdicts {
         plain_name == MANIFEST || may_be_summary(plain_name)
     }
 
-    fn find(&self, _: &Listing, _: &Folders<'_>) -> Option<Taken> {
+    fn find(&self, _: &Listing, _: &Folders<'_>) -> Option<LayoutMatch> {
         None
     }
 }
@@ -86,9 +86,9 @@ impl SummarisedRun {
             .then_some(())?;
 
         let (folder, is_plain) = (&listing.folder.path, PLAIN.contains(&stem));
-        let up = usize::from(is_plain && folder_name(folder, 0).as_deref() == Some("results"));
+        let levels = usize::from(is_plain && folder_name(folder, 0).as_deref() == Some("results"));
         let (run, model) = match (sb_cli_run(stem), model_and_run(stem)) {
-            _ if is_plain => (run_name(folder, up), None),
+            _ if is_plain => (run_name(folder, levels), None),
             (Some(run), _) => (run.into(), None),
             (None, Some((model, run))) => (run.into(), Some(model.into())),
             (None, None) => (stem.into(), None),
@@ -96,7 +96,7 @@ impl SummarisedRun {
         // With several summaries in a folder, nothing says whose its predictions are.
         let others = listing.files.iter().filter(|other| may_be_summary(&other.plain_name()));
         let is_alone = is_plain || others.count() <= 1;
-        let above = || Submission::predictions_in(&*folders.above(&listing.folder, up)?);
+        let above = || Submission::predictions_in(&*folders.above(&listing.folder, levels)?);
         let predictions = Submission::predictions_in(listing).or_else(above).filter(|_| is_alone);
         let mut submission = Submission::new(predictions, Some(file.clone()))?;
         submission.folder = folder.clone();

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::Rollouts;
 use crate::attempt::{Attempt, Parts, Published};
+use crate::attempt_files::{AttemptFiles, FileKind};
 use crate::compression::plain_name;
-use crate::found::{Found, Holds};
 use crate::layout::Layout;
 
 /// A row's file, and its number there.
@@ -46,11 +46,11 @@ impl Attempt {
     }
 }
 
-impl Found {
+impl AttemptFiles {
     /// If it is a row of rollouts: its place, the digests of its log and of its patch, and its reward and verdict.
     pub fn row(&self) -> Option<(RowPlace, [Option<i64>; 2], Published)> {
         self.layout.filter(|layout| layout.name() == Rollouts.name())?;
-        let log = (self.holds == Holds::TestOutput).then_some(self.file.stamp);
+        let log = (self.kind == FileKind::TestOutput).then_some(self.file.stamp);
         let patch = self.parts.iter().find(|(name, _)| name == Parts::PATCH).map(|(_, cell)| cell.stamp);
         Some((RowPlace::of(&self.path())?, [log, patch], *self.published.as_deref()?))
     }

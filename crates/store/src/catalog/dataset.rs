@@ -8,12 +8,13 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use testsift_grade::{FileChange, Group, Listed, Patch, patched_files};
-use testsift_source::{DatasetFiles, ListDigests, Objects, TaskRow, digest64};
+use testsift_source::{DatasetFiles, ListDigests, TaskRow, digest64};
 
 use super::task_reader::ListReader;
 use crate::error::{Result, StoreError};
 use crate::id::FileId;
 use crate::manifest::{NewFile, Rows, StoredFile};
+use crate::objects::Objects;
 use crate::table::{ROWS_AT_ONCE, table};
 use crate::table_reader::TableReader;
 
@@ -26,7 +27,6 @@ pub(super) const GROUPS: [Group; 2] = [Group::FailToPass, Group::PassToPass];
 
 /// A dataset in a store.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct DatasetInfo {
     /// Its short name, as in `tasks.datasets`. No other in the store has it.
     pub name: String,

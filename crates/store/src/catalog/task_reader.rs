@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use arrow::array::{Int64Array, RecordBatch};
 use foldhash::HashMap;
 use testsift_grade::Task;
-use testsift_source::Objects;
 
 use super::Catalog;
 use super::dataset::GROUPS;
 use crate::error::{Result, StoreError};
 use crate::manifest::StoredFile;
+use crate::objects::Objects;
 use crate::table_reader::TableReader;
 
 /// How many tasks, and how many row groups of each dataset's names, are kept for the next to ask.

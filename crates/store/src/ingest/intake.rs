@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashSet;
-use testsift_source::{Attempt, Budget, Found, Parts, Unreadable};
+use testsift_source::{Attempt, AttemptFiles, Budget, Parts, Unreadable};
 
 use super::{Ingest, Ingested, Progress};
 use crate::derivation::Derivation;
 use crate::error::Result;
 use crate::id::now;
-use crate::identity::{Identity, Relatives, Unread, have_same_bytes, sort_out};
+use crate::identity::{Identity, StoredMatches, Unread, have_same_bytes, sort_out};
 use crate::inputs::Input;
 use crate::keeping::Kept;
 use crate::manifest::Manifest;
-use crate::segment::{Origin, Rivals};
+use crate::segment::{ConcurrentCommits, Origin};
 use crate::workers::{Sink, Workers};
 
 /// About how many attempts a worker takes at a time.
@@ -57,7 +57,7 @@ fn first_of(paths: &BTreeSet<String>) -> Option<String> {
 }
 
 struct Intake<'a> {
-    relatives: Relatives<'a>,
+    matches: StoredMatches<'a>,
     budget: &'a Budget,
     progress: &'a Progress,
     account: Mutex<Account>,
@@ -66,25 +66,25 @@ struct Intake<'a> {
 pub(super) fn store_new(
     options: &Ingest,
     manifest: &Manifest,
-    found: &[Found],
+    found: &[AttemptFiles],
     budget: &Budget,
     progress: &Progress,
     ingested: &mut Ingested,
 ) -> Result<()> {
     let store = &ingested.store;
-    let (unread, unchanged, relatives) = sort_out(&store.objects, manifest, options, found)?;
+    let (unread, unchanged, matches) = sort_out(&store.objects, manifest, options, found)?;
     ingested.unchanged += unchanged;
     if unread.is_empty() {
         return Ok(());
     }
     let instances = unread.iter().filter_map(|one| one.found.labels.instance_id.as_deref());
-    let instances: HashSet<_> = instances.chain(relatives.instances()).collect();
+    let instances: HashSet<_> = instances.chain(matches.instances()).collect();
     let derivation = Derivation::new(&store.objects, manifest, |instance| instances.contains(instance))?;
     drop(instances);
     progress.expect(unread.len());
 
-    let intake = Intake { relatives, budget, progress, account: Mutex::default() };
-    let workers = Workers { store, derivation: &derivation, progress, rivals: Rivals::since(manifest) };
+    let intake = Intake { matches, budget, progress, account: Mutex::default() };
+    let workers = Workers { store, derivation: &derivation, progress, concurrent: ConcurrentCommits::since(manifest) };
     workers.run(&turns(&unread), usize::MAX, |turn, sink| {
         turn.chunk_by(|a, b| a.kind() == b.kind()).try_for_each(|alike| intake.take(alike, sink))
     })?;
@@ -148,7 +148,7 @@ impl Intake<'_> {
 
             let is_original = |first: &Input| first.own_labels == input.own_labels && have_same_bytes(first, &input);
             let is_copy = is_whole && !unread.is_in_place && taken.iter().any(is_original);
-            let identity = if is_copy { Identity::Copy } else { self.relatives.identify(unread, &mut input)? };
+            let identity = if is_copy { Identity::Copy } else { self.matches.identify(unread, &mut input)? };
             if alike.len() > 1 && is_whole {
                 let (own_labels, digests) = (input.own_labels.clone(), input.digests.clone());
                 let (published, log_not_kept) = (input.attempt.published, input.attempt.log_not_kept);

@@ -4,11 +4,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use testsift_source::{Columns, Found, MAX_LOG_SIZE, Phase, Template, digest64};
+use testsift_source::{AttemptFiles, Columns, MAX_LOG_SIZE, Phase, Template, digest64};
 
 /// One ingest. Start from [`Ingest::default`], set what you need, and call [`Ingest::run`].
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Ingest {
     /// Folders, archives, logs and `s3://` URLs in which to find attempts.
     pub paths: Vec<PathBuf>,
@@ -76,7 +75,7 @@ pub struct Shard {
 
 impl Shard {
     /// Goes by labels and not by path, so that machines agree wherever each has mounted the logs.
-    pub(super) fn holds(self, found: &Found) -> bool {
+    pub(super) fn holds(self, found: &AttemptFiles) -> bool {
         let key = found.labels.instance_id.as_deref().map_or_else(|| found.name(), str::to_owned);
         digest64([key.as_bytes()]).cast_unsigned() % self.count == self.index
     }

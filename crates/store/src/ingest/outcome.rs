@@ -47,7 +47,6 @@ impl Progress {
 
 /// What an ingest did.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Ingested {
     /// The store that it wrote to.
     pub store: Store,

@@ -1,13 +1,14 @@
 //! The `index` file: each attempt's record, and the keys by which it is looked up.
 
 use arrow::array::Int64Array;
-use testsift_source::{Budget, Labels, MAX_LOG_SIZE, Objects, digest64};
+use testsift_source::{Budget, Labels, MAX_LOG_SIZE, digest64};
 
 use super::Input;
 use crate::error::Result;
 use crate::format1;
 use crate::id::AttemptId;
 use crate::manifest::Segment;
+use crate::objects::Objects;
 use crate::table::table;
 use crate::table_reader::TableReader;
 

@@ -1,9 +1,9 @@
 //! `/attempt/ID`: the verdict and what decides it; and the heading of all an attempt's pages.
 
+use crate::report::{Address, Verdict, clip, counted, grouped, verbatim, words};
 use askama::Template;
-use testsift_analysis::browse::{Entry, Found, OpenAttempt, Show};
+use testsift_analysis::browse::{Entry, FindingGroup, OpenAttempt, Show};
 use testsift_analysis::explain::{Excerpt, Failure, decider, diagnosis_meaning, meaning, raised};
-use testsift_report::shared::{Address, Verdict, clip, counted, grouped, verbatim, words};
 
 use super::patch::Diff;
 use crate::parts::{Mark, instance_of, line_link, run_of, task_link};
@@ -57,7 +57,7 @@ struct Attempt<'a> {
     open: &'a OpenAttempt,
     /// Each with the list of the attempts that fail alike.
     failures: Vec<(&'a Failure, Option<Address>)>,
-    findings: Vec<&'a Found>,
+    findings: Vec<&'a FindingGroup>,
     /// All the attempts at its task.
     siblings: &'a [Entry],
 }

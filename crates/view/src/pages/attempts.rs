@@ -1,8 +1,8 @@
 //! `/attempts`: the attempts behind any count.
 
+use crate::report::{Address, clip, counted, fill, grouped, words};
 use askama::Template;
 use testsift_analysis::browse::{Entry, Facet, Order};
-use testsift_report::shared::{Address, clip, counted, fill, grouped, words};
 
 use crate::parts::{FilterForm, Heading, Mark, Pager, instance_of, run_of, verdict_of};
 use crate::reply::{Refusal, Reply};

@@ -1,8 +1,8 @@
 //! `/audit`: the findings by kind, or those of one kind.
 
+use crate::report::{Findings, Links, clip, grouped, name};
 use askama::Template;
-use testsift_analysis::browse::Found;
-use testsift_report::shared::{Findings, Links, clip, grouped, name};
+use testsift_analysis::browse::FindingGroup;
 
 use crate::parts::{FilterForm, Pager, line_link, run_of, task_link};
 use crate::reply::{Refusal, Reply};
@@ -17,7 +17,7 @@ struct Audit<'a> {
     form: FilterForm<'a>,
     kinds: Findings<'a>,
     /// Those of the one kind that was asked for, each with its attempt's run.
-    rows: Vec<(&'a Found, Option<String>)>,
+    rows: Vec<(&'a FindingGroup, Option<String>)>,
     pager: Pager,
 }
 

@@ -1,7 +1,7 @@
 //! `/clusters`: the like failures of the chosen attempts.
 
+use crate::report::{Address, Clusters, counted};
 use askama::Template;
-use testsift_report::shared::{Address, Clusters, counted};
 
 use crate::parts::{FilterForm, Pager};
 use crate::reply::{Refusal, Reply};

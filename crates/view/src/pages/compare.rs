@@ -1,11 +1,11 @@
 //! `/compare?before=A&after=B`: two runs or systems side by side.
 
+use crate::report::{Address, Links, Outcomes, clip, counted, grouped, name, percent, words};
 use askama::Template;
 use strum::VariantNames;
 use testsift_analysis::browse::{Entry, Index};
 use testsift_analysis::compare::{Change, Comparison, Direction, judged};
 use testsift_analysis::systems::OutOf;
-use testsift_report::shared::{Address, Links, Outcomes, clip, counted, grouped, name, percent, words};
 
 use super::overview::by_pattern;
 use crate::parts::{Mark, Pager, run_names, task_link};

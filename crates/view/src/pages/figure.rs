@@ -1,6 +1,6 @@
 //! `/figure/NAME.svg`: a chart as a file.
 
-use testsift_report::shared::{MAX_CLUSTERS, clusters_figure, scores_figure, stacks_figure};
+use crate::report::{MAX_CLUSTERS, clusters_figure, scores_figure, stacks_figure};
 
 use super::overview::{by_pattern, by_run};
 use crate::masking::mask_clusters;

@@ -1,8 +1,8 @@
 //! `/flaky`: the tests that flip, each under one patch.
 
+use crate::report::{FlakyTests, counted};
 use askama::Template;
 use testsift_analysis::browse::Flake;
-use testsift_report::shared::{FlakyTests, counted};
 
 use crate::parts::{FilterForm, Pager};
 use crate::reply::{Refusal, Reply};

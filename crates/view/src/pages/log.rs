@@ -1,8 +1,8 @@
 //! `/attempt/ID/log`: the whole log, a page at a time.
 
+use crate::report::{Address, clip, counted, grouped, verbatim};
 use askama::Template;
 use testsift_analysis::browse::{LogMatch, OpenAttempt, Search};
-use testsift_report::shared::{Address, clip, counted, grouped, verbatim};
 
 use super::attempt::AttemptHeading;
 use crate::parts::{Pager, line_link};

@@ -1,10 +1,10 @@
 //! `/`: the scores, the charts and the commonest failures.
 
-use askama::Template;
-use testsift_analysis::browse::{Entry, Facet, Flake, Index, Show, TaskCount};
-use testsift_report::shared::{
+use crate::report::{
     Address, Breakdown, Clusters, Links, MAX_CLUSTERS, Outcomes, Scores, Totals, clip, counted, run_label,
 };
+use askama::Template;
+use testsift_analysis::browse::{Entry, Facet, Flake, Index, Show, TaskCount};
 
 use crate::parts::run_names;
 use crate::reply::{Refusal, Reply};

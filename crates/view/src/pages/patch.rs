@@ -1,7 +1,7 @@
 //! `/attempt/ID/patch`: the patch beside gold's.
 
+use crate::report::{clip, counted, verbatim};
 use askama::Template;
-use testsift_report::shared::{clip, counted, verbatim};
 
 use super::attempt::AttemptHeading;
 use crate::reply::{Refusal, Reply};

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::ops::ControlFlow;
 
+use crate::report::{Address, clip, counted, grouped, without_formula};
 use arrow::array::Array;
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use askama::Template;
 use testsift_query::{QueryError, Table};
-use testsift_report::shared::{Address, clip, counted, grouped, without_formula};
 
 use crate::parts::task_link;
 use crate::reply::{Refusal, Reply};

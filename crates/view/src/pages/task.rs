@@ -1,8 +1,8 @@
 //! `/task?instance=ID`: each test against each attempt.
 
+use crate::report::{Address, FlakyTests, clip, counted, grouped, name, verbatim, words};
 use askama::Template;
-use testsift_analysis::browse::{Cell, Entry, Found, Index, Matrix, TestRow};
-use testsift_report::shared::{Address, FlakyTests, clip, counted, grouped, name, verbatim, words};
+use testsift_analysis::browse::{Cell, Entry, FindingGroup, Index, Matrix, TestRow};
 
 use crate::parts::{FilterForm, Mark, Pager, line_link, run_of, status_mark};
 use crate::reply::{Refusal, Reply};
@@ -29,7 +29,7 @@ struct Task<'a> {
     steady: usize,
     flaky: FlakyTests<'a>,
     more_flaky: usize,
-    findings: Vec<&'a Found>,
+    findings: Vec<&'a FindingGroup>,
 }
 
 pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {

@@ -1,8 +1,8 @@
 //! `/tasks`: the chosen attempts, task by task.
 
+use crate::report::{Address, counted, grouped, name};
 use askama::Template;
 use testsift_analysis::browse::TaskCount;
-use testsift_report::shared::{Address, counted, grouped, name};
 
 use crate::parts::{FilterForm, Heading, Mark, Pager, task_link};
 use crate::reply::{Refusal, Reply};

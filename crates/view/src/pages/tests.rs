@@ -1,8 +1,8 @@
 //! `/attempt/ID/tests`: every test and listed name.
 
+use crate::report::{Address, clip, grouped, words};
 use askama::Template;
 use testsift_analysis::browse::AttemptTest;
-use testsift_report::shared::{Address, clip, grouped, words};
 
 use super::attempt::AttemptHeading;
 use crate::parts::{Pager, line_link, status_mark};

@@ -11,7 +11,7 @@ shop-2,4.0,['a'],"[""it's"", 'b\\n']"
 "#;
 
 fn read(bytes: impl Into<Vec<u8>>) -> Result<Dataset, DatasetError> {
-    Dataset::from_bytes("tasks.data", bytes.into())
+    Dataset::of(DatasetFiles::from_bytes("tasks.data", bytes.into()))
 }
 
 fn lines(rows: &[Value]) -> String {
@@ -222,7 +222,8 @@ fn long_json_lines_read_the_same_a_piece_at_a_time() {
     let root = tempfile::tempdir().unwrap();
     for saved in [gzip(plain.as_bytes()), plain.into(), from_windows.into(), (lines(&sample[..1]) + &indented).into()] {
         write(root.path(), "tasks", saved);
-        let dataset = Dataset::load(root.path().join("tasks").to_str().unwrap(), None).unwrap();
+        let dataset =
+            DatasetFiles::open(root.path().join("tasks").to_str().unwrap(), None).and_then(Dataset::of).unwrap();
         assert_eq!(Vec::from_iter(dataset.tasks.iter().map(|task| task.number)), Vec::from_iter(1..=25));
         assert!(dataset.tasks.iter().zip(&sample).all(|(task, row)| task.row["text"] == row["text"]));
     }
@@ -244,5 +245,8 @@ fn a_huge_file_that_must_be_read_whole_is_refused_unread() {
     let path = root.path().join("tasks.csv");
     std::fs::File::create(&path).unwrap().set_len(1 << 40).unwrap();
 
-    assert_refused(Dataset::load(path.to_str().unwrap(), None), "save it as Parquet or JSON Lines");
+    assert_refused(
+        DatasetFiles::open(path.to_str().unwrap(), None).and_then(Dataset::of),
+        "save it as Parquet or JSON Lines",
+    );
 }

@@ -1,5 +1,4 @@
 use super::*;
-use crate::dataset::DatasetError;
 use crate::dataset::hub::Hub;
 
 fn load(path: &Path, split: Option<&str>) -> Result<Dataset, DatasetError> {

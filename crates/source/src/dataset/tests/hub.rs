@@ -4,7 +4,6 @@ use std::net::TcpListener;
 use std::sync::Mutex;
 
 use super::*;
-use crate::dataset::DatasetError;
 use crate::dataset::hub::{Hub, HubId};
 
 const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
@@ -49,7 +48,8 @@ impl Stage {
         }
         for (name, answer) in files {
             // The same server under another name, as the Hub's file store is another host.
-            let redirect = empty(&format!("302 Found\r\nLocation: http://localhost:{}/blobs/{name}", address.port()));
+            let redirect =
+                empty(&format!("302 AttemptFiles\r\nLocation: http://localhost:{}/blobs/{name}", address.port()));
             answers.insert(format!("/datasets/SWE-bench/SWE-bench_Verified/resolve/{COMMIT}/{name}"), redirect);
             answers.insert(format!("/blobs/{name}"), answer.clone());
         }
@@ -134,7 +134,7 @@ fn a_refusal_says_what_would_help() {
         (gated, token, "/datasets/shop/tasks-v1.5, and see that your token"),
         ("401 Unauthorized", &[], "check the spelling, and if the dataset is private, set HF_TOKEN"),
         ("401 Unauthorized\r\nX-Error-Message: Invalid credentials in Authorization header", token, "has expired"),
-        ("404 Not Found\r\nX-Error-Code: RevisionNotFound", &[], "no such revision"),
+        ("404 Not AttemptFiles\r\nX-Error-Code: RevisionNotFound", &[], "no such revision"),
         ("429 Too Many Requests\r\nRateLimit: \"api\";r=0;t=3600\r\nRetry-After: 1", &[], "try again in 3600 seconds"),
     ];
     let stage = Stage::new(&[]);
@@ -235,7 +235,7 @@ fn the_cache_stands_in_for_a_failing_hub_but_not_for_a_deleted_revision() {
         let dataset = stage.load("verified", None, &[]).unwrap();
         assert!(dataset.warnings[0].contains("read from the cache") && dataset.warnings[0].contains(&status[..3]));
     }
-    stage.answer_next(&["404 Not Found\r\nX-Error-Code: RevisionNotFound"]);
+    stage.answer_next(&["404 Not AttemptFiles\r\nX-Error-Code: RevisionNotFound"]);
     assert_refused(stage.load("verified", None, &[]), "no such revision");
 }
 

@@ -7,9 +7,9 @@ use testsift_grade::Statuses;
 
 use super::record::{Record, reward_in};
 use crate::attempt::{Attempt, Lists, Parts};
+use crate::attempt_files::AttemptFiles;
 use crate::file::File;
 use crate::folders::{Folders, Listing};
-use crate::found::Found;
 use crate::layout::names::folder_name;
 use crate::layout::{may_be_log, may_be_report, pro};
 use crate::output::Rank;
@@ -111,7 +111,7 @@ impl Verifier {
         self.outputs().first().map(|(_, file)| *file)
     }
 
-    pub(super) fn add_to(&self, mut found: Found) -> Found {
+    pub(super) fn add_to(&self, mut found: AttemptFiles) -> AttemptFiles {
         for (rank, file) in self.outputs() {
             // A report that stands in for the log still belongs with the others of its kind.
             if rank != Rank::Console || file.path() != found.file.path() {

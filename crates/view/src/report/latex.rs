@@ -1,6 +1,6 @@
 //! Rows as a LaTeX table.
 
-use crate::text::clip;
+use crate::report::text::clip;
 
 /// A `tabular` that needs only the package `booktabs`. The columns that `is_numeric` names are set flush right.
 pub fn latex_table(columns: &[String], rows: &[Vec<String>], is_numeric: impl Fn(usize) -> bool) -> String {

@@ -59,7 +59,7 @@ const HATCHES: [&str; 7] = [
 ];
 
 /// The number of a value's fill. The class `k7` has the colour of fill 7, and the pattern `fill-7` its hatching too.
-pub fn fill(column: impl AsRef<str>, value: impl AsRef<str>) -> usize {
+pub(crate) fn fill(column: impl AsRef<str>, value: impl AsRef<str>) -> usize {
     FILLS.iter().position(|it| (it.0, it.1) == (column.as_ref(), value.as_ref())).unwrap_or(FILLS.len() - 1)
 }
 
@@ -69,7 +69,7 @@ pub(crate) fn patterns() -> impl Iterator<Item = (usize, &'static str, &'static 
 }
 
 /// The style of every page.
-pub fn stylesheet() -> String {
+pub(crate) fn stylesheet() -> String {
     let colours: String = patterns().map(|(fill, colour, _)| format!(".k{fill} {{ --fill: {colour}; }}\n")).collect();
-    format!("{}{colours}", include_str!("../templates/page.css"))
+    format!("{}{colours}", include_str!("../../templates/report/page.css"))
 }

@@ -2,10 +2,10 @@
 
 use askama::Template;
 
-use crate::chart::{Breakdown, CHARTED, Chart, Key};
-use crate::palette::fill;
-use crate::text::{clip, grouped, percent, words};
-use crate::{Cluster, Run};
+use crate::report::chart::{Breakdown, CHARTED, Chart, Key};
+use crate::report::palette::fill;
+use crate::report::text::{clip, grouped, percent, words};
+use crate::report::{Cluster, Run};
 
 const BAR_WIDTH: f64 = 360.0;
 const ROW_HEIGHT: usize = 22;
@@ -16,7 +16,7 @@ const LONGEST_LABEL: usize = 70;
 
 /// Labelled bars.
 #[derive(Template)]
-#[template(path = "figure.svg")]
+#[template(path = "report/figure.svg")]
 struct Figure<'a> {
     title: &'a str,
     rows: Vec<Row>,
@@ -55,7 +55,7 @@ impl Figure<'_> {
 }
 
 /// Each graded run's rate and interval, the best first.
-pub fn scores_figure(runs: &[Run]) -> String {
+pub(crate) fn scores_figure(runs: &[Run]) -> String {
     let mut runs: Vec<_> = runs.iter().filter(|run| run.graded > 0).collect();
     runs.sort_by(|a, b| b.rate().total_cmp(&a.rate()));
     let row = |run: &Run| Row {
@@ -69,7 +69,7 @@ pub fn scores_figure(runs: &[Run]) -> String {
 }
 
 /// The stacked bars of one of the [`CHARTED`] columns.
-pub fn stacks_figure(column: &str, runs: &[Breakdown<'_>]) -> Option<String> {
+pub(crate) fn stacks_figure(column: &str, runs: &[Breakdown<'_>]) -> Option<String> {
     let place = CHARTED.iter().position(|(name, _)| *name == column)?;
     let shown: Vec<_> = runs.iter().filter(|run| !run.counts[place].is_empty()).collect();
     let Chart { title, legend, bars, .. } = Chart::new(place, runs, &shown);
@@ -87,7 +87,7 @@ pub fn stacks_figure(column: &str, runs: &[Breakdown<'_>]) -> Option<String> {
 }
 
 /// The sizes of clusters.
-pub fn clusters_figure(clusters: &[Cluster]) -> String {
+pub(crate) fn clusters_figure(clusters: &[Cluster]) -> String {
     let largest = clusters.iter().map(|cluster| cluster.attempts).max().unwrap_or(0).max(1) as f64;
     let row = |cluster: &Cluster| Row {
         label: cluster.signature.clone(),

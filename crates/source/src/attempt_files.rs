@@ -16,7 +16,7 @@ use crate::{digest64, report};
 
 /// What the file that tells of an attempt holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Holds {
+pub(crate) enum FileKind {
     /// What the tests printed.
     TestOutput,
     /// The harness's own log, since the tests never ran.
@@ -31,7 +31,7 @@ pub(crate) enum Holds {
 
 /// An attempt whose files have not been read.
 #[derive(Debug)]
-pub struct Found {
+pub struct AttemptFiles {
     /// Where it belongs, by its layout and then the user's word.
     pub labels: Labels,
     /// Where it belongs by its layout alone, once the user has had a say.
@@ -41,13 +41,13 @@ pub struct Found {
     pub(crate) layout: Option<&'static dyn Layout>,
     /// Its log, or else the file that tells of it.
     pub(crate) file: File,
-    pub(crate) holds: Holds,
+    pub(crate) kind: FileKind,
     /// What it goes by in its folder, if not that file's name.
     pub(crate) known_as: Option<Cow<'static, str>>,
     /// How many folders above that file its own folder is.
-    pub(crate) up: u8,
+    pub(crate) levels_to_folder: u8,
     /// How many folders above that name tell it from another attempt with the same labels.
-    pub(crate) depth: u8,
+    pub(crate) naming_folders: u8,
     /// Its other files, each with the name of its part.
     pub(crate) parts: Vec<(Cow<'static, str>, File)>,
     pub(crate) submission: Option<Arc<Submission>>,
@@ -61,7 +61,7 @@ pub struct Found {
     pub(crate) lacks_failures: bool,
 }
 
-impl Found {
+impl AttemptFiles {
     pub(crate) fn new(layout: Option<&'static dyn Layout>, log: &File, labels: Labels) -> Self {
         Self {
             own_labels: None,
@@ -69,10 +69,10 @@ impl Found {
             may_repeat: false,
             layout,
             file: log.clone(),
-            holds: Holds::TestOutput,
+            kind: FileKind::TestOutput,
             known_as: None,
-            up: 0,
-            depth: 0,
+            levels_to_folder: 0,
+            naming_folders: 0,
             parts: Vec::new(),
             submission: None,
             published: None,
@@ -84,8 +84,8 @@ impl Found {
 
     /// An attempt whose harness makes the log's file whether or not anything is printed.
     pub(crate) fn of_log(layout: &'static dyn Layout, log: &File, labels: Labels) -> Self {
-        let holds = if log.size == 0 { Holds::NoLog } else { Holds::TestOutput };
-        Self { holds, ..Self::new(Some(layout), log, labels) }
+        let kind = if log.size == 0 { FileKind::NoLog } else { FileKind::TestOutput };
+        Self { kind, ..Self::new(Some(layout), log, labels) }
     }
 
     /// An attempt that is a whole `folder`, and stays the same one when its log arrives there.
@@ -96,9 +96,15 @@ impl Found {
         log: Option<&File>,
         told_by: Option<&File>,
     ) -> Option<Self> {
-        let (file, holds) = log.map(|log| (log, Holds::TestOutput)).or(told_by.map(|file| (file, Holds::NoLog)))?;
-        let up = file.folder.path.ancestors().position(|above| above == folder.path)?.try_into().ok()?;
-        Some(Self { holds, known_as: Some("trial".into()), up, depth: 1, ..Self::new(Some(layout), file, labels) })
+        let (file, kind) = log.map(|log| (log, FileKind::TestOutput)).or(told_by.map(|file| (file, FileKind::NoLog)))?;
+        let levels_to_folder = file.folder.path.ancestors().position(|above| above == folder.path)?.try_into().ok()?;
+        Some(Self {
+            kind,
+            known_as: Some("trial".into()),
+            levels_to_folder,
+            naming_folders: 1,
+            ..Self::new(Some(layout), file, labels)
+        })
     }
 
     /// An attempt of the same run and model at another instance, of which only `file` tells.
@@ -108,7 +114,7 @@ impl Found {
         let group = format!("{}#{}", self.own_labels().run, self.labels.model.as_deref().unwrap_or_default());
         Self {
             own_labels: Some(at_instance(self.own_labels()).into()),
-            holds: Holds::Submission,
+            kind: FileKind::Submission,
             known_as: Some(format!("{}#{}#{id}", file.plain_name(), group.replace('/', "__")).into()),
             submission: submission.cloned(),
             ..Self::new(self.layout, file, at_instance(&self.labels))
@@ -161,9 +167,14 @@ impl Found {
     /// Where it is. This stays the same when its log is compressed, or when test output joins a harness's log.
     pub fn location(&self) -> PathBuf {
         match (&self.known_as, self.file.name.to_str()) {
-            (Some(name), _) => {
-                self.file.folder.path.ancestors().nth(self.up.into()).unwrap_or(Path::new("")).join(&**name)
-            }
+            (Some(name), _) => self
+                .file
+                .folder
+                .path
+                .ancestors()
+                .nth(self.levels_to_folder.into())
+                .unwrap_or(Path::new(""))
+                .join(&**name),
             (None, Some(_)) => self.file.folder.path.join(&*self.file.plain_name()),
             (None, None) => self.file.path(),
         }
@@ -172,7 +183,7 @@ impl Found {
     /// The end of its location that, with its labels, stays the same when its run's folder is moved.
     pub fn name(&self) -> String {
         let location = self.location();
-        let above = location.ancestors().nth(usize::from(self.depth) + 1).unwrap_or(Path::new(""));
+        let above = location.ancestors().nth(usize::from(self.naming_folders) + 1).unwrap_or(Path::new(""));
         location.strip_prefix(above).unwrap_or(&location).to_string_lossy().into_owned()
     }
 
@@ -183,7 +194,7 @@ impl Found {
 
     /// Whether all that is known is that the task was submitted, and perhaps its verdict.
     pub fn is_only_submitted(&self) -> bool {
-        matches!(self.holds, Holds::Submission | Holds::Report)
+        matches!(self.kind, FileKind::Submission | FileKind::Report)
     }
 
     /// Whether it is a whole folder, and stays the same attempt whichever of its files are there.
@@ -243,13 +254,13 @@ impl Found {
             layout: self.layout.map(|layout| layout.name().into()),
             labels: self.labels.clone(),
             published: self.published.as_deref().copied().unwrap_or_default(),
-            has_test_output: self.holds == Holds::TestOutput,
+            has_test_output: self.kind == FileKind::TestOutput,
             log_not_kept: false,
             lacks_failures: self.lacks_failures,
             problem: None,
             parts: Parts::default(),
         };
-        if matches!(self.holds, Holds::TestOutput | Holds::HarnessLog) {
+        if matches!(self.kind, FileKind::TestOutput | FileKind::HarnessLog) {
             match self.file.read(claim) {
                 Ok(log) => *attempt.parts.entry(Parts::LOG) = log,
                 Err(error) => attempt.problem = Some(error.to_string()),
@@ -273,15 +284,15 @@ impl Found {
         if self.run_has_reports {
             attempt.parts.entry(Parts::REPORT);
         }
-        attempt.log_not_kept = match self.holds {
-            Holds::Report => true,
-            Holds::Submission => self.entry().is_some_and(Entry::was_evaluated),
+        attempt.log_not_kept = match self.kind {
+            FileKind::Report => true,
+            FileKind::Submission => self.entry().is_some_and(Entry::was_evaluated),
             // A rollout may have its reward without any test.
-            Holds::NoLog => attempt.published.resolved.is_some() && self.layout.is_some_and(Layout::has_own_rule),
-            Holds::TestOutput | Holds::HarnessLog => false,
+            FileKind::NoLog => attempt.published.resolved.is_some() && self.layout.is_some_and(Layout::has_own_rule),
+            FileKind::TestOutput | FileKind::HarnessLog => false,
         };
         if let Some(summary) =
-            self.submission.as_ref().filter(|_| self.holds == Holds::Submission).and_then(|it| it.summary())
+            self.submission.as_ref().filter(|_| self.kind == FileKind::Submission).and_then(|it| it.summary())
         {
             *attempt.parts.entry(Parts::SUMMARY) = summary.digest().to_le_bytes().into();
         }

@@ -1,7 +1,7 @@
+use crate::report::Report;
 use serde_json::{Value, json};
-use testsift_report::Report;
 
-use crate::{evaluation, failed, report};
+use super::{evaluation, failed, report};
 
 fn many(runs: usize, instances: usize, attempt: impl Fn(&str, &str, &str) -> Value) -> Report {
     let names: Vec<_> = (0..runs).map(|run| format!("run-{run}")).collect();

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::palette::fill;
+use crate::report::palette::fill;
 
 /// The columns that are charted, each with its chart's title.
-pub const CHARTED: [(&str, &str); 3] = [
+pub(crate) const CHARTED: [(&str, &str); 3] = [
     ("outcome", "Outcome of graded attempts"),
     ("cause", "Cause of attempts that are not resolved"),
     ("diagnosis", "Diagnosis of unresolved attempts"),
@@ -17,13 +17,13 @@ const ROOM_FOR_COUNT: f64 = 0.08;
 
 /// How one run's attempts divide.
 #[derive(Debug, Default)]
-pub struct Breakdown<'a> {
+pub(crate) struct Breakdown<'a> {
     /// Its name, to show.
-    pub label: String,
+    pub(crate) label: String,
     /// The values of `run` that choose its attempts.
-    pub runs: Vec<String>,
+    pub(crate) runs: Vec<String>,
     /// For each of [`CHARTED`], the values and their counts.
-    pub counts: [Vec<(&'a str, usize)>; 3],
+    pub(crate) counts: [Vec<(&'a str, usize)>; 3],
 }
 
 pub(crate) struct Chart<'a> {

@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, HashSet};
 
 use askama::Template;
 
-use crate::address::Links;
-use crate::chart::Breakdown;
-use crate::grid::{Grid, Numbered, RunAttempts};
-use crate::palette::{fill, stylesheet};
-use crate::sections::{Clusters, Findings, FlakyTests, MAX_CLUSTERS, Outcomes, Scores, Totals};
-use crate::tags::Tags;
-use crate::text::{clip, counted, grouped, name, words};
-use crate::{Report, ShownAttempt, details};
+use crate::report::address::Links;
+use crate::report::chart::Breakdown;
+use crate::report::grid::{Grid, Numbered, RunAttempts};
+use crate::report::palette::{fill, stylesheet};
+use crate::report::sections::{Clusters, Findings, FlakyTests, MAX_CLUSTERS, Outcomes, Scores, Totals};
+use crate::report::tags::Tags;
+use crate::report::text::{clip, counted, grouped, name, words};
+use crate::report::{Report, ShownAttempt, details};
 
 /// How many of [`Report::flaky`] the file shows. Only these need their `reruns`.
-pub const MAX_FLAKY: usize = 50;
+pub(crate) const MAX_FLAKY: usize = 50;
 const MAX_DISAGREEMENTS: usize = 100;
 /// The opened attempts get what the rest of the page leaves of this.
 const MAX_BYTES: usize = 9_500_000;
@@ -23,7 +23,7 @@ impl Report {
     /// The places in [`Self::attempts`] of the attempts whose tests and log lines the page has room for.
     ///
     /// Only these need their `headline`, `tests` and `excerpts`.
-    pub fn openable(&self) -> Vec<usize> {
+    pub(crate) fn openable(&self) -> Vec<usize> {
         Grid::new(self).openable(self).into_iter().map(|(number, _)| number).collect()
     }
 
@@ -59,7 +59,7 @@ fn breakdown<'a>(RunAttempts { run, attempts, .. }: &RunAttempts<'a>) -> Breakdo
 }
 
 #[derive(Template)]
-#[template(path = "page.html")]
+#[template(path = "report/page.html")]
 struct Page<'a> {
     report: &'a Report,
     links: Links<'a>,

@@ -5,47 +5,47 @@ use std::fmt;
 
 /// A path and a query, or in the file a `#` and the same query.
 #[derive(Debug, Clone)]
-pub struct Address {
+pub(crate) struct Address {
     path: String,
     pairs: Vec<(String, String)>,
 }
 
 impl Address {
     /// Reads a query. Keys with no value, as a form sends them, are dropped.
-    pub fn new(path: &str, query: &str) -> Self {
+    pub(crate) fn new(path: &str, query: &str) -> Self {
         let pairs = form_urlencoded::parse(query.as_bytes()).into_owned().filter(|(_, value)| !value.is_empty());
         Self { path: path.to_owned(), pairs: pairs.collect() }
     }
 
     /// What comes before the query.
-    pub fn path(&self) -> &str {
+    pub(crate) fn path(&self) -> &str {
         &self.path
     }
 
     /// Each key and value.
-    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub(crate) fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
         self.pairs.iter().map(|(key, value)| (&**key, &**value))
     }
 
     /// The values of a key.
-    pub fn all(&self, key: &str) -> Vec<&str> {
+    pub(crate) fn all(&self, key: &str) -> Vec<&str> {
         self.pairs().filter(|pair| pair.0 == key).map(|(_, value)| value).collect()
     }
 
     /// The first value of a key.
-    pub fn get(&self, key: &str) -> Option<&str> {
+    pub(crate) fn get(&self, key: &str) -> Option<&str> {
         self.pairs().find(|pair| pair.0 == key).map(|(_, value)| value)
     }
 
     /// The same with this as a key's only value. An empty one removes the key.
     #[must_use]
-    pub fn with(&self, key: impl AsRef<str>, value: impl ToString) -> Self {
+    pub(crate) fn with(&self, key: impl AsRef<str>, value: impl ToString) -> Self {
         self.with_all(key.as_ref(), &[value.to_string()])
     }
 
     /// The same with these as a key's values.
     #[must_use]
-    pub fn with_all(&self, key: &str, values: &[String]) -> Self {
+    pub(crate) fn with_all(&self, key: &str, values: &[String]) -> Self {
         let mut next = self.keeping(|pair| pair.0 != key);
         next.pairs.extend(values.iter().filter(|it| !it.is_empty()).map(|value| (key.to_owned(), value.clone())));
         next
@@ -53,13 +53,13 @@ impl Address {
 
     /// The same without one value of a key.
     #[must_use]
-    pub fn without(&self, key: &str, value: &str) -> Self {
+    pub(crate) fn without(&self, key: &str, value: &str) -> Self {
         self.keeping(|pair| (&*pair.0, &*pair.1) != (key, value))
     }
 
     /// The same with no other keys than these.
     #[must_use]
-    pub fn only(&self, keys: &[&str]) -> Self {
+    pub(crate) fn only(&self, keys: &[&str]) -> Self {
         self.keeping(|pair| keys.contains(&&*pair.0))
     }
 
@@ -69,7 +69,7 @@ impl Address {
 
     /// The same query at another path.
     #[must_use]
-    pub fn at(&self, path: impl AsRef<str>) -> Self {
+    pub(crate) fn at(&self, path: impl AsRef<str>) -> Self {
         Self { path: path.as_ref().to_owned(), pairs: self.pairs.clone() }
     }
 }
@@ -84,7 +84,7 @@ impl fmt::Display for Address {
 
 /// Where a section's counts lead.
 #[derive(Debug, Clone)]
-pub struct Links<'a> {
+pub(crate) struct Links<'a> {
     /// The list of all the attempts that the section is about.
     pub(crate) attempts: Address,
     /// The ids that the file has. None in the viewer, which has them all.
@@ -93,7 +93,7 @@ pub struct Links<'a> {
 
 impl<'a> Links<'a> {
     /// For a section of the viewer, about the attempts that the query of `scope` chooses.
-    pub fn served(scope: &Address) -> Self {
+    pub(crate) fn served(scope: &Address) -> Self {
         Self { attempts: scope.at("/attempts"), held: None }
     }
 

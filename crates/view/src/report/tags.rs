@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::address::Address;
-use crate::grid::Grid;
-use crate::sections::MAX_CLUSTERS;
-use crate::text::{name, show_in_words, words};
-use crate::{Report, ShownAttempt};
+use crate::report::address::Address;
+use crate::report::grid::Grid;
+use crate::report::sections::MAX_CLUSTERS;
+use crate::report::text::{name, show_in_words, words};
+use crate::report::{Report, ShownAttempt};
 
 pub(crate) struct Tags<'a> {
     /// Each key and value, with its number.

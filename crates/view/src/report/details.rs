@@ -2,26 +2,26 @@
 
 use askama::Template;
 
-use crate::grid::Numbered;
-use crate::palette::fill;
-use crate::text::{clip, grouped, words};
-use crate::{Excerpt, FailingTest, ShownAttempt};
+use crate::report::grid::Numbered;
+use crate::report::palette::fill;
+use crate::report::text::{clip, grouped, words};
+use crate::report::{Excerpt, FailingTest, ShownAttempt};
 
 /// How many tests, excerpts and characters of a line to show, from the most to the least.
 const SIZES: [(usize, usize, usize); 5] = [(20, 4, 240), (8, 2, 200), (3, 1, 160), (1, 1, 60), (0, 0, 30)];
 
 /// An attempt's verdict and headline.
 #[derive(Debug, Template)]
-#[template(path = "verdict.html")]
-pub struct Verdict<'a> {
+#[template(path = "report/verdict.html")]
+pub(crate) struct Verdict<'a> {
     /// The attempt.
-    pub attempt: &'a ShownAttempt,
+    pub(crate) attempt: &'a ShownAttempt,
     /// How many characters of a line to show.
-    pub width: usize,
+    pub(crate) width: usize,
 }
 
 #[derive(Template)]
-#[template(path = "attempt.html")]
+#[template(path = "report/attempt.html")]
 struct Details<'a> {
     attempt: &'a ShownAttempt,
     tests: &'a [FailingTest],

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 /// At most `width` characters of `text`, without those that would hide or reorder its neighbours.
-pub fn clip(text: impl AsRef<str>, width: usize) -> String {
+pub(crate) fn clip(text: impl AsRef<str>, width: usize) -> String {
     let mut characters = text.as_ref().chars();
     let mut clipped: String = characters.by_ref().take(width).map(visible).collect();
     if characters.next().is_some() {
@@ -13,7 +13,7 @@ pub fn clip(text: impl AsRef<str>, width: usize) -> String {
 }
 
 /// All of `text`, likewise, but with its tabs and line ends.
-pub fn verbatim(text: impl AsRef<str>) -> String {
+pub(crate) fn verbatim(text: impl AsRef<str>) -> String {
     let kept = text.as_ref().chars().filter(|&character| character != '\r');
     kept.map(|character| if matches!(character, '\t' | '\n') { character } else { visible(character) }).collect()
 }
@@ -37,17 +37,17 @@ fn visible(character: char) -> char {
 }
 
 /// A name of ordinary length.
-pub fn name(text: impl AsRef<str>) -> String {
+pub(crate) fn name(text: impl AsRef<str>) -> String {
     clip(text, 100)
 }
 
 /// A share from 0 to 1, as `12.3%`.
-pub fn percent(share: impl std::borrow::Borrow<f64>) -> String {
+pub(crate) fn percent(share: impl std::borrow::Borrow<f64>) -> String {
     format!("{:.1}%", share.borrow() * 100.0)
 }
 
 /// A number with its thousands set apart.
-pub fn grouped(number: impl ToString) -> String {
+pub(crate) fn grouped(number: impl ToString) -> String {
     let digits = number.to_string();
     let mut text = String::new();
     for (index, digit) in digits.chars().enumerate() {
@@ -60,7 +60,7 @@ pub fn grouped(number: impl ToString) -> String {
 }
 
 /// A column's value in words.
-pub fn words(value: impl AsRef<str>) -> String {
+pub(crate) fn words(value: impl AsRef<str>) -> String {
     match value.as_ref() {
         "f2p_failed" => "FAIL_TO_PASS failed".to_owned(),
         "p2p_failed" => "PASS_TO_PASS failed".to_owned(),
@@ -70,13 +70,13 @@ pub fn words(value: impl AsRef<str>) -> String {
 }
 
 /// `1 attempt` or `1,741 attempts`, for a noun whose plural adds `s`.
-pub fn counted(number: impl ToString, noun: impl AsRef<str>) -> String {
+pub(crate) fn counted(number: impl ToString, noun: impl AsRef<str>) -> String {
     let number = grouped(number);
     format!("{number} {}{}", noun.as_ref(), if number == "1" { "" } else { "s" })
 }
 
 /// A value of the filter `show`, in words.
-pub fn show_in_words(value: impl AsRef<str>) -> String {
+pub(crate) fn show_in_words(value: impl AsRef<str>) -> String {
     words(match value.as_ref() {
         "submitted" => "graded",
         "ungraded" => "not graded",

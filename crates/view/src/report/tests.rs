@@ -2,8 +2,8 @@
 
 mod markup;
 
+use crate::report::Report;
 use serde_json::{Value, json};
-use testsift_report::Report;
 
 /// Closes every element that text might be in, then tries to add one and to run a script.
 const HOSTILE: &str = "\"'></title></pre></template></script><img src=x onerror=\"document.title='hacked'\">";

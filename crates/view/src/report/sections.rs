@@ -4,34 +4,34 @@ use std::cmp::Reverse;
 
 use askama::Template;
 
-use crate::address::{Address, Links};
-use crate::chart::{Breakdown, Chart, MAX_BARS};
-use crate::text::{clip, counted, grouped, name, percent, words};
-use crate::{Caveat, Cluster, Finding, FlakyTest, Rerun, Run};
+use crate::report::address::{Address, Links};
+use crate::report::chart::{Breakdown, Chart, MAX_BARS};
+use crate::report::text::{clip, counted, grouped, name, percent, words};
+use crate::report::{Caveat, Cluster, Finding, FlakyTest, Rerun, Run};
 
 /// How many clusters a summary shows.
-pub const MAX_CLUSTERS: usize = 15;
+pub(crate) const MAX_CLUSTERS: usize = 15;
 const MAX_RERUNS: usize = 30;
 const MAX_EXAMPLES: usize = 10;
 
 /// The large figures at the top of a page.
 #[derive(Debug, Template)]
-#[template(path = "totals.html")]
-pub struct Totals {
+#[template(path = "report/totals.html")]
+pub(crate) struct Totals {
     /// Each one's label, figure and link.
-    pub totals: Vec<(&'static str, usize, String)>,
+    pub(crate) totals: Vec<(&'static str, usize, String)>,
 }
 
 /// The table of every run's score.
 #[derive(Debug, Template)]
-#[template(path = "scores.html")]
-pub struct Scores<'a> {
+#[template(path = "report/scores.html")]
+pub(crate) struct Scores<'a> {
     /// The runs.
-    pub runs: &'a [Run],
+    pub(crate) runs: &'a [Run],
     /// What qualifies their scores.
-    pub caveats: &'a [Caveat],
+    pub(crate) caveats: &'a [Caveat],
     /// Where the counts lead.
-    pub links: &'a Links<'a>,
+    pub(crate) links: &'a Links<'a>,
 }
 
 /// A column of counts that only some evaluations need.
@@ -108,12 +108,12 @@ impl Scores<'_> {
 
 /// Stacked bars of each run's outcomes, causes and diagnoses.
 #[derive(Debug, Template)]
-#[template(path = "outcomes.html")]
-pub struct Outcomes<'a> {
+#[template(path = "report/outcomes.html")]
+pub(crate) struct Outcomes<'a> {
     /// The runs.
-    pub runs: &'a [Breakdown<'a>],
+    pub(crate) runs: &'a [Breakdown<'a>],
     /// Where the segments lead.
-    pub links: &'a Links<'a>,
+    pub(crate) links: &'a Links<'a>,
 }
 
 impl<'a> Outcomes<'a> {
@@ -141,12 +141,12 @@ impl<'a> Outcomes<'a> {
 
 /// Like failures, commonest first.
 #[derive(Debug, Template)]
-#[template(path = "clusters.html")]
-pub struct Clusters<'a> {
+#[template(path = "report/clusters.html")]
+pub(crate) struct Clusters<'a> {
     /// Those to show.
-    pub clusters: &'a [Cluster],
+    pub(crate) clusters: &'a [Cluster],
     /// Where they lead.
-    pub links: &'a Links<'a>,
+    pub(crate) links: &'a Links<'a>,
 }
 
 impl Clusters<'_> {
@@ -159,12 +159,12 @@ impl Clusters<'_> {
 
 /// Flaky tests, each under one patch.
 #[derive(Debug, Template)]
-#[template(path = "flaky.html")]
-pub struct FlakyTests<'a> {
+#[template(path = "report/flaky.html")]
+pub(crate) struct FlakyTests<'a> {
     /// Those to show.
-    pub tests: &'a [FlakyTest],
+    pub(crate) tests: &'a [FlakyTest],
     /// Where they lead.
-    pub links: &'a Links<'a>,
+    pub(crate) links: &'a Links<'a>,
 }
 
 impl FlakyTests<'_> {
@@ -192,10 +192,10 @@ impl FlakyTest {
 
 /// What the audit found, kind by kind.
 #[derive(Debug, Template)]
-#[template(path = "findings.html")]
-pub struct Findings<'a> {
+#[template(path = "report/findings.html")]
+pub(crate) struct Findings<'a> {
     /// One per kind.
-    pub findings: &'a [Finding],
+    pub(crate) findings: &'a [Finding],
     /// Where they lead.
-    pub links: &'a Links<'a>,
+    pub(crate) links: &'a Links<'a>,
 }

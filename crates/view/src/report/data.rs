@@ -7,235 +7,232 @@ use serde::Deserialize;
 /// Everything that a page can show.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Report {
     /// The page's heading.
-    pub title: String,
+    pub(crate) title: String,
     /// The terms of the scores, such as each dataset and the grader followed.
-    pub terms: Vec<String>,
+    pub(crate) terms: Vec<String>,
     /// One per run and model, in the order to show them.
-    pub runs: Vec<Run>,
+    pub(crate) runs: Vec<Run>,
     /// What qualifies their scores.
-    pub caveats: Vec<Caveat>,
+    pub(crate) caveats: Vec<Caveat>,
     /// The attempts of those runs.
-    pub attempts: Vec<ShownAttempt>,
+    pub(crate) attempts: Vec<ShownAttempt>,
     /// Like failures, commonest first.
-    pub clusters: Vec<Cluster>,
+    pub(crate) clusters: Vec<Cluster>,
     /// Flaky tests, most harmful first.
-    pub flaky: Vec<FlakyTest>,
+    pub(crate) flaky: Vec<FlakyTest>,
     /// How many different tests those are, where some are flaky under several patches.
-    pub flaky_tests: Option<usize>,
+    pub(crate) flaky_tests: Option<usize>,
     /// A sentence on how many reruns the search for flaky tests had to go by.
-    pub rerun_evidence: String,
+    pub(crate) rerun_evidence: String,
     /// What the audit found, one per kind.
-    pub findings: Vec<Finding>,
+    pub(crate) findings: Vec<Finding>,
 }
 
 /// The score of one run and model.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
-pub struct Run {
+pub(crate) struct Run {
     /// The run's name.
-    pub run: String,
+    pub(crate) run: String,
     /// The model's name, if the logs give one.
-    pub model: Option<String>,
+    pub(crate) model: Option<String>,
     /// How many attempts the rate is out of.
-    pub graded: u64,
+    pub(crate) graded: u64,
     /// How many of those are resolved.
-    pub resolved: u64,
+    pub(crate) resolved: u64,
     /// How many the official grader calls resolved, if it is reproduced for all of them.
-    pub swebench_resolved: Option<u64>,
+    pub(crate) swebench_resolved: Option<u64>,
     /// The 95% interval of the resolved rate, from 0 to 1.
-    pub interval: (f64, f64),
+    pub(crate) interval: (f64, f64),
     /// How many attempts came with a verdict of their own harness.
-    pub published: u64,
+    pub(crate) published: u64,
     /// How many of those the harness calls resolved.
-    pub published_resolved: u64,
+    pub(crate) published_resolved: u64,
     /// How many tasks of its dataset it has no attempt at.
-    pub missing: Option<u64>,
+    pub(crate) missing: Option<u64>,
     /// How many attempts have an empty patch.
-    pub empty: u64,
+    pub(crate) empty: u64,
     /// In how many others the tests did not get to run.
-    pub errors: u64,
+    pub(crate) errors: u64,
     /// How many verdicts are the harness's own.
-    pub by_harness: u64,
+    pub(crate) by_harness: u64,
     /// How many of `graded` nobody can tell the verdict of.
-    pub undecided: u64,
+    pub(crate) undecided: u64,
     /// How many are not graded.
-    pub ungraded: u64,
+    pub(crate) ungraded: u64,
 }
 
 /// Something that qualifies the scores.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
-pub struct Caveat {
+pub(crate) struct Caveat {
     /// Its sentence.
-    pub text: String,
+    pub(crate) text: String,
     /// The one of [`ShownAttempt::shown_by`] that its attempts have.
-    pub show: Option<String>,
+    pub(crate) show: Option<String>,
 }
 
 /// One attempt and its verdict. The fields mean what the columns of `verdicts` mean.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
-pub struct ShownAttempt {
+pub(crate) struct ShownAttempt {
     /// Its id in the store.
-    pub attempt_id: String,
+    pub(crate) attempt_id: String,
     /// The name of its [`Run`].
-    pub run: String,
+    pub(crate) run: String,
     /// The model of its [`Run`].
-    pub model: Option<String>,
+    pub(crate) model: Option<String>,
     /// Its instance, if known.
-    pub instance_id: Option<String>,
+    pub(crate) instance_id: Option<String>,
     /// Whether it is resolved, or none if it is undecided or not graded.
-    pub resolved: Option<bool>,
+    pub(crate) resolved: Option<bool>,
     /// Who says so.
-    pub decided_by: Option<String>,
+    pub(crate) decided_by: Option<String>,
     /// What the official grader says.
-    pub swebench_resolved: Option<bool>,
+    pub(crate) swebench_resolved: Option<bool>,
     /// Why the two verdicts differ.
-    pub disagreement: Option<String>,
+    pub(crate) disagreement: Option<String>,
     /// Its class in the SWE-bench paper.
-    pub outcome: Option<String>,
+    pub(crate) outcome: Option<String>,
     /// Why it is unresolved.
-    pub cause: Option<String>,
+    pub(crate) cause: Option<String>,
     /// Whose fault that is.
-    pub blame: Option<String>,
+    pub(crate) blame: Option<String>,
     /// How its patch failed.
-    pub diagnosis: Option<String>,
+    pub(crate) diagnosis: Option<String>,
     /// The values of the filter `show` that choose it, such as `empty`. Those that its verdict implies may be left out.
-    pub shown_by: Vec<Cow<'static, str>>,
+    pub(crate) shown_by: Vec<Cow<'static, str>>,
     /// How many FAIL_TO_PASS names passed.
-    pub f2p_passed: Option<u64>,
+    pub(crate) f2p_passed: Option<u64>,
     /// How many FAIL_TO_PASS names there are.
-    pub f2p_total: Option<u64>,
+    pub(crate) f2p_total: Option<u64>,
     /// How many PASS_TO_PASS names passed.
-    pub p2p_passed: Option<u64>,
+    pub(crate) p2p_passed: Option<u64>,
     /// How many PASS_TO_PASS names there are.
-    pub p2p_total: Option<u64>,
+    pub(crate) p2p_total: Option<u64>,
     /// What went wrong, in one line.
-    pub headline: Option<String>,
+    pub(crate) headline: Option<String>,
     /// The listed tests that did not pass, or the first of them.
-    pub tests: Vec<FailingTest>,
+    pub(crate) tests: Vec<FailingTest>,
     /// The deciding lines of its log.
-    pub excerpts: Vec<Excerpt>,
+    pub(crate) excerpts: Vec<Excerpt>,
 }
 
 /// A listed test that did not pass.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
-pub struct FailingTest {
+pub(crate) struct FailingTest {
     /// The list that it is in.
-    pub test_group: String,
+    pub(crate) test_group: String,
     /// Its name.
-    pub name: String,
+    pub(crate) name: String,
     /// What became of it.
-    pub status: String,
+    pub(crate) status: String,
     /// Its exception and message.
-    pub raised: Option<String>,
+    pub(crate) raised: Option<String>,
 }
 
 /// Adjacent lines of a log.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
-pub struct Excerpt {
+pub(crate) struct Excerpt {
     /// The number of the first line, from 1.
-    pub first: u32,
+    pub(crate) first: u32,
     /// The lines.
-    pub lines: Vec<String>,
+    pub(crate) lines: Vec<String>,
     /// The numbers of the lines to point at.
-    pub marked: Vec<u32>,
+    pub(crate) marked: Vec<u32>,
 }
 
 /// Failures with one signature.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
-pub struct Cluster {
+pub(crate) struct Cluster {
     /// What they have in common.
-    pub signature: String,
+    pub(crate) signature: String,
     /// Their category.
-    pub category: String,
+    pub(crate) category: String,
     /// How many attempts have one.
-    pub attempts: u64,
+    pub(crate) attempts: u64,
     /// How many instances those attempts are of.
-    pub instances: u64,
+    pub(crate) instances: u64,
     /// The id of one such attempt.
-    pub example: String,
+    pub(crate) example: String,
     /// The ids of them all.
-    pub attempt_ids: Vec<String>,
+    pub(crate) attempt_ids: Vec<String>,
 }
 
 /// A test that both passed and failed under one patch.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
-pub struct FlakyTest {
+pub(crate) struct FlakyTest {
     /// Its instance.
-    pub instance_id: String,
+    pub(crate) instance_id: String,
     /// Its id.
-    pub test_id: String,
+    pub(crate) test_id: String,
     /// The list that it is in, if any.
-    pub test_group: Option<String>,
+    pub(crate) test_group: Option<String>,
     /// What is probably at fault.
-    pub fault: String,
+    pub(crate) fault: String,
     /// Why it flips, as in `flaky_faults`.
-    pub reason: Option<String>,
+    pub(crate) reason: Option<String>,
     /// The packages or the test behind that.
-    pub culprit: Option<String>,
+    pub(crate) culprit: Option<String>,
     /// The option that repeats an order in which it fails.
-    pub seed: Option<String>,
+    pub(crate) seed: Option<String>,
     /// The exception and message of one of its failures.
-    pub raised: Option<String>,
+    pub(crate) raised: Option<String>,
     /// The phase of the patch.
-    pub phase: Option<String>,
+    pub(crate) phase: Option<String>,
     /// The patch's digest.
-    pub patch_digest: Option<String>,
+    pub(crate) patch_digest: Option<String>,
     /// Each time it ran under that patch.
-    pub reruns: Vec<Rerun>,
+    pub(crate) reruns: Vec<Rerun>,
     /// How many more times it failed and was retried than `reruns` holds.
-    pub more_retries: usize,
+    pub(crate) more_retries: usize,
     /// How many other flaky tests it stands for, because they only ever failed together.
-    pub companions: usize,
+    pub(crate) companions: usize,
 }
 
 /// One run of a flaky test.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
-pub struct Rerun {
+pub(crate) struct Rerun {
     /// The run's name.
-    pub run: String,
+    pub(crate) run: String,
     /// The attempt's id.
-    pub attempt_id: String,
+    pub(crate) attempt_id: String,
     /// Whether the test passed.
-    pub passed: bool,
+    pub(crate) passed: bool,
 }
 
 /// One kind of fault that the audit found.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
-pub struct Finding {
+pub(crate) struct Finding {
     /// The kind's name.
-    pub finding: String,
+    pub(crate) finding: String,
     /// What it means.
-    pub meaning: String,
+    pub(crate) meaning: String,
     /// How often it was found.
-    pub count: u64,
+    pub(crate) count: u64,
     /// Some of them, one line each.
-    pub examples: Vec<String>,
+    pub(crate) examples: Vec<String>,
     /// The instance of each example.
-    pub instances: Vec<Option<String>>,
+    pub(crate) instances: Vec<Option<String>>,
     /// How many attempts show it, or are at its tasks.
-    pub attempts: usize,
+    pub(crate) attempts: usize,
     /// Their ids.
-    pub attempt_ids: Vec<String>,
+    pub(crate) attempt_ids: Vec<String>,
+}
+
+impl Report {
+    /// How many attempts it covers.
+    pub fn attempt_count(&self) -> usize {
+        self.attempts.len()
+    }
 }
 
 impl Run {
@@ -273,7 +270,7 @@ impl ShownAttempt {
     }
 
     pub(crate) fn mark(&self) -> (String, char) {
-        crate::grid::mark(self.resolved, self.cause.as_deref(), self.blame.as_deref())
+        crate::report::grid::mark(self.resolved, self.cause.as_deref(), self.blame.as_deref())
     }
 
     /// The values of the filter `show` that choose it. One may come twice.
@@ -309,14 +306,14 @@ impl ShownAttempt {
 impl FlakyTest {
     pub(crate) fn fault_in_words(&self) -> String {
         let doubt = if self.fault == "patch" { "perhaps " } else { "" };
-        format!("{doubt}the {}’s fault", crate::text::words(&self.fault))
+        format!("{doubt}the {}’s fault", crate::report::text::words(&self.fault))
     }
 
     pub(crate) fn patch_in_words(&self) -> Option<String> {
         Some(match (self.phase.as_deref()?, &self.patch_digest) {
             ("gold", _) => "with the gold patch".to_owned(),
             ("baseline", _) => "with no patch".to_owned(),
-            (_, Some(digest)) => format!("with the patch {}", crate::text::clip(digest, 8)),
+            (_, Some(digest)) => format!("with the patch {}", crate::report::text::clip(digest, 8)),
             (_, None) => "with an unknown patch".to_owned(),
         })
     }
@@ -335,7 +332,7 @@ fn key(run: &str, model: Option<&str>) -> String {
 }
 
 /// `run/model`, or the run alone where the model adds nothing.
-pub fn run_label(run: &str, model: Option<&str>) -> String {
+pub(crate) fn run_label(run: &str, model: Option<&str>) -> String {
     match model {
         Some(model) if model != run => format!("{run}/{model}"),
         _ => run.to_owned(),

@@ -7,16 +7,15 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use crate::attempt::{Labels, Parts, Phase};
+use crate::attempt_files::{AttemptFiles, FileKind};
 use crate::error::{Result, SourceError};
 use crate::file::File;
-use crate::found::{Found, Holds};
 use crate::layout::verdicts::SummarisedRun;
 use crate::predictions::Predictions;
 use crate::submission::Submission;
 
 /// A log, a folder or an archive that could not be read.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Unreadable {
     /// Where it is.
     pub path: String,
@@ -45,9 +44,9 @@ pub struct Archive {
 
 /// What a search has turned up.
 #[derive(Debug, Default)]
-pub struct Finds {
+pub struct SearchResults {
     /// The attempts, in no order. Paths that overlap give one twice.
-    pub attempts: Vec<Found>,
+    pub attempts: Vec<AttemptFiles>,
     /// Folders and archives that could not be read.
     pub unreadable: Vec<Unreadable>,
     /// Files with a log's ending that hold no runner's output.
@@ -62,7 +61,7 @@ pub struct Finds {
     pub warnings: Vec<String>,
     /// The folders that were searched whole.
     pub(crate) roots: Vec<PathBuf>,
-    pub(crate) loose: Vec<Found>,
+    pub(crate) loose: Vec<AttemptFiles>,
     pub(crate) summaries: Vec<SummarisedRun>,
     /// Whether an archive that was not opened holds a harness's folders.
     pub(crate) skipped_harness: bool,
@@ -75,12 +74,12 @@ pub struct Finds {
 
 /// The attempts of one run and model.
 struct Group<'a> {
-    example: &'a Found,
+    example: &'a AttemptFiles,
     instances: HashSet<&'a str>,
     submissions: Vec<&'a Arc<Submission>>,
 }
 
-impl Finds {
+impl SearchResults {
     pub(crate) fn merge(mut self, mut other: Self) -> Self {
         if self.attempts.len() < other.attempts.len() {
             std::mem::swap(&mut self, &mut other);
@@ -103,14 +102,14 @@ impl Finds {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.attempts.iter().all(|found| found.holds == Holds::Submission)
+        self.attempts.iter().all(|found| found.kind == FileKind::Submission)
             && self.summaries.is_empty()
             && self.unchanged == 0
     }
 
     /// Whether it holds a run in the layout of a known harness.
     pub(crate) fn has_harness(&self) -> bool {
-        let is_laid_out = |found: &Found| found.layout.is_some() && found.holds != Holds::Submission;
+        let is_laid_out = |found: &AttemptFiles| found.layout.is_some() && found.kind != FileKind::Submission;
         self.skipped_harness || !self.summaries.is_empty() || self.attempts.iter().any(is_laid_out)
     }
 
@@ -121,17 +120,20 @@ impl Finds {
     /// Drops the folders that hold a patch and no log, unless they lie beside a harness's: patches are kept anywhere. Also
     /// drops the copies of reports whose logs were found.
     pub(crate) fn drop_strays(&mut self) {
-        if !self.attempts.iter().any(Found::is_only_submitted) {
+        if !self.attempts.iter().any(AttemptFiles::is_only_submitted) {
             return;
         }
-        let parent = |found: &Found| found.file.folder.path.parent().map(Path::to_owned);
-        let laid_out = self.attempts.iter().filter(|found| found.holds != Holds::Submission && found.layout.is_some());
+        let parent = |found: &AttemptFiles| found.file.folder.path.parent().map(Path::to_owned);
+        let laid_out =
+            self.attempts.iter().filter(|found| found.kind != FileKind::Submission && found.layout.is_some());
         let parents: HashSet<_> = laid_out.clone().map(parent).collect();
-        let key = |Found { labels, .. }: &Found| (labels.run.clone(), labels.model.clone(), labels.instance_id.clone());
+        let key = |AttemptFiles { labels, .. }: &AttemptFiles| {
+            (labels.run.clone(), labels.model.clone(), labels.instance_id.clone())
+        };
         let logged: HashSet<_> = laid_out.filter(|found| !found.is_only_submitted()).map(key).collect();
-        self.attempts.retain(|found| match found.holds {
-            Holds::Submission => parents.contains(&parent(found)),
-            Holds::Report => !logged.contains(&key(found)),
+        self.attempts.retain(|found| match found.kind {
+            FileKind::Submission => parents.contains(&parent(found)),
+            FileKind::Report => !logged.contains(&key(found)),
             _ => true,
         });
     }
@@ -180,8 +182,9 @@ impl Finds {
             }));
             let without_logs: Vec<_> = self.groups().flat_map(|group| self.without_logs(&group, &sure)).collect();
             self.attempts.extend(without_logs);
-            let is_predicted =
-                |found: &&Found| sure.iter().any(|file| file.instances(found.labels.model.as_deref()).next().is_some());
+            let is_predicted = |found: &&AttemptFiles| {
+                sure.iter().any(|file| file.instances(found.labels.model.as_deref()).next().is_some())
+            };
             let lacking = self.attempts.iter().filter(|found| found.lacks_failures).filter(is_predicted);
             completed.extend(lacking.map(|found| (Arc::clone(&found.labels.run), found.labels.model.clone())));
         }
@@ -212,7 +215,7 @@ impl Finds {
         groups.into_values()
     }
 
-    fn without_logs(&self, group: &Group<'_>, given: &[&Arc<Predictions>]) -> Vec<Found> {
+    fn without_logs(&self, group: &Group<'_>, given: &[&Arc<Predictions>]) -> Vec<AttemptFiles> {
         let model = group.example.labels.model.as_deref();
         // Whoever ingests one instance's folder does not mean the rest of its run.
         let is_searched = |run: &&Arc<Submission>| self.roots.iter().any(|root| run.folder.starts_with(root));

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::sections::MAX_CLUSTERS;
-use crate::{Report, Run, ShownAttempt};
+use crate::report::sections::MAX_CLUSTERS;
+use crate::report::{Report, Run, ShownAttempt};
 
 /// These keep the page small enough to send and quick to filter.
 const MAX_COLUMNS: usize = 60;
@@ -110,8 +110,8 @@ fn by_run(report: &Report) -> Vec<RunAttempts<'_>> {
 }
 
 /// The classes and the sign of an attempt's mark. An unresolved or undecided one has the colour of its cause.
-pub fn mark(resolved: Option<bool>, cause: Option<&str>, blame: Option<&str>) -> (String, char) {
-    let failed = format!("fail k{}", crate::palette::fill("cause", cause.unwrap_or_default()));
+pub(crate) fn mark(resolved: Option<bool>, cause: Option<&str>, blame: Option<&str>) -> (String, char) {
+    let failed = format!("fail k{}", crate::report::palette::fill("cause", cause.unwrap_or_default()));
     match (resolved, blame) {
         (None, _) if cause.is_some() => (failed, '~'),
         (None, _) => ("ungraded".to_owned(), '?'),
