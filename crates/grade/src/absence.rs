@@ -4,7 +4,6 @@ use testsift_parse::{Reading, Tally};
 
 use crate::cause::UnresolvedRun;
 use crate::check::NameState;
-use crate::matcher::is_python;
 use crate::swebench::OfficialResults;
 use crate::titles::id::parts;
 use crate::{Caveat, Check, Listed};
@@ -43,7 +42,8 @@ pub(crate) fn is_certain(
 
 /// Whether the name is spelled as this runner's ids are, so that its test would have been found.
 fn is_true_id(listed: &Listed, reading: &Reading<'_>) -> bool {
-    is_python(reading) && (listed.spelled_id.is_some() || listed.name.contains(".py::") || !listed.name.contains(' '))
+    reading.runner.naming.is_python()
+        && (listed.spelled_id.is_some() || listed.name.contains(".py::") || !listed.name.contains(' '))
 }
 
 /// Where no name matches at all, the ids may only start from another folder or package.

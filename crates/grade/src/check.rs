@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
-use testsift_parse::{Doubt, Reading, Status, Test};
+use testsift_parse::{Doubt, Naming, Reading, Status, Test};
 
 use crate::matcher::Fit;
 use crate::moved::ListMatcher;
@@ -147,7 +147,7 @@ pub(crate) fn check_names<'t, 'a>(
         let fit = matcher.find(listed, &mut found);
         has_partial_fit |= may_be_shared(fit);
         // Gradle's task `test` is not a method of that name.
-        let may_be_suite = found.is_empty() || fit == Fit::Group || reading.framework == Some("gradle");
+        let may_be_suite = found.is_empty() || fit == Fit::Group || reading.runner.naming == Naming::ClassesAndTasks;
         if let Some(suite) = may_be_suite.then(|| suites.named(&listed.name)).flatten() {
             found.retain(|_| fit == Fit::Group);
             if suite_decides(suite, found.iter().map(|&index| &reading.tests[index])) {
@@ -169,7 +169,7 @@ pub(crate) fn check_names<'t, 'a>(
             // The list was made from a run in which the test was skipped too.
             None | Some((_, NameState::Skipped))
                 if listed.group == Group::PassToPass
-                    && matches!(reading.framework, Some("tap" | "prove"))
+                    && reading.runner.naming == Naming::NumberedTitles
                     && is_skipped_tap_line(&listed.name) =>
             {
                 (None, NameState::Ignored)

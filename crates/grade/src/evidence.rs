@@ -1,7 +1,7 @@
 //! Lines outside the runner's own report that tell why it ran no test, or stopped.
 
 use memchr::{memchr_iter, memmem};
-use testsift_parse::{Raised, Reading};
+use testsift_parse::{Raised, Reading, Start};
 
 /// Only the last lines can tell why a runner stopped.
 const LAST_LINES: usize = 40;
@@ -154,14 +154,9 @@ pub(crate) fn stopped_at_failure(text: &str, reading: &Reading<'_>) -> bool {
     ];
     let Some(closing) = reading.closing_line else { return false };
     let mut above = (closing.saturating_sub(2)..closing).filter_map(|number| line_text(text, number));
-    let short_option = match reading.framework {
-        Some("unittest" | "django") => Some("-f"),
-        Some("nose2") => Some("-F"),
-        _ => None,
-    };
     let is_option = |word: &str| {
         let (option, value) = word.split_once('=').unwrap_or((word, ""));
-        OPTIONS.contains(&option) && !matches!(value, "0" | "false") || Some(word) == short_option
+        OPTIONS.contains(&option) && !matches!(value, "0" | "false") || Some(word) == reading.runner.fail_fast
     };
     above.any(|line| line.starts_with('!') && line.contains(" stopping after "))
         || reading.crash.is_none() && reading.harness.command.is_some_and(|command| command.split(' ').any(is_option))
@@ -176,11 +171,9 @@ pub(crate) fn tests_began(text: &str, reading: &Reading<'_>) -> bool {
     };
     // Django's workers report nothing until a whole class is done.
     let in_worker = || has("RemoteTraceback") && has("in _run_subsuite");
-    match reading.framework {
-        Some("pytest") => text.lines().any(collected),
-        Some("sympy") => has("\ntest_"),
-        Some(_) => has(") ... ") || in_worker(),
-        None => in_worker(),
+    match reading.runner.start {
+        Start::Collected => text.lines().any(collected),
+        Start::Text(start) => reading.framework.is_some() && has(start) || in_worker(),
     }
 }
 

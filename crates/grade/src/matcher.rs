@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
 
 use foldhash::{HashMap, HashMapExt};
-use testsift_parse::{Reading, Test};
+use testsift_parse::{Naming, Reading, Test};
 
 use crate::name::{spelled_id, without_remark};
 use crate::python_names::PythonNames;
@@ -42,10 +42,6 @@ pub(crate) enum Fit {
     OneOf,
     /// The name is a file's or a class's.
     Group,
-}
-
-pub(crate) fn is_python(reading: &Reading<'_>) -> bool {
-    matches!(reading.framework, Some("pytest" | "django" | "unittest" | "sympy" | "nose2" | "trial" | "stestr"))
 }
 
 /// Docstrings and bare function names, which several tests may share.
@@ -94,7 +90,7 @@ impl<'r, 'a> Matcher<'r, 'a> {
 
     fn find_in_python(&self, name: &str, spelled_id: Option<&str>, found: &mut Vec<usize>) {
         // SymPy's lists hold only bare names, which no id equals.
-        if self.reading.framework == Some("sympy") {
+        if self.reading.runner.naming == Naming::Functions {
             found.extend(self.with_short_name(name));
         }
         if found.is_empty() {
@@ -110,7 +106,7 @@ impl<'r, 'a> Matcher<'r, 'a> {
             found.extend(without_remark(spelled_id.unwrap_or(name)).and_then(|id| self.with_id(id)));
         }
         // An id cut at a space in its path.
-        if found.is_empty() && !name.contains("::") && self.reading.framework == Some("pytest") {
+        if found.is_empty() && !name.contains("::") && self.reading.runner.naming == Naming::NodeIds {
             self.find_rewritten(name, found);
         }
     }
@@ -147,10 +143,10 @@ impl<'r, 'a> Matcher<'r, 'a> {
     }
 
     fn rewrites(&self) -> Vec<(Cow<'a, str>, usize)> {
-        let is_pytest = self.reading.framework == Some("pytest");
+        let has_node_ids = self.reading.runner.naming == Naming::NodeIds;
         let mut rewrites = Vec::new();
         for (index, id) in self.reading.tests.iter().map(|test| test.id).enumerate() {
-            if !may_be_rewritten(id) || !is_pytest && !id.contains(".py::") {
+            if !may_be_rewritten(id) || !has_node_ids && !id.contains(".py::") {
                 continue;
             }
             rewrites.push((id.into(), index));

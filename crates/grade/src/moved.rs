@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use testsift_parse::Reading;
 
 use crate::Listed;
-use crate::matcher::{Fit, Matcher, is_python};
+use crate::matcher::{Fit, Matcher};
 
 /// The places of the tests that each moved name stands for.
 type Matches<'t> = HashMap<&'t str, (Vec<usize>, Fit)>;
@@ -32,7 +32,7 @@ impl<'t, 'r, 'a> ListMatcher<'t, 'r, 'a> {
             names,
             reading,
             matcher: Matcher::new(reading),
-            may_have_doctests: !is_python(reading),
+            may_have_doctests: !reading.runner.naming.is_python(),
             doctests: OnceCell::new(),
             folders: OnceCell::new(),
         }

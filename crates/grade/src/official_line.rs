@@ -5,7 +5,6 @@ use std::cell::OnceCell;
 use foldhash::HashMap;
 use testsift_parse::{Reading, Tally};
 
-use crate::matcher::is_python;
 use crate::swebench::OfficialResults;
 use crate::titles::id::parts;
 use crate::{Form, Listed};
@@ -30,7 +29,7 @@ pub(crate) fn linked_test(
         named.chain(tests().map(|(index, test)| (test.line, index))).collect()
     });
     let index = *by_line.get(&line)?;
-    let mentions = if is_python(reading) { mentions_function } else { mentions_title };
+    let mentions = if reading.runner.naming.is_python() { mentions_function } else { mentions_title };
     (listed.form == Form::Docstring || mentions(&listed.name, reading.tests[index].id)).then_some(index)
 }
 

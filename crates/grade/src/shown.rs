@@ -7,7 +7,6 @@ use crate::cause::{Explanation, UnresolvedRun};
 use crate::check::{NameState, doubt_about_tests};
 use crate::decision::Shown;
 use crate::forged::discard_forged_passes;
-use crate::matcher::is_python;
 use crate::outcome::has_pass;
 use crate::swebench::OfficialResults;
 use crate::{Blame, Case, Cause, Check, Conflict, Group, Mishap, Required, absence};
@@ -143,7 +142,7 @@ fn by_lists<'a>(run: &UnresolvedRun<'_, 'a>, is_absence_certain: impl Fn() -> bo
     match explanation.cause {
         _ if proves_failure(run) => Showing::of(Shown::ProvenFailure, explanation),
         // The listed tests may be among those that passed unnamed.
-        Cause::CollectionError if reading.hides_passes && !is_python(reading) => not_understood(run),
+        Cause::CollectionError if reading.hides_passes && !reading.runner.naming.is_python() => not_understood(run),
         Cause::CollectionError | Cause::SetupCrash if ran_nothing(reading) && reading.framework.is_some() => {
             Showing::of(Shown::ProvenFailure, explanation)
         }

@@ -3,7 +3,6 @@
 //! A [`Reading`] only keeps the line on which each exception stands, which is all that grading needs. This looks
 //! around that line: upwards for Python's frames, and downwards for the message and other languages' frames.
 
-mod paths;
 mod python;
 mod stack;
 
@@ -11,10 +10,10 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use memchr::memmem;
 
-use self::paths::Checkout;
-pub(crate) use self::paths::{from_root, is_in_project};
 use crate::lines::Lines;
+use crate::paths::{from_root, is_in_project};
 use crate::{Log, Raised, Reading};
 
 /// The most of a message that is kept.
@@ -101,6 +100,27 @@ impl<'a> Around<'a> {
         let line = marked.or_else(unindented).or_else(|| lines.next());
         let (above, below) = text.split_at(line.map_or(0, |line| line.as_ptr().addr() - text.as_ptr().addr()));
         Self { above, below }
+    }
+}
+
+/// Where a log's runner says that it was started.
+#[derive(Debug, Clone, Copy)]
+struct Checkout<'a>(Option<&'a str>);
+
+impl<'a> Checkout<'a> {
+    /// Reads pytest's `rootdir: /srv/shop, configfile: tox.ini` or Vitest's ` RUN  v3.2.4 /srv/shop`.
+    fn of(text: &'a str, reading: &Reading<'_>) -> Self {
+        let after = |start: &str| text[memmem::find(text.as_bytes(), start.as_bytes())? + start.len()..].lines().next();
+        Self(match reading.framework {
+            Some("pytest") => after("\nrootdir: ").and_then(|line| line.split(", ").next()),
+            Some("vitest") => after(" RUN  v").and_then(|line| Some(line.split_once(' ')?.1)),
+            _ => None,
+        })
+    }
+
+    fn relative(self, path: &'a str) -> &'a str {
+        let path = from_root(path);
+        self.0.and_then(|root| path.strip_prefix(root.trim_end())?.strip_prefix('/')).unwrap_or(path)
     }
 }
 

@@ -3,14 +3,13 @@
 //! The code under test writes to the same pipe, so it can print any marker. It cannot print after
 //! the harness has finished, though: the first opening marker and the last closing one are true.
 
-mod signal;
+pub(crate) mod signal;
 mod test_patch;
 
 use std::sync::LazyLock;
 
 use memchr::memmem::{self, Finder};
 
-pub(crate) use self::signal::killed_by_signal;
 use crate::lines::{self, Line, Lines};
 use crate::shell;
 

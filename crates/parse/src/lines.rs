@@ -1,6 +1,7 @@
 //! A cursor over numbered lines, which can jump over text that cannot matter.
 
-use memchr::{memchr, memchr_iter, memmem::Finder, memrchr};
+use memchr::memmem::{self, Finder};
+use memchr::{memchr, memchr_iter, memrchr};
 
 /// A loop without branches over this many bytes compiles to vector instructions.
 const BLOCK: usize = 128;
@@ -8,6 +9,16 @@ const BLOCK: usize = 128;
 /// How many newlines `bytes` has.
 pub(crate) fn newlines(bytes: &[u8]) -> u32 {
     u32::try_from(bytecount::count(bytes, b'\n')).unwrap_or(u32::MAX)
+}
+
+/// Whether the text holds any of the literals.
+pub(crate) fn holds_any(text: &str, literals: &[&str]) -> bool {
+    // Setting up the quicker search costs more than it saves on a short text.
+    let holds = |literal: &str| match text.len() {
+        ..2048 => text.contains(literal),
+        _ => memmem::find(text.as_bytes(), literal.as_bytes()).is_some(),
+    };
+    literals.iter().any(|literal| holds(literal))
 }
 
 /// One line, without its newline.
@@ -98,6 +109,19 @@ impl<'a> Lines<'a> {
         let from = *self;
         self.skip_past(number.saturating_sub(1));
         from.until(from.rest.len() - self.rest.len())
+    }
+
+    /// The lines before, between and after these spans, each of which is a first and a last line.
+    pub(crate) fn outside(mut self, spans: impl IntoIterator<Item = (u32, u32)>) -> Vec<Self> {
+        let mut spans: Vec<_> = spans.into_iter().collect();
+        spans.sort_unstable();
+        let mut gaps = Vec::new();
+        for (first, last) in spans {
+            gaps.push(self.split_before(first));
+            self.skip_past(last);
+        }
+        gaps.push(self);
+        gaps
     }
 
     /// Reads the next line that holds `needle`, and stays put if there is none.

@@ -1,38 +1,16 @@
-//! The order in which tests ran, and the seed that repeats it.
+//! The seed that repeats the order in which tests ran.
 
 use crate::{Log, Reading};
 
-/// A runner, what it prints before its seed, and the option that takes that seed.
-const SEEDS: &[(&str, &str, &str)] = &[
-    // `Using --randomly-seed=833494448`, or `--random-order-seed`, which is the whole option.
-    ("pytest", "\nUsing --random", "--random"),
-    ("django", "\nUsing shuffle seed: ", "--shuffle "),
-    ("sympy", "\nrandom seed: ", "--seed "),
-    ("go", "-test.shuffle ", "-shuffle="),
-    ("rspec", "Randomized with seed ", "--seed "),
-    ("minitest", "--seed ", "--seed "),
-    ("jest", "\nSeed: ", "--seed="),
-    ("vitest", "Running tests with seed \"", "--sequence.seed="),
-    ("gtest", "Randomizing tests' orders with a seed of ", "--gtest_shuffle --gtest_random_seed="),
-    ("phpunit", "\nRandom Seed: ", "--order-by=random --random-order-seed="),
-];
-
 /// The option that makes the runner use this log's seed again, such as `--randomly-seed=833494448`.
 pub fn seed(log: &Log<'_>, reading: &Reading<'_>) -> Option<String> {
-    let &(_, before, option) = SEEDS.iter().find(|(runner, ..)| reading.framework == Some(runner))?;
+    let (before, option) = reading.runner.seed?;
     let text = log.text();
     memchr::memmem::find_iter(text.as_bytes(), before).take(4).find_map(|at| {
         let word = text[at + before.len()..].trim_start_matches(' ').split([' ', '\n', '"', ':']).next()?;
         let number = word.strip_prefix("ly-seed=").or(word.strip_prefix("-order-seed=")).unwrap_or(word);
         number.parse::<i128>().ok().map(|_| format!("{option}{word}"))
     })
-}
-
-/// Gives each test its position in the whole run. Only pytest lists its tests in another order than it ran them in.
-pub(crate) fn number(reading: &mut Reading<'_>) {
-    if !matches!(reading.framework, Some("pytest" | "junit")) {
-        reading.tests.iter_mut().zip(1..).for_each(|(test, position)| test.position = Some(position));
-    }
 }
 
 #[cfg(test)]

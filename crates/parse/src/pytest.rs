@@ -22,63 +22,56 @@ mod sugar;
 mod summary;
 
 pub(crate) use self::raised::frame_line;
+use crate::framework::{Closes, Framework, Naming, Start};
 use crate::run::Run;
-use crate::runner::{Input, Placement, Runner};
+use crate::runner::{BuiltIn, Input, Placement};
 
-pub(crate) struct Pytest;
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework {
+        flag: Some("-rA"),
+        programs: &["pytest", "py.test"],
+        // `Using --randomly-seed=833494448`, or `--random-order-seed`, which is the whole option.
+        seed: Some(("\nUsing --random", "--random")),
+        lists_in_order: false,
+        naming: Naming::NodeIds,
+        // Under `-qq` there is neither a heading nor a count.
+        closes: Closes::After("= test session starts ="),
+        start: Start::Collected,
+        ..Framework::named("pytest")
+    },
+    placement: Placement::Section,
+    signs: &["session starts", "short test summary", "100%]"],
+    opens: is_sign,
+    read,
+    ..BuiltIn::DEFAULT
+};
 
-impl Runner for Pytest {
-    fn name(&self) -> &str {
-        "pytest"
-    }
-
-    fn flag(&self) -> Option<&str> {
-        Some("-rA")
-    }
-
-    fn placement(&self) -> Placement {
-        Placement::Section
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec!["session starts", "short test summary", "100%]"]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        is_sign(line)
-    }
-
-    fn is_program(&self, word: &str) -> bool {
-        matches!(word.rsplit('/').next(), Some("pytest" | "py.test"))
-    }
-
-    /// Reads every session.
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let (sessions, mut results) = (layout::sessions(input.section), Vec::new());
-        let mut runs: Vec<_> = sessions.iter().map(|session| session::read(session, input, &mut results)).collect();
-        let is_pytesters = |session: &layout::Session<'_>| session.header.is_pytesters();
-        if sessions.iter().any(is_pytesters) && !sessions.iter().all(is_pytesters) {
-            for (session, run) in sessions.iter().zip(&mut runs) {
-                if is_pytesters(session) {
-                    run.doubt_every_row(
-                        session.first_line,
-                        "a session in a test's temporary folder may be that test's own",
-                    );
-                } else if !session.announced {
-                    run.doubt_every_row(
-                        session.first_line,
-                        "tests run sessions here, and one with no header may be theirs",
-                    );
-                }
+/// Reads every session.
+fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
+    let (sessions, mut results) = (layout::sessions(input.section), Vec::new());
+    let mut runs: Vec<_> = sessions.iter().map(|session| session::read(session, input, &mut results)).collect();
+    let is_pytesters = |session: &layout::Session<'_>| session.header.is_pytesters();
+    if sessions.iter().any(is_pytesters) && !sessions.iter().all(is_pytesters) {
+        for (session, run) in sessions.iter().zip(&mut runs) {
+            if is_pytesters(session) {
+                run.doubt_every_row(
+                    session.first_line,
+                    "a session in a test's temporary folder may be that test's own",
+                );
+            } else if !session.announced {
+                run.doubt_every_row(
+                    session.first_line,
+                    "tests run sessions here, and one with no header may be theirs",
+                );
             }
         }
-        results.sort_by_key(|range| range.start);
-        for echo in echoes::find(input.section, &sessions, &results, &runs) {
-            let started = sessions.partition_point(|session| session.start.line <= echo.line);
-            runs[started.saturating_sub(1)].echoes.push(echo);
-        }
-        runs
     }
+    results.sort_by_key(|range| range.start);
+    for echo in echoes::find(input.section, &sessions, &results, &runs) {
+        let started = sessions.partition_point(|session| session.start.line <= echo.line);
+        runs[started.saturating_sub(1)].echoes.push(echo);
+    }
+    runs
 }
 
 /// Whether only pytest prints such a line.

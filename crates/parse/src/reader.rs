@@ -1,13 +1,13 @@
 //! The way from a log to its reading.
 
-use crate::harness::{self, MarkedLog};
+use crate::gather::script::Script;
+use crate::gather::{self, flag, repeats};
+use crate::harness::{self, MarkedLog, signal};
 use crate::lines::Lines;
-use crate::log::width;
-use crate::run::find::{Expected, Search};
-use crate::run::script::Script;
-use crate::run::{Run, flag, gather, repeats};
+use crate::run::Run;
+use crate::search::{self, Candidates};
 use crate::trace::Trace;
-use crate::{Grammar, Log, Raised, Reading, TracedLine, runners, traceback};
+use crate::{Grammar, Log, Raised, Reading, TracedLine, registry, traceback};
 
 /// How many lines a wrapper such as tox or conda may print after the traceback that ended a run.
 const LINES_AFTER_CRASH: u32 = 30;
@@ -41,13 +41,22 @@ impl Reader {
     /// Adds a grammar, which goes before the built-in runners. Call this before [`Self::with_framework`].
     #[must_use]
     pub fn with_grammar(mut self, grammar: Grammar) -> Self {
-        self.grammars.push(grammar);
+        // The tasks of a runner that it replaces still list their tests in that runner's way.
+        let replaced = registry::frameworks().find(|framework| framework.name == grammar.name());
+        self.grammars.push(match replaced {
+            Some(framework) => grammar.like(framework),
+            None => grammar,
+        });
         self
     }
 
     /// Reads every log as the output of `framework`.
     pub fn with_framework(mut self, framework: &str) -> Result<Self, UnknownFramework> {
-        let known: Vec<_> = runners::names(&self.grammars).collect();
+        let mut seen = foldhash::HashSet::default();
+        let built_in = registry::frameworks().map(|framework| framework.name);
+        let mut known: Vec<&str> = built_in.collect();
+        known.extend(self.grammars.iter().map(Grammar::name));
+        known.retain(|name| seen.insert(*name));
         if !known.contains(&framework) {
             return Err(UnknownFramework { name: framework.to_owned(), known: known.join(", ") });
         }
@@ -70,26 +79,19 @@ impl Reader {
     /// Reads each of the [`Reading::runs`] of a log, for the cost of one [`Self::read_run`]. There is at least one.
     pub fn read_runs<'a>(&'a self, log: &'a Log<'_>) -> Vec<Reading<'a>> {
         let divided = harness::divide(log.text());
-        readings(log, &divided, self.search(log, &divided, false).log(&divided))
+        readings(log, &divided, self.search(log, &divided, false))
     }
 
     /// Says what each line of a log was taken for, and why.
     pub fn trace<'a>(&'a self, log: &'a Log<'_>) -> Vec<TracedLine<'a>> {
         let divided = harness::divide(log.text());
-        let runs = self.search(log, &divided, true).log(&divided);
+        let runs = self.search(log, &divided, true);
         Trace::new(log.text(), &divided, &runs).finish(&readings(log, &divided, runs))
     }
 
-    fn search<'a>(&'a self, log: &'a Log<'_>, divided: &MarkedLog<'a>, is_traced: bool) -> Search<'a> {
-        Search {
-            grammars: &self.grammars,
-            only: self.framework.as_deref(),
-            expected: Expected::of(divided),
-            width: width::widest(log.text()),
-            overdrawn: &log.overdrawn,
-            arena: &log.arena,
-            is_traced,
-        }
+    fn search<'a>(&'a self, log: &'a Log<'_>, divided: &MarkedLog<'a>, is_traced: bool) -> Vec<Run<'a>> {
+        let only = self.framework.as_deref();
+        search::runs(&Candidates::new(log, divided.harness.command, &self.grammars, only, is_traced), divided)
     }
 }
 
@@ -109,7 +111,7 @@ fn readings<'a>(log: &'a Log<'_>, divided: &MarkedLog<'a>, runs: Vec<Run<'a>>) -
         && divided.reached_tests
     {
         let traceback = || final_traceback(log, divided.section, last).filter(|_| last.closing_line.is_none());
-        last.crash = harness::killed_by_signal(divided.whole).or_else(traceback);
+        last.crash = signal::killed_by_signal(divided.whole).or_else(traceback);
     }
     readings
 }

@@ -1,7 +1,7 @@
 //! What a log says, in terms that belong to no one runner.
 
-use crate::Harness;
-use crate::run::count::Mismatch;
+use crate::framework::Framework;
+use crate::harness::Harness;
 
 /// A test's final outcome.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display, strum::IntoStaticStr)]
@@ -178,6 +178,8 @@ impl Counts {
 pub struct Reading<'a> {
     /// `pytest`, `django`, `unittest`, `sympy`, a grammar's name, or none if no runner started.
     pub framework: Option<&'a str>,
+    /// What that framework declares about itself.
+    pub runner: Framework<'a>,
     /// The tests, in the order of the log.
     pub tests: Vec<Test<'a>>,
     /// The classes, files and build tasks that the runner gives an outcome as a whole. Some lists name these.
@@ -205,8 +207,8 @@ pub struct Reading<'a> {
     pub tally: Tally,
     /// The figures behind `tally`, if the runner stated any.
     pub counts: Option<Counts>,
-    /// The first closing count that the rows do not match.
-    pub(crate) mismatch: Option<Mismatch>,
+    /// The first closing count that the rows do not match, in words.
+    pub(crate) mismatch: Option<String>,
     /// How many passes the runner's closing lines count, whether or not it named them.
     pub counted_passes: u32,
     /// How many failures and errors the runner's closing lines count, whether or not it named them.
@@ -240,6 +242,7 @@ impl Default for Reading<'_> {
     fn default() -> Self {
         Self {
             framework: None,
+            runner: Framework::named(""),
             tests: Vec::new(),
             suites: Vec::new(),
             failures: Vec::new(),

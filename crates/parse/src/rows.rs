@@ -90,8 +90,8 @@ impl<'a> Reading<'a> {
         if let Some(Contradiction { line, reason }) = self.contradiction {
             doubts.push(format!("line {line}: {reason}"));
         }
-        if let Some(mismatch) = self.mismatch {
-            doubts.push(mismatch.in_words());
+        if let Some(mismatch) = &self.mismatch {
+            doubts.push(mismatch.clone());
         } else if let Some(line) = self.unread_failures {
             doubts.push(format!("line {line} counts more failures than the log names"));
         }

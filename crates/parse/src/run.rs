@@ -1,21 +1,14 @@
 //! One invocation of a runner, as it is being read. [`crate::runner`] describes the model.
 
-pub(crate) mod count;
-pub(crate) mod find;
-pub(crate) mod flag;
-pub(crate) mod gather;
-pub(crate) mod monorepo;
-mod overdrawn;
-pub(crate) mod repeats;
-mod restated;
-pub(crate) mod script;
+mod tally;
 
 use std::collections::hash_map::Entry;
 use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
 
-use self::count::Count;
+use crate::count::Count;
+use crate::framework::Framework;
 use crate::lines::Line;
 use crate::{Contradiction, Doubt, Echo, Failure, FailureKind, Raised, Status, Test};
 
@@ -59,22 +52,22 @@ pub(crate) struct Run<'a> {
     pub(crate) crash: Option<Raised<'a>>,
     pub(crate) version: Option<&'a str>,
     pub(crate) python_version: Option<&'a str>,
-    /// The runner's name, which a runner sets only where it differs from its own.
-    pub(crate) framework: Option<&'a str>,
-    /// The same for the runner's flag.
+    /// A runner sets this only where it differs from its own.
+    pub(crate) framework: Option<Framework<'a>>,
+    /// A runner sets this only where it differs from the framework's.
     pub(crate) flag: Option<&'a str>,
     /// The prefix that a monorepo tool gave its lines.
-    package: Option<&'a str>,
+    pub(crate) package: Option<&'a str>,
     /// It is a file of results, and no console's output.
-    is_report: bool,
+    pub(crate) is_report: bool,
     /// It ran only tests that had failed, as `pytest --last-failed` does.
-    is_second_try: bool,
-    contradiction: Option<Contradiction<'a>>,
-    doubts: Vec<Doubt<'a>>,
-    notes: Option<Vec<(RangeInclusive<u32>, &'static str)>>,
+    pub(crate) is_second_try: bool,
+    pub(crate) contradiction: Option<Contradiction<'a>>,
+    pub(crate) doubts: Vec<Doubt<'a>>,
+    pub(crate) notes: Option<Vec<(RangeInclusive<u32>, &'static str)>>,
     /// The place in `rows` of each test that came by [`Self::report`].
     reported: HashMap<&'a str, usize>,
-    span: Option<(u32, u32)>,
+    pub(crate) span: Option<(u32, u32)>,
 }
 
 impl<'a> Run<'a> {
@@ -102,6 +95,16 @@ impl<'a> Run<'a> {
     /// The first and last lines claimed.
     pub(crate) fn span(&self) -> Option<(u32, u32)> {
         self.span
+    }
+
+    /// Whether it claims a line before this one.
+    pub(crate) fn starts_before(&self, line: u32) -> bool {
+        self.span.is_some_and(|(first, _)| first < line)
+    }
+
+    /// The name of its framework.
+    pub(crate) fn name(&self) -> &'a str {
+        self.framework.map_or("", |framework| framework.name)
     }
 
     /// Records the result that `line` gives as another test's, and returns its place in `rows`.
@@ -198,10 +201,6 @@ impl<'a> Run<'a> {
         self.notes.is_some()
     }
 
-    pub(crate) fn notes(&self) -> &[(RangeInclusive<u32>, &'static str)] {
-        self.notes.as_deref().unwrap_or_default()
-    }
-
     /// Changes every id, for a runner that names a package or a file only after its tests.
     pub(crate) fn rename(&mut self, mut new_id: impl FnMut(&'a str) -> &'a str) {
         let tests = self.rows.iter_mut().map(|row| &mut row.test.id);
@@ -225,7 +224,7 @@ impl<'a> Run<'a> {
     }
 
     /// Whether it names or counts a failure, other than a try that it repeated.
-    fn has_failure(&self) -> bool {
+    pub(crate) fn has_failure(&self) -> bool {
         self.count.failed.max(self.count.errors) > Some(0)
             || self.unread_failures.is_some()
             || self.failures.iter().any(|failure| failure.kind != FailureKind::Retry)
@@ -233,18 +232,18 @@ impl<'a> Run<'a> {
     }
 
     /// Whether each of its ids is one test's alone.
-    fn has_true_ids(&self) -> bool {
+    pub(crate) fn has_true_ids(&self) -> bool {
         self.reported.len() == self.rows.len()
     }
 
     /// The tests that it names, and what did not load.
-    fn names(&self) -> impl Iterator<Item = &'a str> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'a str> {
         let unloaded = self.failures.iter().filter(|failure| failure.kind == FailureKind::Collection);
         self.rows.iter().map(|row| row.test.id).chain(unloaded.map(|failure| failure.test_id))
     }
 
     /// Every line number that it holds.
-    fn line_numbers(&mut self) -> impl Iterator<Item = &mut u32> {
+    pub(crate) fn line_numbers(&mut self) -> impl Iterator<Item = &mut u32> {
         let rows = self.rows.iter_mut();
         rows.flat_map(|row| [&mut row.test.line, &mut row.test.first_line, &mut row.raised.line])
             .chain(self.suites.iter_mut().flat_map(|suite| [&mut suite.line, &mut suite.first_line]))
@@ -280,7 +279,8 @@ pub(crate) fn fails(status: Status) -> bool {
     matches!(status, Status::Failed | Status::Error)
 }
 
-fn severity(status: Status) -> u8 {
+/// Orders statuses by how much they matter, for a test that has several.
+pub(crate) fn severity(status: Status) -> u8 {
     match status {
         Status::Failed => 2,
         Status::Error => 1,

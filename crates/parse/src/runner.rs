@@ -1,13 +1,13 @@
 //! The one model behind every runner.
 //!
 //! ```text
-//! test section ──find──> runs ──repeats──> whole runs ──count, gather──> Reading
+//! test section ──search──> runs ──repeats──> whole runs ──gather──> Reading
 //! ```
 //!
 //! A [`Runner`] knows one runner's way of reporting and nothing else. It has a nom parser for each
 //! kind of line, and a state machine that folds those lines into a [`Run`]: one invocation, with
-//! one closing count. To add a runner, write a module or a TOML grammar, and name it in
-//! [`crate::runners`].
+//! one closing count. To add a runner, write a TOML grammar or a module with a [`BuiltIn`], and name it in
+//! [`crate::registry`].
 //!
 //! | The log shows | The runner calls or sets |
 //! | --- | --- |
@@ -23,13 +23,13 @@
 //!
 //! The rest is done once, for all runners:
 //!
-//! - [`find`](crate::run::find) gives them only the test section, without any diff or commit message.
-//! - [`monorepo`](crate::run::monorepo) gives them each package's lines apart, without their prefix.
-//! - [`repeats`](crate::run::repeats) tells a whole run repeated from a second try of the tests that failed.
-//! - [`script`](crate::run::script) holds second tries and endings against the commands and the exit code.
-//! - [`count`](crate::run::count) holds the rows against the closing count.
-//! - [`flag`](crate::run::flag) advises [`Runner::flag`], unless the log shows it.
-//! - [`gather`](crate::run::gather) makes ids unique and builds the reading.
+//! - [`search`](crate::search) gives them only the test section, without any diff or commit message.
+//! - [`monorepo`](crate::search::monorepo) gives them each package's lines apart, without their prefix.
+//! - `gather/repeats.rs` tells a whole run repeated from a second try of the tests that failed.
+//! - `gather/script.rs` compares second tries and endings with the commands and the exit code.
+//! - `run/tally.rs` compares the rows with the closing count.
+//! - `gather/flag.rs` advises [`Framework::flag`], unless the log shows it.
+//! - [`gather`](crate::gather) makes ids unique and builds the reading.
 //!
 //! # Structured formats
 //!
@@ -40,53 +40,86 @@
 
 use bumpalo::Bump;
 
+use crate::framework::Framework;
 use crate::lines::{Line, Lines};
 use crate::run::Run;
 
 /// One runner's way of reporting.
 pub(crate) trait Runner: Sync {
-    /// The value of the `framework` column, unless [`Run::framework`] gives another.
-    fn name(&self) -> &str;
+    /// What it declares about itself. [`Run::framework`] may give one of its [`Self::variants`] instead.
+    fn framework(&self) -> Framework<'_>;
 
-    /// The other names that its runs may have, which `--framework` accepts too.
-    fn other_names(&self) -> &[&str] {
+    /// The other frameworks that report in this way, whose names `--framework` accepts too.
+    fn variants(&self) -> &[Framework<'_>] {
         &[]
     }
 
-    /// Whether this is its name, or one of the others.
-    fn goes_by(&self, name: &str) -> bool {
-        name == self.name() || self.other_names().contains(&name)
-    }
-
-    /// What makes the runner name its passing tests.
-    fn flag(&self) -> Option<&str> {
-        None
-    }
-
     /// How its runs are found.
-    fn placement(&self) -> Placement {
-        Placement::Announced
-    }
+    fn placement(&self) -> Placement;
 
-    /// Literals such as `PHPUnit `. Text that holds none is not searched for the runner, unless it may be the first of Python's.
-    fn signs(&self) -> Vec<&str> {
-        Vec::new()
-    }
+    /// Literals such as `PHPUnit `. Text that holds none is not searched for the runner, except in the first turn.
+    fn signs(&self) -> Vec<&str>;
 
     /// Whether a run begins on this line or, for [`Placement::Section`], whether only this runner prints it.
-    fn opens(&self, _line: &str) -> bool {
-        true
-    }
-
-    /// Whether this word of a test command starts the runner. Asked for [`Placement::Section`].
-    fn is_program(&self, _word: &str) -> bool {
-        false
-    }
+    fn opens(&self, line: &str) -> bool;
 
     /// Reads the run at the start of the input, or several if they cannot be read one at a time.
     ///
     /// To keep reading linear, it claims every line that it reads past and that could open a run.
     fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>>;
+
+    /// Whether this is the name of its framework, or of a variant.
+    fn goes_by(&self, name: &str) -> bool {
+        name == self.framework().name || self.variants().iter().any(|variant| variant.name == name)
+    }
+}
+
+/// A [`Runner`] that is written in Rust. Each field is what the method of that name gives.
+pub(crate) struct BuiltIn {
+    pub(crate) framework: Framework<'static>,
+    pub(crate) variants: &'static [Framework<'static>],
+    pub(crate) placement: Placement,
+    pub(crate) signs: &'static [&'static str],
+    pub(crate) opens: fn(&str) -> bool,
+    pub(crate) read: for<'a> fn(Input<'a, '_>) -> Vec<Run<'a>>,
+}
+
+impl BuiltIn {
+    /// The values of the fields that a runner leaves out.
+    pub(crate) const DEFAULT: Self = Self {
+        framework: Framework::named(""),
+        variants: &[],
+        placement: Placement::Announced,
+        signs: &[],
+        opens: |_| true,
+        read: |_| Vec::new(),
+    };
+}
+
+impl Runner for BuiltIn {
+    fn framework(&self) -> Framework<'_> {
+        self.framework
+    }
+
+    fn variants(&self) -> &[Framework<'_>] {
+        self.variants
+    }
+
+    fn placement(&self) -> Placement {
+        self.placement
+    }
+
+    fn signs(&self) -> Vec<&str> {
+        self.signs.to_vec()
+    }
+
+    fn opens(&self, line: &str) -> bool {
+        (self.opens)(line)
+    }
+
+    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
+        (self.read)(input)
+    }
 }
 
 /// How a runner's runs are found among other text. Runners take their turns in this order.

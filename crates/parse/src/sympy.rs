@@ -14,11 +14,12 @@ use memchr::memmem::Finder;
 
 use self::file::TestFile;
 use self::syntax::Finished;
+use crate::count::{Count, count};
+use crate::framework::{Closes, Framework, Naming, Start};
+use crate::id::join_two;
 use crate::lines::{Line, Lines};
 use crate::run::Run;
-use crate::run::count::{Count, count};
-use crate::runner::{Input, Placement, Runner};
-use crate::runners::join_two;
+use crate::runner::{BuiltIn, Input, Placement};
 use crate::{Echo, FailureKind, Raised, Status, Test, traceback};
 
 static START: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("= test process starts ="));
@@ -28,50 +29,43 @@ static RULE_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("_____
 /// How many bytes at the end of a run usually hold its count.
 const USUAL_TAIL: usize = 1024;
 
-pub(crate) struct Sympy;
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework {
+        flag: Some("--verbose"),
+        programs: &["bin/test"],
+        seed: Some(("\nrandom seed: ", "--seed ")),
+        naming: Naming::Functions,
+        closes: Closes::Always,
+        start: Start::Text("\ntest_"),
+        ..Framework::named("sympy")
+    },
+    placement: Placement::Section,
+    signs: &["process starts =", "finished: "],
+    opens,
+    read,
+    ..BuiltIn::DEFAULT
+};
 
-impl Runner for Sympy {
-    fn name(&self) -> &str {
-        "sympy"
-    }
+fn opens(line: &str) -> bool {
+    line.starts_with('=') && (line.contains("= test process starts =") || line.contains("= tests finished: "))
+}
 
-    fn flag(&self) -> Option<&str> {
-        Some("--verbose")
-    }
-
-    fn placement(&self) -> Placement {
-        Placement::Section
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec!["process starts =", "finished: "]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        line.starts_with('=') && (line.contains("= test process starts =") || line.contains("= tests finished: "))
-    }
-
-    fn is_program(&self, word: &str) -> bool {
-        word.ends_with("bin/test")
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let (mut lines, mut runs, mut banner) = (input.section, Vec::with_capacity(1), None);
-        // The head of a log may be lost, so the text before the first banner is read like a run.
-        loop {
-            let end = START.find(lines.rest().as_bytes());
-            let text = lines.until(end.unwrap_or(lines.rest().len()));
-            if banner.is_some() || FINISHED.find(text.rest().as_bytes()).is_some() {
-                let mut run = input.new_run();
-                SympyRun::new(input.arena).read(text, &mut run);
-                run.claim_lines(banner.unwrap_or(text.number()), run.closed.unwrap_or_else(|| text.last_number()));
-                runs.push(run);
-            }
-            let Some(end) = end else { return runs };
-            lines.skip_to(end);
-            let is_banner = |line: &Line<'_>| syntax::start_line(line.text.trim_start_matches(|c| c != '=')).is_ok();
-            banner = lines.next().filter(is_banner).map(|line| line.number);
+fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
+    let (mut lines, mut runs, mut banner) = (input.section, Vec::with_capacity(1), None);
+    // The head of a log may be lost, so the text before the first banner is read like a run.
+    loop {
+        let end = START.find(lines.rest().as_bytes());
+        let text = lines.until(end.unwrap_or(lines.rest().len()));
+        if banner.is_some() || FINISHED.find(text.rest().as_bytes()).is_some() {
+            let mut run = input.new_run();
+            SympyRun::new(input.arena).read(text, &mut run);
+            run.claim_lines(banner.unwrap_or(text.number()), run.closed.unwrap_or_else(|| text.last_number()));
+            runs.push(run);
         }
+        let Some(end) = end else { return runs };
+        lines.skip_to(end);
+        let is_banner = |line: &Line<'_>| syntax::start_line(line.text.trim_start_matches(|c| c != '=')).is_ok();
+        banner = lines.next().filter(is_banner).map(|line| line.number);
     }
 }
 

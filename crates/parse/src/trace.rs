@@ -13,7 +13,7 @@ use crate::{Contradiction, FailureKind, Reading, git};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum TakenFor {
+pub enum LineKind {
     /// Text before or after the test section.
     Outside,
     /// A line of a diff or a commit message.
@@ -42,7 +42,7 @@ pub struct TracedLine<'a> {
     /// The line's number, from 1.
     pub line: u32,
     /// What it was taken for.
-    pub taken_for: TakenFor,
+    pub taken_for: LineKind,
     /// Why.
     pub why: String,
     /// The test that it is about.
@@ -63,38 +63,40 @@ impl<'a> Trace<'a> {
     pub(crate) fn new(text: &'a str, log: &MarkedLog<'a>, runs: &[Run<'a>]) -> Self {
         let outside = |line: crate::lines::Line<'a>| TracedLine {
             line: line.number,
-            taken_for: TakenFor::Outside,
+            taken_for: LineKind::Outside,
             why: "outside the test section".into(),
             test_id: None,
             text: line.text,
         };
-        let notes = runs.iter().flat_map(Run::notes).cloned().collect();
+        let notes = runs.iter().flat_map(|run| run.notes.iter().flatten()).cloned().collect();
         let mut trace = Self { lines: Lines::new(text, 1).map(outside).collect(), notes };
         let last = log.section.last_number();
-        trace.say(log.section.number()..=last, TakenFor::Output, "part of no runner's report", None);
+        trace.say(log.section.number()..=last, LineKind::Output, "part of no runner's report", None);
         let (mut line, mut from) = (1_u32, 0);
         for patch in git::patches(text) {
             let first = line.saturating_add(newlines(&text.as_bytes()[from..patch.start]));
-            (line, from) = (first.saturating_add(newlines(text[patch.clone()].as_bytes())), patch.end);
-            trace.say(first..=line - 1, TakenFor::Patch, "git printed it, so it is no result", None);
+            line = first.saturating_add(newlines(text[patch.clone()].as_bytes()));
+            from = patch.end;
+            trace.say(first..=line - 1, LineKind::Patch, "git printed it, so it is no result", None);
         }
         let is_marker =
-            |line: &&mut TracedLine<'_>| line.taken_for == TakenFor::Outside && harness::is_marker(line.text);
+            |line: &&mut TracedLine<'_>| line.taken_for == LineKind::Outside && harness::is_marker(line.text);
         for line in trace.lines.iter_mut().filter(is_marker) {
-            (line.taken_for, line.why) = (TakenFor::Harness, "a marker of the harness".into());
+            line.taken_for = LineKind::Harness;
+            line.why = "a marker of the harness".into();
         }
         for run in runs {
-            let name = run.framework.unwrap_or_default();
+            let name = run.name();
             if let Some((first, last)) = run.span() {
-                trace.say(first..=last, TakenFor::Output, &format!("gives no result, in a run of {name}"), None);
+                trace.say(first..=last, LineKind::Output, &format!("gives no result, in a run of {name}"), None);
             }
         }
         for run in runs {
             let Some(line) = run.closed else { continue };
-            trace.say(line..=line, TakenFor::Count, &format!("closes the run; {}", run.tally_in_words()), None);
+            trace.say(line..=line, LineKind::Count, &format!("closes the run; {}", run.tally_in_words()), None);
             for row in &run.rows {
                 let why = format!("{}, which a later result of the test replaces", row.test.status);
-                trace.say(row.test.line..=row.test.line, TakenFor::Result, &why, Some(row.test.id));
+                trace.say(row.test.line..=row.test.line, LineKind::Result, &why, Some(row.test.id));
             }
         }
         trace
@@ -107,7 +109,7 @@ impl<'a> Trace<'a> {
         for (lines, note) in std::mem::take(&mut self.notes) {
             for line in self.range(lines) {
                 match line.taken_for {
-                    TakenFor::Output => line.why = note.into(),
+                    LineKind::Output => line.why = note.into(),
                     _ => line.why = format!("{}; {note}", line.why),
                 }
             }
@@ -132,14 +134,14 @@ impl<'a> Trace<'a> {
             (harness.test_patch_failed, "the test patch did not apply"),
             (harness.timed_out, "the tests ran out of time"),
         ] {
-            line.into_iter().for_each(|line| say(line, TakenFor::Harness, why, None));
+            line.into_iter().for_each(|line| say(line, LineKind::Harness, why, None));
         }
         for &line in &harness.forged_markers {
-            say(line, TakenFor::Echo, "a marker inside the test section, so the code under test printed it", None);
+            say(line, LineKind::Echo, "a marker inside the test section, so the code under test printed it", None);
         }
         for echo in &reading.echoes {
             let why = if echo.nested { "part of a run that a test started" } else { "a test printed or quoted it" };
-            say(echo.line, TakenFor::Echo, why, Some(echo.id));
+            say(echo.line, LineKind::Echo, why, Some(echo.id));
         }
         for failure in &reading.failures {
             let what = match failure.kind {
@@ -149,22 +151,23 @@ impl<'a> Trace<'a> {
                 FailureKind::Collection => "why it did not load",
             };
             let why = failure.raised.exception.map_or(what.into(), |exception| format!("{what}: {exception}"));
-            say(failure.raised.line, TakenFor::Failure, &why, Some(failure.test_id));
+            say(failure.raised.line, LineKind::Failure, &why, Some(failure.test_id));
         }
         for test in reading.tests.iter().filter(|test| test.first_line != test.line) {
-            say(test.first_line, TakenFor::Name, &format!("its status is on line {}", test.line), Some(test.id));
+            say(test.first_line, LineKind::Name, &format!("its status is on line {}", test.line), Some(test.id));
         }
         for test in &reading.tests {
-            say(test.line, TakenFor::Result, test.status.as_str(), Some(test.id));
+            say(test.line, LineKind::Result, test.status.as_str(), Some(test.id));
         }
         if let Some(crash) = reading.crash {
-            say(crash.line, TakenFor::Crash, "ended the run outside any test", None);
+            say(crash.line, LineKind::Crash, "ended the run outside any test", None);
         }
     }
 
-    fn say(&mut self, lines: RangeInclusive<u32>, taken_for: TakenFor, why: &str, test_id: Option<&'a str>) {
+    fn say(&mut self, lines: RangeInclusive<u32>, taken_for: LineKind, why: &str, test_id: Option<&'a str>) {
         for line in self.range(lines) {
-            (line.taken_for, line.test_id) = (taken_for, test_id);
+            line.taken_for = taken_for;
+            line.test_id = test_id;
             why.clone_into(&mut line.why);
         }
     }

@@ -11,9 +11,9 @@ use nom::sequence::preceded;
 use nom::{IResult, Parser, branch::alt};
 
 use crate::Raised;
-use crate::evidence::{from_root, is_in_project};
+use crate::id::join_two;
 use crate::lines::{Line, Lines};
-use crate::runners::join_two;
+use crate::paths::{from_root, is_in_project};
 
 pub(crate) const HEADER: &str = "Traceback (most recent call last):";
 pub(crate) const LINKS: [&str; 2] = [

@@ -13,7 +13,7 @@
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
-use testsift_parse::{FailureKind, Reading};
+use testsift_parse::{FailureKind, Naming, Reading};
 
 use super::Matches;
 use crate::Listed;
@@ -32,7 +32,7 @@ pub(super) fn pair<'t>(names: &'t [Listed], reading: &Reading<'_>, matcher: &Mat
     let unloaded = || reading.failures.iter().filter(|failure| failure.kind == FailureKind::Collection);
     let ran = reading.tests.iter().filter_map(|test| Some(split(test.id)?.0));
     let printed: HashSet<_> = ran.chain(unloaded().map(|failure| failure.test_id)).collect();
-    if !matches!(reading.framework, Some("pytest" | "junit")) || !printed.is_disjoint(&listed) {
+    if !matches!(reading.runner.naming, Naming::NodeIds | Naming::ClassAndName) || !printed.is_disjoint(&listed) {
         return Matches::default();
     }
     let command = Command::new(reading.harness.command.unwrap_or_default());

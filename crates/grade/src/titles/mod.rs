@@ -10,7 +10,7 @@ pub(crate) mod time;
 use std::cell::OnceCell;
 
 use foldhash::HashMap;
-use testsift_parse::{Reading, Test};
+use testsift_parse::{Framework, Naming, Reading, Test};
 
 use self::id::{SEPARATOR, is_file, is_number, parts, tails, without_mode, without_ordinal, without_test_count};
 use self::joined::{Joined, same_file};
@@ -23,7 +23,7 @@ type Index<'a> = HashMap<&'a str, Vec<usize>>;
 #[derive(Debug)]
 pub(crate) struct Titles<'r, 'a> {
     tests: &'r [Test<'a>],
-    framework: &'a str,
+    runner: Framework<'a>,
     /// Ids without the ` (#2)` that tells namesakes apart.
     whole: Index<'a>,
     /// What follows each separator.
@@ -43,12 +43,12 @@ pub(crate) struct Titles<'r, 'a> {
 impl<'r, 'a> Titles<'r, 'a> {
     /// None for the reading of a Python runner.
     pub(crate) fn new(reading: &'r Reading<'a>) -> Option<Self> {
-        let framework = reading.framework.filter(|_| !crate::matcher::is_python(reading))?;
+        let runner = reading.framework.and(Some(reading.runner)).filter(|runner| !runner.naming.is_python())?;
         let tests = reading.tests.as_slice();
         let (whole, tails) = (index(tests, |id| [id]), index(tests, tails));
         Some(Self {
             tests,
-            framework,
+            runner,
             whole,
             tails,
             shortened: OnceCell::new(),
@@ -88,7 +88,7 @@ impl<'r, 'a> Titles<'r, 'a> {
 
     fn spelled(&self, name: &str) -> Option<(Vec<usize>, Fit)> {
         let joined = || self.joined.get_or_init(|| Joined::new(self.tests.iter().map(|test| test.id)));
-        let shortened = || self.shortened.get_or_init(|| index(self.tests, |id| shortened(self.framework, id)));
+        let shortened = || self.shortened.get_or_init(|| index(self.tests, |id| shortened(self.runner.naming, id)));
 
         // `cart adds` is both a title and the test `adds` in the suite `cart`, so it stands for both.
         let mut places = self.as_id(name).cloned().unwrap_or_default();
@@ -113,20 +113,20 @@ impl<'r, 'a> Titles<'r, 'a> {
     /// The tests of a name that has more in it than their ids do, or has it in another order or case.
     fn rearranged(&self, name: &str) -> Option<(Vec<usize>, Fit)> {
         let by_id = |name: &str, fit| Some((self.as_id(name)?.clone(), fit));
-        match self.framework {
+        match self.runner.naming {
             // The official parser loses track of Karma's suites, and lists a title under its neighbour's.
-            "karma" => tails(name).find_map(|tail| by_id(tail, Fit::Partial)),
+            Naming::TitlesInAnySuite => tails(name).find_map(|tail| by_id(tail, Fit::Partial)),
             // SWE-rebench finds no class in a heading that lacks the full name in brackets.
-            "phpunit" => by_id(without_time(name).unwrap_or(name).strip_prefix("None > ")?, Fit::Abridged),
-            "tap" | "prove" => self.numbered(name),
-            "junit" => {
+            Naming::Testdox => by_id(without_time(name).unwrap_or(name).strip_prefix("None > ")?, Fit::Abridged),
+            Naming::NumberedTitles => self.numbered(name),
+            Naming::ClassAndName => {
                 // SWE-rebench writes `adds() (shop.CartTest)` for Gradle's reports.
                 let owned = name.strip_suffix(')').and_then(|name| name.rsplit_once(" ("));
                 let swapped = owned.and_then(|(method, class)| by_id(&format!("{class}#{method}"), Fit::Whole));
                 swapped.or_else(|| by_id(said_twice(name)?, Fit::Whole))
             }
             // Multi-SWE-bench reads some of CTest's logs in lower case. Under `-V`, CTest shows GoogleTest's output too.
-            "ctest" | "gtest" => {
+            Naming::TitlesInAnyCase => {
                 let index = self.lower_case.get_or_init(|| {
                     let mut index = HashMap::<_, Vec<_>>::default();
                     for (place, test) in self.tests.iter().enumerate() {
@@ -158,14 +158,14 @@ impl<'r, 'a> Titles<'r, 'a> {
 
     /// The tests whose titles a parser of JavaScript's runners cut, as it does `waits 5s` and `adds (twice)`.
     fn cut_short(&self, name: &str) -> Option<(Vec<usize>, Fit)> {
-        if !matches!(self.framework, "jest" | "vitest" | "mocha" | "tap" | "node") {
+        if !self.runner.times_follow_titles {
             return None;
         }
         let cut = |cut: fn(&str) -> Option<&str>| {
             Joined::new(self.tests.iter().map(|test| without_ordinal(test.id)).map(|id| cut(id).unwrap_or_default()))
         };
-        let untimed = self.untimed.get_or_init(|| match self.framework {
-            "mocha" => cut(|id| without_apparent_time(id).or_else(|| without_last_word_in_brackets(id))),
+        let untimed = self.untimed.get_or_init(|| match self.runner.naming {
+            Naming::Headings => cut(|id| without_apparent_time(id).or_else(|| without_last_word_in_brackets(id))),
             _ => cut(without_apparent_time),
         });
         // Only the parsers that put the file before a title cut it at any bracket.
@@ -178,7 +178,7 @@ impl<'r, 'a> Titles<'r, 'a> {
 
     /// The tests of the class, the file or doctest's subcase that `name` stands for.
     fn members(&self, name: &str) -> Vec<usize> {
-        let groups = self.groups.get_or_init(|| index(self.tests, |id| groups(self.framework, id)));
+        let groups = self.groups.get_or_init(|| index(self.tests, |id| groups(self.runner.naming, id)));
         let with = |key| groups.get(key).into_iter().flatten().copied();
         let first_part = |place: usize| parts(self.tests[place].id)[0];
         let file = without_test_count(name);
@@ -188,11 +188,11 @@ impl<'r, 'a> Titles<'r, 'a> {
             let exact: Vec<_> = with_fit(Fit::Whole).collect();
             return if exact.is_empty() { with_fit(Fit::Partial).collect() } else { exact };
         }
-        match name.split_once(SEPARATOR).filter(|_| self.framework == "doctest") {
+        match name.split_once(SEPARATOR).filter(|_| self.runner.naming == Naming::Subcases) {
             // The official parser names a subcase of any depth by its test case alone.
             Some((case, subcase)) => with(subcase).filter(|&place| first_part(place) == case).collect(),
             // A subtest that passed says nothing of a parent that never ended.
-            None if self.framework == "go" => {
+            None if self.runner.naming == Naming::Subtests => {
                 let top = name.split('/').next().unwrap_or(name);
                 let has_ended = |place: &usize| {
                     let id = format!("{}{SEPARATOR}{top}", first_part(*place));
@@ -206,15 +206,15 @@ impl<'r, 'a> Titles<'r, 'a> {
 
     /// The name without what its official parser leaves on it.
     fn without_decoration<'n>(&self, name: &'n str) -> Option<&'n str> {
-        match self.framework {
+        match self.runner.naming {
             // Gradle prints a class with or without its package, depending on its version and settings.
-            "gradle" => Some(without_package(name)),
+            Naming::ClassesAndTasks => Some(without_package(name)),
             // `cart rounds:`, or `cart rounds: Assertion`, which is cut at the `Error` of the line below.
-            "mocha" => name
+            Naming::Headings => name
                 .rsplit_once(':')
                 .filter(|(_, class)| matches!(*class, "" | " Assertion" | " Type" | " Reference" | " Range"))
                 .map(|(title, _)| title),
-            "cargo" => Some(without_mode(name)),
+            Naming::ModulePaths => Some(without_mode(name)),
             _ => name.strip_prefix("- "),
         }
     }
@@ -253,35 +253,39 @@ fn index<'a, S: IntoIterator<Item = &'a str>>(tests: &[Test<'a>], spellings: imp
     index
 }
 
-fn is_java(framework: &str, id: &str) -> bool {
-    matches!(framework, "surefire" | "junit") && !id.contains(".py::") && !is_file(parts(id)[0])
+fn is_java(naming: Naming, id: &str) -> bool {
+    matches!(naming, Naming::JavaMethods | Naming::ClassAndName) && !id.contains(".py::") && !is_file(parts(id)[0])
 }
 
-fn shortened<'a>(framework: &str, id: &'a str) -> Vec<&'a str> {
-    match framework {
+fn shortened<'a>(naming: Naming, id: &'a str) -> Vec<&'a str> {
+    match naming {
         // An official parser sees only the first line of a title.
         _ if id.contains('\n') => id.lines().take(1).flat_map(|first| tails(first).chain([first])).collect(),
         // Maven's names are what `-Dtest=` takes: a method without its parameters, with or without the package.
-        _ if is_java(framework, id) => {
+        _ if is_java(naming, id) => {
             let method = id.split(['[', '(', '{']).next().unwrap_or(id);
             vec![method, without_package(method)]
         }
-        "gradle" => vec![without_package(id)],
+        Naming::ClassesAndTasks => vec![without_package(id)],
         // Shoulda ends each name with a full stop, which the official parser leaves out.
-        "minitest" => id.strip_suffix('.').into_iter().collect(),
+        Naming::Sentences => id.strip_suffix('.').into_iter().collect(),
         // The official parser takes a number at the end of a title for a time.
-        "vitest" => vec![crate::swebench::without_last_number(id)],
+        Naming::TitlesWithoutLastNumber => vec![crate::swebench::without_last_number(id)],
         _ => Vec::new(),
     }
 }
 
-fn groups<'a>(framework: &str, id: &'a str) -> Vec<&'a str> {
+fn groups<'a>(naming: Naming, id: &'a str) -> Vec<&'a str> {
     match parts(id).as_slice() {
-        [_, subcases @ ..] if framework == "doctest" => subcases.to_vec(),
+        [_, subcases @ ..] if naming == Naming::Subcases => subcases.to_vec(),
         [file, _, ..] if is_file(file) => vec![file_name(file)],
-        [class, _, ..] if framework == "gradle" || is_java(framework, id) => vec![class, without_package(class)],
+        [class, _, ..] if naming == Naming::ClassesAndTasks || is_java(naming, id) => {
+            vec![class, without_package(class)]
+        }
         // Multi-SWE-bench cuts a subtest's name at its last slash, which may be in its own title.
-        [.., test] if framework == "go" => test.rsplit_once('/').map(|(parent, _)| parent).into_iter().collect(),
+        [.., test] if naming == Naming::Subtests => {
+            test.rsplit_once('/').map(|(parent, _)| parent).into_iter().collect()
+        }
         _ => Vec::new(),
     }
 }

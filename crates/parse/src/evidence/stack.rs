@@ -12,7 +12,7 @@
 
 use super::{Around, Frame, MOST_FRAMES, Traceback, dedent, indent, is_rule, joined};
 use crate::Raised;
-use crate::runners::{is_foreign, place};
+use crate::runners::trace::{is_foreign, place};
 
 pub(super) fn read<'a>(raised: &Raised<'a>, around: Around<'a>) -> Traceback<'a> {
     // GoogleTest and Rust name the place on one line, and start the message on the next.

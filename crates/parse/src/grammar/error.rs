@@ -25,17 +25,17 @@ impl GrammarError {
 
 /// A mistake whose line is not yet worked out.
 #[derive(Debug)]
-pub(super) struct Mistake {
+pub(crate) struct Mistake {
     span: Range<usize>,
     message: String,
 }
 
 impl Mistake {
-    pub(super) fn new(span: Range<usize>, message: impl Into<String>) -> Self {
+    pub(crate) fn new(span: Range<usize>, message: impl Into<String>) -> Self {
         Self { span, message: message.into() }
     }
 
-    pub(super) fn locate(self, source: &str) -> GrammarError {
+    pub(crate) fn locate(self, source: &str) -> GrammarError {
         let line = source.bytes().take(self.span.start).filter(|&byte| byte == b'\n').count();
         let text = source.lines().nth(line).unwrap_or_default().to_owned();
         GrammarError { line: line + 1, message: self.message, text }

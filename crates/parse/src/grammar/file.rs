@@ -7,44 +7,44 @@ use toml::Spanned;
 
 use super::error::Mistake;
 
-pub(super) type Text = Spanned<String>;
+pub(crate) type Text = Spanned<String>;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct GrammarFile {
-    pub(super) name: Text,
-    pub(super) detect: Spanned<Vec<String>>,
-    pub(super) flag: Option<String>,
-    pub(super) prefix: Option<Text>,
-    pub(super) start: Option<Text>,
-    pub(super) separator: Option<String>,
+pub(crate) struct GrammarFile {
+    pub(crate) name: Text,
+    pub(crate) detect: Spanned<Vec<String>>,
+    pub(crate) flag: Option<String>,
+    pub(crate) prefix: Option<Text>,
+    pub(crate) start: Option<Text>,
+    pub(crate) separator: Option<String>,
     #[serde(default)]
-    pub(super) repeated: Repeated,
+    pub(crate) repeated: Repeated,
     #[serde(default)]
-    pub(super) status: BTreeMap<String, Text>,
+    pub(crate) status: BTreeMap<String, Text>,
     #[serde(default)]
-    pub(super) scope: Vec<Rule>,
+    pub(crate) scope: Vec<Rule>,
     #[serde(default)]
-    pub(super) begin: Vec<Rule>,
-    pub(super) result: Spanned<Vec<ResultRule>>,
+    pub(crate) begin: Vec<Rule>,
+    pub(crate) result: Spanned<Vec<ResultRule>>,
     #[serde(default)]
-    pub(super) failure: Vec<Rule>,
+    pub(crate) failure: Vec<Rule>,
     #[serde(default)]
-    pub(super) collection: Vec<Rule>,
+    pub(crate) collection: Vec<Rule>,
     #[serde(default)]
-    pub(super) trailer: Vec<Rule>,
+    pub(crate) trailer: Vec<Rule>,
     #[serde(default)]
-    pub(super) detail: Vec<DetailRule>,
+    pub(crate) detail: Vec<DetailRule>,
     #[serde(default)]
-    pub(super) count: Vec<Rule>,
+    pub(crate) count: Vec<Rule>,
     #[serde(default)]
-    pub(super) example: Vec<Example>,
+    pub(crate) example: Vec<Example>,
 }
 
 /// What it means that a run gives a second result under one id.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Repeated {
+pub(crate) enum Repeated {
     /// It is another test's.
     #[default]
     Another,
@@ -56,36 +56,36 @@ pub(super) enum Repeated {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Rule {
-    pub(super) pattern: Text,
+pub(crate) struct Rule {
+    pub(crate) pattern: Text,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct DetailRule {
-    pub(super) pattern: Text,
+pub(crate) struct DetailRule {
+    pub(crate) pattern: Text,
     /// It is about the next result, and not the last.
     #[serde(default)]
-    pub(super) before: bool,
+    pub(crate) before: bool,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct ResultRule {
-    pub(super) pattern: Text,
-    pub(super) status: Option<Text>,
+pub(crate) struct ResultRule {
+    pub(crate) pattern: Text,
+    pub(crate) status: Option<Text>,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Example {
-    pub(super) log: Text,
+pub(crate) struct Example {
+    pub(crate) log: Text,
     /// Each is a status, a space and an id.
-    pub(super) tests: Spanned<Vec<Text>>,
+    pub(crate) tests: Spanned<Vec<Text>>,
 }
 
 impl GrammarFile {
-    pub(super) fn parse(source: &str) -> Result<Self, Mistake> {
+    pub(crate) fn parse(source: &str) -> Result<Self, Mistake> {
         let file: Self =
             toml::from_str(source).map_err(|error| Mistake::new(error.span().unwrap_or_default(), error.message()))?;
         let (name, detect) = (file.name.get_ref(), file.detect.get_ref());

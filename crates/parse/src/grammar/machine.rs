@@ -6,8 +6,11 @@ use regex::{Captures, Regex};
 
 use super::file::Repeated;
 use super::rules::{Rules, has_group};
+use crate::count::Count;
+use crate::id::Outline;
 use crate::lines::Line;
-use crate::runners::{Count, Input, Outline, Run, Subject, fails, raised_at};
+use crate::run::{Run, Subject, fails, raised_at};
+use crate::runner::Input;
 use crate::{Raised, Status};
 
 pub(super) fn read<'a>(rules: &Rules, input: Input<'a, '_>) -> Run<'a> {

@@ -6,7 +6,7 @@ use regex::Regex;
 use super::error::Mistake;
 use super::file::{GrammarFile, Repeated, ResultRule, Rule, Text};
 use crate::Status;
-use crate::runners::SEPARATOR;
+use crate::id::SEPARATOR;
 
 const STATUSES: [Status; 6] =
     [Status::Passed, Status::Failed, Status::Error, Status::Skipped, Status::Xfailed, Status::Xpassed];

@@ -12,7 +12,7 @@ use nom::sequence::{delimited, terminated};
 
 use super::frame::Parsed;
 use super::node_id;
-use crate::run::count::Count;
+use crate::count::Count;
 
 /// The kinds of outcome that the closing line counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -8,8 +8,8 @@ use nom::character::complete::{char, digit1};
 use nom::combinator::{opt, recognize};
 
 use super::frame::Parsed;
-use crate::evidence::{from_root, is_in_project};
 use crate::lines::Lines;
+use crate::paths::{from_root, is_in_project};
 use crate::{Raised, traceback};
 
 /// Reads `shop.CartError: bad total` or `assert 1 == 2` into a class and a message.

@@ -11,9 +11,9 @@ use super::rows::SessionRows;
 use super::separators::{Separator, between};
 use super::summary::{self, Summary};
 use super::{crash, doubts, node_id, report, sugar};
+use crate::id::join_two;
 use crate::run::Run;
 use crate::runner::Input;
-use crate::runners::join_two;
 use crate::{FailureKind, Status};
 
 /// Reads `session`, and adds the bytes that held its results to `results`.

@@ -28,8 +28,8 @@ use super::rows::SessionRows;
 use super::separators::{Position, between};
 use super::summary::Summary;
 use crate::FailureKind;
+use crate::count::count;
 use crate::lines::Lines;
-use crate::run::count::count;
 
 pub(super) const START: &str = "Test session starts (platform: ";
 

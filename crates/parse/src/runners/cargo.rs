@@ -17,47 +17,45 @@ use nom::sequence::terminated;
 use nom::{IResult, Parser};
 
 use super::panic::{Panic, panicking_test};
-use super::{Count, Input, Outline, Run, Runner, SEPARATOR, join, raised_at};
+use super::{BuiltIn, Closes, Count, Framework, Input, Naming, Outline, Run, SEPARATOR, join, raised_at};
 use crate::lines::Line;
 use crate::{Status, Test};
 
 const NOT_COMPILED: &str = "error: could not compile `";
 
-pub(super) struct Cargo;
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework {
+        flag: Some("--format=pretty"),
+        reports_each_package: true,
+        naming: Naming::ModulePaths,
+        closes: Closes::WhenRunAlone,
+        ..Framework::named("cargo")
+    },
+    signs: &["test result: ", "\nrunning ", NOT_COMPILED],
+    opens,
+    read,
+    ..BuiltIn::DEFAULT
+};
 
-impl Runner for Cargo {
-    fn name(&self) -> &str {
-        "cargo"
-    }
+fn opens(line: &str) -> bool {
+    is_start(line) || line.starts_with(NOT_COMPILED)
+}
 
-    fn flag(&self) -> Option<&str> {
-        Some("--format=pretty")
+fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
+    let Some((first, lines)) = input.lines.split_first() else { return Vec::new() };
+    if first.text.starts_with(NOT_COMPILED) {
+        return vec![not_compiled(input)];
     }
-
-    fn signs(&self) -> Vec<&str> {
-        vec!["test result: ", "\nrunning ", NOT_COMPILED]
+    let binary = input.before.iter().rev().find_map(|line| binary(line.text)).unwrap_or_default();
+    let mut report = CargoReader { run: input.new_run(), ..CargoReader::default() };
+    report.read(lines);
+    let mut run = report.finish();
+    run.rename(|name| join([Outline::bounded(binary), name], SEPARATOR, input.arena));
+    if run.closed.is_none() && !binary.is_empty() {
+        let last = run.span().map_or(first.number, |(_, last)| last);
+        run.suites.push(Test::new(Outline::bounded(binary), Status::Error, death(lines).unwrap_or(last)));
     }
-
-    fn opens(&self, line: &str) -> bool {
-        is_start(line) || line.starts_with(NOT_COMPILED)
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let Some((first, lines)) = input.lines.split_first() else { return Vec::new() };
-        if first.text.starts_with(NOT_COMPILED) {
-            return vec![not_compiled(input)];
-        }
-        let binary = input.before.iter().rev().find_map(|line| binary(line.text)).unwrap_or_default();
-        let mut report = CargoReader { run: input.new_run(), ..CargoReader::default() };
-        report.read(lines);
-        let mut run = report.finish();
-        run.rename(|name| join([Outline::bounded(binary), name], SEPARATOR, input.arena));
-        if run.closed.is_none() && !binary.is_empty() {
-            let last = run.span().map_or(first.number, |(_, last)| last);
-            run.suites.push(Test::new(Outline::bounded(binary), Status::Error, death(lines).unwrap_or(last)));
-        }
-        vec![run]
-    }
+    vec![run]
 }
 
 /// The line on which cargo says that the binary died before its count:
@@ -66,7 +64,7 @@ impl Runner for Cargo {
 ///   process didn't exit successfully: `/srv/shop/target/debug/deps/cart-0123456789abcdef` (signal: 6, SIGABRT)
 /// ```
 fn death(lines: &[Line<'_>]) -> Option<u32> {
-    let mut own = lines.iter().take_while(|line| !Cargo.opens(line.text));
+    let mut own = lines.iter().take_while(|line| !opens(line.text));
     own.find(|line| line.text.trim_start().starts_with("process didn't exit successfully: ")).map(|line| line.number)
 }
 

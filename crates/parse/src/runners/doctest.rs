@@ -4,60 +4,52 @@ use foldhash::HashMap;
 use quick_xml::events::{BytesStart, Event};
 
 use super::xml::{Events, attribute, push_text};
-use super::{Count, Input, Outline, Run, Runner, SEPARATOR, fails, join, raised_at};
+use super::{BuiltIn, Count, Framework, Input, Naming, Outline, Run, SEPARATOR, fails, join, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
-pub(super) struct Doctest;
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework { naming: Naming::Subcases, ..Framework::named("doctest") },
+    signs: &["<doctest "],
+    opens: |line| line.starts_with("<doctest "),
+    read,
+    ..BuiltIn::DEFAULT
+};
 
-impl Runner for Doctest {
-    fn name(&self) -> &str {
-        "doctest"
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec!["<doctest "]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        line.starts_with("<doctest ")
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let Some(mut events) = Events::new(input) else { return Vec::new() };
-        let mut report = DoctestReader {
-            run: input.new_run(),
-            input,
-            open: Vec::new(),
-            rows: HashMap::default(),
-            cases: Vec::new(),
-            failure: None,
-        };
-        while let Some((event, line)) = events.next().filter(|_| report.run.closed.is_none()) {
-            report.run.claim(&line);
-            match &event {
-                Event::Start(tag) => report.open(tag, &line),
-                Event::End(tag) => report.close(tag.name().0, &line),
-                Event::Empty(tag) => {
-                    report.open(tag, &line);
-                    report.close(tag.name().0, &line);
-                }
-                event => report.failure.iter_mut().for_each(|(_, text)| push_text(event, text)),
+fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
+    let Some(mut events) = Events::new(input) else { return Vec::new() };
+    let mut report = DoctestReader {
+        run: input.new_run(),
+        input,
+        open: Vec::new(),
+        rows: HashMap::default(),
+        cases: Vec::new(),
+        failure: None,
+    };
+    while let Some((event, line)) = events.next().filter(|_| report.run.closed.is_none()) {
+        report.run.claim(&line);
+        match &event {
+            Event::Start(tag) => report.open(tag, &line),
+            Event::End(tag) => report.close(tag.name().0, &line),
+            Event::Empty(tag) => {
+                report.open(tag, &line);
+                report.close(tag.name().0, &line);
             }
+            event => report.failure.iter_mut().for_each(|(_, text)| push_text(event, text)),
         }
-        if report.run.closed.is_none() {
-            report.run.claim(&events.line);
-        }
-        let DoctestReader { mut run, open, cases, .. } = report;
-        // A test case that was cut has not passed, nor have its subcases.
-        if let Some(&first) = open.first() {
-            let mut places = 0..;
-            run.rows.retain(|row| places.next().is_some_and(|place| place < first) || fails(row.test.status));
-        } else {
-            run.shown = Some(Count::of(cases.iter().map(|&row| run.rows[row].test.status)));
-        }
-        vec![run]
     }
+    if report.run.closed.is_none() {
+        report.run.claim(&events.line);
+    }
+    let DoctestReader { mut run, open, cases, .. } = report;
+    // A test case that was cut has not passed, nor have its subcases.
+    if let Some(&first) = open.first() {
+        let mut places = 0..;
+        run.rows.retain(|row| places.next().is_some_and(|place| place < first) || fails(row.test.status));
+    } else {
+        run.shown = Some(Count::of(cases.iter().map(|&row| run.rows[row].test.status)));
+    }
+    vec![run]
 }
 
 struct DoctestReader<'a, 'l> {

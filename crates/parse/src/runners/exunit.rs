@@ -6,53 +6,45 @@ use foldhash::HashMap;
 
 use super::trace::place;
 use super::words::{indented, numbered, timed};
-use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, join_two, raised_at};
+use super::{BuiltIn, Closes, Count, Framework, Input, Outline, Run, SEPARATOR, Subject, join_two, raised_at};
 use crate::lines::Line;
 use crate::{FailureKind, Raised, Status, shell};
 
 /// The applications whose frames are the language's own.
 const OWN_APPLICATIONS: [&str; 5] = ["elixir", "ex_unit", "stdlib", "kernel", "erts"];
 
-pub(super) struct ExUnit;
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework { flag: Some("--trace"), closes: Closes::Always, ..Framework::named("exunit") },
+    signs: &[".exs", "async, ", "Randomized with seed", "== Compilation error in file "],
+    opens,
+    read,
+    ..BuiltIn::DEFAULT
+};
 
-impl Runner for ExUnit {
-    fn name(&self) -> &str {
-        "exunit"
+fn opens(line: &str) -> bool {
+    line.starts_with("Running ExUnit with seed: ")
+        || line.ends_with(".exs]") && module_line(line).is_some()
+        || trace_line(line).is_some_and(|(_, outcome)| outcome.is_some() || line.ends_with(']'))
+        || heading(line).is_some()
+        || is_time_line(line)
+        || uncompiled(line).is_some()
+}
+
+fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
+    let is_trace = input.lines.first().is_some_and(|line| trace_line(line.text).is_some());
+    let module = input.before.last().filter(|_| is_trace).and_then(|line| module_line(line.text));
+    if !is_sure(input.lines) || is_trace && module.is_none() {
+        return Vec::new();
     }
-
-    fn flag(&self) -> Option<&str> {
-        Some("--trace")
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec![".exs", "async, ", "Randomized with seed", "== Compilation error in file "]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        line.starts_with("Running ExUnit with seed: ")
-            || line.ends_with(".exs]") && module_line(line).is_some()
-            || trace_line(line).is_some_and(|(_, outcome)| outcome.is_some() || line.ends_with(']'))
-            || heading(line).is_some()
-            || is_time_line(line)
-            || uncompiled(line).is_some()
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let is_trace = input.lines.first().is_some_and(|line| trace_line(line.text).is_some());
-        let module = input.before.last().filter(|_| is_trace).and_then(|line| module_line(line.text));
-        if !is_sure(input.lines) || is_trace && module.is_none() {
-            return Vec::new();
+    let mut report = Report { run: input.new_run(), module: module.unwrap_or_default(), ..Report::default() };
+    for (index, line) in input.lines.iter().enumerate() {
+        let next = input.lines.get(index + 1);
+        let starts_another = index > 0 && line.text.starts_with("Running ExUnit with seed: ");
+        if starts_another || !report.read(line, next, input.arena) {
+            break;
         }
-        let mut report = Report { run: input.new_run(), module: module.unwrap_or_default(), ..Report::default() };
-        for (index, line) in input.lines.iter().enumerate() {
-            let next = input.lines.get(index + 1);
-            let starts_another = index > 0 && line.text.starts_with("Running ExUnit with seed: ");
-            if starts_another || !report.read(line, next, input.arena) {
-                break;
-            }
-        }
-        vec![report.finish()]
     }
+    vec![report.finish()]
 }
 
 /// Other runners number their failures and print a time too, so the line after either has to be ExUnit's as well.
@@ -96,7 +88,7 @@ impl<'a> Report<'a> {
                 if is_time_line(text) || shell::is_prompt(text) {
                     return false;
                 }
-                if ExUnit.opens(text) {
+                if opens(text) {
                     self.run.claim(line);
                 }
                 return true;

@@ -2,7 +2,7 @@
 //!
 //! Go prints no count, so the verdicts are checked against the `=== RUN` lines and the package's own verdict.
 
-mod json;
+pub(crate) mod json;
 
 use bumpalo::Bump;
 use foldhash::HashMap;
@@ -15,38 +15,28 @@ use nom::number::complete::double;
 use nom::sequence::{delimited, terminated};
 use nom::{IResult, Parser};
 
-pub(super) use self::json::GoJson;
 use super::trace::place;
-use super::{Count, Input, Outline, Run, Runner, SEPARATOR, fails, join, raised_at};
+use super::{BuiltIn, Closes, Count, Framework, Input, Naming, Outline, Run, SEPARATOR, fails, join, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status, Test};
 
 /// How many bytes are searched for the compiler's errors, once for each package that did not build.
 const TOP_OF_LOG: usize = 64 * 1024;
 
-pub(super) struct Go;
-
-impl Runner for Go {
-    fn name(&self) -> &str {
-        "go"
-    }
-
-    fn flag(&self) -> Option<&str> {
-        Some("-v")
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec!["=== RUN ", "--- FAIL: ", "ok  \t", "FAIL\t"]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        marked(line, "=== RUN ").is_some() || verdict(line).is_some() || package_line(line).is_ok()
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        vec![read(input)]
-    }
-}
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework {
+        flag: Some("-v"),
+        seed: Some(("-test.shuffle ", "-shuffle=")),
+        reports_each_package: true,
+        naming: Naming::Subtests,
+        closes: Closes::WhenRunAlone,
+        ..Framework::named("go")
+    },
+    signs: &["=== RUN ", "--- FAIL: ", "ok  \t", "FAIL\t"],
+    opens: |line| marked(line, "=== RUN ").is_some() || verdict(line).is_some() || package_line(line).is_ok(),
+    read: |input| vec![read(input)],
+    ..BuiltIn::DEFAULT
+};
 
 fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
     let mut package = Package::new(input);

@@ -4,33 +4,21 @@ use foldhash::HashMap;
 
 use super::trace::place;
 use super::words::figure;
-use super::{Count, Input, Placement, Run, Runner, Subject, fails, raised_at};
+use super::{BuiltIn, Count, Framework, Input, Naming, Placement, Run, Subject, fails, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status, Test};
 
-pub(super) struct Gradle;
-
-impl Runner for Gradle {
-    fn name(&self) -> &str {
-        "gradle"
-    }
-
-    fn flag(&self) -> Option<&str> {
-        Some("testLogging.events(\"passed\", \"failed\", \"skipped\")")
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec!["> Task :", "BUILD SUCCESSFUL in ", "BUILD FAILED in "]
-    }
-
-    fn placement(&self) -> Placement {
-        Placement::Unannounced
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        vec![read(input)]
-    }
-}
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework {
+        flag: Some("testLogging.events(\"passed\", \"failed\", \"skipped\")"),
+        naming: Naming::ClassesAndTasks,
+        ..Framework::named("gradle")
+    },
+    placement: Placement::Unannounced,
+    signs: &["> Task :", "BUILD SUCCESSFUL in ", "BUILD FAILED in "],
+    read: |input| vec![read(input)],
+    ..BuiltIn::DEFAULT
+};
 
 fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
     let mut build = Build::default();

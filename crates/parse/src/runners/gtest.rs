@@ -9,63 +9,59 @@ use nom::{IResult, Parser};
 
 use super::trace::place;
 use super::words::timed;
-use super::{Count, Input, Run, Runner, raised_at};
+use super::{BuiltIn, Count, Framework, Input, Naming, Run, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
 const BANNER: &str = "[==========] ";
 
-pub(super) struct GoogleTest;
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework {
+        flag: Some("--gtest_brief=0"),
+        seed: Some(("Randomizing tests' orders with a seed of ", "--gtest_shuffle --gtest_random_seed=")),
+        naming: Naming::TitlesInAnyCase,
+        ..Framework::named("gtest")
+    },
+    signs: &[BANNER],
+    opens,
+    read,
+    ..BuiltIn::DEFAULT
+};
 
-impl Runner for GoogleTest {
-    fn name(&self) -> &str {
-        "gtest"
-    }
+fn opens(line: &str) -> bool {
+    let text = bare(line);
+    is_start(text) || total(text).is_some() || verdict(text).is_some_and(|(status, ..)| status == Status::Failed)
+}
 
-    fn flag(&self) -> Option<&str> {
-        Some("--gtest_brief=0")
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec![BANNER]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        let text = bare(line);
-        is_start(text) || total(text).is_some() || verdict(text).is_some_and(|(status, ..)| status == Status::Failed)
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let mut run = input.new_run();
-        let is_brief = input.lines.first().is_some_and(|line| !is_start(bare(line.text)));
-        let (mut running, mut failure): (Option<(&str, u32)>, _) = (None, Failure::default());
-        let bare_line = |line: &Line<'a>| Line { text: bare(line.text), ..*line };
-        input.before.iter().filter(|_| is_brief).for_each(|line| failure.read(&bare_line(line)));
-        let mut lines =
-            input.lines.iter().skip(usize::from(!is_brief)).map(bare_line).filter(|line| !line.text.is_empty());
-        while let Some(line) = lines.next().filter(|line| !is_start(line.text)) {
-            if let Some(total) = total(line.text) {
-                run.count.total = Some(total);
-                run.close(&line);
-                read_summary(&mut run, lines);
-                break;
-            } else if let Some((_, name)) = line.text.rsplit_once("[ RUN      ] ") {
-                run.claim(&line);
-                (running, failure) = (Some((name, line.number)), Failure::default());
-            } else if let Some((status, name, seconds)) = verdict(line.text) {
-                // A verdict for a test that is not running is something that a test printed, unless it has a time.
-                let started = running.take_if(|(running, _)| *running == name);
-                if started.is_some() || is_brief || running.is_none() && seconds.is_some() {
-                    let row = run.record(name, status, &line, seconds);
-                    run.rows[row].test.first_line = started.map_or(line.number, |(_, first)| first);
-                    run.rows[row].raised = std::mem::take(&mut failure).raised.unwrap_or(raised_at(&line));
-                }
-            } else {
-                failure.read(&line);
+fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
+    let mut run = input.new_run();
+    let is_brief = input.lines.first().is_some_and(|line| !is_start(bare(line.text)));
+    let (mut running, mut failure): (Option<(&str, u32)>, _) = (None, Failure::default());
+    let bare_line = |line: &Line<'a>| Line { text: bare(line.text), ..*line };
+    input.before.iter().filter(|_| is_brief).for_each(|line| failure.read(&bare_line(line)));
+    let mut lines = input.lines.iter().skip(usize::from(!is_brief)).map(bare_line).filter(|line| !line.text.is_empty());
+    while let Some(line) = lines.next().filter(|line| !is_start(line.text)) {
+        if let Some(total) = total(line.text) {
+            run.count.total = Some(total);
+            run.close(&line);
+            read_summary(&mut run, lines);
+            break;
+        } else if let Some((_, name)) = line.text.rsplit_once("[ RUN      ] ") {
+            run.claim(&line);
+            (running, failure) = (Some((name, line.number)), Failure::default());
+        } else if let Some((status, name, seconds)) = verdict(line.text) {
+            // A verdict for a test that is not running is something that a test printed, unless it has a time.
+            let started = running.take_if(|(running, _)| *running == name);
+            if started.is_some() || is_brief || running.is_none() && seconds.is_some() {
+                let row = run.record(name, status, &line, seconds);
+                run.rows[row].test.first_line = started.map_or(line.number, |(_, first)| first);
+                run.rows[row].raised = std::mem::take(&mut failure).raised.unwrap_or(raised_at(&line));
             }
+        } else {
+            failure.read(&line);
         }
-        vec![run]
     }
+    vec![run]
 }
 
 /// Reads `[  PASSED  ] 3 tests.` and the lists after it, whose lines look like verdicts.

@@ -5,35 +5,25 @@ use foldhash::HashMap;
 
 use super::trace::is_frame;
 use super::words::{LONGEST_TITLE, figure, indented, timed};
-use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, join};
+use super::{BuiltIn, Closes, Count, Framework, Input, Outline, Run, SEPARATOR, Subject, join};
 use crate::lines::Line;
 use crate::{Status, Test};
 
 const EXTENSIONS: [&str; 10] = ["js", "jsx", "ts", "tsx", "mjs", "cjs", "mts", "cts", "coffee", "vue"];
 
-pub(super) struct Jest;
-
-impl Runner for Jest {
-    fn name(&self) -> &str {
-        "jest"
-    }
-
-    fn flag(&self) -> Option<&str> {
-        Some("--verbose")
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec!["Test Suites: ", "PASS ", "FAIL "]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        heading(line).is_some() || retried_test(line).is_some() || line.starts_with("Test Suites: ")
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        vec![read(input)]
-    }
-}
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework {
+        flag: Some("--verbose"),
+        seed: Some(("\nSeed: ", "--seed=")),
+        times_follow_titles: true,
+        closes: Closes::WhenRunAlone,
+        ..Framework::named("jest")
+    },
+    signs: &["Test Suites: ", "PASS ", "FAIL "],
+    opens: |line| heading(line).is_some() || retried_test(line).is_some() || line.starts_with("Test Suites: "),
+    read: |input| vec![read(input)],
+    ..BuiltIn::DEFAULT
+};
 
 fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
     let run = read_run(input, false);

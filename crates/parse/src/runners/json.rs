@@ -3,22 +3,18 @@
 //! A report is read one test at a time. So a large one is never held as a tree, each test has its own line, and
 //! one that was cut keeps the tests before the cut.
 
-mod ctrf;
-mod jest;
-mod mocha;
-mod pytest;
+pub(crate) mod ctrf;
+pub(crate) mod jest;
+pub(crate) mod mocha;
+pub(crate) mod pytest;
 
 use memchr::memmem;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-pub(super) use self::ctrf::CTRF;
-pub(super) use self::jest::{JEST, VITEST};
-pub(super) use self::mocha::MOCHA;
-pub(super) use self::pytest::PYTEST;
 use super::trace::describe;
-use super::{Count, Input, Placement, Run, Runner, holds_any, raised_at};
+use super::{Count, Framework, Input, Placement, Run, Runner, holds_any, raised_at};
 use crate::Raised;
 use crate::lines::Line;
 
@@ -26,8 +22,8 @@ use crate::lines::Line;
 const HEAD: usize = 2048;
 
 /// One format of report.
-pub(super) struct Format {
-    name: &'static str,
+pub(crate) struct Format {
+    framework: Framework<'static>,
     /// The keys that its writer starts with, in their quotes. They find a report that is cut, or follows other text.
     first_keys: &'static [&'static str],
     /// Keys near its start, any of which tells it from other JSON.
@@ -69,8 +65,9 @@ impl Format {
 }
 
 impl Runner for Format {
-    fn name(&self) -> &str {
-        self.name
+    fn framework(&self) -> Framework<'_> {
+        // A report names every test, whatever the console needs for that.
+        Framework { flag: None, ..self.framework }
     }
 
     fn placement(&self) -> Placement {

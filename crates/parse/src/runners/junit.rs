@@ -10,11 +10,9 @@ use quick_xml::events::{BytesStart, Event};
 
 use self::case::Case;
 use super::xml::{Events, attribute, push_text};
-use super::{Input, Outline, Placement, Run, Runner, fails};
+use super::{BuiltIn, Framework, Input, Naming, Outline, Placement, Run, fails};
 use crate::lines::Line;
 use crate::{FailureKind, Status};
-
-pub(super) struct JUnit;
 
 /// Whether a report starts here.
 fn starts(text: &str) -> bool {
@@ -23,27 +21,14 @@ fn starts(text: &str) -> bool {
     declared.unwrap_or(text).starts_with("<testsuite")
 }
 
-impl Runner for JUnit {
-    fn name(&self) -> &str {
-        "junit"
-    }
-
-    fn placement(&self) -> Placement {
-        Placement::Report
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec!["<testsuite"]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        starts(line)
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        vec![read(input)]
-    }
-}
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework { lists_in_order: false, naming: Naming::ClassAndName, ..Framework::named("junit") },
+    placement: Placement::Report,
+    signs: &["<testsuite"],
+    opens: |line| starts(line),
+    read: |input| vec![read(input)],
+    ..BuiltIn::DEFAULT
+};
 
 fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
     let Some(mut events) = Events::new(input) else { return input.new_run() };

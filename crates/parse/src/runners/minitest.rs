@@ -20,52 +20,49 @@ use nom::{IResult, Parser};
 
 use super::trace::{exception, place};
 use super::words::{figure, numbered};
-use super::{Count, Input, Run, Runner, raised_at};
+use super::{BuiltIn, Count, Framework, Input, Naming, Run, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
-pub(super) struct Minitest;
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework {
+        flag: Some("-v"),
+        seed: Some(("--seed ", "--seed ")),
+        naming: Naming::Sentences,
+        ..Framework::named("minitest")
+    },
+    signs: &["# Running:", "# Running tests with run options"],
+    opens,
+    read,
+    ..BuiltIn::DEFAULT
+};
 
-impl Runner for Minitest {
-    fn name(&self) -> &str {
-        "minitest"
-    }
+fn opens(line: &str) -> bool {
+    line.trim_end() == "# Running:" || line.starts_with("# Running tests with run options")
+}
 
-    fn flag(&self) -> Option<&str> {
-        Some("-v")
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec!["# Running:", "# Running tests with run options"]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        line.trim_end() == "# Running:" || line.starts_with("# Running tests with run options")
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let mut report = MinitestReader { run: input.new_run(), ..MinitestReader::default() };
-        // What the heading on the last line said of the test on this one.
-        let mut heading = None;
-        for line in input.lines.iter().skip(1).take_while(|line| !self.opens(line.text)) {
-            let text = line.text.trim_end();
-            if let Some(count) = count(text) {
-                report.run.count = count;
-                report.run.close(line);
-                break;
-            } else if let Some((status, (name, location))) = heading.take().zip(listed_name(text)) {
-                report.run.claim(line);
-                report.listed.push((name, status, Raised { location, ..raised_at(line) }));
-            } else if let Some(status) = list_heading(text) {
-                heading = Some(status);
-            } else if text.starts_with("Finished ") && text.contains("/s, ") {
-                report.is_finished = true;
-            } else if report.is_finished || !report.progress(line) {
-                report.describe(line);
-            }
+fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
+    let mut report = MinitestReader { run: input.new_run(), ..MinitestReader::default() };
+    // What the heading on the last line said of the test on this one.
+    let mut heading = None;
+    for line in input.lines.iter().skip(1).take_while(|line| !opens(line.text)) {
+        let text = line.text.trim_end();
+        if let Some(count) = count(text) {
+            report.run.count = count;
+            report.run.close(line);
+            break;
+        } else if let Some((status, (name, location))) = heading.take().zip(listed_name(text)) {
+            report.run.claim(line);
+            report.listed.push((name, status, Raised { location, ..raised_at(line) }));
+        } else if let Some(status) = list_heading(text) {
+            heading = Some(status);
+        } else if text.starts_with("Finished ") && text.contains("/s, ") {
+            report.is_finished = true;
+        } else if report.is_finished || !report.progress(line) {
+            report.describe(line);
         }
-        vec![report.finish()]
     }
+    vec![report.finish()]
 }
 
 #[derive(Default)]

@@ -9,34 +9,26 @@ use nom::{IResult, Parser};
 
 use super::trace::is_frame;
 use super::words::{LONGEST_TITLE, indented, numbered, timed};
-use super::{Count, Input, Outline, Placement, Run, Runner, SEPARATOR, Subject, join, rspec};
+use super::{
+    BuiltIn, Closes, Count, Framework, Input, Naming, Outline, Placement, Run, SEPARATOR, Subject, join, rspec,
+};
 use crate::Status;
 use crate::lines::Line;
 use crate::run::TestRow;
 
-pub(super) struct Mocha;
-
-impl Runner for Mocha {
-    fn name(&self) -> &str {
-        "mocha"
-    }
-
-    fn flag(&self) -> Option<&str> {
-        Some("--reporter=spec")
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec![" passing (", "mocha"]
-    }
-
-    fn placement(&self) -> Placement {
-        Placement::Unannounced
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        vec![read(input)]
-    }
-}
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework {
+        flag: Some("--reporter=spec"),
+        naming: Naming::Headings,
+        times_follow_titles: true,
+        closes: Closes::WhenRunAlone,
+        ..Framework::named("mocha")
+    },
+    placement: Placement::Unannounced,
+    signs: &[" passing (", "mocha"],
+    read: |input| vec![read(input)],
+    ..BuiltIn::DEFAULT
+};
 
 fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
     let end = input.lines.iter().position(|line| counted(line, " passing (").is_some());
@@ -72,12 +64,12 @@ impl<'a> MochaReader<'a> {
     fn read_tree(&mut self, lines: &[Line<'a>]) {
         let mut outline = Outline::default();
         // The indent of the open suite's tests. Lines that go deeper are output.
-        let mut depth = 2;
+        let mut test_indent = 2;
         let (mut in_file, mut in_printed_object) = (false, false);
         // Mocha leaves a blank line between outermost suites.
         let mut in_outermost = false;
-        // The suites and the depth of the last result.
-        let mut last = (Outline::default(), depth);
+        // The suites and the indent of the last result.
+        let mut last = (Outline::default(), test_indent);
         let mut previous: Option<&Line<'a>> = None;
         for line in lines {
             let adjacent = previous.replace(line).filter(|previous| previous.number.saturating_add(1) == line.number);
@@ -95,16 +87,18 @@ impl<'a> MochaReader<'a> {
             }
             let failure = numbered(text).filter(|&(number, _)| number as usize == self.failures.len() + 1);
             let pass = text.strip_prefix(['✔', '✓', '√']).filter(|title| title.is_empty() || title.starts_with(' '));
-            let fits = indent % 2 == 0 && indent <= depth && !in_printed_object;
+            let fits = indent % 2 == 0 && indent <= test_indent && !in_printed_object;
             let pending = text.strip_prefix("- ").filter(|_| fits);
             if pass.or(pending).is_some() || failure.is_some() {
-                if depth < indent && indent <= last.1 {
+                if test_indent < indent && indent <= last.1 {
                     // What seemed a suite has no test as deep as this one, so it was output or the rest of a title.
                     outline = last.0;
                 }
                 outline.leave(indent);
-                (depth, in_printed_object, in_outermost) = (indent, false, indent > 2);
-                last = (outline.clone(), depth);
+                test_indent = indent;
+                in_printed_object = false;
+                in_outermost = indent > 2;
+                last = (outline.clone(), test_indent);
             }
             if let Some(title) = pass {
                 let (title, seconds) = timed(title.trim_start());
@@ -116,7 +110,7 @@ impl<'a> MochaReader<'a> {
             } else if fits && !is_frame(text) && (indent > 2 || in_file || !in_outermost) {
                 outline.enter(indent, text);
                 in_outermost = !self.run.rows.is_empty();
-                depth = indent + 2;
+                test_indent = indent + 2;
             }
         }
     }

@@ -7,87 +7,79 @@ use nom::{IResult, Parser};
 
 use super::panic::Panic;
 use super::words::figure;
-use super::{Count, Input, Run, Runner, SEPARATOR, fails, join, raised_at};
+use super::{BuiltIn, Count, Framework, Input, Run, SEPARATOR, fails, join, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
 /// Statuses are right-aligned to this width, which tells them from indented output.
 const STATUS_WIDTH: usize = 12;
 
-pub(super) struct Nextest;
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework { flag: Some("--status-level=pass"), ..Framework::named("nextest") },
+    signs: &[" tests across ", " test across "],
+    opens,
+    read,
+    ..BuiltIn::DEFAULT
+};
 
-impl Runner for Nextest {
-    fn name(&self) -> &str {
-        "nextest"
-    }
+fn opens(line: &str) -> bool {
+    let parsed: IResult<&str, _> = (space1, tag("Starting "), u32, tag(" test")).parse(line);
+    parsed.is_ok_and(|(rest, _)| rest.contains(" across "))
+}
 
-    fn flag(&self) -> Option<&str> {
-        Some("--status-level=pass")
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec![" tests across ", " test across "]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        let parsed: IResult<&str, _> = (space1, tag("Starting "), u32, tag(" test")).parse(line);
-        parsed.is_ok_and(|(rest, _)| rest.contains(" across "))
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let mut run = input.new_run();
-        let mut rows: HashMap<&str, usize> = HashMap::default();
-        // The failed test whose output is being printed. With `--no-capture` the output comes first.
-        let (mut failing, mut panic): (Option<usize>, _) = (None, Panic::default());
-        let mut is_uncaptured = false;
-        for line in input.lines.iter().skip(1).take_while(|line| !self.opens(line.text)) {
-            let Some((word, time, rest)) = status_line(line.text) else {
-                let is_quoted = line.text.starts_with("  ") || line.text.starts_with("--- ST") || failing.is_some();
-                if run.closed.is_some() && (line.text.starts_with("error: test run failed") || !is_quoted) {
-                    break;
-                }
-                panic.read(&Line { text: line.text.trim_start(), ..*line });
-                if let Some((row, raised)) = failing.zip(panic.raised) {
-                    run.claim(line);
-                    run.rows[row].raised = raised;
-                }
-                continue;
-            };
-            let printed = std::mem::take(&mut panic).raised.filter(|_| is_uncaptured);
-            is_uncaptured |= word == "START";
-            failing = None;
-            run.claim(line);
-            if word == "Summary" {
-                (run.count, run.stopped_early) = count(rest);
-                run.close(line);
-            } else if let Some(((status, tries), id)) = outcome(word, time).zip(id(rest, input)) {
-                let seconds = time.strip_suffix('s').and_then(|seconds| seconds.parse().ok());
-                let row = *rows.entry(id).or_insert_with(|| run.record(id, status, line, seconds));
-                let earlier = run.rows[row].test;
-                // The lines after the summary only say it again.
-                if earlier.line != line.number
-                    && run.closed.is_none()
-                    && !word.starts_with("FLKY-FL")
-                    && (fails(earlier.status) && tries > 1 || fails(status))
-                {
-                    run.retry(row, status, line, seconds);
-                }
-                let row_of_test = &mut run.rows[row];
-                // Under `flaky-result = "fail"`, `TRY 2 PASS` is followed after the summary by `FLKY-FL 2/2`.
-                if fails(status) && !fails(row_of_test.test.status) {
-                    let test = &mut row_of_test.test;
-                    (test.status, test.line, test.first_line) = (status, line.number, line.number);
-                }
-                row_of_test.test.retries = row_of_test.test.retries.max(tries.saturating_sub(1));
-                if fails(status) && row_of_test.test.line == line.number {
-                    let message = word.rsplit(' ').find(|word| !word.contains('/')).filter(|word| *word != "FAIL");
-                    row_of_test.raised = printed.unwrap_or(Raised { message, ..raised_at(line) });
-                }
-                failing = Some(row).filter(|_| fails(status) && !is_uncaptured);
+fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
+    let mut run = input.new_run();
+    let mut rows: HashMap<&str, usize> = HashMap::default();
+    // The failed test whose output is being printed. With `--no-capture` the output comes first.
+    let (mut failing, mut panic): (Option<usize>, _) = (None, Panic::default());
+    let mut is_uncaptured = false;
+    for line in input.lines.iter().skip(1).take_while(|line| !opens(line.text)) {
+        let Some((word, time, rest)) = status_line(line.text) else {
+            let is_quoted = line.text.starts_with("  ") || line.text.starts_with("--- ST") || failing.is_some();
+            if run.closed.is_some() && (line.text.starts_with("error: test run failed") || !is_quoted) {
+                break;
             }
+            panic.read(&Line { text: line.text.trim_start(), ..*line });
+            if let Some((row, raised)) = failing.zip(panic.raised) {
+                run.claim(line);
+                run.rows[row].raised = raised;
+            }
+            continue;
+        };
+        let printed = std::mem::take(&mut panic).raised.filter(|_| is_uncaptured);
+        is_uncaptured |= word == "START";
+        failing = None;
+        run.claim(line);
+        if word == "Summary" {
+            (run.count, run.stopped_early) = count(rest);
+            run.close(line);
+        } else if let Some(((status, tries), id)) = outcome(word, time).zip(id(rest, input)) {
+            let seconds = time.strip_suffix('s').and_then(|seconds| seconds.parse().ok());
+            let row = *rows.entry(id).or_insert_with(|| run.record(id, status, line, seconds));
+            let earlier = run.rows[row].test;
+            // The lines after the summary only say it again.
+            if earlier.line != line.number
+                && run.closed.is_none()
+                && !word.starts_with("FLKY-FL")
+                && (fails(earlier.status) && tries > 1 || fails(status))
+            {
+                run.retry(row, status, line, seconds);
+            }
+            let row_of_test = &mut run.rows[row];
+            // Under `flaky-result = "fail"`, `TRY 2 PASS` is followed after the summary by `FLKY-FL 2/2`.
+            if fails(status) && !fails(row_of_test.test.status) {
+                let test = &mut row_of_test.test;
+                (test.status, test.line, test.first_line) = (status, line.number, line.number);
+            }
+            row_of_test.test.retries = row_of_test.test.retries.max(tries.saturating_sub(1));
+            if fails(status) && row_of_test.test.line == line.number {
+                let message = word.rsplit(' ').find(|word| !word.contains('/')).filter(|word| *word != "FAIL");
+                row_of_test.raised = printed.unwrap_or(Raised { message, ..raised_at(line) });
+            }
+            failing = Some(row).filter(|_| fails(status) && !is_uncaptured);
         }
-        vec![run]
     }
+    vec![run]
 }
 
 /// Reads `  TRY 2 PASS [   0.027s] (1/5) lock tests::acquires` into the status, the time and the rest.

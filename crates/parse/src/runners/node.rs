@@ -15,48 +15,43 @@ use foldhash::HashMap;
 
 use super::trace::describe;
 use super::words::{indented, timed, title_lines};
-use super::{Input, Outline, Run, Runner, Subject, fails, raised_at};
+use super::{BuiltIn, Framework, Input, Outline, Run, Subject, fails, raised_at};
 use crate::lines::Line;
 use crate::{FailureKind, Status};
 
-pub(super) struct Node;
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework { times_follow_titles: true, ..Framework::named("node") },
+    signs: &["ℹ duration_ms ", "node --test", "x --test"],
+    opens,
+    read,
+    ..BuiltIn::DEFAULT
+};
 
-impl Runner for Node {
-    fn name(&self) -> &str {
-        "node"
-    }
+fn opens(line: &str) -> bool {
+    line.starts_with("▶ ")
+        || line.starts_with("ℹ tests ")
+        || marked(line).is_some_and(|(_, title)| split(title).1.is_some())
+}
 
-    fn signs(&self) -> Vec<&str> {
-        vec!["ℹ duration_ms ", "node --test", "x --test"]
+fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
+    // Other tools head their steps with the same arrow.
+    let is_nested = |line: &Line<'_>| line.text.starts_with("  ") && marked(line.text.trim_start()).is_some();
+    if input.lines.first().is_some_and(|line| line.text.starts_with('▶')) && !input.lines.get(1).is_some_and(is_nested)
+    {
+        return Vec::new();
     }
-
-    fn opens(&self, line: &str) -> bool {
-        line.starts_with("▶ ")
-            || line.starts_with("ℹ tests ")
-            || marked(line).is_some_and(|(_, title)| split(title).1.is_some())
+    let mut report = NodeReader { run: input.new_run(), ..NodeReader::default() };
+    let mut lines = input.lines;
+    while lines.first().is_some_and(|line| !line.text.starts_with("ℹ tests ")) {
+        lines = &lines[report.read(lines, input)..];
     }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        // Other tools head their steps with the same arrow.
-        let is_nested = |line: &Line<'_>| line.text.starts_with("  ") && marked(line.text.trim_start()).is_some();
-        if input.lines.first().is_some_and(|line| line.text.starts_with('▶'))
-            && !input.lines.get(1).is_some_and(is_nested)
-        {
-            return Vec::new();
-        }
-        let mut report = NodeReader { run: input.new_run(), ..NodeReader::default() };
-        let mut lines = input.lines;
-        while lines.first().is_some_and(|line| !line.text.starts_with("ℹ tests ")) {
-            lines = &lines[report.read(lines, input)..];
-        }
-        let figures: HashMap<&str, u32> = lines.iter().map_while(|line| figure(line.text)).collect();
-        if let Some(last) = lines.get(figures.len()).filter(|line| line.text.starts_with("ℹ duration_ms ")) {
-            report.run.close(last);
-            report.read_failures(&lines[figures.len() + 1..]);
-        }
-        lines.first().into_iter().for_each(|line| report.run.claim(line));
-        vec![report.finish(&figures)]
+    let figures: HashMap<&str, u32> = lines.iter().map_while(|line| figure(line.text)).collect();
+    if let Some(last) = lines.get(figures.len()).filter(|line| line.text.starts_with("ℹ duration_ms ")) {
+        report.run.close(last);
+        report.read_failures(&lines[figures.len() + 1..]);
     }
+    lines.first().into_iter().for_each(|line| report.run.claim(line));
+    vec![report.finish(&figures)]
 }
 
 #[derive(Default)]

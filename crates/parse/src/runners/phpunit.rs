@@ -5,33 +5,23 @@ use foldhash::HashMap;
 
 use super::trace::describe;
 use super::words::{figure, numbered};
-use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, join, raised_at};
+use super::{BuiltIn, Closes, Count, Framework, Input, Naming, Outline, Run, SEPARATOR, Subject, join, raised_at};
 use crate::lines::Line;
 use crate::{Failure, FailureKind, Status};
 
-pub(super) struct PhpUnit;
-
-impl Runner for PhpUnit {
-    fn name(&self) -> &str {
-        "phpunit"
-    }
-
-    fn flag(&self) -> Option<&str> {
-        Some("--testdox")
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec!["PHPUnit "]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        version(line).is_some()
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        vec![read(input)]
-    }
-}
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework {
+        flag: Some("--testdox"),
+        seed: Some(("\nRandom Seed: ", "--order-by=random --random-order-seed=")),
+        naming: Naming::Testdox,
+        closes: Closes::WhenRunAlone,
+        ..Framework::named("phpunit")
+    },
+    signs: &["PHPUnit "],
+    opens: |line| version(line).is_some(),
+    read: |input| vec![read(input)],
+    ..BuiltIn::DEFAULT
+};
 
 fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
     let mut run = input.new_run();

@@ -7,67 +7,65 @@ mod diagnostics;
 use foldhash::HashSet;
 
 use self::diagnostics::Diagnostics;
-use super::{Count, Input, Outline, Run, Runner, SEPARATOR, fails, join_two, raised_at, tap};
+use super::{
+    BuiltIn, Closes, Count, Framework, Input, Naming, Outline, Run, SEPARATOR, fails, join_two, raised_at, tap,
+};
+use crate::count::count;
 use crate::lines::Line;
-use crate::run::count::count;
 use crate::{FailureKind, Raised, Status, Test};
 
 /// The endings of the files that `prove` is commonly given.
 const ENDINGS: [&str; 7] = ["t", "pl", "rakutest", "sql", "pg", "sh", "bats"];
 
-pub(super) struct Prove;
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework { naming: Naming::NumberedTitles, closes: Closes::Always, ..Framework::named("prove") },
+    signs: &[".t ..", "wallclock secs"],
+    opens,
+    read,
+    ..BuiltIn::DEFAULT
+};
 
-impl Runner for Prove {
-    fn name(&self) -> &str {
-        "prove"
+fn opens(line: &str) -> bool {
+    file_line(line).is_some()
+}
+
+fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
+    let closing = input.lines.iter().position(|line| count_line(line.text).is_some());
+    let (lines, after) = input.lines.split_at(closing.unwrap_or(input.lines.len()));
+    let summary = lines.iter().rposition(|line| line.text == "Test Summary Report");
+    let (progress, summary) = lines.split_at(summary.unwrap_or(lines.len()));
+    let (files, summary) = (files(progress), Summary::read(summary));
+    let mut report = Report {
+        run: input.new_run(),
+        input,
+        diagnostics: Diagnostics::read(input.before.iter().chain(progress), input.arena),
+        shown: Count { failed: Some(0), total: Some(0), ..Count::default() },
+    };
+    // Only a run without `-v` has `ok` on a file's own line.
+    let is_verbose = files.iter().all(|file| !file.is_terse)
+        && files.iter().flat_map(|file| file.output).any(|line| tap::is_tap(line.text));
+    for file in &files {
+        report.file(file, &summary, is_verbose);
     }
-
-    fn signs(&self) -> Vec<&str> {
-        vec![".t ..", "wallclock secs"]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        file_line(line).is_some()
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let closing = input.lines.iter().position(|line| count_line(line.text).is_some());
-        let (lines, after) = input.lines.split_at(closing.unwrap_or(input.lines.len()));
-        let summary = lines.iter().rposition(|line| line.text == "Test Summary Report");
-        let (progress, summary) = lines.split_at(summary.unwrap_or(lines.len()));
-        let (files, summary) = (files(progress), Summary::read(summary));
-        let mut report = Report {
-            run: input.new_run(),
-            input,
-            diagnostics: Diagnostics::read(input.before.iter().chain(progress), input.arena),
-            shown: Count { failed: Some(0), total: Some(0), ..Count::default() },
-        };
-        // Only a run without `-v` has `ok` on a file's own line.
-        let is_verbose = files.iter().all(|file| !file.is_terse)
-            && files.iter().flat_map(|file| file.output).any(|line| tap::is_tap(line.text));
-        for file in &files {
-            report.file(file, &summary, is_verbose);
+    let Report { mut run, shown, .. } = report;
+    lines.iter().rfind(|line| opens(line.text)).into_iter().for_each(|line| run.claim(line));
+    if let Some((closing, (counted_files, tests))) = after.first().and_then(|at| Some((at, count_line(at.text)?))) {
+        let (total, failed) =
+            if is_verbose { (tests, summary.failed_tests) } else { (counted_files, count(summary.failed.iter())) };
+        (run.count, run.shown) = (Count { total: Some(total), failed: Some(failed), ..shown }, Some(shown));
+        run.close(closing);
+        after.get(1).filter(|line| line.text.starts_with("Result: ")).into_iter().for_each(|line| run.claim(line));
+        if is_verbose && files.len() > counted_files as usize {
+            run.doubt_every_row(closing.number, "more files were read than the runner counts");
         }
-        let Report { mut run, shown, .. } = report;
-        lines.iter().rfind(|line| self.opens(line.text)).into_iter().for_each(|line| run.claim(line));
-        if let Some((closing, (counted_files, tests))) = after.first().and_then(|at| Some((at, count_line(at.text)?))) {
-            let (total, failed) =
-                if is_verbose { (tests, summary.failed_tests) } else { (counted_files, count(summary.failed.iter())) };
-            (run.count, run.shown) = (Count { total: Some(total), failed: Some(failed), ..shown }, Some(shown));
-            run.close(closing);
-            after.get(1).filter(|line| line.text.starts_with("Result: ")).into_iter().for_each(|line| run.claim(line));
-            if is_verbose && files.len() > counted_files as usize {
-                run.doubt_every_row(closing.number, "more files were read than the runner counts");
-            }
-        }
-        for line in lines.iter().chain(after.iter().take(3)) {
-            if let Some((_, reason)) = line.text.split_once("Further testing stopped:") {
-                run.stopped_early = true;
-                run.crash = run.crash.or(Some(Raised { message: Some(reason.trim()), ..raised_at(line) }));
-            }
-        }
-        vec![run]
     }
+    for line in lines.iter().chain(after.iter().take(3)) {
+        if let Some((_, reason)) = line.text.split_once("Further testing stopped:") {
+            run.stopped_early = true;
+            run.crash = run.crash.or(Some(Raised { message: Some(reason.trim()), ..raised_at(line) }));
+        }
+    }
+    vec![run]
 }
 
 /// One file's part of the progress.

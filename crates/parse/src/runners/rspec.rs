@@ -4,36 +4,25 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 
 use super::words::{figure, indented, numbered};
-use super::{Count, Input, Outline, Placement, Run, Runner, Subject};
+use super::{BuiltIn, Closes, Count, Framework, Input, Outline, Placement, Run, Subject};
 use crate::Status;
 use crate::lines::Line;
 
 /// The headings that can follow the tree.
 const SECTIONS: [&str; 5] = ["Pending:", "Failures:", "Deprecation Warnings:", "Top ", "Finished in "];
 
-pub(super) struct RSpec;
-
-impl Runner for RSpec {
-    fn name(&self) -> &str {
-        "rspec"
-    }
-
-    fn flag(&self) -> Option<&str> {
-        Some("--format=documentation")
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec![" (files took "]
-    }
-
-    fn placement(&self) -> Placement {
-        Placement::Unannounced
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        vec![read(input)]
-    }
-}
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework {
+        flag: Some("--format=documentation"),
+        seed: Some(("Randomized with seed ", "--seed ")),
+        closes: Closes::WhenRunAlone,
+        ..Framework::named("rspec")
+    },
+    placement: Placement::Unannounced,
+    signs: &[" (files took "],
+    read: |input| vec![read(input)],
+    ..BuiltIn::DEFAULT
+};
 
 fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
     let mut run = input.new_run();

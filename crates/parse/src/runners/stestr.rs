@@ -1,31 +1,27 @@
 //! stestr, and the `subunit-trace` that it grew from. Each result has a line, which starts with its worker's number.
 
-use super::{Count, Input, Run, Runner, raised_at};
+use super::{BuiltIn, Closes, Count, Framework, Input, Naming, Run, raised_at};
 use crate::lines::{Line, Lines};
 use crate::{FailureKind, Raised, Status, Test, traceback};
 
 const DISCOVERY: &str = "Failures during discovery";
 const FIXTURES: [&str; 4] = ["setUpClass (", "tearDownClass (", "setUpModule (", "tearDownModule ("];
 
-pub(super) struct Stestr;
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework { naming: Naming::DottedPaths, closes: Closes::Always, ..Framework::named("stestr") },
+    signs: &["] ... ", "Sum of execute time", DISCOVERY],
+    opens,
+    read,
+    ..BuiltIn::DEFAULT
+};
 
-impl Runner for Stestr {
-    fn name(&self) -> &str {
-        "stestr"
-    }
+fn opens(line: &str) -> bool {
+    line.starts_with('{') && result_line(line).is_some() || line == DISCOVERY
+}
 
-    fn signs(&self) -> Vec<&str> {
-        vec!["] ... ", "Sum of execute time", DISCOVERY]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        line.starts_with('{') && result_line(line).is_some() || line == DISCOVERY
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let is_discovery = input.lines.first().is_some_and(|line| line.text == DISCOVERY);
-        vec![if is_discovery { read_discovery(input) } else { read_results(input) }]
-    }
+fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
+    let is_discovery = input.lines.first().is_some_and(|line| line.text == DISCOVERY);
+    vec![if is_discovery { read_discovery(input) } else { read_results(input) }]
 }
 
 /// One result. A test that fails and then errors in its clean-up has two, and stestr counts both.
@@ -84,7 +80,7 @@ fn read_results<'a>(input: Input<'a, '_>) -> Run<'a> {
         Some(_) => read_totals(&mut run, &lines[totals..]),
         None => {
             // This run has looked for its count past these, so no other may start on one.
-            lines.iter().rfind(|line| Stestr.opens(line.text)).into_iter().for_each(|line| run.claim(line));
+            lines.iter().rfind(|line| opens(line.text)).into_iter().for_each(|line| run.claim(line));
             doubt_unchecked(&mut run);
         }
     }
@@ -156,9 +152,8 @@ fn doubt_unchecked(run: &mut Run<'_>) {
 fn read_discovery<'a>(input: Input<'a, '_>) -> Run<'a> {
     const FAILED: &str = "Failed to import test module: ";
     let mut run = input.new_run();
-    let is_end = |line: &Line<'_>| {
-        line.text.starts_with("The above traceback was encountered during") || Stestr.opens(line.text)
-    };
+    let is_end =
+        |line: &Line<'_>| line.text.starts_with("The above traceback was encountered during") || opens(line.text);
     let lines = &input.lines[1..];
     let lines = &lines[..lines.iter().position(is_end).unwrap_or(lines.len())];
     for module in lines.chunk_by(|_, next| !next.text.starts_with(FAILED)) {

@@ -9,45 +9,41 @@ use foldhash::{HashMap, HashSet};
 use self::selection::{Selections, selected};
 use self::suites::{build_outcomes, class_outcome, settle_classes};
 use super::words::figure;
-use super::{Count, Input, Outline, Run, Runner, Subject, fails, join};
+use super::{BuiltIn, Count, Framework, Input, Naming, Outline, Run, Subject, fails, join};
 use crate::Status;
 use crate::lines::Line;
 
-pub(super) struct Surefire;
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework {
+        flag: Some("-Dsurefire.reportFormat=plain -Dsurefire.useFile=false"),
+        naming: Naming::JavaMethods,
+        ..Framework::named("surefire")
+    },
+    signs: &["T E S T S", "Tests run: ", "COMPILATION ERROR"],
+    opens,
+    read: read_runs,
+    ..BuiltIn::DEFAULT
+};
 
-impl Runner for Surefire {
-    fn name(&self) -> &str {
-        "surefire"
-    }
+fn opens(line: &str) -> bool {
+    let text = without_level(line);
+    // `mvn -q` leaves out the banner.
+    matches!(text, "T E S T S" | "COMPILATION ERROR :") || count(text).is_some() && class_counted(text).is_some()
+}
 
-    fn flag(&self) -> Option<&str> {
-        Some("-Dsurefire.reportFormat=plain -Dsurefire.useFile=false")
+fn read_runs<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
+    let Some(selections) = Selections::find(input) else { return vec![read(input, None)] };
+    // Which command printed a run depends on all the others, so they are read together.
+    let (mut runs, mut lines, mut previous) = (Vec::new(), input.lines, 0);
+    while let Some(start) = lines.iter().position(|line| opens(line.text)) {
+        let first = &lines[start];
+        let mut run = read(Input { lines: &lines[start..], ..input }, selections.of_run(previous, first.number));
+        run.claim(first);
+        previous = run.span().map_or(first.number, |(_, last)| last);
+        lines = &lines[lines.partition_point(|line| line.number <= previous)..];
+        runs.push(run);
     }
-
-    fn signs(&self) -> Vec<&str> {
-        vec!["T E S T S", "Tests run: ", "COMPILATION ERROR"]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        let text = without_level(line);
-        // `mvn -q` leaves out the banner.
-        matches!(text, "T E S T S" | "COMPILATION ERROR :") || count(text).is_some() && class_counted(text).is_some()
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let Some(selections) = Selections::find(input) else { return vec![read(input, None)] };
-        // Which command printed a run depends on all the others, so they are read together.
-        let (mut runs, mut lines, mut previous) = (Vec::new(), input.lines, 0);
-        while let Some(start) = lines.iter().position(|line| self.opens(line.text)) {
-            let first = &lines[start];
-            let mut run = read(Input { lines: &lines[start..], ..input }, selections.of_run(previous, first.number));
-            run.claim(first);
-            previous = run.span().map_or(first.number, |(_, last)| last);
-            lines = &lines[lines.partition_point(|line| line.number <= previous)..];
-            runs.push(run);
-        }
-        runs
-    }
+    runs
 }
 
 fn read<'a>(input: Input<'a, '_>, selection: Option<&'a str>) -> Run<'a> {
@@ -58,7 +54,7 @@ fn read<'a>(input: Input<'a, '_>, selection: Option<&'a str>) -> Run<'a> {
         if run.closed.is_some() && failed > run.count.failed { read_run(input, selection, true) } else { run };
     let last = run.span().map(|(_, last)| last).or(input.lines.first().map(|line| line.number)).unwrap_or(0);
     let after = &input.lines[input.lines.partition_point(|line| line.number <= last)..];
-    run.suites.extend(build_outcomes(after.iter().take_while(|line| !Surefire.opens(line.text))));
+    run.suites.extend(build_outcomes(after.iter().take_while(|line| !opens(line.text))));
     run
 }
 

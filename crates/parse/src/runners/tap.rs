@@ -10,30 +10,22 @@ use nom::{IResult, Parser};
 
 use super::trace::{describe, exception, place};
 use super::words::indented;
-use super::{Count, Input, Outline, Run, Runner, Subject, fails, raised_at};
+use super::{BuiltIn, Count, Framework, Input, Naming, Outline, Run, Subject, fails, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
-pub(super) struct Tap;
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework { naming: Naming::NumberedTitles, times_follow_titles: true, ..Framework::named("tap") },
+    signs: &["TAP version ", "ok 1"],
+    opens,
+    read: |input| vec![read(input)],
+    ..BuiltIn::DEFAULT
+};
 
-impl Runner for Tap {
-    fn name(&self) -> &str {
-        "tap"
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec!["TAP version ", "ok 1"]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        line.starts_with("TAP version ")
-            || plan(line).is_some()
-            || point(line).is_ok_and(|(_, (_, number))| number == Some("1"))
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        vec![read(input)]
-    }
+fn opens(line: &str) -> bool {
+    line.starts_with("TAP version ")
+        || plan(line).is_some()
+        || point(line).is_ok_and(|(_, (_, number))| number == Some("1"))
 }
 
 fn read<'a>(input: Input<'a, '_>) -> Run<'a> {

@@ -8,9 +8,9 @@ use foldhash::HashMap;
 use memchr::memmem::Finder;
 
 use self::tree::Tree;
-use super::{Count, Input, Placement, Run, Runner, fails, raised_at};
+use super::{BuiltIn, Closes, Count, Framework, Input, Naming, Placement, Run, fails, raised_at};
+use crate::count::count;
 use crate::lines::{Line, Lines};
-use crate::run::count::count;
 use crate::{FailureKind, Raised, Status, Test, traceback};
 
 /// How wide its rules are. Those of `unittest` are 70 wide.
@@ -18,43 +18,30 @@ const WIDTH: usize = 79;
 
 static RAN: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("-\nRan "));
 
-pub(crate) struct Trial;
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework {
+        flag: Some("--reporter=verbose"),
+        programs: &["trial", "trial3", "twisted.trial"],
+        naming: Naming::DottedPaths,
+        closes: Closes::Always,
+        ..Framework::named("trial")
+    },
+    placement: Placement::Section,
+    signs: &["Ran "],
+    opens: |line| line.ends_with(']') && tree::is_result(line),
+    read,
+    ..BuiltIn::DEFAULT
+};
 
-impl Runner for Trial {
-    fn name(&self) -> &str {
-        "trial"
+fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
+    let (mut runs, mut rest, mut search) = (Vec::new(), input.section, input.section);
+    while let Some(rule) = search.next_with(&RAN) {
+        let Some(closing) = closing(rule.text, search) else { continue };
+        runs.push(read_run(rest.split_before(rule.number), Some(closing), input));
+        rest.skip_past(closing.last_line);
     }
-
-    fn flag(&self) -> Option<&str> {
-        Some("--reporter=verbose")
-    }
-
-    fn placement(&self) -> Placement {
-        Placement::Section
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec!["Ran "]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        line.ends_with(']') && tree::is_result(line)
-    }
-
-    fn is_program(&self, word: &str) -> bool {
-        matches!(word.rsplit('/').next(), Some("trial" | "trial3" | "twisted.trial"))
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let (mut runs, mut rest, mut search) = (Vec::new(), input.section, input.section);
-        while let Some(rule) = search.next_with(&RAN) {
-            let Some(closing) = closing(rule.text, search) else { continue };
-            runs.push(read_run(rest.split_before(rule.number), Some(closing), input));
-            rest.skip_past(closing.last_line);
-        }
-        runs.extend(Some(read_run(rest, None, input)).filter(|run| run.span().is_some()));
-        runs
-    }
+    runs.extend(Some(read_run(rest, None, input)).filter(|run| run.span().is_some()));
+    runs
 }
 
 /// The end of a run.

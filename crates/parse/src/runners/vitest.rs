@@ -12,36 +12,31 @@ use nom::{IResult, Parser};
 
 use super::trace::{exception, place};
 use super::words::{figure, indented, title_lines};
-use super::{Count, Input, Outline, Run, Runner, SEPARATOR, Subject, fails, join};
+use super::{BuiltIn, Closes, Count, Framework, Input, Naming, Outline, Run, SEPARATOR, Subject, fails, join};
 use crate::lines::Line;
 use crate::{Raised, Status, Test};
 
-pub(super) struct Vitest;
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework {
+        flag: Some("--reporter=verbose"),
+        seed: Some(("Running tests with seed \"", "--sequence.seed=")),
+        naming: Naming::TitlesWithoutLastNumber,
+        times_follow_titles: true,
+        closes: Closes::WhenRunAlone,
+        ..Framework::named("vitest")
+    },
+    signs: &[" RUN  v"],
+    opens: |line| version(line).is_some(),
+    read: read_runs,
+    ..BuiltIn::DEFAULT
+};
 
-impl Runner for Vitest {
-    fn name(&self) -> &str {
-        "vitest"
-    }
-
-    fn flag(&self) -> Option<&str> {
-        Some("--reporter=verbose")
-    }
-
-    fn signs(&self) -> Vec<&str> {
-        vec![" RUN  v"]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        version(line).is_some()
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let run = read(input, false);
-        // The default report has trees too, but of some tests only, and some versions leave their suites out.
-        let has_all = |tree: &Run<'_>| tree.adds_up() && tree.rows.len() > run.rows.len();
-        let tree = (!run.adds_up()).then(|| read(input, true));
-        vec![tree.filter(has_all).unwrap_or(run)]
-    }
+fn read_runs<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
+    let run = read(input, false);
+    // The default report has trees too, but of some tests only, and some versions leave their suites out.
+    let has_all = |tree: &Run<'_>| tree.adds_up() && tree.rows.len() > run.rows.len();
+    let tree = (!run.adds_up()).then(|| read(input, true));
+    vec![tree.filter(has_all).unwrap_or(run)]
 }
 
 fn read<'a>(input: Input<'a, '_>, as_tree: bool) -> Run<'a> {

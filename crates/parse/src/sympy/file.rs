@@ -5,8 +5,8 @@
 
 use super::syntax::{dots, outcome, test_name, trailing_outcome, without_banner};
 use crate::Status;
+use crate::count::count;
 use crate::lines::Line;
-use crate::run::count::count;
 
 /// Why a line that starts with a name may be output instead. The least doubtful come first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -19,7 +19,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::syntax::{DOTS, Description, HeaderKind, THIN_RULE, description, heading};
+use super::syntax::{DOTS, Description, HeaderKind, THIN_RULE, description, heading, is_test_name};
 use crate::lines::{Line, Lines};
 use crate::shell;
 
@@ -56,7 +56,7 @@ pub(super) fn shows_in(mut lines: Lines<'_>) -> bool {
 
 /// Whether the line is a function or a test in a layer, with `ok`.
 pub(super) fn is_pass(line: &str) -> bool {
-    line.strip_suffix(" ... ok").is_some_and(|text| is_dotted_test(text) || super::is_test_name(text.trim_start()))
+    line.strip_suffix(" ... ok").is_some_and(|text| is_dotted_test(text) || is_test_name(text.trim_start()))
 }
 
 /// Whether the text is the outcome of a skip: `skipped no till`, or nose's `SKIP: no till`.

@@ -4,7 +4,7 @@ use super::progress::{Fit, OutcomeWord, TestHeader, VerboseLines};
 use super::report::DecidingBlocks;
 use super::syntax::{FinalStatus, HeaderKind};
 use crate::Status;
-use crate::run::count::count;
+use crate::count::count;
 
 /// A status and the line that gives it, or none where the log does not tell.
 pub(super) type StatusOnLine = Option<(Status, u32)>;

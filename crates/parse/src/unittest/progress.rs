@@ -8,9 +8,10 @@ use std::ops::Range;
 use bumpalo::Bump;
 use memchr::memchr_iter;
 
+use super::dialect::Dialect;
+use super::nose2;
 use super::outcome::is_failure;
 use super::syntax::{DOTS, Description, HeaderKind, description, leading_outcome, trailing_outcome};
-use super::{Dialect, nose2};
 use crate::Status;
 use crate::lines::{Line, Lines};
 

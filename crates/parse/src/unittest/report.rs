@@ -6,9 +6,10 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 
+use super::dialect::Dialect;
+use super::nose2;
 use super::syntax::{Description, FinalStatus, HeaderKind, THICK_RULE, THIN_RULE};
 use super::syntax::{description, final_status_line, heading, outcome, ran_line};
-use super::{Dialect, nose2};
 use crate::lines::{Line, Lines};
 use crate::runners::trial;
 use crate::{Raised, Status, shell, traceback};

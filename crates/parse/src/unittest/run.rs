@@ -7,9 +7,9 @@ use super::printed::quoted_blocks;
 use super::progress::{TestHeader, VerboseLines, docstring_in};
 use super::report::{DecidingBlocks, FailureBlock, RanLine};
 use super::syntax::HeaderKind;
+use crate::count::count;
 use crate::lines::Lines;
 use crate::run::Run;
-use crate::run::count::count;
 use crate::{Echo, FailureKind, Raised, Status, Test};
 
 /// What has been read of one run.

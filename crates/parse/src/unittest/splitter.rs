@@ -2,15 +2,15 @@
 
 use memchr::memchr3;
 
-use super::Dialect;
+use super::dialect::{Dialect, NOSE2};
 use super::progress::TestHeader;
 use super::report::{self, RanLine};
 use super::run::UnittestRun;
 use super::syntax::{self, DOTS, THICK_RULE, THIN_RULE};
 use super::tally::Dots;
+use crate::count::count;
 use crate::lines::Lines;
 use crate::run::Run;
-use crate::run::count::count;
 use crate::runner::Input;
 use crate::{Echo, shell, traceback};
 
@@ -72,7 +72,7 @@ impl<'a> RunSplitter<'a> {
         let since = nose2_commands.partition_point(|&line| line < self.since_run.number());
         let is_nose2 = nose2_commands.get(since).is_some_and(|&line| line < end);
         self.dialect = if is_nose2 { Dialect::Nose2 } else { usual };
-        self.rows.framework = is_nose2.then_some("nose2");
+        self.rows.framework = is_nose2.then_some(NOSE2);
     }
 
     /// Reads on until `stop` bytes are left.

@@ -12,7 +12,7 @@ use nom::sequence::{delimited, preceded, separated_pair, terminated};
 use nom::{IResult, Parser};
 
 use crate::Status;
-use crate::runners::join_two;
+use crate::id::join_two;
 
 pub(super) const DOTS: &str = " ... ";
 pub(super) const THICK_RULE: &str = "======================================================================";
@@ -237,4 +237,14 @@ pub(super) fn final_status_line(line: &str) -> IResult<&str, FinalStatus> {
 /// Reads the outcomes that a run without `-v` shows: `..F.sEx`.
 pub(super) fn dots(line: &str) -> IResult<&str, &str> {
     take_while1(|c| matches!(c, '.' | 'F' | 'E' | 's' | 'x' | 'u')).parse(line)
+}
+
+/// `test_total (shop.tests.CartTests)`, alone or before ` ... `.
+pub(super) fn is_test_name(line: &str) -> bool {
+    let is_dotted = |name: &str| name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '.');
+    let Some((method, rest)) = line.strip_prefix("test").and_then(|rest| rest.split_once(' ')) else { return false };
+    let class = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'));
+    class.is_some_and(|(class, rest)| {
+        is_dotted(method) && class.contains('.') && is_dotted(class) && (rest.is_empty() || rest.starts_with(" ..."))
+    })
 }

@@ -8,9 +8,9 @@ use super::report::RanLine;
 use super::run::UnittestRun;
 use super::syntax::{self, HeaderKind, THICK_RULE, THIN_RULE};
 use crate::Status;
+use crate::count::{Count, count};
 use crate::lines::Lines;
 use crate::run::Run;
-use crate::run::count::{Count, count};
 
 /// What stands before a run's first name, block or closing count.
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 
-use testsift_parse::{FailureKind, Log, Reader, Reading, TakenFor, Tally};
+use testsift_parse::{FailureKind, LineKind, Log, Reader, Reading, Tally};
 
 use crate::{corpus, in_repository, read, statuses};
 
@@ -262,7 +262,7 @@ fn a_trace_has_every_line_and_points_at_each_result() {
         let trace = reader.trace(&log);
         assert!(trace.iter().map(|line| line.text).eq(text.lines()), "{name}");
         for test in reader.read(&log).tests {
-            assert_eq!(trace[test.line as usize - 1].taken_for, TakenFor::Result, "{name}: {}", test.id);
+            assert_eq!(trace[test.line as usize - 1].taken_for, LineKind::Result, "{name}: {}", test.id);
         }
     }
 }

@@ -12,10 +12,8 @@ use serde::Deserialize;
 use super::{Package, build_error, compiler_error, package_line};
 use crate::lines::Line;
 use crate::runners::json::Text;
-use crate::runners::{Input, Run, Runner};
+use crate::runners::{BuiltIn, Framework, Input, Run};
 use crate::{Raised, Status};
-
-pub(in crate::runners) struct GoJson;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase", bound(deserialize = "'de: 'a"))]
@@ -38,51 +36,44 @@ fn event(line: &str) -> Option<Event<'_>> {
     is_known.then_some(event)
 }
 
-impl Runner for GoJson {
-    fn name(&self) -> &str {
-        "go"
-    }
+pub(crate) const RUNNER: BuiltIn = BuiltIn {
+    framework: Framework { flag: None, ..super::RUNNER.framework },
+    signs: &["\"Action\":"],
+    opens: |line| event(line).is_some(),
+    read,
+    ..BuiltIn::DEFAULT
+};
 
-    fn signs(&self) -> Vec<&str> {
-        vec!["\"Action\":"]
-    }
-
-    fn opens(&self, line: &str) -> bool {
-        event(line).is_some()
-    }
-
-    fn read<'a>(&self, input: Input<'a, '_>) -> Vec<Run<'a>> {
-        let (open, compiler_errors) = (HashMap::default(), HashMap::default());
-        let mut stream =
-            Stream { input, open, compiler_errors, runs: Vec::new(), has_output: false, has_own_output: false };
-        let mut since_event = 0;
-        for (index, line) in input.lines.iter().enumerate() {
-            if let Some(event) = event(line.text) {
-                stream.read(&event, line);
-                since_event = index + 1;
-            } else if stream.open.is_empty() && !stream.runs.is_empty() && !line.text.starts_with('{') {
-                break;
-            } else if let Some((note, (_, name))) =
-                package_line(line.text).ok().filter(|_| line.text.ends_with(" failed]"))
-            {
-                // Before Go 1.24, a package that did not build is plain text among the events.
-                let error = build_error(Input { before: &input.lines[since_event..index], ..input }, name);
-                stream.runs.push(Package::new(input).end(line, name, false, note, error, input.arena));
-                since_event = index + 1;
-            }
+fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
+    let (open, compiler_errors) = (HashMap::default(), HashMap::default());
+    let mut stream =
+        Stream { input, open, compiler_errors, runs: Vec::new(), has_output: false, has_own_output: false };
+    let mut since_event = 0;
+    for (index, line) in input.lines.iter().enumerate() {
+        if let Some(event) = event(line.text) {
+            stream.read(&event, line);
+            since_event = index + 1;
+        } else if stream.open.is_empty() && !stream.runs.is_empty() && !line.text.starts_with('{') {
+            break;
+        } else if let Some((note, (_, name))) = package_line(line.text).ok().filter(|_| line.text.ends_with(" failed]"))
+        {
+            // Before Go 1.24, a package that did not build is plain text among the events.
+            let error = build_error(Input { before: &input.lines[since_event..index], ..input }, name);
+            stream.runs.push(Package::new(input).end(line, name, false, note, error, input.arena));
+            since_event = index + 1;
         }
-        let Stream { open, mut runs, .. } = stream;
-        runs.extend(open.into_iter().map(|(name, (package, _))| package.cut_short(name, input.arena)));
-        runs.sort_by_key(Run::span);
-        // The compiler's events belong to no package.
-        if runs.is_empty() {
-            runs.push(input.new_run());
-        }
-        if let Some((run, last)) = runs.last_mut().zip(input.lines[..since_event].last()) {
-            run.claim(last);
-        }
-        runs
     }
+    let Stream { open, mut runs, .. } = stream;
+    runs.extend(open.into_iter().map(|(name, (package, _))| package.cut_short(name, input.arena)));
+    runs.sort_by_key(Run::span);
+    // The compiler's events belong to no package.
+    if runs.is_empty() {
+        runs.push(input.new_run());
+    }
+    if let Some((run, last)) = runs.last_mut().zip(input.lines[..since_event].last()) {
+        run.claim(last);
+    }
+    runs
 }
 
 struct Stream<'a, 'l> {

@@ -3,11 +3,11 @@
 use serde::Deserialize;
 
 use super::{Document, Format, Text, seconds};
-use crate::runners::{Count, Run, SEPARATOR, fails, join};
+use crate::runners::{Count, Framework, Run, SEPARATOR, fails, join};
 use crate::{Status, pytest};
 
-pub(in crate::runners) static CTRF: Format = Format {
-    name: "ctrf",
+pub(crate) static FORMAT: Format = Format {
+    framework: Framework::named("ctrf"),
     first_keys: &["\"reportFormat\"", "\"results\""],
     signatures: &["\"CTRF\"", "\"tool\""],
     has_keys: |keys| keys.contains(&"results"),

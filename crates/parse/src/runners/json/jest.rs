@@ -4,19 +4,19 @@ use serde::Deserialize;
 
 use super::{Document, Format, Text, seconds};
 use crate::Status;
-use crate::runners::{Count, Outline, Run, SEPARATOR, fails, join};
+use crate::runners::{Count, Outline, Run, SEPARATOR, fails, jest, join, vitest};
 
 const SIGNATURES: &[&str] = &["\"numTotalTests\""];
 
-pub(in crate::runners) static JEST: Format = Format {
-    name: "jest",
+pub(crate) static JEST: Format = Format {
+    framework: jest::RUNNER.framework,
     first_keys: &["\"numFailedTestSuites\""],
     signatures: SIGNATURES,
     has_keys: |keys| has_results(keys) && !is_vitests(keys),
     read,
 };
-pub(in crate::runners) static VITEST: Format = Format {
-    name: "vitest",
+pub(crate) static VITEST: Format = Format {
+    framework: vitest::RUNNER.framework,
     first_keys: &["\"numTotalTestSuites\""],
     signatures: SIGNATURES,
     has_keys: |keys| has_results(keys) && is_vitests(keys),

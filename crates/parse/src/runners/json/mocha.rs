@@ -6,11 +6,11 @@ use serde::Deserialize;
 use super::{Document, Format, Text, seconds};
 use crate::Status;
 use crate::lines::Line;
-use crate::runners::mocha::is_hook;
+use crate::runners::mocha::{self, is_hook};
 use crate::runners::{Count, Run, SEPARATOR, join};
 
-pub(in crate::runners) static MOCHA: Format = Format {
-    name: "mocha",
+pub(crate) static FORMAT: Format = Format {
+    framework: mocha::RUNNER.framework,
     first_keys: &["\"stats\""],
     signatures: &["\"passes\""],
     has_keys: |keys| keys.contains(&"stats") && keys.contains(&"passes"),

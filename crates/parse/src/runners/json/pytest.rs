@@ -6,8 +6,8 @@ use super::{Document, Format, Text};
 use crate::runners::{Count, Run, fails};
 use crate::{FailureKind, Raised, Status, Test, pytest};
 
-pub(in crate::runners) static PYTEST: Format = Format {
-    name: "pytest",
+pub(crate) static FORMAT: Format = Format {
+    framework: pytest::RUNNER.framework,
     first_keys: &["\"created\""],
     signatures: &["\"exitcode\""],
     has_keys: |keys| ["created", "exitcode", "summary"].iter().all(|key| keys.contains(key)),

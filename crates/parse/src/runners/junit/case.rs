@@ -43,7 +43,7 @@ impl<'a> Case<'a> {
             Writer::Pytest => arena.alloc_str(&node_id(class, name, file)),
             // Node calls every class `test`, so only the suites tell its tests apart.
             Writer::Unnamed if class == "test" => suites.id(name, arena),
-            _ if class.is_empty() && suites.depth() > 1 => suites.id(name, arena),
+            _ if class.is_empty() && suites.len() > 1 => suites.id(name, arena),
             // jest-junit gives the suites and the title as both.
             _ if class == name => join([file, name], SEPARATOR, arena),
             _ => join([class, name], "#", arena),

@@ -18,9 +18,8 @@ use nom::combinator::{eof, opt, recognize};
 use nom::sequence::terminated;
 use nom::{IResult, Parser};
 
-use super::Run;
-use super::find::gaps;
 use crate::lines::{Line, Lines};
+use crate::run::Run;
 
 /// No runner reports in fewer lines.
 const FEWEST_LINES: usize = 2;
@@ -50,37 +49,37 @@ pub(crate) fn prefixed(line: &str) -> Option<(&str, &str)> {
     prefix.contains(|c: char| c.is_ascii_lowercase() || c.is_ascii_digit()).then(|| (prefix.trim_start(), rest))
 }
 
-/// Adds the runs of each package in `lines` to `plain`, the runs that were read with no thought of prefixes.
+/// Adds the runs of each package in `lines` to `plain`, the runs that were read without removing any prefix, in order.
 pub(super) fn with_packages<'a>(
     mut plain: Vec<Run<'a>>,
     lines: Lines<'a>,
     arena: &'a Bump,
     read: impl Fn(Lines<'a>) -> Vec<Run<'a>>,
 ) -> Vec<Run<'a>> {
-    plain.sort_by_key(Run::span);
     let mut cursor = lines;
     let is_sound: Vec<_> = plain.iter().map(|run| is_sound(run, &mut cursor)).collect();
     let sound = plain.iter().zip(&is_sound).filter_map(|(run, is_sound)| run.span.filter(|_| *is_sound));
     let mut packages: BTreeMap<&str, Vec<Line<'a>>> = BTreeMap::new();
-    for line in gaps(lines, sound).into_iter().flatten() {
+    for line in lines.outside(sound).into_iter().flatten() {
         if let Some((prefix, text)) = prefixed(line.text) {
             packages.entry(prefix).or_default().push(Line { text, ..line });
         }
     }
-    let (mut runs, mut taken) = (Vec::new(), Vec::new());
+    let mut runs = Vec::new();
+    let mut package_lines = Vec::new();
     for (prefix, own) in packages.into_iter().filter(|(_, own)| own.len() >= FEWEST_LINES) {
         let mut found = read(Lines::new(text_of(&own, arena), 1));
         if found.iter().any(|run| run.names().next().is_some() || run.check().counts.is_some()) {
             found.iter_mut().for_each(|run| put_back(run, prefix, &own));
             runs.append(&mut found);
-            taken.extend(own.iter().map(|line| line.number));
+            package_lines.extend(own.iter().map(|line| line.number));
         }
     }
     if runs.is_empty() {
         return plain;
     }
     // A runner that allows for output before its own words has read a mixture of the packages.
-    taken.sort_unstable();
+    package_lines.sort_unstable();
     let rows: usize = runs.iter().map(|run| run.rows.len()).sum();
     let mut is_sound = is_sound.into_iter();
     plain.retain(|run| {
@@ -88,8 +87,8 @@ pub(super) fn with_packages<'a>(
             return true;
         }
         let own_lines = || run.rows.iter().map(|row| row.test.line).chain(run.closed);
-        let prefixed = own_lines().filter(|line| taken.binary_search(line).is_ok()).count();
-        let opens_prefixed = run.span.is_some_and(|(first, _)| taken.binary_search(&first).is_ok());
+        let prefixed = own_lines().filter(|line| package_lines.binary_search(line).is_ok()).count();
+        let opens_prefixed = run.span.is_some_and(|(first, _)| package_lines.binary_search(&first).is_ok());
         prefixed * 2 < own_lines().count() || prefixed == 0 && !opens_prefixed
     });
     // What stands inside a run that has no prefix, one of its tests printed.

@@ -2,8 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Run, TestRow, fails};
-use crate::{FailureKind, Raised, Status};
+use crate::run::{Run, TestRow, fails};
+use crate::{FailureKind, Raised, Status, Test};
 
 /// They are the same tests if there are as many, with names that end alike.
 ///
@@ -67,7 +67,7 @@ fn keep_failures<'a>(kept: &mut [Run<'a>], dropped: &[Run<'a>]) {
             let row = &mut kept[index].rows[row];
             if matches!(row.test.status, Status::Passed | Status::Xpassed) && row.test.retries == 0 {
                 let line = failed.test.line;
-                (row.test.status, row.test.line, row.test.first_line) = (failed.test.status, line, line);
+                row.test = Test { status: failed.test.status, line, first_line: line, ..row.test };
                 let own = Some(failed.raised).filter(|own| *own != Raised::default());
                 row.raised = own.or(raised.get(failed.test.id).copied()).unwrap_or_default();
             }

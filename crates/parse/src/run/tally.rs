@@ -1,63 +1,10 @@
-//! Holds a run's rows against the runner's own count.
+//! Compares a run's rows with the runner's own count.
 
 use foldhash::HashSet;
 
 use super::{Run, fails};
-use crate::{Counts, FailureKind, Status, Tally};
-
-/// The figures that a runner closes with. Each is checked only if it is stated.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(crate) struct Count {
-    /// With the unexpected passes, unless `xpassed` is stated.
-    pub(crate) passed: Option<u32>,
-    /// With the errors, unless `errors` is stated.
-    pub(crate) failed: Option<u32>,
-    /// Skipped and pending tests, with the expected failures unless `xfailed` is stated.
-    pub(crate) skipped: Option<u32>,
-    pub(crate) errors: Option<u32>,
-    pub(crate) xfailed: Option<u32>,
-    pub(crate) xpassed: Option<u32>,
-    /// Tries that were repeated, which are no part of the total.
-    pub(crate) retries: Option<u32>,
-    pub(crate) total: Option<u32>,
-}
-
-impl Count {
-    /// Adds to one figure, which is then stated.
-    pub(crate) fn add(figure: &mut Option<u32>, more: u32) {
-        *figure = Some(figure.unwrap_or(0).saturating_add(more));
-    }
-
-    /// The passed, failed, skipped and total of tests with these statuses.
-    pub(crate) fn of(statuses: impl IntoIterator<Item = Status>) -> Self {
-        Self::default().recount(statuses)
-    }
-
-    /// The count of tests with these statuses, which sets apart the statuses that this one does.
-    pub(crate) fn recount(&self, statuses: impl IntoIterator<Item = Status>) -> Self {
-        let [errors, xfailed, xpassed] = [self.errors, self.xfailed, self.xpassed].map(|stated| stated.and(Some(0)));
-        let zero = Some(0);
-        let mut count =
-            Self { passed: zero, failed: zero, skipped: zero, errors, xfailed, xpassed, retries: None, total: zero };
-        for status in statuses {
-            let figure = match status {
-                Status::Error if errors.is_some() => &mut count.errors,
-                Status::Xfailed if xfailed.is_some() => &mut count.xfailed,
-                Status::Xpassed if xpassed.is_some() => &mut count.xpassed,
-                Status::Passed | Status::Xpassed => &mut count.passed,
-                Status::Failed | Status::Error => &mut count.failed,
-                Status::Skipped | Status::Xfailed => &mut count.skipped,
-            };
-            Self::add(figure, 1);
-            Self::add(&mut count.total, 1);
-        }
-        count
-    }
-
-    fn by_status(&self) -> [Option<u32>; 6] {
-        [self.passed, self.failed, self.skipped, self.errors, self.xfailed, self.xpassed]
-    }
-}
+use crate::count::{Count, count};
+use crate::{Counts, FailureKind, Tally};
 
 /// A closing count that the rows do not match.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -102,21 +49,16 @@ fn listed(parts: &[String]) -> String {
     }
 }
 
-/// A number of things, as the runners' arithmetic holds it.
-pub(crate) fn count(items: impl Iterator) -> u32 {
-    u32::try_from(items.count()).unwrap_or(u32::MAX)
-}
-
-/// What came of holding a run against its count.
-pub(super) struct Check {
-    pub(super) tally: Tally,
+/// What came of comparing a run with its count.
+pub(crate) struct Check {
+    pub(crate) tally: Tally,
     /// None if the runner stated no figure.
-    pub(super) counts: Option<Counts>,
-    pub(super) hides_passes: bool,
+    pub(crate) counts: Option<Counts>,
+    pub(crate) hides_passes: bool,
     /// More passes may have been read than there were.
-    pub(super) has_spare_passes: bool,
+    pub(crate) has_spare_passes: bool,
     /// How many passes the runner counts, named or not.
-    pub(super) passes: u32,
+    pub(crate) passes: u32,
 }
 
 impl Run<'_> {
@@ -140,7 +82,7 @@ impl Run<'_> {
     }
 
     /// The two sides of a tally that disagrees, whose totals are `counts`.
-    pub(super) fn mismatch(&self, counts: Counts) -> Mismatch {
+    pub(crate) fn mismatch(&self, counts: Counts) -> Mismatch {
         Mismatch { said: self.count, read: self.shown.unwrap_or_else(|| self.count_rows()), counts, line: self.closed }
     }
 
@@ -150,7 +92,7 @@ impl Run<'_> {
     /// PASSED tests/test_cart.py::test_adds
     /// === 1 failed, 1 passed in 0.02s ===
     /// ```
-    pub(super) fn line_of_unread_failures(&self, check: &Check) -> Option<u32> {
+    pub(crate) fn line_of_unread_failures(&self, check: &Check) -> Option<u32> {
         let failures = |count: Count| count.failed.unwrap_or(0).saturating_add(count.errors.unwrap_or(0));
         let counted = failures(self.count);
         if counted == 0 || self.unread_failures.is_some() {
@@ -171,7 +113,7 @@ impl Run<'_> {
         self.closed.or(self.span.map(|(_, last)| last)).filter(|_| counted > read)
     }
 
-    pub(super) fn check(&self) -> Check {
+    pub(crate) fn check(&self) -> Check {
         let (said, read) = (self.count, self.shown.unwrap_or_else(|| self.count_rows()));
         if said == Count::default() {
             return Check {

@@ -1,8 +1,6 @@
 //! Whose a file is, and its path inside the repository.
 
-use memchr::{memchr_iter, memmem};
-
-use crate::Reading;
+use memchr::memchr_iter;
 
 /// Whether a Python file is neither in an installed package nor in Python itself.
 pub(crate) fn is_in_project(path: &str) -> bool {
@@ -24,28 +22,8 @@ pub(crate) fn from_root(path: &str) -> &str {
         if folder == "testbed" || is_top && matches!(folder, "app" | "repo") || is_owner_and_repo(folder) {
             return inside.trim_start_matches("./");
         }
-        (rest, is_top) = (inside, false);
+        rest = inside;
+        is_top = false;
     }
     path.trim_start_matches("./")
-}
-
-/// Where a log's runner says that it was started.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Checkout<'a>(Option<&'a str>);
-
-impl<'a> Checkout<'a> {
-    /// Reads pytest's `rootdir: /srv/shop, configfile: tox.ini` or Vitest's ` RUN  v3.2.4 /srv/shop`.
-    pub(super) fn of(text: &'a str, reading: &Reading<'_>) -> Self {
-        let after = |start: &str| text[memmem::find(text.as_bytes(), start.as_bytes())? + start.len()..].lines().next();
-        Self(match reading.framework {
-            Some("pytest") => after("\nrootdir: ").and_then(|line| line.split(", ").next()),
-            Some("vitest") => after(" RUN  v").and_then(|line| Some(line.split_once(' ')?.1)),
-            _ => None,
-        })
-    }
-
-    pub(super) fn relative(self, path: &'a str) -> &'a str {
-        let path = from_root(path);
-        self.0.and_then(|root| path.strip_prefix(root.trim_end())?.strip_prefix('/')).unwrap_or(path)
-    }
 }

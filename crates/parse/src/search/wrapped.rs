@@ -1,4 +1,4 @@
-//! Rejoins the lines of Python's runners that a terminal broke at its right edge.
+//! Rejoins the lines of a section that a terminal broke at its right edge.
 //!
 //! Such a log has no line wider than the terminal, and a pile of lines exactly as wide that stop in
 //! mid-word. A wrong join loses a result, so both signs are needed.
@@ -15,7 +15,7 @@ const ENOUGH_BREAKS: usize = 3;
 const STATUSES: [&str; 7] = ["PASSED", "FAILED", "ERROR", "SKIPPED", "XFAIL", "XPASS", "FAIL"];
 
 /// The same lines, of a log that is `width` wide, with each broken one whole. Their numbers stay.
-pub(crate) fn rejoined<'a>(lines: Lines<'a>, width: usize, arena: &'a Bump) -> Lines<'a> {
+pub(super) fn rejoined<'a>(lines: Lines<'a>, width: usize, arena: &'a Bump) -> Lines<'a> {
     let breaks = breaks(lines.rest(), width);
     if breaks.is_empty() {
         return lines;

@@ -1,15 +1,13 @@
-//! Holds runs against what the log shows of the script around them: its commands and its exit code.
+//! Compares runs with what the log shows of the script around them: its commands and its exit code.
 //!
-//! The code under test can print anything that a runner prints, and can end the process. Here it is found out.
+//! The code under test can print anything that a runner prints, and can end the process. These checks detect that.
 
 use std::cell::OnceCell;
 
-use super::{Run, fails};
+use crate::framework::Closes;
 use crate::harness::MarkedLog;
-use crate::{Contradiction, Status, runners, shell};
-
-/// The runners, other than Python's, that close each report when they end well. Their programs have these names too.
-const ALWAYS_CLOSE: [&str; 7] = ["cargo", "go", "jest", "mocha", "phpunit", "rspec", "vitest"];
+use crate::run::{Run, fails};
+use crate::{Contradiction, Status, shell};
 
 /// The script that started a log's runs.
 pub(crate) struct Script<'a, 'l> {
@@ -147,8 +145,9 @@ impl<'a, 'l> Script<'a, 'l> {
             return;
         }
         let only_command = Some(self.commands()).filter(|commands| commands.len() == 1).map(|commands| commands[0].1);
-        let is_go = |run: &Run<'_>| run.framework == Some("go");
-        let go_is_unfiltered = runs.iter().any(|run| is_go(run) && run.is_complete() && run.adds_up())
+        // Another package's whole report shows that no filter drops the last word.
+        let lacking = runs.iter().find(|run| run.lacks_last_word).map(Run::name);
+        let is_unfiltered = runs.iter().any(|run| Some(run.name()) == lacking && run.is_complete() && run.adds_up())
             || ended_well && self.commands().len() <= 1;
         let any_closed = runs.iter().any(|run| run.closed.is_some());
         for run in runs {
@@ -156,11 +155,11 @@ impl<'a, 'l> Script<'a, 'l> {
             let Some(line) = last_pass.map(|row| run.closed.unwrap_or(row.test.line)) else { continue };
             let is_alone = only_command.is_some_and(|command| starts(command, run));
             let is_proven = if run.lacks_last_word {
-                go_is_unfiltered || is_alone
+                is_unfiltered || is_alone
             } else {
-                // Only Go and cargo write several reports for one command.
-                let may_be_stray = any_closed && !is_go(run) && run.framework != Some("cargo");
-                let always_closes = run.framework.is_some_and(|name| ALWAYS_CLOSE.contains(&name)) && !run.is_report;
+                let Some(framework) = run.framework else { continue };
+                let may_be_stray = any_closed && !framework.reports_each_package;
+                let always_closes = framework.closes == Closes::WhenRunAlone && !run.is_report;
                 ended_well && run.closed.is_none() && is_alone && always_closes && !may_be_stray
             };
             if is_proven {
@@ -173,6 +172,5 @@ impl<'a, 'l> Script<'a, 'l> {
 /// Whether `command` starts the runner of `run` itself, and not some script or list that may do more.
 fn starts(command: &str, run: &Run<'_>) -> bool {
     let (Some(program), Some(framework)) = (shell::launched(command), run.framework) else { return false };
-    program.rsplit('/').next() == Some(framework)
-        || runners::PYTHON.iter().any(|runner| runner.goes_by(framework) && runner.is_program(program))
+    program.rsplit('/').next() == Some(framework.name) || framework.is_program(program)
 }

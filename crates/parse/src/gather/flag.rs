@@ -1,14 +1,15 @@
 //! Whether to advise the flag that makes a runner name its passing tests.
 
-use super::Run;
 use crate::Tally;
 use crate::lines::Lines;
+use crate::run::Run;
+use crate::search::monorepo;
 
 /// The commands that a log shows: the harness's test command, and what a shell or npm echoed.
 pub(crate) fn commands<'a>(test_command: Option<&'a str>, log: Lines<'a>) -> Vec<&'a str> {
     let echoed = log.filter_map(|line| {
         // A monorepo tool may put a package's name first.
-        let text = super::monorepo::prefixed(line.text).map_or(line.text, |(_, text)| text);
+        let text = monorepo::prefixed(line.text).map_or(line.text, |(_, text)| text);
         ["+ ", "$ ", "> "].iter().find_map(|prompt| text.strip_prefix(prompt))
     });
     test_command.into_iter().chain(echoed).collect()
@@ -23,7 +24,7 @@ pub(crate) fn commands<'a>(test_command: Option<&'a str>, log: Lines<'a>) -> Vec
 ///
 /// So a command must name it, or the log must show more of it than a count, and nothing that belies that count.
 pub(super) fn is_known(run: &Run<'_>, commands: &[&str]) -> bool {
-    let is_named = |command: &&str| command.split([' ', '/']).any(|word| Some(word) == run.framework);
+    let is_named = |command: &&str| command.split([' ', '/']).any(|word| word == run.name());
     let only_counts = run.count.passed.or(run.count.total).is_some() && run.span.is_some_and(|(from, to)| from == to);
     let shows_itself = !run.is_guessed && !only_counts && run.check().tally != Tally::Disagrees;
     run.version.is_some() || shows_itself || commands.iter().any(is_named)

@@ -8,7 +8,7 @@
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 
-use super::{Run, fails};
+use crate::run::{Run, fails};
 
 /// The tests that an invocation ran, which later ones may run again.
 struct Suite {
@@ -45,7 +45,7 @@ fn suites(runs: &mut [Run<'_>]) -> (Vec<Suite>, Vec<Option<usize>>) {
     let mut belongs_to: Vec<usize> = Vec::new();
     for (index, run) in runs.iter_mut().enumerate() {
         let scope = scopes.len();
-        let scope = *scopes.entry((run.framework, run.package, run.is_report)).or_insert(scope);
+        let scope = *scopes.entry((run.name(), run.package, run.is_report)).or_insert(scope);
         let key = move |id| (scope, id);
         let mut shared: HashMap<usize, usize> = HashMap::default();
         for earlier in run.names().filter_map(|id| last_seen_in.insert(key(id), index)) {

@@ -1,9 +1,14 @@
 //! Gathers runs into a reading, with one row for each test.
 
+pub(crate) mod flag;
+pub(crate) mod repeats;
+pub(crate) mod script;
+
 use bumpalo::Bump;
 use foldhash::{HashMap, HashSet};
 
-use super::{Run, fails, flag, severity};
+use crate::framework::Framework;
+use crate::run::{Run, fails, severity};
 use crate::{Doubt, Failure, FailureKind, Raised, Reading, Status, Tally};
 
 /// The reading of the invocations of one whole run. `commands` gives those that the log shows.
@@ -15,8 +20,9 @@ pub(crate) fn whole_run<'a, 'c>(
     // `max_by_key` keeps the last of equals, and the first is wanted.
     let Some(main) = runs.iter().rev().max_by_key(|run| run.rows.len()) else { return Reading::default() };
     let mut reading = Reading {
-        framework: main.framework,
-        runner_version: main.version.or_else(|| runs.iter().find(|run| run.framework == main.framework)?.version),
+        framework: Some(main.name()),
+        runner: main.framework.unwrap_or(Framework::named("")),
+        runner_version: main.version.or_else(|| runs.iter().find(|run| run.name() == main.name())?.version),
         python_version: runs.iter().find_map(|run| run.python_version),
         completed: runs.iter().all(Run::is_complete),
         closing_line: runs.iter().filter_map(|run| run.closed).max(),
@@ -55,7 +61,9 @@ pub(crate) fn whole_run<'a, 'c>(
         let lines: HashMap<_, _> = reading.tests.iter().map(|test| (test.id, test.line)).collect();
         reading.failures.sort_by_key(|failure| lines.get(failure.test_id).copied().unwrap_or(failure.raised.line));
     }
-    crate::order::number(&mut reading);
+    if reading.runner.lists_in_order {
+        reading.tests.iter_mut().zip(1..).for_each(|(test, position)| test.position = Some(position));
+    }
     reading
 }
 
@@ -66,8 +74,9 @@ fn reconcile<'a, 'c>(runs: &[Run<'a>], commands: &dyn Fn() -> &'c [&'c str], rea
         let check = run.check();
         if let Some(counts) = check.counts {
             reading.counts = Some(reading.counts.unwrap_or_default().plus(counts));
-            reading.mismatch =
-                reading.mismatch.or_else(|| (check.tally == Tally::Disagrees).then(|| run.mismatch(counts)));
+            if check.tally == Tally::Disagrees {
+                reading.mismatch.get_or_insert_with(|| run.mismatch(counts).in_words());
+            }
         }
         reading.unread_failures = reading.unread_failures.or_else(|| run.line_of_unread_failures(&check));
         // This holds too for a runner that has no flag, and whose tally therefore disagrees.
@@ -94,7 +103,7 @@ fn reconcile<'a, 'c>(runs: &[Run<'a>], commands: &dyn Fn() -> &'c [&'c str], rea
     let Some(run) = terse else { return };
     reading.hides_passes = true;
     let flag = run.flag.filter(|_| flag::is_known(run, commands()));
-    reading.missing_flag = flag.and_then(|flag| flag::missing(flag, run.framework?, commands()));
+    reading.missing_flag = flag.and_then(|flag| flag::missing(flag, run.name(), commands()));
     if reading.missing_flag.is_none() {
         let line = run.closed.or(run.span.map(|(_, last)| last)).unwrap_or(1);
         let reason = "tests passed whose names were not found, so they have no rows";
@@ -217,20 +226,23 @@ pub(crate) fn worst_of(mut readings: Vec<Reading<'_>>) -> Reading<'_> {
     let rank = |status| (severity(status), status == Status::Skipped);
     let mut all = Reading { tests: Vec::new(), failures: Vec::new(), ..readings[0].clone() };
     // For each test, its row and the run that it is taken from.
-    let mut taken: HashMap<&str, (usize, usize)> = HashMap::default();
+    let mut worst_rows: HashMap<&str, (usize, usize)> = HashMap::default();
     for (run, reading) in readings.iter().enumerate() {
         for test in &reading.tests {
-            let (row, from) = taken.entry(test.id).or_insert((all.tests.len(), run));
+            let (row, from) = worst_rows.entry(test.id).or_insert((all.tests.len(), run));
             match all.tests.get_mut(*row) {
                 None => all.tests.push(*test),
-                Some(worst) if rank(test.status) > rank(worst.status) => (*worst, *from) = (*test, run),
+                Some(worst) if rank(test.status) > rank(worst.status) => {
+                    *worst = *test;
+                    *from = run;
+                }
                 Some(_) => {}
             }
         }
     }
     let mut unloaded: HashMap<&str, usize> = HashMap::default();
     for (run, reading) in readings.into_iter().enumerate() {
-        all.failures.extend(reading.failures.into_iter().filter(|failure| match taken.get(failure.test_id) {
+        all.failures.extend(reading.failures.into_iter().filter(|failure| match worst_rows.get(failure.test_id) {
             Some(&(_, from)) if failure.kind != FailureKind::Collection => from == run,
             _ => *unloaded.entry(failure.test_id).or_insert(run) == run,
         }));
