@@ -3,6 +3,9 @@
 use memchr::memmem::{self, Finder};
 use memchr::{memchr, memchr_iter, memrchr};
 
+/// What a nom parser of a line gives. A line that does not match is output, so the error says nothing.
+pub(crate) type Parsed<'a, T> = nom::IResult<&'a str, T, ()>;
+
 /// A loop without branches over this many bytes compiles to vector instructions.
 const BLOCK: usize = 128;
 

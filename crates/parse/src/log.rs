@@ -3,6 +3,7 @@
 //! Each step undoes one thing that happens to a log between the runner and the disk. None knows
 //! a runner. None adds or removes a newline, so a line's number is always its number in the file as saved.
 
+mod edit;
 mod encoding;
 mod padding;
 mod prefix;
@@ -14,6 +15,7 @@ use std::borrow::Cow;
 use bumpalo::Bump;
 use memchr::{memchr, memchr3};
 
+use self::edit::edited;
 pub use self::encoding::{decode_text, is_text};
 
 /// Why bytes are not a log.
@@ -80,20 +82,4 @@ impl<'a> Log<'a> {
     pub fn as_utf8(&self) -> Option<&'a str> {
         self.utf8
     }
-}
-
-/// Edits text in place, so that however many steps a log needs, it is copied once.
-fn edited(text: Cow<'_, str>, edit: impl FnOnce(&mut Vec<u8>)) -> Cow<'_, str> {
-    let mut bytes = text.into_owned().into_bytes();
-    edit(&mut bytes);
-    Cow::Owned(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
-}
-
-/// Moves `bytes[kept]` down to `end`, and returns the new end of the text kept so far.
-fn keep(bytes: &mut [u8], kept: std::ops::Range<usize>, end: usize) -> usize {
-    let length = kept.len();
-    if kept.start != end && length > 0 {
-        bytes.copy_within(kept, end);
-    }
-    end + length
 }

@@ -2,11 +2,12 @@
 //!
 //! [`layout`] finds the sessions by their rules alone. In each, [`progress`] reads what was printed
 //! as the tests ran, [`summary`] the list at the end, and [`report`] the tracebacks between them.
-//! [`frame`] and [`outcome`] hold the parsers of single lines, and [`sugar`] what pytest-sugar changes.
+//! [`frame`], [`outcome`] and [`entry`] hold the parsers of single lines, and [`sugar`] what pytest-sugar changes.
 
 mod crash;
 mod doubts;
 mod echoes;
+mod entry;
 mod frame;
 mod layout;
 mod node_id;
@@ -21,6 +22,7 @@ mod session;
 mod sugar;
 mod summary;
 
+pub(crate) use self::outcome::says_not_run;
 pub(crate) use self::raised::frame_line;
 use crate::framework::{Closes, Framework, Naming, Start};
 use crate::run::Run;
@@ -83,15 +85,9 @@ fn is_sign(line: &str) -> bool {
                 || outcome::test_line(line).is_some_and(|named| named.verdict.is_some())
         }
         [b'0'..=b'9' | b'n', .., b's' | b')'] => frame::closing(line).is_ok(),
-        [b'T', .., b')'] => sugar::sugar_start(line).is_ok(),
+        [b'T', .., b')'] => frame::sugar_start(line).is_ok(),
         _ => line.starts_with(crash::BROKEN_CONFTEST),
     }
-}
-
-/// Whether the reason of an expected failure is that of `xfail(run=False)`: `[NOTRUN] too slow`. It may be cut short.
-pub(crate) fn says_not_run(reason: &str) -> bool {
-    let reason = reason.rsplit_once("XFailed: ").map_or(reason, |(_, reason)| reason);
-    reason.trim_start_matches("reason: ").starts_with("[NOT")
 }
 
 /// What pytest's text about one failure says was raised, for a report that holds that text on this line.

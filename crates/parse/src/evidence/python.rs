@@ -1,6 +1,8 @@
 //! Python's tracebacks, whose frames stand above the exception.
 
-use super::{Around, Frame, MOST_FRAMES, Traceback, dedent, indent, is_in_project, is_rule, joined};
+use super::around::{Around, dedent, indent, is_rule};
+use super::traceback::{Frame, MOST_FRAMES, Traceback, joined};
+use crate::paths::is_in_project;
 use crate::traceback::{HEADER, LINKS, frame_line};
 use crate::{Raised, pytest};
 

@@ -10,7 +10,8 @@
 //!       at Object.date (unit/cart.test.js:12:10)
 //! ```
 
-use super::{Around, Frame, MOST_FRAMES, Traceback, dedent, indent, is_rule, joined};
+use super::around::{Around, dedent, indent, is_rule};
+use super::traceback::{Frame, MOST_FRAMES, Traceback, joined};
 use crate::Raised;
 use crate::runners::trace::{is_foreign, place};
 

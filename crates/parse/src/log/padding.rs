@@ -2,7 +2,7 @@
 
 use memchr::memchr_iter;
 
-use super::keep;
+use super::edit::keep;
 
 /// How many of the first lines decide whether a log is padded.
 const SAMPLES: usize = 64;

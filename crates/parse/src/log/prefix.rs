@@ -8,7 +8,7 @@ use nom::combinator::{eof, opt, peek, recognize};
 use nom::sequence::delimited;
 use nom::{IResult, Parser};
 
-use super::keep;
+use super::edit::keep;
 
 type Parsed<'a> = IResult<&'a [u8], &'a [u8], ()>;
 

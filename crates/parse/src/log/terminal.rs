@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2, memrchr};
 
-use super::keep;
+use super::edit::keep;
 use crate::lines::newlines;
 
 const ESCAPE: u8 = 0x1b;

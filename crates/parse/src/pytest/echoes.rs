@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::layout::Session;
-use super::{outcome, summary};
+use super::{entry, outcome};
 use crate::Echo;
 use crate::lines::Lines;
 use crate::run::Run;
@@ -42,7 +42,7 @@ pub(super) fn find<'a>(
         }
         let in_summary = || {
             outcome::status_first(line)
-                .and_then(|(rest, verdict)| summary::summary_entry(rest, verdict.word, &mut |_| false))
+                .and_then(|(rest, verdict)| entry::summary_entry(rest, verdict.word, &mut |_| false))
         };
         let id = in_summary().map(|(id, _)| id).or_else(|| {
             // A nested test may have its status further down. Any other progress line that names a real test is its own.

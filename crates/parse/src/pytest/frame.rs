@@ -1,6 +1,7 @@
 //! The lines that frame a session: rules, the header, headings and the closing count.
 
 use memchr::memrchr_iter;
+use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till1, take_until, take_while1};
 use nom::character::complete::{char, digit1, u32 as number};
@@ -8,11 +9,12 @@ use nom::combinator::{all_consuming, map, opt, value, verify};
 use nom::multi::{fold_many0, many_till};
 use nom::number::complete::recognize_float;
 use nom::sequence::{delimited, preceded, separated_pair, terminated};
-use nom::{IResult, Parser};
 
 use super::outcome::{Category, Totals};
+use crate::lines::Parsed;
 
-pub(super) type Parsed<'a, T> = IResult<&'a str, T, ()>;
+/// How pytest-sugar starts a session.
+pub(super) const SUGAR_START: &str = "Test session starts (platform: ";
 
 /// What a rule of `=` opens or closes.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -127,6 +129,13 @@ impl ClosingCount {
         *total = total.saturating_add(count);
         Some(())
     }
+}
+
+/// Reads the two versions in `Test session starts (platform: linux, Python 3.11.7, pytest 8.4.2, pytest-sugar 1.1.1)`.
+pub(super) fn sugar_start(line: &str) -> Parsed<'_, (&str, &str)> {
+    let version = || take_till1(|c| c == ',');
+    let python = preceded((tag(SUGAR_START), take_until(", Python "), tag(", Python ")), version());
+    (python, preceded(tag(", pytest "), version())).parse(line)
 }
 
 /// Reads `platform linux -- Python 3.9.18, pytest-7.4.4, pluggy-1.6.0` into the two versions.

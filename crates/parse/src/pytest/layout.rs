@@ -9,7 +9,6 @@ use std::ops::Range;
 use super::frame::{self, ClosingCount, Rule};
 use super::outcome::{self, Category};
 use super::separators::{self, Position, Separator, SessionHeader, between};
-use super::sugar;
 use crate::lines::Lines;
 use crate::shell;
 
@@ -208,7 +207,7 @@ impl<'a> SessionFinder<'a> {
         let end = self.separators.get(start + 1).map_or(self.text.len(), |next| next.at.offset);
         let mut lines = between(self.text, self.separators[start].after, end);
         let mut header = separators::header(&mut lines);
-        if let Ok((_, versions)) = sugar::sugar_start(&self.text[self.separators[start].at.offset..]) {
+        if let Ok((_, versions)) = frame::sugar_start(&self.text[self.separators[start].at.offset..]) {
             (header.versions, header.sugar) = (Some(versions), true);
         }
         (header, separators::position(lines, end))

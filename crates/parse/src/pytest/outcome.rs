@@ -10,9 +10,9 @@ use nom::combinator::{all_consuming, opt, peek, recognize, rest, value, verify};
 use nom::number::complete::recognize_float;
 use nom::sequence::{delimited, terminated};
 
-use super::frame::Parsed;
 use super::node_id;
 use crate::count::Count;
+use crate::lines::Parsed;
 
 /// The kinds of outcome that the closing line counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -260,4 +260,10 @@ pub(super) fn dots_line(line: &str) -> Option<(Option<&str>, &str)> {
             file.strip_suffix(' ').filter(is_path).map(|file| (Some(file), letters))
         }
     }
+}
+
+/// Whether the reason of an expected failure is that of `xfail(run=False)`: `[NOTRUN] too slow`. It may be cut short.
+pub(crate) fn says_not_run(reason: &str) -> bool {
+    let reason = reason.rsplit_once("XFailed: ").map_or(reason, |(_, reason)| reason);
+    reason.trim_start_matches("reason: ").starts_with("[NOT")
 }

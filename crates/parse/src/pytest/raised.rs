@@ -7,8 +7,7 @@ use nom::bytes::complete::tag;
 use nom::character::complete::{char, digit1};
 use nom::combinator::{opt, recognize};
 
-use super::frame::Parsed;
-use crate::lines::Lines;
+use crate::lines::{Lines, Parsed};
 use crate::paths::{from_root, is_in_project};
 use crate::{Raised, traceback};
 

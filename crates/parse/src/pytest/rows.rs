@@ -2,7 +2,7 @@
 
 use bumpalo::Bump;
 
-use super::outcome::{Category, Outcome, Totals};
+use super::outcome::{Category, Outcome, Totals, says_not_run};
 use super::{node_id, raised};
 use crate::run::Run;
 use crate::{Failure, FailureKind, Status, Test};
@@ -45,7 +45,7 @@ impl<'a> SessionRows<'a> {
             Category::Xfailed => Status::Xfailed,
             Category::Xpassed => Status::Xpassed,
         };
-        let never_ran = status == Status::Xfailed && super::says_not_run(verdict.remark);
+        let never_ran = status == Status::Xfailed && says_not_run(verdict.remark);
         // An error in the teardown of a test that is expected to fail is a second report, `XFAIL`.
         if status != Status::Xfailed || self.run.test(id).is_none_or(|earlier| earlier.status != Status::Xpassed) {
             self.run.report(Test { first_line, never_ran, position, ..Test::new(id, status, line) });

@@ -5,15 +5,15 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use memchr::{memchr, memrchr};
 
+use super::entry;
 use super::frame::{self, ClosingCount, Collected, Rule};
 use super::outcome::{Category, Totals};
-use super::{sugar, summary};
 use crate::lines::{Line, Lines, newlines};
 
 /// Few lines but rules end in `=`.
 static RULE_END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("=\n"));
 static RESULTS: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("Results ("));
-static SUGAR_START: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(sugar::START));
+static SUGAR_START: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(frame::SUGAR_START));
 static ELAPSED: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(" in "));
 
 /// A point in the text.
@@ -172,7 +172,7 @@ fn plugin_separators(text: &str, from: Position) -> Vec<Separator> {
     while let Some(line) = lines.next_with(&SUGAR_START) {
         // Under `-s`, a session that a test runs starts at the end of the progress bar.
         let column = SUGAR_START.find(line.text.as_bytes()).filter(|&at| at == 0 || line.text[..at].contains("% "));
-        if let Some(text_there) = column.map(|at| &line.text[at..]).filter(|rest| sugar::sugar_start(rest).is_ok()) {
+        if let Some(text_there) = column.map(|at| &line.text[at..]).filter(|rest| frame::sugar_start(rest).is_ok()) {
             let at = start_of(Line { text: text_there, ..line });
             found.push(Separator { rule: Rule::Start, at, after: position(lines, text.len()) });
         }
@@ -201,21 +201,21 @@ fn remove_quoted_counts(text: &str, separators: &mut Vec<Separator>) {
             _ => None,
         });
         let goes_on = |count: &Separator| {
-            between(text, count.after, text.len()).peek().is_some_and(|next| summary::listed(next.text).is_some())
+            between(text, count.after, text.len()).peek().is_some_and(|next| entry::listed(next.text).is_some())
         };
         let Some((place, first, _)) = counts.clone().next() else { continue };
         if Some(place) == last_count || counts.clone().nth(1).is_none() && !goes_on(first) {
             continue;
         }
         let last_entry =
-            between(text, summary.after, first.at.offset).filter_map(|line| summary::listed(line.text)).last();
+            between(text, summary.after, first.at.offset).filter_map(|line| entry::listed(line.text)).last();
         // A pass has no reason or message.
         if last_entry.is_none_or(|(word, _)| word == Category::Passed) {
             continue;
         }
         let (mut listed, mut from) = (Totals::default(), summary.after);
         let fit = |(place, count, totals): (usize, &Separator, Totals)| {
-            let entries = between(text, from, count.at.offset).filter_map(|line| summary::listed(line.text));
+            let entries = between(text, from, count.at.offset).filter_map(|line| entry::listed(line.text));
             entries.for_each(|(word, tests)| listed.add(word, tests));
             from = count.after;
             let agrees = Category::ALL.into_iter().all(|word| listed[word] == 0 || listed[word] == totals[word]);

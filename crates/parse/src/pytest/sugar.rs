@@ -14,12 +14,12 @@
 use bumpalo::Bump;
 use foldhash::HashMap;
 use nom::Parser;
-use nom::bytes::complete::{tag, take_till1, take_until};
+use nom::bytes::complete::{tag, take_until};
 use nom::character::complete::{char, digit1, space1};
 use nom::combinator::rest;
 use nom::sequence::preceded;
 
-use super::frame::{ClosingCount, Parsed};
+use super::frame::ClosingCount;
 use super::layout::Session;
 use super::node_id;
 use super::outcome::{Category, Outcome, StatusWord, Totals};
@@ -29,22 +29,13 @@ use super::separators::{Position, between};
 use super::summary::Summary;
 use crate::FailureKind;
 use crate::count::count;
-use crate::lines::Lines;
-
-pub(super) const START: &str = "Test session starts (platform: ";
+use crate::lines::{Lines, Parsed};
 
 /// As in `shop/cart.py::[doctest] cart.total`, whose id is `shop/cart.py::cart.total`.
 const DOCTEST: &str = "::[doctest] ";
 
 /// Set-up, call and teardown.
 const PHASES: u32 = 3;
-
-/// Reads the two versions in `Test session starts (platform: linux, Python 3.11.7, pytest 8.4.2, pytest-sugar 1.1.1)`.
-pub(super) fn sugar_start(line: &str) -> Parsed<'_, (&str, &str)> {
-    let version = || take_till1(|c| c == ',');
-    let python = preceded((tag(START), take_until(", Python "), tag(", Python ")), version());
-    (python, preceded(tag(", pytest "), version())).parse(line)
-}
 
 /// Reads the id and the last letter of ` tests/test_map.py::test_pans ✓      33% ███▍`, a line of `-v`.
 fn sugar_line(line: &str) -> Option<(&str, Category)> {

@@ -8,7 +8,7 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 use quick_xml::events::{BytesStart, Event};
 
-use self::case::Case;
+use self::case::{Case, Writer};
 use super::xml::{Events, attribute, push_text};
 use super::{BuiltIn, Framework, Input, Naming, Outline, Placement, Run, fails};
 use crate::lines::Line;
@@ -57,17 +57,6 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
         }
     }
     report.run
-}
-
-/// The tool that wrote a report, where that changes what it means.
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Writer {
-    Pytest,
-    Jest,
-    /// Its `<testsuites>` has no attributes, as Node's has not.
-    Unnamed,
-    #[default]
-    Other,
 }
 
 #[derive(Default)]

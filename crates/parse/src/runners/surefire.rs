@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 
 use self::selection::{Selections, selected};
 use self::suites::{build_outcomes, class_outcome, settle_classes};
-use super::words::figure;
+use super::words::{figure, without_level};
 use super::{BuiltIn, Count, Framework, Input, Naming, Outline, Run, Subject, fails, join};
 use crate::Status;
 use crate::lines::Line;
@@ -134,17 +134,6 @@ fn read_run<'a>(input: Input<'a, '_>, selection: Option<&'a str>, reruns: bool) 
 /// The row of the failing test that a line of the results names: `shop.LockTest.acquires(shop.LockTest)`.
 fn listed_test(text: &str, failing: &HashMap<String, usize>) -> Option<usize> {
     failing.get(text).or_else(|| failing.get(text.rsplit_once('(')?.0)).copied()
-}
-
-/// The line without `[INFO]`, and without the module and stream that the Maven daemon adds.
-fn without_level(line: &str) -> &str {
-    let mut text = line.trim();
-    while let Some((_, rest)) =
-        text.strip_prefix('[').and_then(|text| text.split_once("] ")).filter(|(tag, _)| !tag.contains(' '))
-    {
-        text = rest.trim_start();
-    }
-    text
 }
 
 /// Reads `Tests run: 4, Failures: 1, Errors: 1, Skipped: 1`, of a class or of the module.

@@ -65,3 +65,14 @@ pub(super) fn title_lines(
         .take_while(|line| !is_other(line.text) && !is_other(line.text.trim_start()));
     more.position(|line| is_last(line.text.trim_end())).map_or(0, |last| last + 1)
 }
+
+/// Maven's line without `[INFO]`, and without the module and stream that the Maven daemon adds.
+pub(super) fn without_level(line: &str) -> &str {
+    let mut text = line.trim();
+    while let Some((_, rest)) =
+        text.strip_prefix('[').and_then(|text| text.split_once("] ")).filter(|(tag, _)| !tag.contains(' '))
+    {
+        text = rest.trim_start();
+    }
+    text
+}

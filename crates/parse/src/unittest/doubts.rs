@@ -1,13 +1,13 @@
 //! The places where a run of `unittest` can be read in more than one way.
 
-use super::outcome::{StatusOnLine, is_failure};
+use super::outcome::StatusOnLine;
 use super::progress::TestHeader;
 use super::report::{DecidingBlocks, RanLine};
 use super::run::UnittestRun;
 use super::syntax::{self, HeaderKind};
 use crate::Status;
 use crate::lines::Lines;
-use crate::run::Run;
+use crate::run::{Run, fails};
 
 impl<'a> UnittestRun<'a> {
     /// A run that lost its report and its count has only its progress, to which any test can add:
@@ -44,7 +44,7 @@ impl<'a> UnittestRun<'a> {
     pub(super) fn doubt_second_outcomes(&self, outcomes: &[StatusOnLine], run: &mut Run<'a>) {
         let headers = &self.progress.headers;
         for (index, header) in headers.iter().enumerate().filter(|(_, header)| header.words.len() > 1) {
-            let Some((status, _)) = outcomes[index].filter(|(status, _)| !is_failure(*status)) else { continue };
+            let Some((status, _)) = outcomes[index].filter(|(status, _)| !fails(*status)) else { continue };
             let words = self.progress.words_of(header);
             let last = |status| words.iter().rfind(|word| word.status == status);
             let Some((ok, skip)) = last(Status::Passed).zip(last(Status::Skipped)) else { continue };
@@ -66,7 +66,7 @@ impl<'a> UnittestRun<'a> {
     ) {
         for (header, outcome) in self.progress.headers.iter().zip(outcomes) {
             if let Some((status, line)) = *outcome
-                && is_failure(status)
+                && fails(status)
                 && header.kind == HeaderKind::Test
                 && !deciding.contains_key(header.id)
             {

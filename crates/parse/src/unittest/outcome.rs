@@ -5,6 +5,7 @@ use super::report::DecidingBlocks;
 use super::syntax::{FinalStatus, HeaderKind};
 use crate::Status;
 use crate::count::count;
+use crate::run::fails;
 
 /// A status and the line that gives it, or none where the log does not tell.
 pub(super) type StatusOnLine = Option<(Status, u32)>;
@@ -60,7 +61,7 @@ impl VerboseLines<'_> {
                 if excess == 0 {
                     break;
                 }
-                let other = || best(self.words_of(header), |other| other != status && !is_failure(other));
+                let other = || best(self.words_of(header), |other| other != status && !fails(other));
                 if outcome.is_some_and(|(found, _)| found == status)
                     && let Some(other) = other()
                 {
@@ -90,10 +91,6 @@ impl VerboseLines<'_> {
         let examples = if status == Status::Skipped { self.skipped_examples } else { 0 };
         count(self.words.iter().filter(|seen| seen.status == status)).saturating_add(examples)
     }
-}
-
-pub(super) fn is_failure(status: Status) -> bool {
-    matches!(status, Status::Failed | Status::Error)
 }
 
 /// The last of the best-fitting words whose status is `wanted`.

@@ -10,10 +10,10 @@ use memchr::memchr_iter;
 
 use super::dialect::Dialect;
 use super::nose2;
-use super::outcome::is_failure;
 use super::syntax::{DOTS, Description, HeaderKind, description, leading_outcome, trailing_outcome};
 use crate::Status;
 use crate::lines::{Line, Lines};
+use crate::run::fails;
 
 /// How many printed headers may lie between a test's line and its subtest's.
 const SUBTEST_WITHIN: usize = 8;
@@ -178,7 +178,7 @@ impl<'a> VerboseLines<'a> {
         let Some((header, named_on)) = self.headers.last().zip(self.example) else { return false };
         let again = line.text.strip_prefix("Doctest: ").and_then(|text| text.strip_prefix(header.id));
         let Some(rest) = again.and_then(|text| text.strip_prefix(DOTS)) else { return false };
-        let has_failed = self.words_of(header).last().is_some_and(|word| is_failure(word.status));
+        let has_failed = self.words_of(header).last().is_some_and(|word| fails(word.status));
         let is_example = named_on.saturating_add(1) == line.number;
         match trailing_outcome(rest).filter(|_| line.whole) {
             Some((_, Status::Skipped)) if is_example => self.skipped_examples = self.skipped_examples.saturating_add(1),

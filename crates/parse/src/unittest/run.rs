@@ -2,14 +2,14 @@
 
 use foldhash::HashSet;
 
-use super::outcome::{StatusOnLine, is_failure};
+use super::outcome::StatusOnLine;
 use super::printed::quoted_blocks;
 use super::progress::{TestHeader, VerboseLines, docstring_in};
 use super::report::{DecidingBlocks, FailureBlock, RanLine};
 use super::syntax::HeaderKind;
 use crate::count::count;
 use crate::lines::Lines;
-use crate::run::Run;
+use crate::run::{Run, fails};
 use crate::{Echo, FailureKind, Raised, Status, Test};
 
 /// What has been read of one run.
@@ -111,7 +111,7 @@ impl<'a> UnittestRun<'a> {
             if block.is_some() {
                 recorded.insert(header.id);
             }
-            if is_failure(status) && block.is_some_and(|block| block.status != status) {
+            if fails(status) && block.is_some_and(|block| block.status != status) {
                 run.fail(header.id, FailureKind::Test, Raised { line, ..Raised::default() });
             }
             let docstring = header.docstring.map(|docstring| self.true_docstring(docstring, header, line, block));
@@ -153,7 +153,7 @@ impl<'a> UnittestRun<'a> {
     fn record_unloaded(&self, outcomes: &[StatusOnLine], run: &mut Run<'a>) {
         let explained: HashSet<&str> = self.blocks.iter().map(|block| block.id).collect();
         for (header, outcome) in self.progress.headers.iter().zip(outcomes) {
-            let failure = outcome.filter(|&(status, _)| is_failure(status) && header.kind != HeaderKind::Test);
+            let failure = outcome.filter(|&(status, _)| fails(status) && header.kind != HeaderKind::Test);
             if let Some((_, line)) = failure.filter(|_| !explained.contains(header.id)) {
                 run.fail(header.id, FailureKind::Collection, Raised { line, ..Raised::default() });
             }

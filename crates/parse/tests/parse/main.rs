@@ -6,6 +6,7 @@ mod evidence;
 mod examples;
 mod grammar;
 mod harness;
+mod layers;
 mod pytest;
 mod reports;
 mod robustness;

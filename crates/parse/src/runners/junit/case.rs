@@ -3,12 +3,22 @@
 use bumpalo::Bump;
 use quick_xml::events::BytesStart;
 
-use super::Writer;
 use crate::lines::Line;
 use crate::runners::trace::{class_of, describe, exception, place};
 use crate::runners::xml::attribute;
 use crate::runners::{Outline, SEPARATOR, fails, join, raised_at};
 use crate::{Raised, Status, pytest};
+
+/// The tool that wrote a report, where that changes what it means.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Writer {
+    Pytest,
+    Jest,
+    /// Its `<testsuites>` has no attributes, as Node's has not.
+    Unnamed,
+    #[default]
+    Other,
+}
 
 pub(super) struct Case<'a> {
     pub(super) id: &'a str,

@@ -5,9 +5,9 @@
 
 use bumpalo::Bump;
 
-use super::without_level;
 use crate::Status;
 use crate::lines::Line;
+use crate::runners::words::without_level;
 use crate::runners::{Count, Input, Outline, holds_any, join};
 
 /// How many bytes after a run's start, and at the end of the log, are searched for a trace.

@@ -2,8 +2,8 @@
 
 use foldhash::HashSet;
 
-use super::without_level;
 use crate::lines::Line;
+use crate::runners::words::without_level;
 use crate::runners::{Count, Outline, Run, fails};
 use crate::{Status, Test};
 
