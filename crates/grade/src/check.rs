@@ -299,7 +299,8 @@ fn discard_shared_passes(task: &Task, matcher: &ListMatcher<'_, '_, '_>, checks:
         let (found, fit) = &matches[listed.name.trim()];
         let rivals = if *fit == Fit::Partial { &names_of } else { &sure_names_of };
         if may_be_shared(*fit) && !found.is_empty() && found.iter().all(|place| rivals[place] > found.len()) {
-            (check.ok, check.state) = (false, NameState::Shared);
+            check.ok = false;
+            check.state = NameState::Shared;
         }
     }
 }

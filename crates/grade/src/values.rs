@@ -13,13 +13,6 @@ pub enum Group {
     PassToPass,
 }
 
-impl Group {
-    /// The value as tables and JSON spell it.
-    pub fn as_str(self) -> &'static str {
-        self.into()
-    }
-}
-
 /// How a listed name is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -32,13 +25,6 @@ pub enum Form {
     Truncated,
     /// No test at all, such as `[100%]`.
     Junk,
-}
-
-impl Form {
-    /// The value as tables and JSON spell it.
-    pub fn as_str(self) -> &'static str {
-        self.into()
-    }
 }
 
 /// What became of a listed name.
@@ -63,13 +49,6 @@ pub enum CheckStatus {
     NotRun,
 }
 
-impl CheckStatus {
-    /// The value as tables and JSON spell it.
-    pub fn as_str(self) -> &'static str {
-        self.into()
-    }
-}
-
 impl From<Status> for CheckStatus {
     fn from(status: Status) -> Self {
         match status {
@@ -78,7 +57,7 @@ impl From<Status> for CheckStatus {
             Status::Skipped => Self::Skipped,
             Status::Xfailed => Self::Xfailed,
             Status::Xpassed => Self::Xpassed,
-            _ => Self::Error,
+            Status::Error => Self::Error,
         }
     }
 }
@@ -103,13 +82,6 @@ pub enum Outcome {
     NotRun,
 }
 
-impl Outcome {
-    /// The value as tables and JSON spell it.
-    pub fn as_str(self) -> &'static str {
-        self.into()
-    }
-}
-
 /// Who settled a verdict.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -120,13 +92,6 @@ pub enum DecidedBy {
     Harness,
     /// It is the official grader's, for want of the other two.
     Swebench,
-}
-
-impl DecidedBy {
-    /// The value as tables and JSON spell it.
-    pub fn as_str(self) -> &'static str {
-        self.into()
-    }
 }
 
 /// Why an attempt is not resolved.
@@ -190,11 +155,6 @@ impl Cause {
             DoubtfulPass | Contradicted | NotUnderstood | LogNotKept | FailedByHarness | NoLists | NoFailToPass
         )
     }
-
-    /// The value as tables and JSON spell it.
-    pub fn as_str(self) -> &'static str {
-        self.into()
-    }
 }
 
 /// Whose fault an unresolved attempt is.
@@ -209,13 +169,6 @@ pub enum Blame {
     Dataset,
     /// The log does not tell.
     Unknown,
-}
-
-impl Blame {
-    /// The value as tables and JSON spell it.
-    pub fn as_str(self) -> &'static str {
-        self.into()
-    }
 }
 
 /// How a patch failed: the first of these that holds. They are observations, since gold is not the only right answer.
@@ -248,12 +201,18 @@ pub enum Diagnosis {
     Unknown,
 }
 
-impl Diagnosis {
-    /// The value as tables and JSON spell it.
-    pub fn as_str(self) -> &'static str {
-        self.into()
-    }
+macro_rules! impl_as_str {
+    ($($value:ty),*) => {$(
+        impl $value {
+            /// The value as tables and JSON spell it.
+            pub fn as_str(self) -> &'static str {
+                self.into()
+            }
+        }
+    )*};
 }
+
+impl_as_str!(Group, Form, CheckStatus, Outcome, DecidedBy, Cause, Blame, Diagnosis);
 
 #[cfg(test)]
 mod tests {

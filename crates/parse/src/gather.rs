@@ -75,7 +75,7 @@ fn reconcile<'a, 'c>(runs: &[Run<'a>], commands: &dyn Fn() -> &'c [&'c str], rea
         if let Some(counts) = check.counts {
             reading.counts = Some(reading.counts.unwrap_or_default().plus(counts));
             if check.tally == Tally::Disagrees {
-                reading.mismatch.get_or_insert_with(|| run.mismatch(counts).in_words());
+                reading.mismatch.get_or_insert_with(|| run.mismatch_in_words(counts));
             }
         }
         reading.unread_failures = reading.unread_failures.or_else(|| run.line_of_unread_failures(&check));

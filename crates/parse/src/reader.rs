@@ -76,8 +76,8 @@ impl Reader {
         self.read_runs(log).into_iter().nth(index as usize).unwrap_or_default()
     }
 
-    /// Reads each of the [`Reading::runs`] of a log, for the cost of one [`Self::read_run`]. There is at least one.
-    pub fn read_runs<'a>(&'a self, log: &'a Log<'_>) -> Vec<Reading<'a>> {
+    /// Reads each of the [`Reading::runs`] of a log. There is at least one.
+    fn read_runs<'a>(&'a self, log: &'a Log<'_>) -> Vec<Reading<'a>> {
         let divided = harness::divide(log.text());
         readings(log, &divided, self.search(log, &divided, false))
     }

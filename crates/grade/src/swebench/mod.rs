@@ -41,7 +41,7 @@ pub(crate) use self::markers::past_invalid_bytes;
 pub use self::registry::parser_for;
 pub(crate) use self::results::{EvalType, OfficialResults, ReportList, has_open_bracket};
 pub(crate) use self::spelling::respell;
-pub use self::spelling::{spelling, spelling_in, spellings};
+pub use self::spelling::{spelling_in, spellings};
 pub use self::statuses::StatusMap;
 use self::statuses::Statuses;
 use crate::Task;
@@ -242,11 +242,6 @@ pub fn status_map(parser: Parser, text: &str) -> StatusMap {
     OfficialResults::of_log(parser, text, &arena, 0).map(|results| results.to_map()).unwrap_or_default()
 }
 
-/// Whether the official grader resolves `task`, given these names and statuses. It rejects an empty map.
-pub fn resolves(task: &Task, statuses: &[(&str, &str)]) -> bool {
-    !statuses.is_empty() && OfficialResults::of_pairs(statuses, &Bump::new()).resolve(task)
-}
-
 /// Whether the official grader resolves `task` on the whole log `text`, with `parser`.
 pub fn resolves_log(task: &Task, parser: Parser, text: &str) -> bool {
     OfficialResults::of_log(parser, text, &Bump::new(), 0).is_ok_and(|results| results.resolve(task))
@@ -254,7 +249,7 @@ pub fn resolves_log(task: &Task, parser: Parser, text: &str) -> bool {
 
 /// Whether the official grader resolves `task` on the whole log `text`, if some parser reads these statuses from it.
 ///
-/// Unlike [`resolves`], it heeds the markers and the exit code, and accepts an empty map if the log shows that tests ran.
+/// It heeds the markers and the exit code, and accepts an empty map if the log shows that tests ran.
 pub fn resolves_log_as(task: &Task, text: &str, statuses: &[(&str, &str)]) -> bool {
     let arena = Bump::new();
     let results = OfficialResults::of_pairs(statuses, &arena);

@@ -11,15 +11,9 @@ use super::{Parser, status_map, without_last_number};
 use crate::Matcher;
 use crate::titles::id::{SEPARATOR, is_file, parts, without_ordinal};
 
-/// How `parser` would spell `test` if it passed.
-///
-/// A unittest id is spelled as before Python 3.11, `method (module.Class)`. [`spelling_in`] tells
-/// from the log which way it was printed.
-pub fn spelling(parser: Parser, test: &Test<'_>) -> String {
-    spelling_in(parser, test, "")
-}
-
 /// How `parser` would spell `test` if it passed, in the manner of the log `text` that it was read from.
+///
+/// A unittest id is spelled as before Python 3.11, `method (module.Class)`, unless the log has the later spelling.
 pub fn spelling_in(parser: Parser, test: &Test<'_>, text: &str) -> String {
     match (parser, test.docstring, test.id.rsplit_once('.')) {
         (Parser::Django, Some(docstring), _) => rstrip(lstrip(docstring)).to_owned(),

@@ -1,6 +1,6 @@
 //! How listed names find their tests, and when they pass.
 
-use testsift_grade::swebench::{Parser, spelling, spelling_in};
+use testsift_grade::swebench::{Parser, spelling_in};
 use testsift_grade::{Cause, CheckStatus, Form, Matcher, Task};
 use testsift_parse::{Log, Reader};
 
@@ -36,7 +36,7 @@ fn every_official_spelling_of_a_pytest_id_leads_back_to_its_test() {
     assert_eq!(reading.tests.len(), ids.len());
     for parser in [Parser::Pytest, Parser::PytestOptions, Parser::PytestV2, Parser::Matplotlib, Parser::Seaborn] {
         for (test, (official, ..)) in reading.tests.iter().zip(parser.parse(&text).iter()) {
-            assert_eq!(spelling(parser, test), official);
+            assert_eq!(spelling_in(parser, test, ""), official);
             assert_eq!(matcher.tests_named(official), [test], "{official}");
         }
     }

@@ -1,8 +1,7 @@
 //! The official behaviour that other code leans on, pinned without Python at hand.
 
-use testsift_grade::swebench::{
-    Parser, StatusMap, parser_for, resolves, resolves_log, resolves_log_as, section, status_map,
-};
+use testsift_grade::Task;
+use testsift_grade::swebench::{Parser, StatusMap, parser_for, resolves_log, resolves_log_as, section, status_map};
 
 use crate::samples::command;
 use crate::{graded, pytest, task};
@@ -45,6 +44,7 @@ fn parsers_are_found_by_alias_repository_and_instance() {
 #[test]
 fn a_skip_keeps_a_name_and_does_not_fix_one() {
     let task = task("parse_log_pytest", &["a"], &["b"]);
+    let resolves = |task: &Task, statuses: &[(&str, &str)]| resolves_log_as(task, "output\n", statuses);
     assert!(resolves(&task, &[("a", "XFAIL"), ("b", "SKIPPED")]));
     assert!(!resolves(&task, &[("a", "SKIPPED"), ("b", "PASSED")]));
     assert!(!resolves(&task, &[("a", "PASSED")]));

@@ -6,41 +6,6 @@ use super::{Run, fails};
 use crate::count::{Count, count};
 use crate::{Counts, FailureKind, Tally};
 
-/// A closing count that the rows do not match.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Mismatch {
-    said: Count,
-    read: Count,
-    counts: Counts,
-    line: Option<u32>,
-}
-
-impl Mismatch {
-    /// `the runner counts 2 failed and 5 passed on line 30, and 1 failed and 6 passed were read`.
-    pub(crate) fn in_words(&self) -> String {
-        let (said, read) = self.figures();
-        let line = self.line.map(|line| format!(" on line {line}")).unwrap_or_default();
-        format!("the runner counts {said}{line}, and {read} were read")
-    }
-
-    /// The figures that differ, as the runner states them and as they were read.
-    fn figures(&self) -> (String, String) {
-        const LABELS: [&str; 7] = ["failed", "passed", "skipped", "errored", "xfailed", "xpassed", "retried"];
-        let [said, read] = [self.said, self.read].map(|count| {
-            [count.failed, count.passed, count.skipped, count.errors, count.xfailed, count.xpassed, count.retries]
-        });
-        let pairs = said.into_iter().zip(read).zip(LABELS);
-        let differing =
-            pairs.filter_map(|((said, read), label)| Some((said?, read?, label))).filter(|(a, b, _)| a != b);
-        let (said, read): (Vec<_>, Vec<_>) =
-            differing.map(|(said, read, label)| (format!("{said} {label}"), format!("{read} {label}"))).unzip();
-        if said.is_empty() {
-            return (format!("{} outcomes", self.counts.reported), self.counts.read.to_string());
-        }
-        (listed(&said), listed(&read))
-    }
-}
-
 /// `a`, `a and b`, or `a, b and c`.
 fn listed(parts: &[String]) -> String {
     match parts {
@@ -67,23 +32,42 @@ impl Run<'_> {
         self.check().tally == Tally::Agrees
     }
 
-    /// How the rows stand to the runner's figures, for a trace.
+    /// How the rows compare with the runner's figures, for a trace.
     pub(crate) fn tally_in_words(&self) -> String {
         let Check { tally, counts, .. } = self.check();
         let Some(counts @ Counts { reported, .. }) = counts else { return "it states no count".into() };
         match tally {
             Tally::Agrees => format!("it counts {reported}, and the rows agree"),
             Tally::Disagrees => {
-                let (said, read) = self.mismatch(counts).figures();
+                let (said, read) = self.differing_figures(counts);
                 format!("it counts {said}, and {read} were read")
             }
             Tally::Absent => format!("it counts {reported}, and too few are named to check that"),
         }
     }
 
-    /// The two sides of a tally that disagrees, whose totals are `counts`.
-    pub(crate) fn mismatch(&self, counts: Counts) -> Mismatch {
-        Mismatch { said: self.count, read: self.shown.unwrap_or_else(|| self.count_rows()), counts, line: self.closed }
+    /// `the runner counts 2 failed and 5 passed on line 30, and 1 failed and 6 passed were read`.
+    pub(crate) fn mismatch_in_words(&self, counts: Counts) -> String {
+        let (said, read) = self.differing_figures(counts);
+        let line = self.closed.map(|line| format!(" on line {line}")).unwrap_or_default();
+        format!("the runner counts {said}{line}, and {read} were read")
+    }
+
+    /// The figures that differ, as the runner states them and as they were read. `counts` has their totals.
+    fn differing_figures(&self, counts: Counts) -> (String, String) {
+        const LABELS: [&str; 7] = ["failed", "passed", "skipped", "errored", "xfailed", "xpassed", "retried"];
+        let [said, read] = [self.count, self.shown.unwrap_or_else(|| self.count_rows())].map(|count| {
+            [count.failed, count.passed, count.skipped, count.errors, count.xfailed, count.xpassed, count.retries]
+        });
+        let pairs = said.into_iter().zip(read).zip(LABELS);
+        let differing =
+            pairs.filter_map(|((said, read), label)| Some((said?, read?, label))).filter(|(a, b, _)| a != b);
+        let (said, read): (Vec<_>, Vec<_>) =
+            differing.map(|(said, read, label)| (format!("{said} {label}"), format!("{read} {label}"))).unzip();
+        if said.is_empty() {
+            return (format!("{} outcomes", counts.reported), counts.read.to_string());
+        }
+        (listed(&said), listed(&read))
     }
 
     /// The closing line, if it counts more failures than the log names:
