@@ -20,7 +20,8 @@ pub(crate) fn line_text(text: &str, number: u32) -> Option<&str> {
             start += memchr_iter(b'\n', block).take(to_skip).last().map_or(0, |newline| newline + 1);
             return text[start..].lines().next();
         }
-        (to_skip, start) = (to_skip - newlines, start + block.len());
+        to_skip -= newlines;
+        start += block.len();
     }
     None
 }

@@ -206,7 +206,8 @@ fn file_diffs(diff: &str) -> Vec<FileDiff<'_>> {
         {
             files.truncate(files.len() - usize::from(in_header));
             files.push(FileDiff { old: path(old), new: path(new), lines: Vec::new() });
-            (rest, in_header) = (after, false);
+            rest = after;
+            in_header = false;
         } else if let Some(file) = files.last_mut() {
             if line.starts_with("@@") {
                 file.lines.push(line);

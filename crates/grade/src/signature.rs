@@ -146,7 +146,8 @@ mod tests {
 
     fn of(exception: Option<&str>, message: &str) -> String {
         let (mut raised, mut out) = (Raised::default(), String::new());
-        (raised.exception, raised.message) = (exception, Some(message));
+        raised.exception = exception;
+        raised.message = Some(message);
         signature(&raised, &mut out);
         out
     }
@@ -175,7 +176,8 @@ mod tests {
     fn the_source_line_stands_in_for_a_message_that_says_nothing() {
         let at = |message| {
             let (mut raised, mut out) = (Raised::default(), String::new());
-            (raised.exception, raised.message) = (Some("Error"), message);
+            raised.exception = Some("Error");
+            raised.message = message;
             signature_at(&raised, Some("assert total('a') == 3"), &mut out);
             out
         };

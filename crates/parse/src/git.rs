@@ -87,7 +87,10 @@ fn skip_hunk(lines: &mut Lines<'_>) -> bool {
         match line.text.as_bytes().first() {
             Some(b'-') if old > 0 => old -= 1,
             Some(b'+') if new > 0 => new -= 1,
-            Some(b' ') | None if old > 0 && new > 0 => (old, new) = (old - 1, new - 1),
+            Some(b' ') | None if old > 0 && new > 0 => {
+                old -= 1;
+                new -= 1;
+            }
             Some(b'\\') => {}
             _ => break,
         }

@@ -180,7 +180,8 @@ impl<'a> MarkedLog<'a> {
     /// `run_instance.log`, in which the Docker harness tells of its own work.
     fn own_log(&mut self, markers: &[Marker<'a>]) {
         self.patches(markers);
-        (self.harness.is_own_log, self.reached_tests) = (true, false);
+        self.harness.is_own_log = true;
+        self.reached_tests = false;
         let timeout = self.whole.clone().next_with(&Finder::new("Test timed out after "));
         self.harness.timed_out = self.harness.timed_out.or(timeout.map(|line| line.number));
     }

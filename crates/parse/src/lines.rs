@@ -100,11 +100,13 @@ impl<'a> Lines<'a> {
         for size in [32 * BLOCK, 2 * BLOCK] {
             while let Some(block) = bytes.get(skipped..skipped + size).filter(|_| ahead as usize * 64 > size) {
                 let Some(left) = ahead.checked_sub(newlines(block)) else { break };
-                (ahead, skipped) = (left, skipped + size);
+                ahead = left;
+                skipped += size;
             }
         }
         let end = memchr_iter(b'\n', &bytes[skipped..]).nth(ahead as usize).map(|end| skipped + end);
-        (self.rest, self.number) = (end.map_or("", |end| &self.rest[end + 1..]), number.saturating_add(1));
+        self.rest = end.map_or("", |end| &self.rest[end + 1..]);
+        self.number = number.saturating_add(1);
     }
 
     /// Moves to line `number`, if that is ahead, and gives the lines that it moved past.
@@ -147,7 +149,8 @@ impl<'a> Iterator for Lines<'a> {
             None => (self.rest, "", false),
         };
         let line = Line { text, number: self.number, whole };
-        (self.rest, self.number) = (rest, self.number.saturating_add(1));
+        self.rest = rest;
+        self.number = self.number.saturating_add(1);
         Some(line)
     }
 }

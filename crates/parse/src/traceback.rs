@@ -78,7 +78,8 @@ pub(crate) fn indented<'a>(lines: impl Iterator<Item = Line<'a>>, arena: &'a Bum
             let is_class = class.rsplit('.').next().is_some_and(|name| name.starts_with(char::is_uppercase));
             if sounds_right(class) || is_class && source_line > 0 && line.number > source_line {
                 let message = message.filter(|message| !message.is_empty());
-                (last, is_open) = (Some(Link { class, message, frames: "", frame, line: line.number }), false);
+                last = Some(Link { class, message, frames: "", frame, line: line.number });
+                is_open = false;
             }
         }
     }

@@ -158,7 +158,8 @@ impl<'s> Shift<'s> {
         }
         while let Some(below) = rest.strip_prefix("../") {
             let inner = folder.strip_suffix('/')?;
-            (folder, rest) = (&inner[..inner.len() - file_name(inner).len()], below);
+            folder = &inner[..inner.len() - file_name(inner).len()];
+            rest = below;
         }
         Some(format!("{folder}{rest}"))
     }

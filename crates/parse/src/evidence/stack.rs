@@ -45,7 +45,8 @@ pub(super) fn read<'a>(raised: &Raised<'a>, around: Around<'a>) -> Traceback<'a>
         if frames.len() == MOST_FRAMES {
             break;
         }
-        (before, function) = (text, function_line(text).filter(|_| !in_message));
+        before = text;
+        function = function_line(text).filter(|_| !in_message);
     }
     if let Some(frame) = frames.iter_mut().find(|frame| frame.in_project) {
         let shown = code.iter().find(|(number, _)| *number == frame.line).map(|(_, source)| *source);

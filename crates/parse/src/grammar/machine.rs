@@ -129,7 +129,8 @@ impl<'a> Machine<'a, '_> {
             self.run.claim(line);
             let name = group(&found, "name");
             self.subject = name.map_or(Subject::Nothing, |name| self.failed_test(name, line));
-            (self.in_failure_text, self.loose) = (true, Raised::default());
+            self.in_failure_text = true;
+            self.loose = Raised::default();
             let why = match (name, self.subject) {
                 (None, _) => "a `[[failure]]` heading that names no test",
                 (_, Subject::Nothing) => "a `[[failure]]` heading, but no test of this name failed",
@@ -220,7 +221,8 @@ impl<'a> Machine<'a, '_> {
             self.subject = Subject::Nothing;
             return true;
         };
-        (self.subject, self.names_every_test) = (Subject::Test(row), true);
+        self.subject = Subject::Test(row);
+        self.names_every_test = true;
         if let Some((_, first_line)) = self.begun.take_if(|(begun, _)| *begun == name) {
             self.run.rows[row].test.first_line = first_line;
             self.hand_over_loose_details();
@@ -266,7 +268,8 @@ impl<'a> Machine<'a, '_> {
         let Some((_, found)) = first_match(&self.rules.begin, line.text) else { return false };
         self.run.claim(line);
         self.begun = group(&found, "name").map(|name| (name, line.number));
-        (self.subject, self.loose) = (Subject::Nothing, Raised::default());
+        self.subject = Subject::Nothing;
+        self.loose = Raised::default();
         true
     }
 
@@ -294,7 +297,8 @@ impl<'a> Machine<'a, '_> {
         let is_known = raised.exception.or(raised.message).is_some();
         if says_what && !is_known {
             *raised = raised_at(line);
-            (raised.exception, raised.message) = (group(&found, "exception"), group(&found, "message"));
+            raised.exception = group(&found, "exception");
+            raised.message = group(&found, "message");
         }
         let lacks_message = says_what && !is_known && found.name("message").is_some() && raised.message.is_none();
         if says_what || is_known {

@@ -12,7 +12,8 @@ pub(super) fn is_present(bytes: &[u8]) -> bool {
     let ends = memchr_iter(b'\n', bytes).filter_map(|newline| bytes[..newline].last()).filter(|&&end| end != b'\n');
     let (mut lines, mut padded) = (0, 0);
     for end in ends.take(SAMPLES) {
-        (lines, padded) = (lines + 1, padded + usize::from(matches!(end, b' ' | b'\t')));
+        lines += 1;
+        padded += usize::from(matches!(end, b' ' | b'\t'));
         if lines - padded > SAMPLES / 3 {
             return false;
         }
@@ -28,7 +29,8 @@ pub(super) fn strip(bytes: &mut Vec<u8>) {
         let kept = length.min(text.len() + usize::from(text.ends_with(b" ...")));
         end = keep(bytes, from..from + kept, end);
         bytes[end] = b'\n';
-        (from, end) = (from + length + 1, end + 1);
+        from += length + 1;
+        end += 1;
     }
     let last = from..from + bytes[from..].trim_ascii_end().len();
     let end = keep(bytes, last, end);

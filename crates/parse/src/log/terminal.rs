@@ -64,7 +64,8 @@ pub(super) fn apply_carriage_returns(bytes: &mut Vec<u8>, overdrawn: &mut Vec<(u
         let lost = is_lost.then(|| String::from_utf8_lossy(&bytes[first]).into_owned());
         end = keep(bytes, from..start, end);
         if let Some(lost) = lost {
-            (line, counted) = (line.saturating_add(newlines(&bytes[counted..end])), end);
+            line = line.saturating_add(newlines(&bytes[counted..end]));
+            counted = end;
             overdrawn.push((line, lost));
         }
         end = keep(bytes, last, end);

@@ -23,7 +23,10 @@ pub(crate) fn widest(text: &str) -> Option<usize> {
         let line = Lines::new(&text[start..], 1).next()?.text;
         match line.chars().count() {
             columns if columns > *WIDTHS.end() => return None,
-            columns if columns > width => (width, shared) = (columns, false),
+            columns if columns > width => {
+                width = columns;
+                shared = false;
+            }
             columns => shared |= columns == width,
         }
         start += line.len() + 1;

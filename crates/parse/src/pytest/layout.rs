@@ -176,7 +176,8 @@ impl<'a> SessionFinder<'a> {
                     open.clear();
                     session.separators.push(separator);
                     if self.ends(index, &closing, &session) {
-                        (session.end, session.closed) = (separator.after.offset, true);
+                        session.end = separator.after.offset;
+                        session.closed = true;
                         session.may_go_on = !announced && !closing.bare && self.next_text(index) == NextText::Progress;
                         return (session, index + 1);
                     }
@@ -208,7 +209,8 @@ impl<'a> SessionFinder<'a> {
         let mut lines = between(self.text, self.separators[start].after, end);
         let mut header = separators::header(&mut lines);
         if let Ok((_, versions)) = frame::sugar_start(&self.text[self.separators[start].at.offset..]) {
-            (header.versions, header.sugar) = (Some(versions), true);
+            header.versions = Some(versions);
+            header.sugar = true;
         }
         (header, separators::position(lines, end))
     }

@@ -127,7 +127,9 @@ impl<'a> ProgressReader<'a> {
             return;
         }
         if let Some((id, verdict)) = worker_line_in(line.text) {
-            (self.has_workers, self.current, self.waiting) = (true, None, None);
+            self.has_workers = true;
+            self.current = None;
+            self.waiting = None;
             if line.whole || line.text.ends_with(' ') && !id.contains('[') {
                 self.outcomes.push(Outcome { id, verdict, line: line.number, first_line: line.number });
             }
@@ -147,7 +149,8 @@ impl<'a> ProgressReader<'a> {
     fn name(&mut self, named: &TestLine<'a>, line: Line<'a>) {
         let (id, number) = (named.id, line.number);
         if let Some(current) = self.current.filter(|current| current.evidence < Evidence::Firm && current.id != id) {
-            (self.waiting, self.has_stray_results) = (Some(current), true);
+            self.waiting = Some(current);
+            self.has_stray_results = true;
         }
         // A subtest repeats the id of its test.
         if self.current.is_some_and(|current| current.evidence == Evidence::None && current.id == id) {
@@ -166,7 +169,8 @@ impl<'a> ProgressReader<'a> {
                 self.current = (!named.marked).then_some(RunningTest { evidence: Evidence::Firm, ..open });
             }
             None => {
-                (self.current, self.waiting) = (Some(open), None);
+                self.current = Some(open);
+                self.waiting = None;
                 self.output(named.output, line, true);
             }
         }

@@ -61,7 +61,8 @@ pub(super) fn from_block<'a>(block: Lines<'a>, arena: &'a Bump) -> Raised<'a> {
     for (offset, line) in backwards(text) {
         if line.starts_with("E ") || line == "E" {
             if !passed_marked {
-                (marked_from, marked_to) = (offset, marked_to.max(offset + line.len()));
+                marked_from = offset;
+                marked_to = marked_to.max(offset + line.len());
             }
             continue;
         }
@@ -92,7 +93,8 @@ pub(super) fn from_block<'a>(block: Lines<'a>, arena: &'a Bump) -> Raised<'a> {
 fn from_marked<'a>(marked: Lines<'a>, mut raised: Raised<'a>, arena: &'a Bump) -> Raised<'a> {
     let content = |line: &'a str| line[1..].trim_ascii_start();
     let Some(first) = marked.peek() else { return raised };
-    (raised.line, raised.message) = (first.number, Some(content(first.text)).filter(|text| !text.is_empty()));
+    raised.line = first.number;
+    raised.message = Some(content(first.text)).filter(|text| !text.is_empty());
     let mut lines = marked.map(|line| (content(line.text), line));
     let found = if content(first.text).starts_with("File \"") {
         let indent = |line: &'a str| line.len() - content(line).len();

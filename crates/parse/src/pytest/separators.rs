@@ -238,8 +238,8 @@ pub(super) fn header<'a>(lines: &mut Lines<'a>) -> SessionHeader<'a> {
     while let Some(line) = ahead.next() {
         match line.text.as_bytes().first() {
             Some(b'p') if line.text.starts_with("plugins: ") => {
-                (header.subtests, header.instafail) =
-                    (line.text.contains(" subtests-"), line.text.contains(" instafail-"));
+                header.subtests = line.text.contains(" subtests-");
+                header.instafail = line.text.contains(" instafail-");
             }
             Some(b'p') if header.versions.is_none() => {
                 header.versions = frame::platform(line.text).ok().map(|(_, both)| both)
@@ -250,7 +250,8 @@ pub(super) fn header<'a>(lines: &mut Lines<'a>) -> SessionHeader<'a> {
             }
             Some(b'c' | b'g' | b'0'..=b'9') => {
                 if let Ok((_, collected)) = frame::collected(line.text) {
-                    (header.collected, *lines) = (Some(collected), ahead);
+                    header.collected = Some(collected);
+                    *lines = ahead;
                     break;
                 }
             }

@@ -53,7 +53,8 @@ pub(super) fn read<'a>(session: &Session<'a>, input: Input<'a, '_>, results: &mu
             sugar::recount(&mut shown, &closing, &rows);
         }
         doubts::unnamed_errors(session, &closing, session.separators[index].at.line, &mut rows);
-        (rows.run.count, rows.run.shown) = (closing.totals.into(), Some(shown.into()));
+        rows.run.count = closing.totals.into();
+        rows.run.shown = Some(shown.into());
         rows.run.closed = Some(session.separators[index].at.line);
         rows.run.named_failures = Some(rows.named[Category::Failed].saturating_add(rows.named[Category::Error]));
         rows.run.stopped_early = !ran_to_the_end(session, index, &closing, &progress, &summary);

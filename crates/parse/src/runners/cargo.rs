@@ -130,12 +130,14 @@ impl<'a> CargoReader<'a> {
             } else if matches!(text, "failures:" | "successes:") {
                 self.run.claim(line);
                 self.headed.get_or_insert_default();
-                (self.current, in_list) = ("", text == "failures:");
+                self.current = "";
+                in_list = text == "failures:";
                 self.listed.clear();
             } else if let Some(name) = text.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----")) {
                 self.run.claim(line);
                 self.headed.get_or_insert_default().push((name, *line));
-                (self.current, in_list) = (name, false);
+                self.current = name;
+                in_list = false;
             } else if let Some(name) = text.strip_prefix("    ").filter(|_| in_list) {
                 self.listed.push((name, *line));
             } else if self.headed.is_some() || !self.progress(line) {
@@ -154,7 +156,9 @@ impl<'a> CargoReader<'a> {
                 return true;
             }
             self.run.claim(line);
-            (self.current, text, is_own) = (name, rest, true);
+            self.current = name;
+            text = rest;
+            is_own = true;
             // With several threads, a child's output may also come right after the verdict.
             let glued =
                 word(rest).ok().map(|(_, status)| Verdict { status, seconds: None, line: *line, is_clean: false });

@@ -110,7 +110,8 @@ impl<'a> DoctestReader<'a, '_> {
                 for &row in self.open.iter().rev().take(Outline::DEEPEST) {
                     let row = &mut self.run.rows[row];
                     if !fails(row.test.status) {
-                        (row.test.status, row.raised) = (Status::Failed, Raised { message, ..raised });
+                        row.test.status = Status::Failed;
+                        row.raised = Raised { message, ..raised };
                     }
                 }
             }

@@ -105,14 +105,17 @@ impl<'a> Report<'a> {
             self.has_finished = true;
         } else if let Some((title, outcome)) = trace_line(text).filter(|_| !self.module.is_empty()) {
             self.run.claim(line);
-            (self.names_every_test, self.subject) = (true, Subject::Nothing);
+            self.names_every_test = true;
+            self.subject = Subject::Nothing;
             if let Some((status, seconds)) = outcome {
                 self.result(test_id(self.module, title, arena), status, line, seconds);
             }
         } else if let Some(module) = module_line(text).filter(|_| text.ends_with(']') || is_old_trace_line(following)) {
             self.run.claim(line);
             self.run.note(line.number..=line.number, "names the module of the tests below");
-            (self.module, self.first_row, self.rows) = (module, self.run.rows.len(), HashMap::default());
+            self.module = module;
+            self.first_row = self.run.rows.len();
+            self.rows = HashMap::default();
         } else if let Some(heading) = heading(text) {
             self.failure(heading, line, following.trim_start(), arena);
         } else if let Some(file) = uncompiled(text) {
@@ -139,8 +142,10 @@ impl<'a> Report<'a> {
         };
         let test = &mut self.run.rows[row].test;
         if test.status == Status::Passed {
-            (test.status, test.duration) = (status, seconds);
-            (test.line, test.first_line) = (line.number, line.number);
+            test.status = status;
+            test.duration = seconds;
+            test.line = line.number;
+            test.first_line = line.number;
         }
     }
 
@@ -153,14 +158,16 @@ impl<'a> Report<'a> {
                 self.run.claim(line);
                 self.defined_at = place(following);
                 let failed = &mut self.run.rows[row];
-                (failed.test.status, failed.test.line) = (Status::Failed, line.number);
+                failed.test.status = Status::Failed;
+                failed.test.line = line.number;
                 failed.raised = Raised { location: self.defined_at, ..raised_at(line) };
                 self.subject = Subject::Test(row);
             }
             Heading::Test { .. } => {}
             Heading::Module(module) => {
                 let failure = self.run.did_not_load(module, line);
-                (self.subject, self.defined_at) = (Subject::Other(failure), None);
+                self.subject = Subject::Other(failure);
+                self.defined_at = None;
                 if module != self.module {
                     return;
                 }

@@ -105,7 +105,9 @@ impl<'a> Package<'a> {
     fn start(&mut self, name: &'a str, line: &Line<'a>) {
         self.run.claim(line);
         self.tests.insert(name, Started { line: line.number, ..Started::default() });
-        (self.current, self.started, self.summed_up) = (name, self.started.saturating_add(1), None);
+        self.current = name;
+        self.started = self.started.saturating_add(1);
+        self.summed_up = None;
     }
 
     /// Reads a line that neither starts nor decides a test.
@@ -115,7 +117,8 @@ impl<'a> Package<'a> {
         let follows_output = || text.ends_with("PASS") && self.started > 0 && self.is_idle();
         if matches!(text.trim_end(), "PASS" | "FAIL") || follows_output() {
             self.run.claim(line);
-            (self.summed_up, self.has_failed) = (Some(line.number), text.starts_with("FAIL"));
+            self.summed_up = Some(line.number);
+            self.has_failed = text.starts_with("FAIL");
         } else if let Some(message) = text.strip_prefix("panic: ").or(text.strip_prefix("fatal error: ")) {
             let message = message.split(" [recovered").next();
             let panic = Raised { exception: Some("panic"), message, ..raised_at(line) };
@@ -154,13 +157,17 @@ impl<'a> Package<'a> {
         let row = *test.row.get_or_insert_with(|| self.run.record(name, status, line, seconds));
         // The runner speaks last, so its verdict replaces any that the test printed.
         let row = &mut self.run.rows[row];
-        (row.test.id, row.test.status, row.test.line, row.test.first_line) = (name, status, line.number, test.line);
+        row.test.id = name;
+        row.test.status = status;
+        row.test.line = line.number;
+        row.test.first_line = test.line;
         row.raised = test.raised.unwrap_or(raised_at(line));
     }
 
     fn note(&mut self, said: Raised<'a>, is_decisive: bool) {
         let Some(test) = self.tests.get_mut(self.current).filter(|test| !test.is_decisive) else { return };
-        (test.raised, test.is_decisive) = (Some(said), is_decisive);
+        test.raised = Some(said);
+        test.is_decisive = is_decisive;
         self.amend(said);
     }
 
@@ -210,7 +217,8 @@ impl<'a> Package<'a> {
     ///
     /// Here the code under test printed the verdict and exited, unless a script filtered the output.
     fn left_early(&mut self, line: &Line<'a>) {
-        (self.run.stopped_early, self.run.lacks_last_word) = (true, true);
+        self.run.stopped_early = true;
+        self.run.lacks_last_word = true;
         self.run.doubt_every_row(line.number, "the test binary's closing `PASS` is missing");
     }
 

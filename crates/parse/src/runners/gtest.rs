@@ -48,7 +48,8 @@ fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
             break;
         } else if let Some((_, name)) = line.text.rsplit_once("[ RUN      ] ") {
             run.claim(&line);
-            (running, failure) = (Some((name, line.number)), Failure::default());
+            running = Some((name, line.number));
+            failure = Failure::default();
         } else if let Some((status, name, seconds)) = verdict(line.text) {
             // A verdict for a test that is not running is something that a test printed, unless it has a time.
             let started = running.take_if(|(running, _)| *running == name);
@@ -74,7 +75,8 @@ fn read_summary<'a>(run: &mut Run<'a>, lines: impl Iterator<Item = Line<'a>>) {
             parsed.ok().map(|(_, figure)| figure)
         };
         let Count { passed, skipped, .. } = run.count;
-        (run.count.passed, run.count.skipped) = (figure(labels[0]).or(passed), figure(labels[1]).or(skipped));
+        run.count.passed = figure(labels[0]).or(passed);
+        run.count.skipped = figure(labels[1]).or(skipped);
         run.count.failed = figure(labels[2]).or(run.count.failed);
     }
 }

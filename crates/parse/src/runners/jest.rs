@@ -64,10 +64,13 @@ fn read_run<'a>(input: Input<'a, '_>, interleaved: bool) -> Run<'a> {
             file = File { path: Outline::bounded(path), failed, in_tree: true, interleaved, ..File::default() };
             file.outline.enter(0, path);
             run.suites.push(Test::new(file.path, if failed { Status::Failed } else { Status::Passed }, line.number));
-            (file.retries, retried) = (std::mem::take(&mut retries), None);
+            file.retries = std::mem::take(&mut retries);
+            retried = None;
         } else if let Some(name) = retried_test(line.text) {
             run.claim(line);
-            (retried, file.in_tree, file.subject) = (Some(name), false, Subject::Nothing);
+            retried = Some(name);
+            file.in_tree = false;
+            file.subject = Subject::Nothing;
         } else if let Some((name, tries)) =
             retried.zip(line.text.trim().strip_prefix("RETRY ").and_then(|tries| tries.parse().ok()))
         {
@@ -128,10 +131,11 @@ impl<'a> File<'a> {
             let adjacent = lines.array_windows().take(LONGEST_TITLE).take_while(is_next).count();
             let whole = input.text_between(title, &lines[adjacent]).trim_end();
             more = if self.failed_rows.contains_key(self.id(whole, arena)) { adjacent } else { 0 };
-            (self.in_tree, self.subject) =
-                (false, self.failure(if more > 0 { whole } else { title }, line, run, arena));
+            self.subject = self.failure(if more > 0 { whole } else { title }, line, run, arena);
+            self.in_tree = false;
         } else if indent == 2 && is_console_call(text) {
-            (self.in_console_call, self.subject) = (true, Subject::Nothing);
+            self.in_console_call = true;
+            self.subject = Subject::Nothing;
         } else if !self.in_tree {
             run.describe(self.subject, line);
         } else if self.in_console_call || is_frame(text) {

@@ -175,7 +175,8 @@ impl<'a> Document<'a, '_> {
         let mut values = serde_json::Deserializer::from_str(rest).into_iter();
         match values.next()? {
             Ok(value) => {
-                (self.line, self.at) = (self.locate(start), start + values.byte_offset());
+                self.line = self.locate(start);
+                self.at = start + values.byte_offset();
                 Some(value)
             }
             Err(damage) => {

@@ -250,7 +250,8 @@ impl<'a> JunitReader<'a> {
             }
             _ => {
                 let row = self.run.record(case.id, status, &case.line, case.seconds);
-                (self.run.rows[row].test.retries, self.run.rows[row].raised) = (tries, case.raised);
+                self.run.rows[row].test.retries = tries;
+                self.run.rows[row].raised = case.raised;
                 self.run.rows[row].test.never_ran = case.never_ran;
                 case.tries.into_iter().for_each(|raised| self.run.fail(case.id, FailureKind::Retry, raised));
                 self.rows.extend(is_pytest.then_some((case.id, row)));

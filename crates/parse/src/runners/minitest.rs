@@ -93,7 +93,8 @@ impl<'a> MinitestReader<'a> {
                 if self.open.len() > 1 && !std::mem::replace(&mut self.is_mixing, true) {
                     self.mixed.push(Vec::new());
                 }
-                (before, is_own) = (rest, true);
+                before = rest;
+                is_own = true;
             }
             let Some((_, Mark { status, seconds, .. }, rest)) = ended else { return is_own };
             if let Some((name, first_line)) = self.open.pop_front() {
@@ -102,7 +103,8 @@ impl<'a> MinitestReader<'a> {
                 self.mixed.last_mut().filter(|_| self.is_mixing).into_iter().for_each(|rows| rows.push(row));
                 self.is_mixing &= !self.open.is_empty();
             }
-            (text, is_own) = (rest, true);
+            text = rest;
+            is_own = true;
         }
     }
 
@@ -112,7 +114,9 @@ impl<'a> MinitestReader<'a> {
         let text = line.text.trim();
         if raised.message.or(raised.exception).is_none() {
             let (class, message) = exception(text).map_or((None, text), |(class, message)| (Some(class), message));
-            (raised.exception, raised.message, raised.line) = (class, Some(message), line.number);
+            raised.exception = class;
+            raised.message = Some(message);
+            raised.line = line.number;
         } else {
             raised.location = raised.location.or(place(text).filter(|_| !text.contains("/gems/")));
         }

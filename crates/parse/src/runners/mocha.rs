@@ -160,7 +160,8 @@ impl<'a> MochaReader<'a> {
                 self.fail(id, titles.last().unwrap_or(&first), line);
             }
             subject = self.failures.get(seen as usize).copied().unwrap_or_default();
-            (seen, lines) = (seen + 1, &lines[more + 1..]);
+            seen += 1;
+            lines = &lines[more + 1..];
             if let Subject::Test(row) = subject {
                 // The tree puts a late failure under the suite that is running by then. This heading has its own.
                 let test = &mut self.run.rows[row].test;

@@ -69,7 +69,9 @@ fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
             // Under `flaky-result = "fail"`, `TRY 2 PASS` is followed after the summary by `FLKY-FL 2/2`.
             if fails(status) && !fails(row_of_test.test.status) {
                 let test = &mut row_of_test.test;
-                (test.status, test.line, test.first_line) = (status, line.number, line.number);
+                test.status = status;
+                test.line = line.number;
+                test.first_line = line.number;
             }
             row_of_test.test.retries = row_of_test.test.retries.max(tries.saturating_sub(1));
             if fails(status) && row_of_test.test.line == line.number {

@@ -45,13 +45,16 @@ fn read<'a>(input: Input<'a, '_>) -> Run<'a> {
             break;
         } else if let Some((status, title)) = result(text).filter(|_| !in_recap) {
             let id = join([class, title], SEPARATOR, input.arena);
-            (subject, is_testdox) = (Subject::Test(run.record(id, status, line, None)), true);
+            subject = Subject::Test(run.record(id, status, line, None));
+            is_testdox = true;
         } else if let Some(quoted) = text.trim_start().strip_prefix(['│', '├']) {
             run.describe(subject, &Line { text: quoted, ..*line });
         } else if ["Summary of ", "There w", "These "].iter().any(|start| text.starts_with(start))
             && text.ends_with(':')
         {
-            (in_recap, subject, listed) = (true, Subject::Nothing, list(text));
+            in_recap = true;
+            subject = Subject::Nothing;
+            listed = list(text);
         } else if let Some((name, tries)) = retried(previous, text).filter(|_| in_recap && listed.is_none()) {
             retries.insert(testdox_letters(name), (tries, line));
         } else if let Some((name, kind)) = item.filter(|(name, _)| name.contains("::") || !name.contains(' ')) {

@@ -52,7 +52,8 @@ fn read<'a>(input: Input<'a, '_>) -> Vec<Run<'a>> {
     if let Some((closing, (counted_files, tests))) = after.first().and_then(|at| Some((at, count_line(at.text)?))) {
         let (total, failed) =
             if is_verbose { (tests, summary.failed_tests) } else { (counted_files, count(summary.failed.iter())) };
-        (run.count, run.shown) = (Count { total: Some(total), failed: Some(failed), ..shown }, Some(shown));
+        run.count = Count { total: Some(total), failed: Some(failed), ..shown };
+        run.shown = Some(shown);
         run.close(closing);
         after.get(1).filter(|line| line.text.starts_with("Result: ")).into_iter().for_each(|line| run.claim(line));
         if is_verbose && files.len() > counted_files as usize {
@@ -192,7 +193,8 @@ impl<'a> Report<'a, '_> {
         }
         if !is_verbose && verdict != Verdict::NotRun {
             let row = self.run.record(file.name, status, line, None);
-            (self.run.rows[row].test, self.run.rows[row].raised) = (whole, raised);
+            self.run.rows[row].test = whole;
+            self.run.rows[row].raised = raised;
             return;
         }
         self.run.suites.push(whole);

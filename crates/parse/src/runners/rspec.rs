@@ -116,8 +116,8 @@ fn read_failures<'a>(sections: &[Line<'a>], by_number: &HashMap<u32, usize>, run
         let (indent, text) = indented(line.text);
         if let Some((number, name)) = numbered(text).filter(|&(number, _)| indent == 2 && number > seen) {
             let row = by_number.get(&number).copied();
-            (subject, seen) =
-                (Subject::Test(row.unwrap_or_else(|| run.record(name, Status::Failed, line, None))), number);
+            subject = Subject::Test(row.unwrap_or_else(|| run.record(name, Status::Failed, line, None)));
+            seen = number;
         } else if !text.starts_with("Failure/Error:") {
             run.describe(subject, line);
         }

@@ -90,8 +90,9 @@ fn read_run<'a>(input: Input<'a, '_>, selection: Option<&'a str>, reruns: bool) 
                 run.close(&line);
                 break;
             }
-            (class, subject, in_results) =
-                (class_counted(line.text).map_or(class, Outline::bounded), Subject::Nothing, false);
+            class = class_counted(line.text).map_or(class, Outline::bounded);
+            subject = Subject::Nothing;
+            in_results = false;
             run.suites.extend((!class.is_empty()).then(|| class_outcome(class, said, &line)));
             let names_tests = || {
                 input.lines[input.lines.partition_point(|next| next.number <= line.number)..]
@@ -113,7 +114,8 @@ fn read_run<'a>(input: Input<'a, '_>, selection: Option<&'a str>, reruns: bool) 
             retried.into_iter().for_each(|row| run.retry(row, status, &line, seconds));
             let row = retried.unwrap_or_else(|| run.record(id, status, &line, seconds));
             failing.extend(dotted.filter(|_| fails(status)).zip(Some(row)));
-            (subject, names_passes) = (Subject::Test(row), names_passes || status == Status::Passed);
+            subject = Subject::Test(row);
+            names_passes |= status == Status::Passed;
         } else if let Some(row) = flake.filter(|_| line.text.starts_with("Run ") && line.text.ends_with(": PASS")) {
             // A terse report has the pass only under `Flakes:`, below the test's name.
             run.retry(row, Status::Passed, &line, None);
@@ -121,9 +123,11 @@ fn read_run<'a>(input: Input<'a, '_>, selection: Option<&'a str>, reruns: bool) 
         } else if in_results && !line.text.starts_with("Run ") {
             flake = listed_test(line.text, &failing);
         } else if let Some(name) = line.text.strip_prefix("Running ").filter(|name| !name.contains(' ')) {
-            (class, subject) = (Outline::bounded(name), Subject::Nothing);
+            class = Outline::bounded(name);
+            subject = Subject::Nothing;
         } else if line.text.starts_with("Results") {
-            (subject, in_results) = (Subject::Nothing, true);
+            subject = Subject::Nothing;
+            in_results = true;
         } else {
             run.describe(subject, &line);
         }

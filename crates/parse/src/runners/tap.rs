@@ -126,7 +126,8 @@ impl<'a> Stream<'a> {
             self.in_quotes = !closes_quotes(text);
             return;
         }
-        (self.yaml, self.in_quotes) = (self.yaml.filter(|&opened| indent >= opened), false);
+        self.yaml = self.yaml.filter(|&opened| indent >= opened);
+        self.in_quotes = false;
         if let Some(opened) = self.yaml {
             self.yaml = self.yaml.filter(|_| indent > opened || text != "...");
             self.in_error = text == "error:" || self.in_error && indent > opened;
@@ -204,7 +205,8 @@ impl<'a> Stream<'a> {
         let Subject::Test(place_of_row) = self.subject else { return };
         let Some(row) = self.run.rows.get_mut(place_of_row) else { return };
         if std::mem::take(&mut self.message_follows) {
-            (row.raised.message, row.raised.line) = (Some(text), line.number);
+            row.raised.message = Some(text);
+            row.raised.line = line.number;
             return;
         }
         let (key, said) = text.split_once(": ").filter(|_| may_be_key).unwrap_or_default();
@@ -223,7 +225,8 @@ impl<'a> Stream<'a> {
             _ if !fails(row.test.status) => {}
             "error" | "message" if row.raised.message.is_none() => {
                 self.message_follows = said.starts_with(['|', '>']) && said.len() <= 2;
-                (row.raised.message, row.raised.line) = (Some(said), line.number);
+                row.raised.message = Some(said);
+                row.raised.line = line.number;
             }
             "name" => row.raised.exception = row.raised.exception.or(Some(said)),
             "at" if self.is_vitest => row.raised.location = place(said),

@@ -44,7 +44,8 @@ pub(super) fn describe<'a>(raised: &mut Raised<'a>, line: &Line<'a>) {
         return;
     }
     if let Some((class, message)) = exception(text).filter(|_| raised.exception.is_none()) {
-        (raised.exception, raised.line) = (Some(class), line.number);
+        raised.exception = Some(class);
+        raised.line = line.number;
         // Gradle's short form: `java.lang.AssertionError at CartTest.java:10`.
         raised.location = message.strip_prefix("at ").and_then(place);
         raised.message = Some(message).filter(|message| !message.is_empty() && raised.location.is_none());

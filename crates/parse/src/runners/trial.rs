@@ -212,7 +212,8 @@ fn settle<'a>(tree: &Tree<'a>, entries: &[Entry<'a>], closing: Option<Closing>, 
         return;
     };
     run.claim_lines(line, last_line);
-    (run.count, run.closed) = (said, Some(line));
+    run.count = said;
+    run.closed = Some(line);
     if tree.tests.is_empty() {
         run.hides_passes = said.passed > Some(0);
         return;

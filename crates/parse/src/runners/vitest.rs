@@ -146,7 +146,8 @@ impl<'a> VitestReader<'a, '_> {
         };
         let Some(status) = status.filter(|_| indent > 1 || title.contains(SEPARATOR)) else { return 1 };
         let row = self.run.record(id, status, line, seconds);
-        (self.run.rows[row].test.retries, self.names_tests) = (retries, true);
+        self.run.rows[row].test.retries = retries;
+        self.names_tests = true;
         if fails(status) {
             self.failed_rows.entry(id.lines().next().unwrap_or(id).trim_end()).or_insert(row);
         }

@@ -33,7 +33,8 @@ impl<'a> Iterator for Events<'a> {
         // A comment that never ends takes all the rest, which is then not searched again from each later line.
         let length = usize::try_from(self.reader.buffer_position().saturating_sub(before)).unwrap_or(usize::MAX);
         let (read, rest) = self.rest.split_at(self.rest.floor_char_boundary(length));
-        (self.rest, self.line.number) = (rest, start.number.saturating_add(newlines(read.as_bytes())));
+        self.rest = rest;
+        self.line.number = start.number.saturating_add(newlines(read.as_bytes()));
         Some((event.ok().filter(|event| *event != Event::Eof)?, start))
     }
 }

@@ -89,7 +89,8 @@ impl<'a> TestFile<'a> {
             };
             if let Some(suspicion) = suspicion {
                 self.names.push(NamedTest { name, line: line.number, outcome: None, plain_outcomes: 0, suspicion });
-                (text, self.closed) = (rest, false);
+                text = rest;
+                self.closed = false;
             }
         }
         let status = trailing_outcome(text).filter(|_| line.whole || bannered.is_some());

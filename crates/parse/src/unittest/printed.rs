@@ -78,7 +78,8 @@ impl<'a> VerboseLines<'a> {
             if let Some(printer) = outer_test.filter(|_| spare).filter(fits) {
                 excess = excess.map(|excess| excess.saturating_sub(kept.len() - printer - 1));
                 self.printed.extend(kept.drain(printer + 1..));
-                (kept[printer].words, kept[printer].firm) = (own, 1);
+                kept[printer].words = own;
+                kept[printer].firm = 1;
                 outer_test = None;
             } else if lacks_outcome {
                 outer_test = Some(kept.len() - 1);

@@ -146,7 +146,8 @@ impl<'a> VerboseLines<'a> {
                 self.document(docstring_in(leading));
             }
             self.add_header(described, named_on, arena);
-            (tail, in_docstring) = (rest, documented);
+            tail = rest;
+            in_docstring = documented;
             // A docstring may itself begin like a description.
             unsearched = if documented { after_dots(rest) } else { rest };
             if unsearched.len() <= "ERROR".len() {

@@ -92,7 +92,8 @@ pub(super) fn closings(mut lines: Lines<'_>) -> Vec<RanLine<'_>> {
         let (next, closing) = (closings[index], &mut closings[index - 1]);
         let same_command = before_prompt(closing.after).any(|line| line.number == next.line);
         let largest = next.larger_ahead.unwrap_or(next.ran);
-        (closing.ends_command, closing.is_last) = (!same_command, false);
+        closing.ends_command = !same_command;
+        closing.is_last = false;
         closing.larger_ahead = Some(largest).filter(|&largest| same_command && largest > closing.ran);
     }
     closings

@@ -134,7 +134,8 @@ impl<'a> RunSplitter<'a> {
     fn close(&mut self, closing: &RanLine<'a>, is_smaller: bool) {
         let up_to_here = |since: Lines<'a>| since.until(since.rest().len().saturating_sub(closing.left));
         let since_count = up_to_here(self.since_closing);
-        (self.lines, self.since_closing) = (closing.after, closing.after);
+        self.lines = closing.after;
+        self.since_closing = closing.after;
 
         // With more blocks than it can own, the count stands in the message of the block before its own.
         let blocks = &mut self.run.blocks;
@@ -156,7 +157,8 @@ impl<'a> RunSplitter<'a> {
             }
             let mut nested = UnittestRun { blocks: std::mem::take(&mut self.run.blocks), ..UnittestRun::default() };
             nested.progress.headers = self.run.progress.split_off(inner);
-            (self.run.had_nested, self.run.verbose_end) = (true, false);
+            self.run.had_nested = true;
+            self.run.verbose_end = false;
             return nested.discard(true, &mut self.rows);
         }
         let first_line = self.first_line(closing.line);

@@ -81,8 +81,10 @@ impl<'a> UnittestRun<'a> {
         let mut shown = Count { total: Some(read), ..Count::default() };
         if let Some(final_status) = closing.final_status {
             let blocks = |status| Some(count(self.blocks.iter().filter(|block| block.status == status)));
-            (said.failed, said.errors) = (Some(final_status.failures), Some(final_status.errors));
-            (shown.failed, shown.errors) = (blocks(Status::Failed), blocks(Status::Error));
+            said.failed = Some(final_status.failures);
+            said.errors = Some(final_status.errors);
+            shown.failed = blocks(Status::Failed);
+            shown.errors = blocks(Status::Error);
             [said.xpassed, said.xfailed, said.skipped] = final_status.unlisted().map(|(_, reported)| Some(reported));
             [shown.xpassed, shown.xfailed, shown.skipped] = final_status.unlisted().map(|(status, reported)| {
                 let mut seen = self.progress.seen(status);
@@ -93,7 +95,9 @@ impl<'a> UnittestRun<'a> {
                 (!headers.is_empty()).then(|| reported.min(seen).max(having(outcomes, status)))
             });
         }
-        (run.count, run.shown, run.closed) = (said, Some(shown), Some(closing.line));
+        run.count = said;
+        run.shown = Some(shown);
+        run.closed = Some(closing.line);
     }
 
     /// How many tests a run accounts for when it names only those that fail.

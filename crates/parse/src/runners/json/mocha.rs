@@ -121,7 +121,8 @@ impl<'a> Case<'a> {
             run.failures[failure].raised = raised;
         } else {
             let row = run.record(id, status, line, seconds(self.duration));
-            (run.rows[row].test.retries, run.rows[row].raised) = (self.current_retry.unwrap_or(0), raised);
+            run.rows[row].test.retries = self.current_retry.unwrap_or(0);
+            run.rows[row].raised = raised;
         }
     }
 }

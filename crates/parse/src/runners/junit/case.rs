@@ -118,11 +118,13 @@ impl<'a> Case<'a> {
             // It ends in `tests/test_cart.py:16: AssertionError`, or for an import in `E   ImportError: no`.
             let last = trace.lines().next_back().unwrap_or_default();
             if let Some((class, message)) = last.strip_prefix("E ").and_then(|said| exception(said.trim())) {
-                (found.exception, found.message) = (Some(class), Some(message));
+                found.exception = Some(class);
+                found.message = Some(message);
             } else if let Some((location, class)) =
                 last.rsplit_once(": ").filter(|(location, _)| place(location).is_some())
             {
-                (found.exception, found.location) = (Some(class), Some(location));
+                found.exception = Some(class);
+                found.location = Some(location);
             }
         } else {
             // PHPUnit starts with the test's name.
@@ -131,8 +133,10 @@ impl<'a> Case<'a> {
             trace.lines().skip_while(is_name).for_each(|text| describe(&mut found, &Line { text, ..self.line }));
         }
         let raised = &mut self.raised;
-        (raised.exception, raised.message) = (raised.exception.or(found.exception), raised.message.or(found.message));
-        (raised.location, raised.printed) = (found.location, Some(trace));
+        raised.exception = raised.exception.or(found.exception);
+        raised.message = raised.message.or(found.message);
+        raised.location = found.location;
+        raised.printed = Some(trace);
     }
 }
 

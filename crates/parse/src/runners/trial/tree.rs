@@ -55,7 +55,8 @@ impl<'a> Tree<'a> {
             self.enter_scopes(depth);
             let id = join(self.scopes[..depth].iter().copied().chain([name]), ".", arena);
             self.tests.push(Started { id, line: line.number, last: None, worst: None, has_passed: false });
-            (line.text, self.above) = (rest, [None; 2]);
+            line.text = rest;
+            self.above = [None; 2];
         }
         if let Some(test) = self.tests.last_mut() {
             let mut marks = std::iter::successors(mark(line.text), |(before, _)| mark(before)).map(|(_, mark)| mark);
