@@ -257,7 +257,7 @@ fn is_java(naming: Naming, id: &str) -> bool {
     matches!(naming, Naming::JavaMethods | Naming::ClassAndName) && !id.contains(".py::") && !is_file(parts(id)[0])
 }
 
-fn shortened<'a>(naming: Naming, id: &'a str) -> Vec<&'a str> {
+fn shortened(naming: Naming, id: &str) -> Vec<&str> {
     match naming {
         // An official parser sees only the first line of a title.
         _ if id.contains('\n') => id.lines().take(1).flat_map(|first| tails(first).chain([first])).collect(),
@@ -275,7 +275,7 @@ fn shortened<'a>(naming: Naming, id: &'a str) -> Vec<&'a str> {
     }
 }
 
-fn groups<'a>(naming: Naming, id: &'a str) -> Vec<&'a str> {
+fn groups(naming: Naming, id: &str) -> Vec<&str> {
     match parts(id).as_slice() {
         [_, subcases @ ..] if naming == Naming::Subcases => subcases.to_vec(),
         [file, _, ..] if is_file(file) => vec![file_name(file)],

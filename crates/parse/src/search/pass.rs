@@ -92,8 +92,8 @@ impl<'a, 'c> Pass<'a, 'c> {
         // No other section reader showed before the first run, or else the expected one outranked it.
         let mut gaps = lines.outside(runs.iter().filter_map(Run::span)).into_iter();
         self.gaps.extend(gaps.next().map(|lines| Gap { lines, section_readers: Vec::new() }));
-        if gaps.len() > 0 {
-            self.gaps.extend(gaps.map(|lines| Gap { lines, section_readers: section_readers.clone() }));
+        self.gaps.extend(gaps.map(|lines| Gap { lines, section_readers: section_readers.clone() }));
+        if runs.iter().any(|run| run.span.is_some()) {
             self.runs.append(&mut runs);
         }
     }
