@@ -7,16 +7,13 @@ pub(crate) mod script;
 use bumpalo::Bump;
 use foldhash::{HashMap, HashSet};
 
+use self::flag::Adviser;
 use crate::framework::Framework;
 use crate::run::{Run, fails, severity};
 use crate::{Doubt, Failure, FailureKind, Raised, Reading, Status, Tally};
 
-/// The reading of the invocations of one whole run. `commands` gives those that the log shows.
-pub(crate) fn whole_run<'a, 'c>(
-    mut runs: Vec<Run<'a>>,
-    commands: &dyn Fn() -> &'c [&'c str],
-    arena: &'a Bump,
-) -> Reading<'a> {
+/// The reading of the invocations of one whole run.
+pub(crate) fn whole_run<'a>(mut runs: Vec<Run<'a>>, adviser: &mut Adviser<'a, '_>, arena: &'a Bump) -> Reading<'a> {
     // `max_by_key` keeps the last of equals, and the first is wanted.
     let Some(main) = runs.iter().rev().max_by_key(|run| run.rows.len()) else { return Reading::default() };
     let mut reading = Reading {
@@ -30,7 +27,7 @@ pub(crate) fn whole_run<'a, 'c>(
         contradiction: runs.iter().find_map(|run| run.contradiction),
         ..Reading::default()
     };
-    reconcile(&runs, commands, &mut reading);
+    reconcile(&runs, adviser, &mut reading);
 
     // Packages finish in any order, and `(#2)` must fall on the same test each time.
     let has_packages = runs.iter().any(|run| run.package.is_some());
@@ -68,7 +65,7 @@ pub(crate) fn whole_run<'a, 'c>(
 }
 
 /// Sets the tally, which agrees only if every run that has tests was counted.
-fn reconcile<'a, 'c>(runs: &[Run<'a>], commands: &dyn Fn() -> &'c [&'c str], reading: &mut Reading<'a>) {
+fn reconcile<'a>(runs: &[Run<'a>], adviser: &mut Adviser<'a, '_>, reading: &mut Reading<'a>) {
     let (mut agrees, mut disagrees, mut is_uncounted, mut terse) = (false, false, false, None);
     for run in runs {
         let check = run.check();
@@ -102,8 +99,7 @@ fn reconcile<'a, 'c>(runs: &[Run<'a>], commands: &dyn Fn() -> &'c [&'c str], rea
     };
     let Some(run) = terse else { return };
     reading.hides_passes = true;
-    let flag = run.flag.filter(|_| flag::is_known(run, commands()));
-    reading.missing_flag = flag.and_then(|flag| flag::missing(flag, run.name(), commands()));
+    reading.missing_flag = adviser.missing_flag(run);
     if reading.missing_flag.is_none() {
         let line = run.closed.or(run.span.map(|(_, last)| last)).unwrap_or(1);
         let reason = "tests passed whose names were not found, so they have no rows";

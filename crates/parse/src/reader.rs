@@ -1,7 +1,8 @@
 //! The way from a log to its reading.
 
+use crate::gather::flag::Adviser;
 use crate::gather::script::Script;
-use crate::gather::{self, flag, repeats};
+use crate::gather::{self, repeats};
 use crate::harness::{self, MarkedLog, signal};
 use crate::lines::Lines;
 use crate::run::Run;
@@ -97,13 +98,16 @@ impl Reader {
 
 /// The reading of each whole run among `runs`.
 fn readings<'a>(log: &'a Log<'_>, divided: &MarkedLog<'a>, runs: Vec<Run<'a>>) -> Vec<Reading<'a>> {
-    let shown = std::cell::OnceCell::new();
-    let commands = || shown.get_or_init(|| flag::commands(divided.harness.command, divided.section)).as_slice();
-    let (mut whole_runs, script) = (repeats::whole_runs(runs), Script::new(divided));
+    let mut adviser = Adviser::new(divided);
+    let script = Script::new(divided);
+    let mut whole_runs = repeats::whole_runs(runs);
     whole_runs.iter_mut().for_each(|whole| script.check(whole));
     let runs = u32::try_from(whole_runs.len()).unwrap_or(u32::MAX);
-    let read =
-        |whole| Reading { runs, harness: divided.harness.clone(), ..gather::whole_run(whole, &commands, &log.arena) };
+    let read = |whole| Reading {
+        runs,
+        harness: divided.harness.clone(),
+        ..gather::whole_run(whole, &mut adviser, &log.arena)
+    };
     let mut readings: Vec<_> = whole_runs.into_iter().map(read).collect();
     if let Some(last) = readings.last_mut()
         && !last.completed

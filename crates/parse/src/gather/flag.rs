@@ -1,37 +1,59 @@
 //! Whether to advise the flag that makes a runner name its passing tests.
 
+use foldhash::HashMap;
+
 use crate::Tally;
-use crate::lines::Lines;
+use crate::harness::MarkedLog;
 use crate::run::Run;
 use crate::search::monorepo;
 
+/// Advises flags for the runs of one log. It may repeat a run thousands of times, so each answer is worked out once.
+pub(crate) struct Adviser<'a, 'l> {
+    log: &'l MarkedLog<'a>,
+    /// For each framework and flag, whether a command names the framework, and the part of the flag that none gives.
+    answers: HashMap<(&'a str, &'a str), (bool, Option<&'a str>)>,
+}
+
+impl<'a, 'l> Adviser<'a, 'l> {
+    pub(crate) fn new(log: &'l MarkedLog<'a>) -> Self {
+        Self { log, answers: HashMap::default() }
+    }
+
+    /// The part of the run's flag that no command gives, if the runner is surely the one that it was read as.
+    pub(super) fn missing_flag(&mut self, run: &Run<'a>) -> Option<&'a str> {
+        let flag = run.flag?;
+        let &mut (is_named, missing) = self.answers.entry((run.name(), flag)).or_insert_with(|| {
+            let commands = commands(self.log);
+            let is_named = commands.iter().any(|command| command.split([' ', '/']).any(|word| word == run.name()));
+            (is_named, missing(flag, run.name(), &commands))
+        });
+        missing.filter(|_| is_named || shows_itself(run))
+    }
+}
+
 /// The commands that a log shows: the harness's test command, and what a shell or npm echoed.
-pub(crate) fn commands<'a>(test_command: Option<&'a str>, log: Lines<'a>) -> Vec<&'a str> {
-    let echoed = log.filter_map(|line| {
+fn commands<'a>(log: &MarkedLog<'a>) -> Vec<&'a str> {
+    let echoed = log.section.filter_map(|line| {
         // A monorepo tool may put a package's name first.
         let text = monorepo::prefixed(line.text).map_or(line.text, |(_, text)| text);
         ["+ ", "$ ", "> "].iter().find_map(|prompt| text.strip_prefix(prompt))
     });
-    test_command.into_iter().chain(echoed).collect()
+    log.harness.command.into_iter().chain(echoed).collect()
 }
 
-/// Whether the runner is surely the one that `run` was read as. Any script may print one of these lines:
+/// Whether the log shows more of the runner than a count, and nothing that belies that count. Any script may print one of these lines:
 ///
 /// ```text
 /// 3 passed in 0.02s
 /// 3 passing (20ms)
 /// ```
-///
-/// So a command must name it, or the log must show more of it than a count, and nothing that belies that count.
-pub(super) fn is_known(run: &Run<'_>, commands: &[&str]) -> bool {
-    let is_named = |command: &&str| command.split([' ', '/']).any(|word| word == run.name());
+fn shows_itself(run: &Run<'_>) -> bool {
     let only_counts = run.count.passed.or(run.count.total).is_some() && run.span.is_some_and(|(from, to)| from == to);
-    let shows_itself = !run.is_guessed && !only_counts && run.check().tally != Tally::Disagrees;
-    run.version.is_some() || shows_itself || commands.iter().any(is_named)
+    run.version.is_some() || !run.is_guessed && !only_counts && run.check().tally != Tally::Disagrees
 }
 
 /// The part of `flag` that none of `commands` gives to `framework`.
-pub(super) fn missing<'a>(flag: &'a str, framework: &str, commands: &[&str]) -> Option<&'a str> {
+fn missing<'a>(flag: &'a str, framework: &str, commands: &[&str]) -> Option<&'a str> {
     let is_given = |option: &str| commands.iter().any(|command| gives(command, option, framework));
     // Surefire needs two options.
     let Some(space) = flag.find(" -") else { return (!is_given(flag)).then_some(flag) };
