@@ -2,8 +2,8 @@
 
     python .ci/notices.py [OPTIONS FOR cargo metadata] > THIRD-PARTY-NOTICES.txt
 
-It covers the package in the current folder on every platform. The usual tools leave out `NOTICE` files, which the Apache
-licence of Arrow and DataFusion requires, and the licences of the C libraries inside `-sys` crates.
+It covers the package in the current folder on every platform. It includes the `NOTICE` files, which the
+Apache licence of Arrow and DataFusion requires, and the licences of the C libraries inside `-sys` crates.
 """
 
 import json
