@@ -13,7 +13,8 @@ use testsift_query::Session;
 use crate::args::{FormatArg, Names, SelectionArgs, StoreArg};
 use crate::exit::Exit;
 use crate::output::{
-    Destination, Format, Printer, count, despite_closed_pipe, fitted, heading, place, printable, say, thousands,
+    Destination, Format, Printer, columns_of, count, despite_closed_pipe, fitted, heading, place, printable, say,
+    thousands,
 };
 
 const EXAMPLES: &str = "\
@@ -24,9 +25,6 @@ Examples:
   testsift audit --emit mended.jsonl --format csv > changes.csv
 
 The table `findings` has the same rows.";
-
-const COLUMNS: &[&str] =
-    &["kind", "instance_id", "name", "detail", "run", "model", "attempt_id", "path", "line", "harm"];
 
 /// Find faults in the dataset, and logs not to be trusted
 #[derive(Debug, clap::Args)]
@@ -65,7 +63,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
         Format::Table if args.kind.is_empty() => summarise(&audit::summarise(findings)?, &session),
         Format::Table => list(findings).and_then(|()| say_unchecked(&session)),
         format => {
-            let mut printer = Printer::new(format, COLUMNS);
+            let mut printer = Printer::new(format, &columns_of::<Finding>());
             findings.try_for_each(|finding| printer.row(&finding?)).and_then(|()| printer.finish().map(drop))
         }
     })?;

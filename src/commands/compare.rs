@@ -8,7 +8,7 @@ use testsift_analysis::systems::{OutOf, System};
 
 use crate::args::{FormatArg, StoreArg, SystemArgs};
 use crate::exit::Exit;
-use crate::output::{Format, count, note, print_rows, say, short_id, thousands, warn_evaluated_twice};
+use crate::output::{Format, count, note, print_records, print_rows, say, short_id, thousands, warn_evaluated_twice};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,16 +16,6 @@ Examples:
   testsift compare nightly/small-model nightly/large-model
   testsift compare 'small-seed-*' 'large-seed-*' --out-of dataset
   testsift compare old new --system 'old=v1-*' --system 'new=v2-*' --summary --format latex";
-
-const CHANGES: [&str; 7] = ["change", "instance_id", "cause", "mark", "attempt_id", "rate_before", "rate_after"];
-
-#[rustfmt::skip]
-const SUMMARY: [&str; 24] = [
-    "before", "after", "instances", "resolved_before", "resolved_after", "gained", "lost", "p_value",
-    "gained_unmarked", "lost_unmarked", "p_value_unmarked", "out_of", "rate_before", "rate_after",
-    "difference", "difference_low", "difference_high", "p_value_paired", "detectable_difference",
-    "several_tries", "only_before", "only_after", "by_harness", "undecided",
-];
 
 /// Show what one run or system gained and lost against another, and whether that is more than chance
 ///
@@ -56,13 +46,13 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     let summary = &comparison.summary;
     match args.format.format {
         Format::Latex if args.summary => print_for_a_paper(summary)?,
-        format if args.summary => print_rows(format, &SUMMARY, [summary])?,
+        format if args.summary => print_records(format, [summary])?,
         Format::Table => {
             print_table(&comparison)?;
             say(conclusion(summary, args))?;
         }
         format => {
-            print_rows(format, &CHANGES, &comparison.changes)?;
+            print_records(format, &comparison.changes)?;
             note(conclusion(summary, args));
         }
     }

@@ -9,7 +9,8 @@ use testsift_analysis::failures::{BLAMES, FailureCount, FailureOptions, Shared, 
 use crate::args::{FormatArg, SelectionArgs, StoreArg};
 use crate::exit::Exit;
 use crate::output::{
-    Format, count, heading, note, print_rows, say, short_id, terminal_width, thousands, warn_evaluated_twice,
+    Format, columns_of, count, heading, note, print_rows, say, short_id, terminal_width, thousands,
+    warn_evaluated_twice,
 };
 
 const EXAMPLES: &str = "\
@@ -77,16 +78,15 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
 
 /// Several columns of `--by` each get a column of their own too, called `by_run` and so on.
 fn print_counts(format: Format, by: &[String], counts: &[FailureCount]) -> Result<()> {
-    let own: Vec<_> = by.iter().filter(|_| by.len() > 1).map(|column| format!("by_{}", column.trim())).collect();
-    let mut columns =
-        [&["group", "kind", "name", "category", "attempts", "instances"][..], &BLAMES, &["example"]].concat();
-    columns.extend(own.iter().map(String::as_str));
+    let mut columns = columns_of::<FailureCount>();
+    columns.retain(|column| column != "by" && (column != "group" || !by.is_empty()));
+    columns.extend(by.iter().filter(|_| by.len() > 1).map(|column| format!("by_{}", column.trim())));
     let rows = counts.iter().map(|count| {
         let mut row = json!(count);
         count.by.iter().for_each(|(column, value)| row[format!("by_{column}")] = json!(value));
         row
     });
-    print_rows(format, &columns[usize::from(by.is_empty())..], rows)
+    print_rows(format, &columns, rows)
 }
 
 fn print_group(group: Option<&str>, counts: &[FailureCount]) -> Result<()> {

@@ -11,7 +11,7 @@ use testsift_analysis::runs::Selection;
 use crate::args::{FormatArg, StoreArg};
 use crate::exit::Exit;
 use crate::output::{
-    Destination, Format, count, despite_closed_pipe, note, print_rows, say, thousands, warn_left_out, write_dataset,
+    Destination, Format, count, despite_closed_pipe, note, print_records, say, thousands, warn_left_out, write_dataset,
 };
 
 const EXAMPLES: &str = "\
@@ -22,13 +22,6 @@ Examples:
 
 A test is flaky if it both passed and failed in completed attempts at one instance with one patch, \
 or passed on a retry. The table `flaky_faults` has the same rows.";
-
-#[rustfmt::skip]
-const COLUMNS: &[&str] = &[
-    "instance_id", "test_id", "test_group", "fault", "phase", "patch_digest", "runs", "passes", "failures", "retries",
-    "failure_rate_low", "failure_rate_high", "flipped_together", "exception", "message", "attempt_id", "path", "line",
-    "reason", "culprit", "suspect", "suspect_role", "seed",
-];
 
 /// List the tests that both pass and fail under one patch, and say why
 #[derive(Debug, clap::Args)]
@@ -69,7 +62,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
             let printed = summary::print(&found.tests, args.limit, args.instance.is_some());
             printed.and_then(|()| say(evidence)).map_err(Into::into)
         }
-        format => print_rows(format, COLUMNS, &found.tests).map(|()| note(evidence)),
+        format => print_records(format, &found.tests).map(|()| note(evidence)),
     })?;
     Ok(if args.check && !found.tests.is_empty() { Exit::Found } else { Exit::Done })
 }

@@ -6,11 +6,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
-use testsift_analysis::transitions::{Assurance, TransitionCounts, Transitions};
+use testsift_analysis::transitions::{Assurance, TestTransition, TransitionCounts, Transitions};
 
 use crate::args::{FormatArg, Names, StoreArg};
 use crate::exit::Exit;
-use crate::output::{Destination, Format, Printer, count, note, print_rows, say, thousands, warn, warn_left_out};
+use crate::output::{
+    Destination, Format, Printer, columns_of, count, note, print_rows, say, thousands, warn, warn_left_out,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,10 +23,6 @@ Examples:
 
 Only completed attempts count, and a baseline that stopped on an import. A test is UNSTABLE if the attempts on one side disagree about it, or it needed a retry. \
 Where an instance has no baseline, its lists in the dataset stand in for one.";
-
-const TESTS: [&str; 7] = ["instance_id", "test_id", "status_before", "status_after", "transition", "basis", "volatile"];
-const COUNTS: [&str; 10] =
-    ["instance_id", "f2p", "p2p", "f2f", "p2f", "skipped", "unstable", "basis", "volatile", "unknown"];
 
 /// Show how each test changed from before a patch to after it
 #[derive(Debug, clap::Args)]
@@ -94,8 +92,11 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
 }
 
 fn print_tests(format: Format, transitions: &Transitions<'_>, briefly: bool) -> Result<()> {
-    let mut printer =
-        Printer::new(format, if briefly { &["test_id", "before", "after", "transition"] } else { &TESTS });
+    let mut printer = if briefly {
+        Printer::new(format, &["test_id", "before", "after", "transition"])
+    } else {
+        Printer::new(format, &columns_of::<TestTransition>())
+    };
     for test in transitions.tests()? {
         let test = test?;
         if briefly {
@@ -113,14 +114,14 @@ fn print_tests(format: Format, transitions: &Transitions<'_>, briefly: bool) -> 
 fn print_counts(format: Format, rows: &[TransitionCounts]) -> Result<()> {
     let total = |column: fn(&TransitionCounts) -> u64| rows.iter().map(column).sum::<u64>();
     let from_lists = total(|row| u64::from(row.basis == "dataset"));
-    let says_nothing = |column: &&str| match *column {
+    let says_nothing = |column: &str| match column {
         "basis" => from_lists == 0 || from_lists == rows.len() as u64,
         "volatile" => total(|row| row.volatile) == 0,
         "unknown" => total(|row| row.unknown) == 0,
         _ => false,
     };
-    let columns: Vec<_> =
-        COUNTS.into_iter().filter(|column| format != Format::Table || !says_nothing(column)).collect();
+    let mut columns = columns_of::<TransitionCounts>();
+    columns.retain(|column| format != Format::Table || !says_nothing(column));
     print_rows(format, &columns, rows)?;
     if format == Format::Table {
         say(format!(

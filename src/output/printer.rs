@@ -8,6 +8,8 @@ use arrow::array::{Array, RecordBatch};
 use arrow::json::WriterBuilder;
 use arrow::json::writer::LineDelimited;
 use arrow::util::display::{ArrayFormatter, FormatOptions};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use serde_json::Value;
 use testsift_query::Batches;
@@ -59,10 +61,24 @@ impl From<Value> for Cell {
     }
 }
 
+/// The keys that a `T` is serialised with, in the order of its fields.
+pub(crate) fn columns_of<T: JsonSchema>() -> Vec<String> {
+    let schema = T::json_schema(&mut SchemaSettings::default().for_serialize().into_generator());
+    schema.get("properties").and_then(Value::as_object).into_iter().flat_map(|fields| fields.keys().cloned()).collect()
+}
+
+/// Prints every field of each row.
+pub(crate) fn print_records<T: Serialize + JsonSchema>(
+    format: Format,
+    rows: impl IntoIterator<Item = T>,
+) -> Result<()> {
+    print_rows(format, &columns_of::<T>(), rows)
+}
+
 /// Prints these `columns` of each row, which is a struct or a map.
 pub(crate) fn print_rows<T: Serialize>(
     format: Format,
-    columns: &[&str],
+    columns: &[impl AsRef<str>],
     rows: impl IntoIterator<Item = T>,
 ) -> Result<()> {
     let mut printer = Printer::new(format, columns);
@@ -96,8 +112,8 @@ pub(crate) struct Printer {
 }
 
 impl Printer {
-    pub(crate) fn new(format: Format, columns: &[&str]) -> Self {
-        let columns = columns.iter().map(|&name| name.to_owned()).collect();
+    pub(crate) fn new(format: Format, columns: &[impl AsRef<str>]) -> Self {
+        let columns = columns.iter().map(|name| name.as_ref().to_owned()).collect();
         let (out, to_terminal) = (BufWriter::new(io::stdout()), io::stdout().is_terminal());
         Self { out, format, columns, to_terminal, rows: 0, page: Vec::new(), whole_names: false, shortened: false }
     }

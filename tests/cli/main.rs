@@ -19,6 +19,7 @@ mod outputs;
 mod own_layouts;
 mod parse;
 mod purging;
+mod python_types;
 mod regress;
 mod rollouts;
 mod sandbox;

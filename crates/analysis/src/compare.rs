@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use testsift_query::Session;
 
@@ -25,7 +26,7 @@ const FAILED_FLAKY: &str = "
     WHERE NOT c.ok";
 
 /// Two systems, task by task.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Comparison {
     /// The totals and the tests.
     pub summary: Summary,
@@ -41,7 +42,8 @@ pub struct Comparison {
 }
 
 /// The totals of a comparison. Rates and differences are shares, from 0 or -1 to 1.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
+#[schemars(rename = "ComparisonSummary")]
 pub struct Summary {
     /// The system to compare against.
     pub before: String,
@@ -94,7 +96,7 @@ pub struct Summary {
 }
 
 /// A task that one system resolves more often than the other.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Change {
     /// Which way it went.
     pub change: Direction,
@@ -113,7 +115,7 @@ pub struct Change {
 }
 
 /// Which way a task went.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Direction {
     /// The second system does better.
@@ -123,9 +125,10 @@ pub enum Direction {
 }
 
 /// What is true of every unresolved attempt on the worse side of a change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
+#[schemars(rename = "ChangeMark")]
 pub enum Mark {
     /// Nobody can tell whether it passed.
     Undecided,
@@ -222,26 +225,42 @@ pub(crate) fn compare_with(
         .collect();
     changes.sort_by_key(|change| change.change);
 
-    let mut summary = Summary { out_of, instances: shared.len() as u64, ..Summary::default() };
-    [summary.before, summary.after] = [&sides[0], &sides[1]].map(|side| side.name.clone());
-    [summary.only_before, summary.only_after] = [0, 1].map(|side| (tallies[side].tasks.len() - shared.len()) as u64);
     let of_side = |side: usize| shared.iter().map(move |(_, tasks)| tasks[side]);
-    [summary.resolved_before, summary.resolved_after] =
-        [0, 1].map(|side| of_side(side).filter(|task| task.resolved > 0).count() as u64);
-    [summary.rate_before, summary.rate_after] =
-        [0, 1].map(|side| of_side(side).map(|task| task.rate()).sum::<f64>() / shared.len() as f64);
-    summary.by_harness = of_side(0).chain(of_side(1)).map(|task| task.by_harness).sum();
-    summary.undecided = of_side(0).chain(of_side(1)).map(|task| task.undecided).sum();
-    summary.several_tries = of_side(0).chain(of_side(1)).any(|task| task.attempts > 1);
-    (summary.gained, summary.lost, summary.p_value) = sign_test(changes.iter());
-    (summary.gained_unmarked, summary.lost_unmarked, summary.p_value_unmarked) =
+    let of_both = || of_side(0).chain(of_side(1));
+    let resolved = |side| of_side(side).filter(|task| task.resolved > 0).count() as u64;
+    let rate = |side| of_side(side).map(|task| task.rate()).sum::<f64>() / shared.len() as f64;
+    let only = |side: usize| (tallies[side].tasks.len() - shared.len()) as u64;
+    let (gained, lost, p_value) = sign_test(changes.iter());
+    let (gained_unmarked, lost_unmarked, p_value_unmarked) =
         sign_test(changes.iter().filter(|change| change.mark.is_none()));
     let differences: Vec<_> = shared.iter().map(|(_, [before, after])| after.rate() - before.rate()).collect();
-    summary.difference = differences.iter().sum::<f64>() / differences.len() as f64;
-    if let Some(paired) = paired_difference(&differences) {
-        (summary.difference_low, summary.difference_high) = (Some(paired.low), Some(paired.high));
-        (summary.p_value_paired, summary.detectable_difference) = (Some(paired.p_value), Some(paired.detectable));
-    }
+    let paired = paired_difference(&differences);
+    let summary = Summary {
+        before: sides[0].name.clone(),
+        after: sides[1].name.clone(),
+        instances: shared.len() as u64,
+        resolved_before: resolved(0),
+        resolved_after: resolved(1),
+        gained,
+        lost,
+        p_value,
+        gained_unmarked,
+        lost_unmarked,
+        p_value_unmarked,
+        out_of,
+        rate_before: rate(0),
+        rate_after: rate(1),
+        difference: differences.iter().sum::<f64>() / differences.len() as f64,
+        difference_low: paired.as_ref().map(|paired| paired.low),
+        difference_high: paired.as_ref().map(|paired| paired.high),
+        p_value_paired: paired.as_ref().map(|paired| paired.p_value),
+        detectable_difference: paired.as_ref().map(|paired| paired.detectable),
+        several_tries: of_both().any(|task| task.attempts > 1),
+        only_before: only(0),
+        only_after: only(1),
+        by_harness: of_both().map(|task| task.by_harness).sum(),
+        undecided: of_both().map(|task| task.undecided).sum(),
+    };
     let (evaluated_twice, version_changes) = crate::both(
         || systems::evaluated_twice(session, &sides),
         || version_changes(session, &sides[0].runs, &sides[1].runs),

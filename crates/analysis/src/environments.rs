@@ -1,5 +1,6 @@
 //! Where the environments of two runs differ, as far as their logs show.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use testsift_query::Session;
 
@@ -7,7 +8,7 @@ use crate::Result;
 use crate::runs::{self, RunName};
 
 /// A package that has one version in the logs of one side and another in the other's, at the same tasks.
-#[derive(Debug, Clone, Deserialize, Serialize)]
+#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
 pub struct VersionChange {
     /// The package.
     pub name: String,

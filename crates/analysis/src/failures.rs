@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use testsift_query::{Session, nearest, with_rules};
 
@@ -36,7 +37,7 @@ pub struct FailureOptions {
 }
 
 /// The counts of one population of attempts.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Failures {
     /// By group: causes, diagnoses, categories and then clusters, each commonest first.
     pub counts: Vec<FailureCount>,
@@ -49,7 +50,7 @@ pub struct Failures {
 }
 
 /// What the attempts of a [`FailureCount`] share.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Shared {
     /// The cause of their verdict.
@@ -63,7 +64,7 @@ pub enum Shared {
 }
 
 /// The attempts of one group that share a cause, a diagnosis, a category or a signature.
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 pub struct FailureCount {
     /// The values of [`Self::by`], joined by ` / `.
     #[serde(rename(deserialize = "group_key"))]

@@ -1,7 +1,8 @@
 //! The questions that testsift answers about a store, each as a typed function of a [`Session`].
 //!
-//! The command, the Python package and the HTML report all call these, and only print what they return. A result
-//! serialises to the rows of the command's `--format json`.
+//! The command, the Python package and the HTML report all call these, and only print what they return. A row type
+//! is the one declaration of its answer: its fields, in their order, are the command's columns and JSON keys, and
+//! Python's `testsift.answers` is generated from it.
 //!
 //! | Module | Question |
 //! | --- | --- |

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use testsift_query::{Session, nearest};
 use testsift_store::RunPattern;
@@ -37,7 +38,7 @@ const PATCHES_BY_RUN: &str = "
     GROUP BY run, model";
 
 /// One run and model: what a score is of.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
 pub struct RunName {
     /// The batch of attempts.
     pub run: String,
@@ -56,7 +57,7 @@ pub struct Selection {
 }
 
 /// Two runs that hold the same patches, so that counting both counts each patch twice.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct EvaluatedTwice {
     /// The two runs.
     pub runs: [RunName; 2],

@@ -1,5 +1,6 @@
 //! The score of each run and model.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use testsift_query::Session;
 
@@ -9,7 +10,7 @@ use crate::systems::{self, OutOf, System, TaskTally};
 use crate::{Result, shell_word};
 
 /// A row of the table `scores`, with its rate out of the chosen denominator.
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct Score {
     #[serde(flatten)]
@@ -35,10 +36,6 @@ pub struct Score {
     pub submitted: u64,
     pub published: u64,
     pub published_resolved: u64,
-    pub by_harness: u64,
-    pub undecided: u64,
-    pub with_concern: Option<u64>,
-    pub lacks_failures: bool,
     /// What the rate is out of.
     #[serde(default)]
     pub out_of: OutOf,
@@ -48,6 +45,10 @@ pub struct Score {
     /// How many attempts were left out of the rate and of both counts of resolved, for being outside `dataset`.
     #[serde(default)]
     pub outside: u64,
+    pub by_harness: u64,
+    pub undecided: u64,
+    pub with_concern: Option<u64>,
+    pub lacks_failures: bool,
 }
 
 /// What qualifies a table of scores.
@@ -128,7 +129,8 @@ pub fn scores(session: &Session, patterns: &[String], out_of: OutOf) -> Result<V
             _ => score.submitted,
         };
         let interval = (score.denominator > 0).then(|| wilson_interval(score.resolved, score.denominator));
-        (score.rate_low, score.rate_high) = interval.unzip();
+        score.rate_low = interval.map(|(low, _)| low);
+        score.rate_high = interval.map(|(_, high)| high);
     }
 
     // The table's totals do not say which tasks are the dataset's, nor how tries at one task agree.
@@ -140,12 +142,15 @@ pub fn scores(session: &Session, patterns: &[String], out_of: OutOf) -> Result<V
         for (score, tallies) in by_task.iter_mut().zip(tallies) {
             let total = |count: fn(&TaskTally) -> u64| tallies.tasks.values().map(count).sum::<u64>();
             if out_of == OutOf::Dataset {
-                (score.resolved, score.denominator) = (total(|task| task.resolved), total(|task| task.attempts));
+                score.resolved = total(|task| task.resolved);
+                score.denominator = total(|task| task.attempts);
                 score.swebench_resolved = score.swebench_resolved.map(|_| total(|task| task.swebench_resolved));
                 score.outside = tallies.outside;
             }
             let counts: Vec<_> = tallies.tasks.values().map(|task| (task.resolved, task.attempts)).collect();
-            (score.rate_low, score.rate_high) = crate::statistics::pooled_interval(&counts).unzip();
+            let interval = crate::statistics::pooled_interval(&counts);
+            score.rate_low = interval.map(|(low, _)| low);
+            score.rate_high = interval.map(|(_, high)| high);
         }
     }
     for score in &mut scores {

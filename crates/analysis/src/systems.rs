@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use testsift_query::Session;
 
@@ -30,6 +31,7 @@ const TRIED: &str = "
     Eq,
     Deserialize,
     Serialize,
+    JsonSchema,
     strum::Display,
     strum::EnumString,
     strum::VariantNames,
@@ -54,7 +56,7 @@ pub struct System {
 }
 
 /// A system's rates, from 0 to 1, each with the ends of its 95% interval. The unit is the task.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct SystemScore {
     /// Its name.
     pub system: String,
@@ -189,17 +191,32 @@ pub fn system_scores(session: &Session, systems: &[System], k: Option<u64>, out_
             let per_task = |task: &TaskTally| estimate(task.attempts.max(k), task.resolved, k);
             tallies.rate(per_task).filter(|_| k <= tallies.tries)
         };
-        let mut score = SystemScore { system: system.name.clone(), k, out_of, ..SystemScore::default() };
         let ends = |rate: Option<[f64; 3]>| rate.map_or([None; 3], |rate| rate.map(Some));
-        [score.pass_at_1, score.pass_at_1_low, score.pass_at_1_high] = ends(tallies.rate(TaskTally::rate));
-        [score.pass_at_k, score.pass_at_k_low, score.pass_at_k_high] = ends(over_k(pass_at_k));
-        [score.pass_all_k, score.pass_all_k_low, score.pass_all_k_high] = ends(over_k(pass_all_k));
-        score.short_tasks = tallies.tasks.values().filter(|task| task.attempts < k).count();
-        (score.runs, score.tasks, score.tries) = (system.runs.len(), tallies.tasks.len(), tallies.tries);
-        score.by_harness = tallies.tasks.values().map(|task| task.by_harness).sum();
-        score.undecided = tallies.tasks.values().map(|task| task.undecided).sum();
-        (score.dataset, score.outside) = (tallies.dataset, tallies.outside);
-        score
+        let [pass_at_1, pass_at_1_low, pass_at_1_high] = ends(tallies.rate(TaskTally::rate));
+        let [pass_at_k, pass_at_k_low, pass_at_k_high] = ends(over_k(pass_at_k));
+        let [pass_all_k, pass_all_k_low, pass_all_k_high] = ends(over_k(pass_all_k));
+        SystemScore {
+            system: system.name.clone(),
+            runs: system.runs.len(),
+            tasks: tallies.tasks.len(),
+            tries: tallies.tries,
+            k,
+            out_of,
+            dataset: tallies.dataset,
+            pass_at_1,
+            pass_at_1_low,
+            pass_at_1_high,
+            pass_at_k,
+            pass_at_k_low,
+            pass_at_k_high,
+            pass_all_k,
+            pass_all_k_low,
+            pass_all_k_high,
+            short_tasks: tallies.tasks.values().filter(|task| task.attempts < k).count(),
+            outside: tallies.outside,
+            by_harness: tallies.tasks.values().map(|task| task.by_harness).sum(),
+            undecided: tallies.tasks.values().map(|task| task.undecided).sum(),
+        }
     };
     let scores = systems.iter().zip(tallies).map(score).collect();
     Ok(SystemScores { scores, evaluated_twice: evaluated_twice(session, systems)? })

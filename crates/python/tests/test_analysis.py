@@ -27,7 +27,7 @@ def assert_typed(value, hint):
             assert_typed(value, arguments[0])
     elif typing.is_typeddict(hint):
         hints = typing.get_type_hints(hint)
-        assert value.keys() == hints.keys()
+        assert hint.__required_keys__ <= value.keys() <= hints.keys()
         for key, item in value.items():
             assert_typed(item, hints[key])
     elif typing.get_origin(hint) is list:

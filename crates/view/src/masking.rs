@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use crate::report::{Cluster, Report};
+use crate::report::{Cluster, Report, ShownFlake};
 use crate::report::{MAX_CLUSTERS, MAX_FLAKY};
 use testsift_analysis::AnalysisError;
 use testsift_analysis::browse::Index;
@@ -30,9 +30,9 @@ pub(crate) fn mask_report(index: &Index, report: &mut Report) -> Result<(), Anal
         mask_all(attempt.headline.iter_mut().chain(&mut attempt.disagreement));
         mask_all(attempt.tests.iter_mut().flat_map(|test| test.raised.iter_mut().chain([&mut test.name])));
     }
-    for test in report.flaky.iter_mut().take(MAX_FLAKY) {
-        test.reruns.iter_mut().map(|rerun| &mut rerun.run).chain([&mut test.instance_id]).for_each(&mut mask_name);
-        mask_all(test.raised.iter_mut().chain(&mut test.culprit).chain([&mut test.test_id]));
+    for ShownFlake { test, raised, reruns, .. } in report.flaky.iter_mut().take(MAX_FLAKY) {
+        reruns.iter_mut().map(|rerun| &mut rerun.run).chain(&mut test.instance_id).for_each(&mut mask_name);
+        mask_all(raised.iter_mut().chain(&mut test.culprit).chain([&mut test.test_id]));
     }
     for finding in &mut report.findings {
         finding.instances.iter_mut().flatten().for_each(&mut mask_name);

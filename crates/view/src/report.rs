@@ -35,7 +35,9 @@ mod tests;
 pub(crate) use address::{Address, Links};
 pub(crate) use chart::Breakdown;
 pub use data::Report;
-pub(crate) use data::{Caveat, Cluster, Excerpt, FailingTest, Finding, FlakyTest, Rerun, Run, ShownAttempt, run_label};
+pub(crate) use data::{
+    Caveat, Cluster, Excerpt, FailingTest, Finding, Rerun, Run, ShownAttempt, ShownFlake, run_label,
+};
 pub(crate) use details::Verdict;
 pub(crate) use figure::{clusters_figure, scores_figure, stacks_figure};
 pub(crate) use grid::mark;

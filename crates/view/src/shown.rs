@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::report::{Caveat, Cluster, Finding, FlakyTest, Rerun, Run, ShownAttempt};
+use crate::report::{Caveat, Cluster, Finding, Rerun, Run, ShownAttempt, ShownFlake};
 use crate::report::{counted, grouped};
 use testsift_analysis::AnalysisError;
 use testsift_analysis::audit;
@@ -110,7 +110,7 @@ pub(crate) fn flaky_tests(
     index: &Index,
     flakes: &[&Flake],
     with_tries: usize,
-) -> Result<Vec<FlakyTest>, AnalysisError> {
+) -> Result<Vec<ShownFlake>, AnalysisError> {
     let mut tries = index.tries(flakes.get(..with_tries).unwrap_or(flakes))?.into_iter();
     let shown = flakes.iter().map(|Flake { test, companions, .. }| {
         let tries = tries.next().unwrap_or_default();
@@ -119,16 +119,8 @@ pub(crate) fn flaky_tests(
             attempt_id: tried.attempt.attempt_id.to_string(),
             passed: tried.passed,
         });
-        FlakyTest {
-            instance_id: test.instance_id.clone().unwrap_or_default(),
-            test_id: test.test_id.clone(),
-            test_group: test.test_group.clone(),
-            fault: test.fault.clone(),
-            culprit: test.culprit.clone(),
-            patch_digest: test.patch_digest.clone(),
-            reason: Some(test.reason.clone()),
-            seed: test.seed.clone().filter(|_| test.reason == "order"),
-            phase: Some(test.phase.clone()),
+        ShownFlake {
+            test: test.clone(),
             raised: raised(test.exception.as_deref(), test.message.as_deref()),
             companions: companions.len(),
             reruns: reruns.collect(),

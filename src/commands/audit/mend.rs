@@ -6,10 +6,8 @@ use anyhow::Result;
 use testsift_analysis::audit::{ListChange, MendedTasks};
 
 use crate::output::{
-    Destination, Format, count, fitted, note, print_rows, say, some_of, warn, warn_left_out, write_dataset,
+    Destination, Format, count, fitted, note, print_records, say, some_of, warn, warn_left_out, write_dataset,
 };
-
-const COLUMNS: &[&str] = &["instance_id", "test_group", "change", "reason", "name", "new_name"];
 
 /// How many changes of each sort a terminal gets.
 const SHOWN: usize = 3;
@@ -30,7 +28,7 @@ pub(super) fn emit(mended: &MendedTasks, path: &Destination, format: Format) -> 
     }
     write_dataset(path, &mended.tasks)?;
     if format != Format::Table {
-        return print_rows(format, COLUMNS, &mended.changes);
+        return print_records(format, &mended.changes);
     }
     let mut sorts = BTreeMap::<_, Vec<&ListChange>>::new();
     mended.changes.iter().for_each(|change| sorts.entry((change.change, change.reason)).or_default().push(change));

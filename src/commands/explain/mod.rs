@@ -5,13 +5,16 @@ mod render;
 use anyhow::Result;
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
 use testsift_analysis::explain::{self, AttemptVerdict, Check, Evidence, Failure};
 use testsift_analysis::runs;
+use testsift_analysis::runs::RunName;
 
 use crate::args::{RunArg, StoreArg, size};
 use crate::exit::Exit;
-use crate::output::{Format, count, note, print_rows, say, short_id};
+use crate::output::{Format, count, note, print_records, print_rows, say, short_id};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,33 +23,6 @@ Examples:
   testsift explain logs/my-run/my-model/acme__shop-12/test_output.txt
   testsift explain 3fa94c01
   testsift explain 3fa94c01 --format prompt --budget 4000";
-
-const COLUMNS: [&str; 24] = [
-    "attempt_id",
-    "run",
-    "model",
-    "instance_id",
-    "resolved",
-    "swebench_resolved",
-    "disagreement",
-    "cause",
-    "blame",
-    "test_group",
-    "name",
-    "test_id",
-    "status",
-    "exception",
-    "message",
-    "line",
-    "diagnosis",
-    "detail",
-    "location",
-    "source",
-    "in_patch",
-    "hunk",
-    "apply_error",
-    "decided_by",
-];
 
 /// Show why an attempt got its verdict, with the lines of the log that decide it
 ///
@@ -100,7 +76,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     let evidence = explain::evidence(&session, &attempts.iter().collect::<Vec<_>>())?;
     match (format, &evidence[..]) {
         (Format::Table, [evidence]) => render::explain(&session, evidence, args.all, &args.store)?,
-        (format, _) => print_rows(format, &COLUMNS, evidence.iter().flat_map(rows))?,
+        (format, _) => print_records(format, evidence.iter().flat_map(rows))?,
     }
     Ok(Exit::Done)
 }
@@ -126,7 +102,36 @@ fn list(target: &str, attempts: &[AttemptVerdict], store: &StoreArg) -> Result<(
     Ok(())
 }
 
-fn rows(evidence: &Evidence<'_>) -> Vec<Value> {
+/// An unmet name or a deciding failure, beside its attempt's verdict.
+#[derive(Serialize, JsonSchema)]
+struct Row<'a> {
+    attempt_id: &'a str,
+    #[serde(flatten)]
+    run: &'a RunName,
+    instance_id: Option<&'a str>,
+    resolved: Option<bool>,
+    swebench_resolved: Option<bool>,
+    disagreement: Option<&'a str>,
+    cause: Option<&'a str>,
+    blame: Option<&'a str>,
+    test_group: Option<&'a str>,
+    name: Option<&'a str>,
+    test_id: Option<&'a str>,
+    status: Option<&'a str>,
+    exception: Option<&'a str>,
+    message: Option<&'a str>,
+    line: Option<u32>,
+    diagnosis: Option<&'a str>,
+    detail: Option<&'a str>,
+    location: Option<&'a str>,
+    source: Option<&'a str>,
+    in_patch: Option<bool>,
+    hunk: Option<&'a str>,
+    apply_error: Option<String>,
+    decided_by: Option<&'a str>,
+}
+
+fn rows<'a>(evidence: &'a Evidence<'_>) -> Vec<Row<'a>> {
     let attempt = evidence.attempt;
     let failures = evidence.deciding_failures();
     // A name that never ran owes that to whatever stopped the tests.
@@ -139,21 +144,30 @@ fn rows(evidence: &Evidence<'_>) -> Vec<Value> {
         unmet.push((None, None));
     }
     let apply_error = Some(evidence.apply_errors().collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty());
-    let row = |(check, failure): (Option<&Check>, Option<&Failure>)| {
-        json!({
-            "attempt_id": attempt.attempt_id, "run": attempt.run.run, "model": attempt.run.model,
-            "instance_id": attempt.instance_id, "resolved": attempt.resolved, "decided_by": attempt.decided_by,
-            "swebench_resolved": attempt.swebench_resolved, "disagreement": attempt.disagreement,
-            "cause": attempt.cause, "blame": attempt.blame,
-            "test_group": check.map(|it| &it.test_group), "name": check.map(|it| &it.name),
-            "test_id": check.map(|it| &it.test_id).or(failure.map(|it| &it.test_id)), "status": check.map(|it| &it.status),
-            "line": check.map_or(failure.map(|it| it.line), |it| it.line),
-            "exception": failure.map(|it| &it.exception), "message": failure.map(|it| &it.message),
-            "diagnosis": attempt.diagnosis, "detail": failure.map(|it| &it.detail),
-            "location": failure.map(|it| &it.location), "source": failure.map(|it| &it.source),
-            "in_patch": failure.map(|it| it.in_patch), "apply_error": apply_error,
-            "hunk": failure.and_then(|it| Some(&it.hunk.as_ref()?.text)),
-        })
+    let row = |(check, failure): (Option<&'a Check>, Option<&'a Failure>)| Row {
+        attempt_id: &attempt.attempt_id,
+        run: &attempt.run,
+        instance_id: attempt.instance_id.as_deref(),
+        resolved: attempt.resolved,
+        swebench_resolved: attempt.swebench_resolved,
+        disagreement: attempt.disagreement.as_deref(),
+        cause: attempt.cause.as_deref(),
+        blame: attempt.blame.as_deref(),
+        test_group: check.map(|it| &*it.test_group),
+        name: check.map(|it| &*it.name),
+        test_id: check.map(|it| &it.test_id).or(failure.map(|it| &it.test_id)).and_then(Option::as_deref),
+        status: check.map(|it| &*it.status),
+        exception: failure.and_then(|it| it.exception.as_deref()),
+        message: failure.and_then(|it| it.message.as_deref()),
+        line: check.map_or(failure.map(|it| it.line), |it| it.line),
+        diagnosis: attempt.diagnosis.as_deref(),
+        detail: failure.and_then(|it| it.detail.as_deref()),
+        location: failure.and_then(|it| it.location.as_deref()),
+        source: failure.and_then(|it| it.source.as_deref()),
+        in_patch: failure.and_then(|it| it.in_patch),
+        hunk: failure.and_then(|it| Some(&*it.hunk.as_ref()?.text)),
+        apply_error: apply_error.clone(),
+        decided_by: attempt.decided_by.as_deref(),
     };
     unmet.into_iter().map(row).collect()
 }

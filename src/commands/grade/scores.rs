@@ -10,14 +10,7 @@ use testsift_analysis::scores::{Caveat, Score};
 use testsift_analysis::systems::OutOf;
 
 use crate::args::StoreArg;
-use crate::output::{Format, Printer, count, note, print_rows, terminal_width, thousands, warn};
-
-#[rustfmt::skip]
-const COLUMNS: [&str; 27] = [
-    "run", "model", "attempts", "graded", "resolved", "swebench_resolved", "rate", "rate_low", "rate_high", "dataset",
-    "tasks", "missing", "empty", "errors", "repeated", "disagreements", "published_differs", "submitted", "published",
-    "published_resolved", "out_of", "denominator", "outside", "by_harness", "undecided", "with_concern", "lacks_failures",
-];
+use crate::output::{Format, Printer, count, note, print_records, terminal_width, thousands, warn};
 
 /// From this width on, the model has a column of its own.
 const WIDE: usize = 110;
@@ -27,7 +20,7 @@ pub(crate) fn print_scores(format: Format, scores: &[Score], store: &StoreArg) -
     match format {
         Format::Table if scores.is_empty() => {}
         Format::Table | Format::Latex => print_table(format, scores)?,
-        _ => print_rows(format, &COLUMNS, scores)?,
+        _ => print_records(format, scores)?,
     }
     if scores.is_empty() {
         note("The store has no attempts. Add some with `testsift ingest PATH`.");

@@ -5,19 +5,12 @@ use serde_json::json;
 use testsift_analysis::systems::{SystemScore, SystemScores};
 
 use super::scores::{denominator, note_unconfirmed, rate_cell, warn_outside};
-use crate::output::{Format, Printer, count, note, print_rows, warn, warn_evaluated_twice};
-
-#[rustfmt::skip]
-const COLUMNS: [&str; 20] = [
-    "system", "runs", "tasks", "tries", "k", "out_of", "dataset",
-    "pass_at_1", "pass_at_1_low", "pass_at_1_high", "pass_at_k", "pass_at_k_low", "pass_at_k_high",
-    "pass_all_k", "pass_all_k_low", "pass_all_k_high", "short_tasks", "outside", "by_harness", "undecided",
-];
+use crate::output::{Format, Printer, count, note, print_records, print_rows, warn, warn_evaluated_twice};
 
 pub(super) fn print(format: Format, SystemScores { scores, evaluated_twice, .. }: &SystemScores) -> Result<()> {
     match format {
         Format::Table | Format::Latex => print_table(format, scores)?,
-        _ => print_rows(format, &COLUMNS, scores)?,
+        _ => print_records(format, scores)?,
     }
     for SystemScore { system, tasks, tries, k, short_tasks, .. } in scores {
         if *tasks == 0 {

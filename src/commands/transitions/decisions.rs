@@ -3,20 +3,15 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 use testsift_analysis::transitions::{Assurance, Decision, DerivedLists, Reason, TransitionCounts, Transitions};
 
-use super::COUNTS;
 use crate::output::{
-    Destination, Format, count, note, print_rows, say, some_of, thousands, warn, warn_left_out, write_dataset,
+    Destination, Format, count, note, print_records, print_rows, say, some_of, thousands, warn, warn_left_out,
+    write_dataset,
 };
-
-#[rustfmt::skip]
-const COLUMNS: [&str; 10] = [
-    "kept", "reason", "why", "fail_to_pass", "pass_to_pass", "runs_before", "runs_after", "more_runs_before",
-    "more_runs_after", "names_lost",
-];
 
 pub(super) fn write(derived: &DerivedLists, path: &Destination) -> Result<()> {
     warn_left_out(&derived.unpaired, "without a completed attempt on each side");
@@ -56,7 +51,7 @@ pub(super) fn print(
     transitions: &Transitions<'_>,
     assurance: Assurance,
 ) -> Result<()> {
-    #[derive(Serialize)]
+    #[derive(Serialize, JsonSchema)]
     struct Row<'a> {
         #[serde(flatten)]
         counts: Option<&'a TransitionCounts>,
@@ -68,9 +63,8 @@ pub(super) fn print(
     }
     let counts = transitions.counts()?;
     let counts: HashMap<_, _> = counts.iter().map(|row| (&row.instance_id, row)).collect();
-    let rows =
-        decisions.iter().map(|decision| json!(Row { counts: counts.get(&decision.instance_id).copied(), decision }));
-    print_rows(format, &[&COUNTS[..], &COLUMNS].concat(), rows)
+    let rows = decisions.iter().map(|decision| Row { counts: counts.get(&decision.instance_id).copied(), decision });
+    print_records(format, rows)
 }
 
 fn print_for_people(decisions: &[Decision], assurance: Assurance) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The kinds of finding, ranked by the harm that they do.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// The values of `findings.kind` and what they mean, the most harmful first, under a heading for each [`Harm`].
@@ -41,7 +42,7 @@ pub const SECTIONS: &[(&str, &[(&str, &str)])] = &[
 ];
 
 /// What a finding does to verdicts.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Harm {

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use testsift_grade::{Check, Form, Group, Listed, Matcher, Task, grade, swebench};
 use testsift_parse::{Log, Reading, Status};
@@ -24,7 +25,7 @@ const VOLATILE: &str =
     "SELECT instance_id, name FROM volatile_names UNION SELECT instance_id, test_id FROM volatile_ids";
 
 /// A dataset with mended lists.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct MendedTasks {
     /// The tasks, with all their columns.
     pub tasks: Vec<DatasetRow>,
@@ -41,7 +42,7 @@ pub struct MendedTasks {
 }
 
 /// A name that was taken out of a list, and a test that took its place, if any did.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct ListChange {
     /// The task.
     pub instance_id: String,

@@ -3,6 +3,7 @@
 mod kinds;
 mod mend;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use testsift_query::Session;
 
@@ -21,16 +22,16 @@ const PHASES: &str = "
     FROM attempts";
 
 /// A row of `findings`, and the harm of its kind.
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct Finding {
     pub kind: String,
     pub instance_id: Option<String>,
     pub name: Option<String>,
     pub detail: Option<String>,
-    pub attempt_id: Option<String>,
     pub run: Option<String>,
     pub model: Option<String>,
+    pub attempt_id: Option<String>,
     pub path: Option<String>,
     pub line: Option<u32>,
     #[serde(skip_deserializing)]

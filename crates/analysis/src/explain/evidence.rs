@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use testsift_parse::Log;
 use testsift_query::{Session, with_rules};
@@ -39,7 +40,7 @@ pub(crate) fn by_slot(session: &Session, slots: &str) -> Result<HashMap<i64, Att
 const TRACEBACK_LINES: u32 = 4;
 
 /// An attempt, with the columns of `verdicts` if it has one.
-#[derive(Debug, Clone, Deserialize, Serialize)]
+#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct AttemptVerdict {
     #[serde(skip_serializing)]
@@ -79,8 +80,9 @@ pub struct AttemptVerdict {
 }
 
 /// A row of `checks`.
-#[derive(Debug, Clone, Deserialize, Serialize)]
+#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
+#[schemars(rename = "UnmetName")]
 pub struct Check {
     #[serde(skip_serializing)]
     slot: i64,
@@ -94,8 +96,9 @@ pub struct Check {
 }
 
 /// A row of `deciding_failures`.
-#[derive(Debug, Clone, Deserialize, Serialize)]
+#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
+#[schemars(rename = "DecidingFailure")]
 pub struct Failure {
     #[serde(skip_serializing)]
     slot: i64,

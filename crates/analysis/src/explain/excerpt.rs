@@ -1,5 +1,6 @@
 //! The lines of a log around those that decide a verdict.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use testsift_parse::Log;
 use testsift_store::Snapshot;
@@ -18,7 +19,7 @@ pub(super) enum Secrets {
 }
 
 /// A line to point at.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Mark {
     /// From 1.
     pub line: u32,
@@ -30,7 +31,7 @@ pub struct Mark {
 }
 
 /// Adjacent lines, with the marks that fall on them.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Excerpt {
     /// Where several files were read as one log, the one that these lines are in, unless that is the attempt's `path`.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -11,6 +11,7 @@ mod words;
 
 use std::path::{MAIN_SEPARATOR, Path};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use testsift_query::{Session, nearest};
 
@@ -31,7 +32,7 @@ const NAMED: &str = "
     OR a.path IN ($absolute, $real) OR ends_with(a.path, $ending) OR starts_with(a.path, $folder)";
 
 /// An attempt's verdict, with all that decided it.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Explanation {
     /// The attempt and its verdict.
     #[serde(flatten)]

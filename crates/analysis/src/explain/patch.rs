@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use testsift_grade::Patch;
 use testsift_parse::{Frame, decode_text};
@@ -23,7 +24,7 @@ const COMPLAINTS: [&str; 7] = [
 ];
 
 /// The hunk of a patch in which a traceback ends.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct PatchHunk {
     /// Its file.
     pub file: String,

@@ -3,6 +3,7 @@
 mod reruns;
 mod stable;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use testsift_query::Session;
 
@@ -23,7 +24,7 @@ const COUNT: &str = "
     FROM (SELECT min(test_group) AS test_group FROM flaky_tests GROUP BY instance_id, test_id)";
 
 /// The flaky tests, and how much the reruns could have shown.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Flakiness<T = FlakyTest> {
     /// Listed tests first, then by instance and test.
     pub tests: Vec<T>,
@@ -32,7 +33,7 @@ pub struct Flakiness<T = FlakyTest> {
 }
 
 /// A row of `flaky_faults`, and the 95% interval of its failure rate.
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct FlakyTest {
     pub instance_id: Option<String>,
@@ -92,7 +93,8 @@ pub fn flaky(session: &Session, selection: &Selection) -> Result<Flakiness> {
     for test in &mut found.tests {
         let failed = test.failures + test.retries;
         let (low, high) = wilson_interval(failed, failed + test.passes);
-        (test.failure_rate_low, test.failure_rate_high) = (rounded(low), rounded(high));
+        test.failure_rate_low = rounded(low);
+        test.failure_rate_high = rounded(high);
     }
     Ok(found)
 }

@@ -1,5 +1,6 @@
 //! How much the reruns at hand can show.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use testsift_query::Session;
 
@@ -25,7 +26,7 @@ const RERUNS: &str = "
     )";
 
 /// The strength of the evidence.
-#[derive(Debug, Default, Deserialize, Serialize)]
+#[derive(Debug, Default, Deserialize, Serialize, JsonSchema)]
 pub struct Reruns {
     /// Instances with a completed attempt.
     pub instances: u64,

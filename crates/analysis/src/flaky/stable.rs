@@ -1,5 +1,6 @@
 //! The dataset without the flaky tests that are at fault.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 use testsift_query::Session;
@@ -14,7 +15,7 @@ pub(crate) const NAMES_AT_FAULT: &str = "
     WHERE f.fault = 'test'";
 
 /// A dataset with no name whose flakiness is the test's fault.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct StableTasks {
     /// The tasks, with all their columns.
     pub tasks: Vec<DatasetRow>,

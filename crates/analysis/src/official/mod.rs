@@ -8,6 +8,7 @@ mod summary;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use testsift_grade::Task;
@@ -95,8 +96,8 @@ struct Run<'a> {
     attempts: Vec<Submission>,
 }
 
-/// What [`write`] did.
-#[derive(Debug, Serialize)]
+/// The official files that were written.
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Written {
     /// How many `report.json` files it wrote.
     pub reports: usize,

@@ -1,5 +1,6 @@
 //! Whether a task is kept, why, and how many more runs it needs.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -42,7 +43,7 @@ impl Assurance {
 }
 
 /// Why a task is kept or dropped.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
     /// Kept: a test fails before the patch and passes after it.
@@ -64,7 +65,7 @@ pub enum Reason {
 }
 
 /// What became of a task.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Decision {
     /// The task.
     pub instance_id: String,
@@ -74,8 +75,6 @@ pub struct Decision {
     pub reason: Reason,
     /// Why, in words, with what was left out of its lists and any way out.
     pub why: String,
-    /// How many of its tests the official spelling left out, merged with another, or moved to PASS_TO_PASS.
-    pub names_lost: usize,
     /// How many FAIL_TO_PASS names it got.
     pub fail_to_pass: usize,
     /// How many PASS_TO_PASS names it got.
@@ -88,6 +87,8 @@ pub struct Decision {
     pub more_runs_before: Option<u64>,
     /// How many more from after it.
     pub more_runs_after: Option<u64>,
+    /// How many of its tests the official spelling left out, merged with another, or moved to PASS_TO_PASS.
+    pub names_lost: usize,
 }
 
 #[cfg(test)]

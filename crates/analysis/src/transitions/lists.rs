@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use testsift_grade::swebench::Parser;
@@ -49,7 +50,7 @@ pub enum Spelling {
 }
 
 /// Tasks whose lists come from the logs, and what was left out of them.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct DerivedLists {
     /// The tasks, with the other columns of any stored dataset.
     pub tasks: Vec<DatasetRow>,

@@ -6,6 +6,7 @@ pub(crate) mod spelling;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use testsift_query::{Batches, Session, with_rules};
 
@@ -52,8 +53,9 @@ pub struct Transitions<'a> {
 }
 
 /// A test of an instance. The fields mean what the columns of the table `transitions` mean.
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
+#[schemars(rename = "Transition")]
 pub struct TestTransition {
     pub instance_id: String,
     pub test_id: String,
@@ -65,19 +67,19 @@ pub struct TestTransition {
 }
 
 /// How many tests of an instance made each transition. One with a volatile id counts only as that.
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct TransitionCounts {
     pub instance_id: String,
-    pub basis: String,
     pub f2p: u64,
     pub p2p: u64,
     pub f2f: u64,
     pub p2f: u64,
     pub skipped: u64,
     pub unstable: u64,
-    pub unknown: u64,
+    pub basis: String,
     pub volatile: u64,
+    pub unknown: u64,
 }
 
 #[derive(Debug, Deserialize)]

@@ -1,3 +1,5 @@
+# @generated from the row types in crates/analysis. Do not edit; run
+# TESTSIFT_REGENERATE=1 cargo test --workspace --test cli python_types
 """The shapes of what a `Store` answers. Each is a plain `dict`, so a list of them makes a data frame.
 
 The keys are those of the commands' `--format json`, and mean what the tables' columns of the same names mean.
@@ -7,32 +9,39 @@ Rates are from 0 to 1, and `_low` and `_high` are the ends of a 95% interval.
 from typing import Any, Literal, TypeAlias, TypedDict
 
 OutOf: TypeAlias = Literal["submitted", "dataset", "graded"]
+Direction: TypeAlias = Literal["gained", "lost"]
+ChangeMark: TypeAlias = Literal["undecided", "environment", "flaky_test", "same_patch"]
+Shared: TypeAlias = Literal["cause", "diagnosis", "category", "cluster"]
+Reason: TypeAlias = Literal[
+    "sound",
+    "baseline_did_not_load",
+    "no_logs",
+    "no_baseline",
+    "no_gold",
+    "no_fail_to_pass",
+    "no_parser",
+    "parser_misreads",
+]
+Harm: TypeAlias = Literal["high", "medium", "low"]
 
 
-class RunName(TypedDict):
-    """One run and model."""
+class Score(TypedDict):
+    """A row of the table `scores`, with its rate out of the chosen denominator."""
 
     run: str
+    """The batch of attempts."""
     model: str | None
-
-
-class EvaluatedTwice(TypedDict):
-    """Two runs that hold the same patches, and how many."""
-
-    runs: list[RunName]
-    patches: int
-
-
-class Score(RunName):
-    """A row of `scores`. `rate` is `resolved` out of `denominator`, which `out_of` chose."""
-
+    """Who wrote the patches, where the layout says."""
     attempts: int
     graded: int
     resolved: int
     swebench_resolved: int | None
     rate: float | None
+    """`resolved` out of `denominator`."""
     rate_low: float | None
+    """The low end of its 95% interval."""
     rate_high: float | None
+    """The high end."""
     dataset: str | None
     tasks: int | None
     missing: int | None
@@ -44,137 +53,238 @@ class Score(RunName):
     submitted: int
     published: int
     published_resolved: int
+    out_of: OutOf
+    """What the rate is out of."""
+    denominator: int
+    """How many tries that makes."""
+    outside: int
+    """How many attempts were left out of the rate and of both counts of resolved, for being outside `dataset`."""
     by_harness: int
     undecided: int
     with_concern: int | None
     lacks_failures: bool
-    out_of: OutOf
-    denominator: int
-    outside: int
 
 
 class SystemScore(TypedDict):
-    """A system's pass@1, pass@k and pass^k. The last two are `None` if `k` is more than its `tries` at a task."""
+    """A system's rates, from 0 to 1, each with the ends of its 95% interval. The unit is the task."""
 
     system: str
+    """Its name."""
     runs: int
+    """How many runs it has."""
     tasks: int
+    """How many tasks the rates are over."""
     tries: int
+    """How many tries it usually has at a task."""
     k: int
+    """The number of tries that `pass_at_k` and `pass_all_k` are for. They are none if it is more than `tries`."""
     out_of: OutOf
+    """Which tasks those are."""
     dataset: str | None
+    """The dataset, if the rates are out of one."""
     pass_at_1: float | None
+    """The chance that one try resolves a task."""
     pass_at_1_low: float | None
+    """Its low end."""
     pass_at_1_high: float | None
+    """Its high end."""
     pass_at_k: float | None
+    """The chance that at least one of `k` tries does."""
     pass_at_k_low: float | None
+    """Its low end."""
     pass_at_k_high: float | None
+    """Its high end."""
     pass_all_k: float | None
+    """The chance that all of `k` tries do: pass^k."""
     pass_all_k_low: float | None
+    """Its low end."""
     pass_all_k_high: float | None
+    """Its high end."""
     short_tasks: int
+    """How many tasks have fewer than `k` tries. The tries that they lack count as failures."""
     outside: int
+    """How many attempts were left out for being at tasks outside `dataset`."""
     by_harness: int
+    """How many of its verdicts are the harness's own."""
     undecided: int
+    """How many of its attempts are undecided. They count as tries that did not pass."""
 
 
 class ComparisonSummary(TypedDict):
-    """The totals and the tests of a comparison. `difference` is `rate_after` less `rate_before`."""
+    """The totals of a comparison. Rates and differences are shares, from 0 or -1 to 1."""
 
     before: str
+    """The system to compare against."""
     after: str
+    """The system whose gains and losses these are."""
     instances: int
+    """How many tasks both have."""
     resolved_before: int
+    """How many of those `before` resolves at least once."""
     resolved_after: int
+    """The same for `after`."""
     gained: int
+    """How many `after` resolves more often."""
     lost: int
+    """How many it resolves less often."""
     p_value: float
+    """The exact two-sided sign test of gains against losses, which with one try a task is McNemar's."""
     gained_unmarked: int
+    """The gains that have no mark."""
     lost_unmarked: int
+    """The losses that have no mark."""
     p_value_unmarked: float
+    """The same test on those."""
     out_of: OutOf
+    """Which tasks count."""
     rate_before: float
+    """The pass@1 of `before` on the shared tasks."""
     rate_after: float
+    """That of `after`."""
     difference: float
+    """The second less the first."""
     difference_low: float | None
+    """The low end of its 95% interval. This and the next three are none if every task differs by the same amount."""
     difference_high: float | None
+    """The high end."""
     p_value_paired: float | None
+    """The two-sided paired t-test of the difference."""
     detectable_difference: float | None
+    """The smallest true difference that this many tasks would show at p < 0.05 four times in five."""
     several_tries: bool
+    """Whether either system tried a shared task more than once."""
     only_before: int
+    """How many tasks were left out because only `before` has them."""
     only_after: int
+    """The same for `after`."""
     by_harness: int
+    """How many verdicts of either system, at the shared tasks, are the harness's own."""
     undecided: int
+    """How many of their attempts there are undecided. They count as tries that did not pass."""
 
 
 class Change(TypedDict):
-    """A task that one side resolves more often, with an unresolved attempt of the other."""
+    """A task that one system resolves more often than the other."""
 
-    change: Literal["gained", "lost"]
+    change: Direction
+    """Which way it went."""
     instance_id: str
+    """The task."""
     cause: str | None
-    mark: str | None
+    """The cause of `attempt_id`, or `not_submitted`."""
+    mark: ChangeMark | None
+    """Why the patches may not be what made the change."""
     attempt_id: str | None
+    """An unresolved attempt on the worse side."""
     rate_before: float
+    """The share of the tries of `before` that resolve it."""
     rate_after: float
+    """The same for `after`."""
+
+
+class RunName(TypedDict):
+    """One run and model: what a score is of."""
+
+    run: str
+    """The batch of attempts."""
+    model: str | None
+    """Who wrote the patches, where the layout says."""
+
+
+class EvaluatedTwice(TypedDict):
+    """Two runs that hold the same patches, so that counting both counts each patch twice."""
+
+    runs: list[RunName]
+    """The two runs."""
+    patches: int
+    """How many patches they share."""
 
 
 class VersionChange(TypedDict):
-    """A package that has another version on each side, at the same tasks."""
+    """A package that has one version in the logs of one side and another in the other's, at the same tasks."""
 
     name: str
+    """The package."""
     before: str
+    """Its version on the first side."""
     after: str
+    """Its version on the second."""
     instances: int
+    """At how many tasks."""
     example: str
+    """One of them."""
 
 
 class Comparison(TypedDict):
-    """Two runs or systems, task by task."""
+    """Two systems, task by task."""
 
     summary: ComparisonSummary
+    """The totals and the tests."""
     changes: list[Change]
+    """The gains, then the losses, each by instance."""
     evaluated_twice: list[EvaluatedTwice]
+    """Runs of one system that are not independent tries."""
     version_changes: list[VersionChange]
+    """Where the two sides' environments differ, at the same tasks."""
 
 
 class Written(TypedDict):
-    """The official files written. `ours_alone` counts the attempts that have no official verdict."""
+    """The official files that were written."""
 
     reports: int
+    """How many `report.json` files it wrote."""
     ours_alone: int
+    """How many graded attempts have none, because the official grader's verdict on them is unknown."""
     summaries: list[str]
+    """The summary of each run that has only official verdicts."""
     manifest: str
+    """The terms of the scores."""
 
 
 class FailureCount(TypedDict):
-    """The attempts of one group that share a cause or a diagnosis, each counted by blame, or a kind of failure."""
+    """The attempts of one group that share a cause, a diagnosis, a category or a signature."""
 
     group: str | None
-    kind: Literal["cause", "diagnosis", "category", "cluster"]
+    """The values of `by`, joined by ` / `."""
+    kind: Shared
+    """What they share."""
     name: str
+    """The cause, diagnosis, category or signature."""
     category: str | None
+    """The category, except of a cause or a diagnosis."""
     attempts: int
+    """How many attempts there are."""
     instances: int
+    """How many instances they are at."""
     patch: int | None
+    """For a cause or a diagnosis, how many of them are the patch's fault."""
     environment: int | None
+    """The environment's."""
     dataset: int | None
+    """The dataset's."""
     unknown: int | None
+    """Nobody knows whose."""
     example: str
+    """The id of one of them."""
     by: dict[str, str | None]
+    """The group's value in each column that was asked for."""
 
 
 class Failures(TypedDict):
-    """Counts of the unresolved attempts, with `left_out` that have no verdict; or, if `ungraded`, of those."""
+    """The counts of one population of attempts."""
 
     counts: list[FailureCount]
+    """By group: causes, diagnoses, categories and then clusters, each commonest first."""
     ungraded: bool
+    """Whether the population is the attempts without a verdict, and not the unresolved ones."""
     left_out: int
+    """How many attempts were left out for having no verdict."""
     evaluated_twice: list[EvaluatedTwice]
+    """Runs that hold the same patches and are counted together."""
 
 
 class UnmetName(TypedDict):
-    """A row of `checks` that is not ok."""
+    """A row of `checks`."""
 
     test_group: str
     name: str
@@ -189,7 +299,9 @@ class PatchHunk(TypedDict):
     """The hunk of a patch in which a traceback ends."""
 
     file: str
+    """Its file."""
     text: str
+    """Its `@@` line and the lines below that. Of a long one, those around the failing line."""
 
 
 class DecidingFailure(TypedDict):
@@ -206,28 +318,45 @@ class DecidingFailure(TypedDict):
     detail: str | None
     in_patch: bool | None
     hunk: PatchHunk | None
+    """The hunk of the patch that `location` is in."""
 
 
 class Mark(TypedDict):
-    """A line of a log to point at, from 1."""
+    """A line to point at."""
 
     line: int
+    """From 1."""
     label: str
+    """What it shows."""
 
 
-class Excerpt(TypedDict):
-    """Adjacent lines of a log, starting at line `first`."""
+class _OptionalExcerpt(TypedDict, total=False):
+    file: str | None
+    """Where several files were read as one log, the one that these lines are in, unless that is the attempt's
+    `path`.
+    """
+
+
+class Excerpt(_OptionalExcerpt):
+    """Adjacent lines, with the marks that fall on them."""
 
     first: int
+    """The number of the first line, in its own file."""
     lines: list[str]
+    """The lines, each cut to a few hundred bytes."""
     marks: list[Mark]
+    """The lines to point at."""
 
 
-class Explanation(RunName):
-    """An attempt's verdict, with all that decided it. `blame_by_log` is its blame before others are weighed."""
+class Explanation(TypedDict):
+    """An attempt's verdict, with all that decided it."""
 
     attempt_id: str
     path: str
+    run: str
+    """The batch of attempts."""
+    model: str | None
+    """Who wrote the patches, where the layout says."""
     instance_id: str | None
     problem: str | None
     missing_flag: str | None
@@ -237,12 +366,15 @@ class Explanation(RunName):
     swebench_resolved: bool | None
     disagreement: str | None
     published_disagreement: str | None
+    """Why `resolved` is not `published_resolved`."""
     contradiction: str | None
+    """What speaks against its passes."""
     outcome: str | None
     cause: str | None
     blame: str | None
     diagnosis: str | None
     blame_by_log: str | None
+    """Before the other attempts at the instance are taken into account."""
     line: int | None
     evidence: str | None
     f2p_passed: int | None
@@ -250,15 +382,21 @@ class Explanation(RunName):
     p2p_passed: int | None
     p2p_total: int | None
     headline: str | None
+    """What went wrong, in one line."""
     apply_errors: list[str]
+    """What git or `patch` said of a patch that did not apply."""
     unmet: list[UnmetName]
+    """The listed names that did not pass."""
     failures: list[DecidingFailure]
+    """The failures that decide, the most telling first."""
     flaky_tests: list[str]
+    """Those of the unmet tests that are known to be flaky."""
     excerpts: list[Excerpt]
+    """The lines of the log that decide, the most telling first."""
 
 
 class Transition(TypedDict):
-    """A test of an instance, over all the completed attempts on each side."""
+    """A test of an instance. The fields mean what the columns of the table `transitions` mean."""
 
     instance_id: str
     test_id: str
@@ -270,37 +408,57 @@ class Transition(TypedDict):
 
 
 class Decision(TypedDict):
-    """Whether a task is kept and why, how many names it got, and how many runs it has and still needs on each side."""
+    """What became of a task."""
 
     instance_id: str
+    """The task."""
     kept: bool
-    reason: str
+    """Whether it is among the derived tasks."""
+    reason: Reason
+    """Why, for programs."""
     why: str
-    names_lost: int
+    """Why, in words, with what was left out of its lists and any way out."""
     fail_to_pass: int
+    """How many FAIL_TO_PASS names it got."""
     pass_to_pass: int
+    """How many PASS_TO_PASS names it got."""
     runs_before: int
+    """How many runs from before the patch were used."""
     runs_after: int
+    """How many from after it."""
     more_runs_before: int | None
+    """How many more from before it would give the `Assurance`. None for a dropped task."""
     more_runs_after: int | None
+    """How many more from after it."""
+    names_lost: int
+    """How many of its tests the official spelling left out, merged with another, or moved to PASS_TO_PASS."""
 
 
 class DerivedLists(TypedDict):
-    """Dataset rows whose lists come from the logs; then the instances, and the counts of tests, that were left out."""
+    """Tasks whose lists come from the logs, and what was left out of them."""
 
     tasks: list[dict[str, Any]]
+    """The tasks, with the other columns of any stored dataset."""
     decisions: list[Decision]
+    """What became of each task that a log or a dataset has, by instance."""
     unpaired: list[str]
+    """The instances that lack a completed attempt on one side."""
     no_parser: list[str]
+    """Those whose official parser is not reproduced, so that its spelling is unknown."""
     no_fail_to_pass: list[str]
+    """Those with no FAIL_TO_PASS test."""
     unspelled: int
+    """How many tests the official parser misses, or takes for a failing one."""
     unofficial: list[str]
+    """The instances with a true id that their official parser does not know, so that it would fail gold."""
     unstable: int
+    """How many tests are unstable."""
     volatile: int
+    """How many have an id that changes from run to run."""
 
 
 class FlakyTest(TypedDict):
-    """A row of `flaky_faults`, with the interval of its failure rate."""
+    """A row of `flaky_faults`, and the 95% interval of its failure rate."""
 
     instance_id: str | None
     test_id: str
@@ -328,61 +486,82 @@ class FlakyTest(TypedDict):
 
 
 class Reruns(TypedDict):
-    """`rerun` of `instances` had a patch run up to `most` times. A test that fails one run in ten is `missed`."""
+    """The strength of the evidence."""
 
     instances: int
+    """Instances with a completed attempt."""
     rerun: int
+    """Those with a rerun."""
     most: int
+    """The most runs of any one patch."""
     missed: float
+    """Among instances with a rerun, the mean chance of missing a test that fails one run in ten."""
 
 
 class Flakiness(TypedDict):
     """The flaky tests, and how much the reruns could have shown."""
 
     tests: list[FlakyTest]
+    """Listed tests first, then by instance and test."""
     reruns: Reruns
+    """The strength of the evidence."""
 
 
 class StableTasks(TypedDict):
-    """Dataset rows with `removed` flaky names taken out, and without the instances that this `emptied`."""
+    """A dataset with no name whose flakiness is the test's fault."""
 
     tasks: list[dict[str, Any]]
+    """The tasks, with all their columns."""
     removed: int
+    """How many names were taken from their lists."""
     emptied: list[str]
+    """The instances left out because every FAIL_TO_PASS test is flaky."""
 
 
 class ListChange(TypedDict):
-    """A name that was `renamed` to a true id or to its official spelling, or `removed`."""
+    """A name that was taken out of a list, and a test that took its place, if any did."""
 
     instance_id: str
+    """The task."""
     test_group: str
+    """The list."""
     change: str
+    """`renamed` or `removed`."""
     reason: str
+    """`flaky`, `repeated`, `unofficial_name`, or the kind of finding."""
     name: str
+    """The name as it was."""
     new_name: str | None
+    """The true id, or the official name, of a test that it stood for."""
 
 
 class MendedTasks(TypedDict):
-    """Dataset rows with mended lists, the changes, and the instances that `testsift audit --emit` warns of."""
+    """A dataset with mended lists."""
 
     tasks: list[dict[str, Any]]
+    """The tasks, with all their columns."""
     changes: list[ListChange]
+    """What was done to their lists."""
     emptied: list[str]
+    """The instances left out because no FAIL_TO_PASS name remains."""
     unmended: list[str]
+    """The instances with a cut or docstring name that stays, for want of a gold log that has its test."""
     unresolved: list[str]
+    """Those whose gold log does not resolve the mended task."""
     unofficial: list[str]
+    """Those whose gold log the official grader resolved, and does not with the true ids."""
 
 
 class Finding(TypedDict):
-    """A row of `findings`, and the `harm` of its kind."""
+    """A row of `findings`, and the harm of its kind."""
 
-    harm: Literal["high", "medium", "low"]
     kind: str
     instance_id: str | None
     name: str | None
     detail: str | None
-    attempt_id: str | None
     run: str | None
     model: str | None
+    attempt_id: str | None
     path: str | None
     line: int | None
+    harm: Harm

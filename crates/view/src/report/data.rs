@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use serde::Deserialize;
+use testsift_analysis::flaky::FlakyTest;
 
 /// Everything that a page can show.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -21,7 +22,7 @@ pub struct Report {
     /// Like failures, commonest first.
     pub(crate) clusters: Vec<Cluster>,
     /// Flaky tests, most harmful first.
-    pub(crate) flaky: Vec<FlakyTest>,
+    pub(crate) flaky: Vec<ShownFlake>,
     /// How many different tests those are, where some are flaky under several patches.
     pub(crate) flaky_tests: Option<usize>,
     /// A sentence on how many reruns the search for flaky tests had to go by.
@@ -165,29 +166,12 @@ pub(crate) struct Cluster {
 }
 
 /// A test that both passed and failed under one patch.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct FlakyTest {
-    /// Its instance.
-    pub(crate) instance_id: String,
-    /// Its id.
-    pub(crate) test_id: String,
-    /// The list that it is in, if any.
-    pub(crate) test_group: Option<String>,
-    /// What is probably at fault.
-    pub(crate) fault: String,
-    /// Why it flips, as in `flaky_faults`.
-    pub(crate) reason: Option<String>,
-    /// The packages or the test behind that.
-    pub(crate) culprit: Option<String>,
-    /// The option that repeats an order in which it fails.
-    pub(crate) seed: Option<String>,
-    /// The exception and message of one of its failures.
+#[derive(Debug, Clone, Deserialize)]
+pub(crate) struct ShownFlake {
+    /// Its row of `testsift flaky`.
+    pub(crate) test: FlakyTest,
+    /// Its exception and message as one text, since a secret may be known only by both.
     pub(crate) raised: Option<String>,
-    /// The phase of the patch.
-    pub(crate) phase: Option<String>,
-    /// The patch's digest.
-    pub(crate) patch_digest: Option<String>,
     /// Each time it ran under that patch.
     pub(crate) reruns: Vec<Rerun>,
     /// How many more times it failed and was retried than `reruns` holds.
@@ -303,19 +287,28 @@ impl ShownAttempt {
     }
 }
 
-impl FlakyTest {
-    pub(crate) fn fault_in_words(&self) -> String {
-        let doubt = if self.fault == "patch" { "perhaps " } else { "" };
-        format!("{doubt}the {}’s fault", crate::report::text::words(&self.fault))
+impl ShownFlake {
+    pub(crate) fn instance(&self) -> &str {
+        self.test.instance_id.as_deref().unwrap_or_default()
     }
 
-    pub(crate) fn patch_in_words(&self) -> Option<String> {
-        Some(match (self.phase.as_deref()?, &self.patch_digest) {
+    /// The option that repeats an order in which it fails.
+    pub(crate) fn seed(&self) -> Option<&str> {
+        self.test.seed.as_deref().filter(|_| self.test.reason == "order")
+    }
+
+    pub(crate) fn fault_in_words(&self) -> String {
+        let doubt = if self.test.fault == "patch" { "perhaps " } else { "" };
+        format!("{doubt}the {}’s fault", crate::report::text::words(&self.test.fault))
+    }
+
+    pub(crate) fn patch_in_words(&self) -> String {
+        match (&*self.test.phase, &self.test.patch_digest) {
             ("gold", _) => "with the gold patch".to_owned(),
             ("baseline", _) => "with no patch".to_owned(),
             (_, Some(digest)) => format!("with the patch {}", crate::report::text::clip(digest, 8)),
             (_, None) => "with an unknown patch".to_owned(),
-        })
+        }
     }
 
     pub(crate) fn tries(&self) -> usize {

@@ -7,7 +7,7 @@ use askama::Template;
 use crate::report::address::{Address, Links};
 use crate::report::chart::{Breakdown, Chart, MAX_BARS};
 use crate::report::text::{clip, counted, grouped, name, percent, words};
-use crate::report::{Caveat, Cluster, Finding, FlakyTest, Rerun, Run};
+use crate::report::{Caveat, Cluster, Finding, Rerun, Run, ShownFlake};
 
 /// How many clusters a summary shows.
 pub(crate) const MAX_CLUSTERS: usize = 15;
@@ -162,26 +162,26 @@ impl Clusters<'_> {
 #[template(path = "report/flaky.html")]
 pub(crate) struct FlakyTests<'a> {
     /// Those to show.
-    pub(crate) tests: &'a [FlakyTest],
+    pub(crate) tests: &'a [ShownFlake],
     /// Where they lead.
     pub(crate) links: &'a Links<'a>,
 }
 
 impl FlakyTests<'_> {
-    fn link(&self, test: &FlakyTest) -> Address {
-        let task = self.links.task(&test.instance_id);
+    fn link(&self, flake: &ShownFlake) -> Address {
+        let (test, task) = (&flake.test, self.links.task(flake.instance()));
         if !self.links.is_served() {
             return task;
         }
-        let alone = if test.companions == 0 { &*test.test_id } else { "" };
+        let alone = if flake.companions == 0 { &*test.test_id } else { "" };
         // Gold and baseline attempts are reruns of each other whether or not they came with their patch.
-        let phase = test.phase.as_deref().unwrap_or_default();
+        let phase = &*test.phase;
         let patch = test.patch_digest.as_deref().filter(|_| phase == "candidate").unwrap_or_default();
         task.with("phase", phase).with("patch", patch).with("test", alone)
     }
 }
 
-impl FlakyTest {
+impl ShownFlake {
     /// The first of its runs, but always with a pass and a failure among them.
     fn strip(&self) -> Vec<&Rerun> {
         let firsts = [true, false].map(|passed| self.reruns.iter().position(|rerun| rerun.passed == passed));

@@ -46,7 +46,12 @@ fn evaluation() -> Report {
         ],
         "clusters": [{"signature": HOSTILE, "category": HOSTILE, "attempts": 1, "instances": 1, "example": "a1"}],
         "flaky": [{
-            "instance_id": HOSTILE, "test_id": HOSTILE, "test_group": HOSTILE, "fault": HOSTILE,
+            "test": {
+                "instance_id": HOSTILE, "test_id": HOSTILE, "test_group": HOSTILE, "fault": HOSTILE, "phase": HOSTILE,
+                "runs": 3, "passes": 2, "failures": 1, "retries": 0, "flipped_together": 1,
+                "attempt_id": HOSTILE, "path": HOSTILE, "line": 1, "reason": HOSTILE,
+            },
+            "more_retries": 0, "companions": 0,
             "reruns": [{"run": HOSTILE, "passed": true}, {"run": "old", "passed": false}, {"run": "new", "passed": true}],
         }],
         "findings": [{"finding": HOSTILE, "meaning": HOSTILE, "count": 1, "examples": [HOSTILE]}],
