@@ -50,7 +50,8 @@ fn a_table_of_ones_own_joins_however_it_was_saved() {
     let sandbox = store();
     let utf16: Vec<u8> = "\u{feff}run\tdollars\r\nr\t2.5\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     sandbox.ok(&["sql", "SELECT 'r' AS run, 2.5::double AS dollars", "--out", "cost.parquet"]);
-    let files: [&[u8]; 7] = [
+    let files: [&[u8]; 8] = [
+        b"[draft] costs\nrun,dollars\nr,2.5\n",
         b",run,dollars,\n0,r,2.5,\n1,007,1,\n",
         "\u{feff}Costs, by run;\r\n;\r\nRun; Dollars\r\nr;2.5\r\n\r\n".as_bytes(),
         &utf16,
@@ -81,13 +82,15 @@ fn a_table_that_cannot_be_used_is_refused_with_the_reason() {
     let sandbox = store();
     sandbox.write("ok.csv", "a\n1\n");
     sandbox.write("ragged.csv", "a,b\n1,2\n3,4,5\n");
+    sandbox.write("cut.csv", "a,b\n1,\"2\n3,4\n");
     sandbox.write("twice.csv", "a,A\n1,2\n");
     for (table, reason) in [
         ("ok.csv", "give the table a name"),
         ("scores=ok.csv", "there is one already"),
         ("my-cost=ok.csv", "only letters, digits and `_`"),
         ("t=gone.csv", "cannot read `gone.csv`"),
-        ("t=ragged.csv", "the header has 2 cells, and line 3 has 3"),
+        ("t=ragged.csv", "line 3, column 3: the header has only 2 columns"),
+        ("t=cut.csv", "line 2, column b: the file ends inside this cell"),
         ("t=twice.csv", "two columns `a`"),
     ] {
         let message = sandbox.refused(&["sql", "SELECT 1", "--table", table]);

@@ -8,12 +8,9 @@ use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use serde_json::Value;
-use testsift_parse::{decode_text, is_text};
-use testsift_store::{MAX_LOG_SIZE, read_log};
+use testsift_store::{Delimited, MAX_LOG_SIZE, decode_table, is_json, read_log};
 
 type Unreadable = Box<dyn std::error::Error + Send + Sync>;
-
-const SEPARATORS: [u8; 4] = [b'|', b';', b'\t', b','];
 
 /// Columns to join on, which stay text: a run called `007` is not the number 7.
 const KEYS: [&str; 7] = ["run", "model", "instance_id", "attempt_id", "test_id", "patch_digest", "version"];
@@ -25,11 +22,8 @@ pub(crate) fn read(path: &Path) -> Result<(SchemaRef, Vec<RecordBatch>), Unreada
         let builder = ParquetRecordBatchReaderBuilder::try_new(bytes::Bytes::from(bytes))?;
         return Ok((Arc::clone(builder.schema()), builder.build()?.collect::<Result<_, _>>()?));
     }
-    let (text, has_invalid_bytes) = decode_text(&bytes);
-    if has_invalid_bytes || !is_text(&text) {
-        return Err("it is neither Parquet nor Unicode text; save it as CSV in UTF-8".into());
-    }
-    if text.trim_start().starts_with(['{', '[']) { json(&text) } else { delimited(&text) }
+    let text = decode_table(&bytes)?;
+    if is_json(&text) { json(&text) } else { delimited(&text) }
 }
 
 /// A sentence for each column that is text though it mostly holds figures, which would silently sort as words do.
@@ -69,39 +63,19 @@ fn json(text: &str) -> Result<(SchemaRef, Vec<RecordBatch>), Unreadable> {
 }
 
 fn delimited(text: &str) -> Result<(SchemaRef, Vec<RecordBatch>), Unreadable> {
-    // The separator is the one that splits the most rows.
-    let tables = SEPARATORS.into_iter().map(|separator| records(text, separator)).collect::<Result<Vec<_>, _>>()?;
-    let split = |rows: &Vec<csv::StringRecord>| {
-        let widths = rows.iter().map(csv::StringRecord::len).filter(|&width| width > 1);
-        (widths.clone().count(), widths.sum::<usize>())
-    };
-    let rows = tables.into_iter().max_by_key(split).unwrap_or_default();
-    // A title above the header fills one cell.
-    let filled = |row: &csv::StringRecord| row.iter().filter(|cell| !cell.is_empty()).count();
-    let rows = &rows[rows.iter().position(|row| filled(row) > 1).unwrap_or(0)..];
-    let header = rows.first().ok_or("it is empty")?;
-
+    let table = Delimited::find(text, |_| true).or_else(|| Delimited::without_title(text)).ok_or("it is empty")?;
+    // Arrow infers the types of plain CSV only.
     let mut plain = csv::Writer::from_writer(Vec::new());
-    for row in rows {
-        if row.len() != header.len() {
-            let (line, cells, columns) = (row.position().map_or(0, csv::Position::line), row.len(), header.len());
-            return Err(format!("the header has {columns} cells, and line {line} has {cells}").into());
-        }
-        plain.write_record(row)?;
+    plain.write_record(table.columns())?;
+    for row in table.rows() {
+        let cells = row.cells.map_err(|bad| format!("line {}, column {}: {}", row.line, bad.column, bad.problem))?;
+        plain.write_record(cells.iter().map(str::trim))?;
     }
     let plain = plain.into_inner()?;
     let format = arrow::csv::reader::Format::default().with_header(true);
     let schema = with_text_keys(&format.infer_schema(Cursor::new(&plain), None)?.0);
     let reader = arrow::csv::ReaderBuilder::new(Arc::clone(&schema)).with_format(format).build(Cursor::new(plain))?;
     Ok((schema, reader.collect::<Result<_, _>>()?))
-}
-
-/// The rows that hold anything.
-fn records(text: &str, separator: u8) -> csv::Result<Vec<csv::StringRecord>> {
-    let mut reader = csv::ReaderBuilder::new();
-    reader.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
-    let rows = reader.from_reader(text.as_bytes()).into_records();
-    rows.filter(|row| !row.as_ref().is_ok_and(|row| row.iter().all(str::is_empty))).collect()
 }
 
 fn with_text_keys(schema: &Schema) -> SchemaRef {

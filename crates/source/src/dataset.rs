@@ -29,6 +29,7 @@ use testsift_grade::Task;
 use self::content::{Content, Record};
 pub use self::error::DatasetError;
 use self::error::Place;
+pub(crate) use self::error::excerpt;
 pub use self::files::DatasetFiles;
 pub(crate) use self::json::standard as standard_json;
 pub use self::row::ListDigests;

@@ -4,7 +4,7 @@
 //! folder holds. Its [`SearchResults`] have the [`AttemptFiles`] of each, which are not yet read. Reading them gives an
 //! [`Attempt`]: its [`Labels`], what its harness [`Published`], and its files as named [`Parts`].
 //!
-//! [`DatasetFiles`] gives a dataset's tasks one at a time.
+//! [`DatasetFiles`] gives a dataset's tasks one at a time. [`Delimited`] reads CSV, for those and for the user's own tables.
 
 mod advice;
 mod archive;
@@ -31,6 +31,7 @@ mod search_results;
 mod submission;
 mod summarised;
 mod summary;
+mod table;
 mod template;
 mod unpack;
 
@@ -47,6 +48,7 @@ pub use rollouts::{Columns, RowPlace};
 pub use same_file::{FileIdentity, resolve};
 pub use search::Search;
 pub use search_results::{Archive, SearchResults, Unreadable};
+pub use table::{BadRow, Delimited, DelimitedRow, decode_table, is_json};
 pub use template::Template;
 pub use unpack::{Budget, Claim, MAX_LOG_SIZE, ReadError, read_log};
 

@@ -55,5 +55,6 @@ pub use schema::Stored;
 pub use snapshot::{Snapshot, StoredLog};
 pub use store::Store;
 pub use testsift_source::{
-    Columns, DatasetError, DatasetFiles, MAX_LOG_SIZE, Parts, Phase, ReadError, TaskRow, Template, Unreadable, read_log,
+    Columns, DatasetError, DatasetFiles, Delimited, MAX_LOG_SIZE, Parts, Phase, ReadError, TaskRow, Template,
+    Unreadable, decode_table, is_json, read_log,
 };

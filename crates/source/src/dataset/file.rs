@@ -6,11 +6,11 @@ use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use serde_json::Value;
-use testsift_parse::{decode_text, is_text};
 
 use super::columnar::{self, Format};
 use super::saved::{Saved, Unpacked};
 use super::{DatasetError, Place, Record, delimited, json};
+use crate::table::{decode_table, is_json, not_utf8};
 
 /// The most that a file may hold once unpacked, if it has to be in memory whole.
 pub(super) const MAX_FILE_BYTES: usize = 2047 << 20;
@@ -18,8 +18,6 @@ pub(super) const MAX_FILE_BYTES: usize = 2047 << 20;
 pub(super) const MAX_CELL_BYTES: usize = 64 << 20;
 /// JSON Lines are read in pieces of about this size.
 pub(super) const PIECE: usize = 4 << 20;
-/// DOS tools end a file with it.
-const CTRL_Z: char = '\u{1a}';
 
 /// The content of a file or a pipe.
 pub(super) fn bytes(path: &Path) -> Result<Vec<u8>, DatasetError> {
@@ -102,7 +100,7 @@ fn read_lines<E: From<DatasetError>>(
         let text = str::from_utf8(piece).map_err(|error| {
             DatasetError::damaged(file, not_utf8(lines_before + lines_in(&piece[..error.valid_up_to()]) + 1))
         })?;
-        if let Some(records) = json::read_piece(file, text.trim_end_matches(CTRL_Z), lines_before, source.has_ended)? {
+        if let Some(records) = json::read_piece(file, text, lines_before, source.has_ended)? {
             lines_before += lines_in(piece);
             source.bytes.drain(..piece.len());
             visit(records)?;
@@ -133,44 +131,27 @@ pub(super) fn size(cell: &Value) -> usize {
         }
 }
 
-/// The text of a file. Unlike a log, it may have no invalid byte, which would garble a name.
 pub(super) fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, DatasetError> {
-    let (text, has_invalid_bytes) = decode_text(bytes);
-    let problem = if infer::archive::is_zip(bytes) {
-        "it is a zip archive or a workbook; unpack it, or save it as CSV in UTF-8".to_owned()
-    } else if !is_text(&text) {
-        "it is binary, or UTF-16 without a byte-order mark; save it as Parquet, or as JSON or CSV in UTF-8".to_owned()
-    } else if has_invalid_bytes {
-        not_utf8(text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default().matches('\n').count() + 1)
-    } else {
-        return Ok(text);
-    };
-    Err(DatasetError::damaged(file, problem))
-}
-
-fn not_utf8(line: usize) -> String {
-    format!("line {line} is not valid UTF-8; save the file again as UTF-8 (in Excel, \"CSV UTF-8\")")
+    decode_table(bytes).map_err(|problem| DatasetError::damaged(file, problem))
 }
 
 fn read_text(file: &str, text: &str) -> Result<Vec<Record>, DatasetError> {
-    let text = text.trim_end_matches(CTRL_Z);
     let start = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-    let table = || delimited::Header::find(text).map(|header| delimited::read(file, text, &header));
     if start.is_empty() {
         return Ok(Vec::new());
     }
-    if start.starts_with(['{', '[']) {
-        // The title above a table may start with a bracket too.
-        return json::read(file, text).or_else(|error| table().and_then(Result::ok).ok_or(error));
+    if is_json(start) {
+        return json::read(file, text);
     }
-    table().unwrap_or_else(|| {
-        let problem = if start.starts_with("version https://git-lfs") {
-            "it is a Git LFS pointer, not the data; run `git lfs pull`"
-        } else if start.starts_with('<') {
-            "it is a web page, not the data; download the raw file"
-        } else {
-            "it is not Parquet, Arrow, JSON or JSON Lines, nor CSV with `instance_id` in its header"
-        };
-        Err(DatasetError::damaged(file, problem))
-    })
+    if let Some(table) = delimited::find(text) {
+        return delimited::read(file, &table);
+    }
+    let problem = if start.starts_with("version https://git-lfs") {
+        "it is a Git LFS pointer, not the data; run `git lfs pull`"
+    } else if start.starts_with('<') {
+        "it is a web page, not the data; download the raw file"
+    } else {
+        "it is not Parquet, Arrow, JSON or JSON Lines, nor CSV with `instance_id` in its header"
+    };
+    Err(DatasetError::damaged(file, problem))
 }

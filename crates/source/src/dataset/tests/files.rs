@@ -218,7 +218,7 @@ fn long_json_lines_read_the_same_a_piece_at_a_time() {
     let sample = long_rows();
     let plain = lines(&sample);
     let indented: String = sample[1..].iter().map(|row| format!("{row:#}\n")).collect();
-    let from_windows = format!("\u{feff}{}\u{1a}", plain.replace('\n', "\r\n\r\n"));
+    let from_windows = format!("\u{feff}{}", plain.replace('\n', "\r\n\r\n"));
     let root = tempfile::tempdir().unwrap();
     for saved in [gzip(plain.as_bytes()), plain.into(), from_windows.into(), (lines(&sample[..1]) + &indented).into()] {
         write(root.path(), "tasks", saved);
