@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::path::Path;
 
+use thousands::Separable;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Whether a terminal would act on `c`, or reorder or break the line at it.
@@ -140,15 +141,7 @@ pub(crate) fn place(path: &str, line: Option<u32>) -> String {
 
 /// `1,741`.
 pub(crate) fn thousands(number: impl TryInto<u64>) -> String {
-    let digits = number.try_into().unwrap_or(0).to_string();
-    let mut grouped = String::new();
-    for (index, digit) in digits.char_indices() {
-        if index > 0 && (digits.len() - index).is_multiple_of(3) {
-            grouped.push(',');
-        }
-        grouped.push(digit);
-    }
-    grouped
+    number.try_into().unwrap_or(0).separate_with_commas()
 }
 
 /// `1 attempt` or `1,741 attempts`, for a noun whose plural adds `s`.

@@ -1,4 +1,12 @@
 //! Datasets on the Hugging Face Hub, through the cache that its own clients use.
+//!
+//! The `hf-hub` crate (1.0.0) would replace little of this module, and cost much:
+//!
+//! - It always links `reqwest`, `hyper` and the Xet storage client, where two requests through `ureq` are enough.
+//! - It does not read `HF_HUB_OFFLINE`, `HF_DATASETS_OFFLINE` or `REQUESTS_CA_BUNDLE`, which users of the Python
+//!   clients have set.
+//! - It caches a commit's files but not the list of them, without which a whole split cannot be told offline from a
+//!   part of one.
 
 mod cache;
 mod client;

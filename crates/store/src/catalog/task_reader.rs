@@ -1,10 +1,11 @@
 //! Reads tasks by id, so that a dataset's names are never all in memory.
 
-use std::collections::VecDeque;
+use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use arrow::array::{Int64Array, RecordBatch};
 use foldhash::HashMap;
+use hashlink::LruCache;
 use testsift_grade::Task;
 
 use super::Catalog;
@@ -20,22 +21,20 @@ const MOST_CHECKED_BYTES: u64 = 16 << 20;
 
 /// What was last asked for. Attempts come sorted by instance, so each is asked for many times in a row.
 #[derive(Debug)]
-struct Recent<K, V>(Mutex<VecDeque<(K, Arc<V>)>>);
+struct Recent<K, V>(Mutex<LruCache<K, Arc<V>>>);
 
-impl<K: PartialEq, V> Recent<K, V> {
+impl<K: Eq + Hash, V> Recent<K, V> {
     fn new() -> Self {
-        Self(Mutex::default())
+        Self(Mutex::new(LruCache::new(RECENT)))
     }
 
     fn get(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
         let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, value)) = lock().iter().find(|(known, _)| *known == key) {
+        if let Some(value) = lock().get(&key) {
             return Ok(Arc::clone(value));
         }
         let value = Arc::new(make()?);
-        let mut recent = lock();
-        recent.truncate(RECENT - 1);
-        recent.push_front((key, Arc::clone(&value)));
+        lock().insert(key, Arc::clone(&value));
         Ok(value)
     }
 }

@@ -139,8 +139,7 @@ fn unloaded(reading: &Reading<'_>) -> Option<String> {
     if reading.framework != Some("pytest") || paths.is_empty() || paths.contains(&".") {
         return Some("^".to_owned());
     }
-    let escape = |c: char| "\\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c]);
-    let escaped: Vec<String> = paths.iter().map(|path| path.chars().flat_map(escape).collect()).collect();
+    let escaped: Vec<_> = paths.into_iter().map(regex::escape).collect();
     Some(format!("^({})(::|/|$)", escaped.join("|")))
 }
 

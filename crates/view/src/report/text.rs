@@ -48,15 +48,7 @@ pub(crate) fn percent(share: impl std::borrow::Borrow<f64>) -> String {
 
 /// A number with its thousands set apart.
 pub(crate) fn grouped(number: impl ToString) -> String {
-    let digits = number.to_string();
-    let mut text = String::new();
-    for (index, digit) in digits.chars().enumerate() {
-        if index > 0 && (digits.len() - index).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    text
+    thousands::Separable::separate_with_commas(&number.to_string())
 }
 
 /// A column's value in words.
