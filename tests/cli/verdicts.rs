@@ -49,6 +49,20 @@ fn each_kind_of_summary_is_a_run() {
 }
 
 #[test]
+fn a_summary_that_is_cut_short_is_named_and_stops_no_other_run() {
+    let (sandbox, whole) = (Sandbox::new(), summary().to_string());
+    sandbox.write("all/good/model.first.json", &whole);
+    sandbox.write("all/cut/model.second.json", &whole[..whole.len() - 5]);
+
+    let ran = sandbox.run(&["ingest", "all"]);
+
+    assert_eq!(ran.code, Some(3));
+    assert!(ran.stderr.contains("model.second.json`: it is not valid JSON"), "{}", ran.stderr);
+    assert_eq!(sandbox.csv("SELECT run FROM scores"), ["first"]);
+    assert!(sandbox.refused(&["ingest", "all/cut"]).contains("JSON"));
+}
+
+#[test]
 fn a_report_without_its_log_gives_its_own_statuses_and_no_official_files() {
     let sandbox = Sandbox::new();
     for (instance, resolved) in [(TASKS[0], true), (TASKS[1], false)] {

@@ -16,7 +16,7 @@ use crate::error::{Result, SourceError};
 use crate::file::{File, Folder, Medium};
 use crate::folders::{Folders, Listing, Shared, Tree};
 use crate::interner::Interner;
-use crate::layout::verdicts::{SummarisedRun, is_own_output, may_be_summary};
+use crate::layout::verdicts::{SummarisedRun, damage, is_own_output, may_be_summary};
 use crate::layout::{self, Extent, LayoutMatch};
 use crate::objects::is_url;
 use crate::output::Rank;
@@ -178,7 +178,9 @@ impl<'a> Search<'a> {
         for file in files.iter().filter(|file| claimed.get(&file.path()) == Some(&false)) {
             match SummarisedRun::of(file, &listing, &folders) {
                 Some(summarised) => summaries.push(summarised),
-                None => match unflagged::refusal(file, self.reader) {
+                None => match unflagged::refusal(file, self.reader)
+                    .or_else(|| may_be_summary(&file.plain_name()).then(|| damage(file))?)
+                {
                     Some(reason) => unreadable.push(Unreadable::new(file.display(), reason)),
                     None => loose.push(file),
                 },
@@ -277,10 +279,13 @@ impl<'a> Search<'a> {
             let others = self.outside_layouts(&listing, &finds.attempts, extent);
             finds = finds.merge(others);
         }
-        if extent == Extent::Logs && self.template.is_none() {
-            let named = listing.files.iter().filter(|file| may_be_summary(&file.plain_name()));
-            finds.summaries = named.filter_map(|file| SummarisedRun::of(file, &listing, &folders)).collect();
-            finds.summaries.retain(|_| !is_own_output(&listing));
+        if extent == Extent::Logs && self.template.is_none() && !is_own_output(&listing) {
+            for file in listing.files.iter().filter(|file| may_be_summary(&file.plain_name())) {
+                match SummarisedRun::of(file, &listing, &folders) {
+                    Some(summarised) => finds.summaries.push(summarised),
+                    None => finds.unreadable.extend(damage(file).map(|reason| Unreadable::new(file.display(), reason))),
+                }
+            }
         }
         if matches!(extent, Extent::Logs | Extent::LooseFiles) {
             finds.links = listing.links.iter().map(|name| path.join(name)).collect();

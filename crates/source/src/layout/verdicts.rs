@@ -28,8 +28,10 @@ const MANIFEST: &str = "manifest.json";
 /// The names that say nothing of their run.
 const PLAIN: [&str; 7] =
     ["results", "report", "summary", "eval_results", "eval_report", "final_report", "per_instance_details"];
-/// A summary of 50,000 tasks is smaller.
-const LARGEST: u64 = 16 << 20;
+/// A summary of 500,000 tasks is smaller.
+const LARGEST: u64 = 128 << 20;
+/// Keys that show a file to be a summary, even when the rest of it cannot be read.
+const KEYS: [&str; 5] = ["submitted_ids", "resolved_ids", "no_generation", "success_ids", "passed_match"];
 
 #[derive(Debug)]
 pub(crate) struct Verdicts;
@@ -71,6 +73,20 @@ pub(crate) fn may_be_summary(plain_name: &str) -> bool {
 /// Whether `grade --out` wrote this folder. What it holds restates a store, and is no evidence.
 pub(crate) fn is_own_output(listing: &Listing) -> bool {
     listing.get(MANIFEST).is_some_and(|file| file.json().is_ok_and(|manifest| manifest["testsift_version"].is_string()))
+}
+
+/// Why a file that is plainly a run's summary cannot be read. Without a word of that, its run would just be missing.
+pub(crate) fn damage(file: &File) -> Option<String> {
+    let name = file.plain_name();
+    let has_own_name = name == "per_instance_details.json" || name == "eval_results.json";
+    if file.size > LARGEST {
+        let is_plain = name.strip_suffix(".json").is_some_and(|stem| PLAIN.contains(&stem));
+        return is_plain.then(|| format!("a run's summary may have {} MiB at most; split it", LARGEST >> 20));
+    }
+    let bytes = file.bytes().ok()?;
+    let has_key = KEYS.iter().any(|key| memmem::find(&bytes, format!("\"{key}\"").as_bytes()).is_some());
+    let reason = (has_own_name || has_key).then(|| file.json().err())??;
+    Some(format!("{reason}; restore it to have its run's verdicts"))
 }
 
 impl SummarisedRun {
