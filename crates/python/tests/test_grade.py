@@ -107,9 +107,12 @@ def test_what_is_no_task_is_refused():
         testsift.grade(SOLVED, "demo__cart-2")
 
 
-def test_a_task_that_any_patch_resolves_warns():
+def test_a_task_that_any_patch_would_resolve_is_undecided_and_warns():
     with pytest.warns(UserWarning, match="FAIL_TO_PASS is empty"):
-        assert testsift.grade(UNSOLVED, {**TASK, "FAIL_TO_PASS": []})
+        verdict = testsift.grade(UNSOLVED, {**TASK, "FAIL_TO_PASS": []})
+
+    assert (verdict.resolved, verdict.decided_by, verdict.cause) == (None, None, "no_fail_to_pass")
+    assert float(verdict) == 0
 
 
 def test_verdicts_and_errors_cross_processes():

@@ -21,7 +21,8 @@ def test_counts_tell_what_was_done(tmp_path):
         return done.added, done.replaced, done.unchanged, done.regraded
 
     assert counts(logs) == (demo.ATTEMPTS, 0, 0, 0)
-    next(logs.rglob("test_output.txt")).write_text("changed\n")
+    log = next(logs.rglob("test_output.txt"))
+    log.write_text(log.read_text() + "changed\n")
     assert counts(logs) == (0, 1, demo.ATTEMPTS - 1, 0)
     assert counts(dataset=demo.DATASET) == (0, 0, 0, demo.ATTEMPTS)
 
