@@ -99,10 +99,10 @@ def test_archives_and_awkward_keys_are_read(s3, seaweed, tmp_path):
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w:gz") as tar:
         tar.add(demo.LOGS / "gold-1", "gold-1")
-    key = "odd/a b+c%20é#?/ci [1].log"
+    key = "loose/a b+c%20é#?/ci [1].log"
     seaweed.put("private", {"odd/run.tar.gz": archive.getvalue(), key: LOG.read_bytes()})
 
-    done = testsift.ingest("s3://private/odd", store="s3://private/stores/a b+c%20é#?")
+    done = testsift.ingest(["s3://private/odd", "s3://private/loose"], store="s3://private/stores/a b+c%20é#?")
 
     assert (done.added, done.unreadable) == (7, {})
     assert len(done.store.sql("SELECT * FROM attempts WHERE path = $url", url=f"s3://private/{key}")) == 1
