@@ -15,6 +15,7 @@ mod cause;
 mod check;
 mod decision;
 mod disagreement;
+pub mod earned;
 mod evidence;
 mod examine;
 mod forged;

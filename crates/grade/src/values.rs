@@ -144,6 +144,8 @@ pub enum Cause {
     NoLists,
     /// The task has no FAIL_TO_PASS name, so nothing shows whether it is solved.
     NoFailToPass,
+    /// The patch takes over how the tests run or are reported.
+    Tampered,
 }
 
 impl Cause {
