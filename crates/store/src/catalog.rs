@@ -3,7 +3,9 @@
 mod cells;
 mod dataset;
 mod merged;
+mod slots;
 mod task_reader;
+mod texts;
 
 use std::collections::{BTreeMap, BTreeSet};
 

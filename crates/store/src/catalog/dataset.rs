@@ -11,6 +11,7 @@ use testsift_grade::{FileChange, Group, Listed, Patch, patched_files};
 use testsift_source::{DatasetFiles, ListDigests, TaskRow, digest64};
 
 use super::task_reader::ListReader;
+use super::texts::{self, Texts};
 use crate::error::{Result, StoreError};
 use crate::id::FileId;
 use crate::manifest::{NewFile, Rows, StoredFile};
@@ -19,8 +20,8 @@ use crate::table::{ROWS_AT_ONCE, table};
 use crate::table_reader::TableReader;
 
 pub(crate) const FOLDER: &str = "datasets";
-/// Reading one task's lists unpacks a row group of this size.
-const LISTS_GROUP_BYTES: usize = 1 << 20;
+/// Reading one task's lists or texts unpacks a row group of this size.
+const GROUP_BYTES: usize = 1 << 20;
 /// A dataset's column goes into `tasks` if each value is one line of at most this many bytes.
 const SHORT: usize = 256;
 pub(super) const GROUPS: [Group; 2] = [Group::FailToPass, Group::PassToPass];
@@ -76,12 +77,16 @@ pub(crate) struct StoredDataset {
 }
 
 table! {
-    RowsTable, |(slot, number, row, summary): (i64, usize, &str, &str)| {
+    RowsTable, |(slot, number, row, summary, texts): (i64, usize, &str, &str, Texts<&str>)| {
         slot: i64 = slot,
         // In its file, from 1.
         number: i64 = number as i64,
         row: Unique = row,
         summary: Unique = summary,
+        // These repeat cells of `row`, so that each can be read without the rest.
+        problem_statement: Option<Unique> = texts.statement,
+        patch: Option<Unique> = texts.gold,
+        test_patch: Option<Unique> = texts.test_patch,
     }
 }
 
@@ -111,6 +116,9 @@ pub(super) struct Summary {
     pub(super) gold: Option<String>,
     pub(super) gold_files: Vec<GoldFile>,
     pub(super) test_files: Option<String>,
+    /// The digests of its texts.
+    #[serde(default)]
+    pub(super) texts: Texts<i64>,
     /// Each cell as text, or none if it is null or too long.
     pub(super) cells: IndexMap<String, Option<String>>,
     pub(super) long_columns: Vec<String>,
@@ -131,7 +139,7 @@ impl Summary {
         self.lists != [0, 0]
     }
 
-    fn of(TaskRow { task, row, .. }: &TaskRow, lists: ListDigests) -> Self {
+    fn of(TaskRow { task, row, .. }: &TaskRow, lists: ListDigests, texts: Texts<&str>) -> Self {
         let text = |key: &str| row.get(key).and_then(Value::as_str);
         let is_long = |cell: &Value| match cell {
             Value::String(text) => text.len() > SHORT || text.contains('\n'),
@@ -160,10 +168,16 @@ impl Summary {
             gold: gold.as_ref().filter(|gold| !gold.is_empty()).map(Patch::digest),
             gold_files: gold.iter().flat_map(Patch::changes).map(gold_file).collect(),
             test_files: text("test_patch").map(|patch| patched_files(patch).join("\n")),
+            texts: texts.digests(),
             cells: row.iter().map(|(column, cell)| (column.clone(), spelled(cell))).collect(),
             long_columns: row.iter().filter(|(_, cell)| is_long(cell)).map(|(column, _)| column.clone()).collect(),
         }
     }
+}
+
+fn texts_of(row: &TaskRow) -> Texts<&str> {
+    let text = |column| row.row.get(column)?.as_str().filter(|text| !text.trim().is_empty());
+    Texts::from_array(texts::COLUMNS.map(text))
 }
 
 /// Builds a dataset's two files in memory, a task at a time.
@@ -176,23 +190,25 @@ pub(super) struct DatasetWriter {
 
 impl DatasetWriter {
     pub(super) fn new() -> Result<Self> {
-        let mut lists = ExpectedTable::new()?;
-        lists.group_limit = LISTS_GROUP_BYTES;
-        Ok(Self { id: FileId::new()?, count: 0, rows: RowsTable::new()?, lists })
+        let (mut rows, mut lists) = (RowsTable::new()?, ExpectedTable::new()?);
+        rows.group_limit = GROUP_BYTES;
+        lists.group_limit = GROUP_BYTES;
+        Ok(Self { id: FileId::new()?, count: 0, rows, lists })
     }
 
     pub(super) fn add(&mut self, mut row: TaskRow, lists: Option<ListDigests>) -> Result<()> {
         let slot = self.id.slot(self.count);
         self.count += 1;
-        let summary = Summary::of(&row, lists.unwrap_or_else(|| ListDigests::of(&row.task)));
         for names in row.task.names().chunks(ROWS_AT_ONCE) {
             self.lists
                 .extend(&names.iter().map(|listed| (slot, row.task.instance_id(), listed)).collect::<Vec<_>>())?;
         }
+        let summary = Summary::of(&row, lists.unwrap_or_else(|| ListDigests::of(&row.task)), texts_of(&row));
         // Emptied and not removed, so that the columns keep their order.
         GROUPS.iter().for_each(|group| _ = row.row.get_mut(group.as_str()).map(Value::take));
         let cells = serde_json::to_string(&row.row).map_err(StoreError::internal)?;
-        self.rows.push((slot, row.number, &cells, &serde_json::to_string(&summary).map_err(StoreError::internal)?))
+        let summary = serde_json::to_string(&summary).map_err(StoreError::internal)?;
+        self.rows.push((slot, row.number, &cells, &summary, texts_of(&row)))
     }
 
     pub(super) fn finish(self, info: DatasetInfo) -> Result<(StoredDataset, Vec<NewFile>)> {

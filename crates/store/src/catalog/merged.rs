@@ -6,6 +6,7 @@ use testsift_grade::swebench;
 use testsift_source::{ListDigests, digest64};
 
 use super::dataset::{FOLDER, GoldFile, StoredDataset, Summary};
+use super::texts::Texts;
 use crate::error::{Result, StoreError};
 use crate::id::FileId;
 use crate::manifest::{NewFile, Rows};
@@ -44,6 +45,9 @@ table! {
         testsift_gold_files: &str = &task.gold_files().iter().map(|file| &*file.path).collect::<Vec<_>>().join("\n"),
         testsift_slot: i64 = task.first.slot,
         testsift_digest: i64 = task.digest(),
+        testsift_statement_slot: Option<i64> = task.text(|texts| texts.statement).map(|(slot, _)| slot),
+        testsift_gold_slot: Option<i64> = task.text(|texts| texts.gold).map(|(slot, _)| slot),
+        testsift_test_patch_slot: Option<i64> = task.text(|texts| texts.test_patch).map(|(slot, _)| slot),
     }
 }
 
@@ -71,6 +75,11 @@ impl Definitions {
         self.all().find_map(|row| of(&row.summary).as_deref())
     }
 
+    /// The slot of the first row that has a text, and the text's digest.
+    fn text(&self, of: impl Fn(Texts<i64>) -> Option<i64>) -> Option<(i64, i64)> {
+        self.all().find_map(|row| Some((row.slot, of(row.summary.texts)?)))
+    }
+
     /// Changes with anything that an attempt's derived rows take from its task.
     fn digest(&self) -> i64 {
         let Summary { lists, names, eval_type, .. } = &self.first.summary;
@@ -80,7 +89,8 @@ impl Definitions {
             self.cell(|row| &row.version),
             self.cell(|row| &row.gold),
         ];
-        let numbers = [lists[0], lists[1], *names].map(i64::to_le_bytes);
+        let text = |at: usize| self.text(|texts| texts.into_array()[at]).map_or(0, |(_, digest)| digest);
+        let numbers = [lists[0], lists[1], *names, text(0), text(1), text(2)].map(i64::to_le_bytes);
         digest64(texts.into_iter().map(|text| text.unwrap_or_default().as_bytes()).chain([numbers.as_flattened()]))
     }
 }

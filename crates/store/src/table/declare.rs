@@ -65,6 +65,7 @@ column_types! {
     &str as Utf8 Plain, false, |text: &'a str| Cell::Text(Some(text));
     Option<&str> as Utf8 Plain, true, |text: Option<&'a str>| Cell::Text(text);
     Unique as Utf8 Unique, false, |text: &'a str| Cell::Text(Some(text));
+    Option<Unique> as Utf8 Unique, true, |text: Option<&'a str>| Cell::Text(text);
     Repeated as Utf8 Repeated, false, |text: &'a str| Cell::Text(Some(text));
     Option<Repeated> as Utf8 Repeated, true, |text: Option<&'a str>| Cell::Text(text);
     Word as Utf8 Word, false, |word: &'static str| Cell::Word(word);
