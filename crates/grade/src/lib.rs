@@ -10,6 +10,7 @@
 //! blame and the [`Diagnosis`]. Nothing here does I/O.
 
 mod absence;
+pub mod agent;
 mod breakage;
 mod cause;
 mod check;
@@ -42,7 +43,7 @@ mod volatile;
 pub use check::{Caveat, Check};
 pub use examine::{Circumstances, Examination, Examined, examine};
 pub use matcher::Matcher;
-pub use patch::{EMPTY_PATCH, FileChange, FileDiff, Hunk, Patch, Role, patch_digest, patched_files};
+pub use patch::{EMPTY_PATCH, FileChange, FileDiff, Hunk, Likeness, Outline, Patch, Role, patch_digest, patched_files};
 pub use published::{Mishap, Record, Statuses};
 pub use rules::{Rules, RulesError};
 pub use signature::signature;

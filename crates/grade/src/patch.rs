@@ -3,11 +3,13 @@
 //! Models miscount the lines of their hunks, so the counts are not trusted: headers are told by their shape.
 
 mod hunk;
+mod outline;
 mod role;
 
 use testsift_parse::Frame;
 
 pub use self::hunk::Hunk;
+pub use self::outline::{Likeness, Outline};
 pub use self::role::Role;
 
 /// The digest of a patch that changes nothing.

@@ -10,10 +10,11 @@
 //! 1. The model: `reading`, `framework`, `run`, and the trait in `runner`. Start there to follow the code or add a runner.
 //! 2. The runners: `pytest`, `unittest`, `sympy`, `runners` and `grammar`.
 //! 3. The `registry` lists them, the `search` finds their runs in a log, and `gather` makes a reading of those.
-//! 4. The `reader` takes these steps in turn.
+//! 4. The `reader` takes these steps in turn. A `fragment` is output of which a part is missing.
 
 mod count;
 mod evidence;
+mod fragment;
 mod framework;
 mod gather;
 mod git;
@@ -42,6 +43,7 @@ mod traceback;
 mod unittest;
 
 pub use evidence::{Frame, Traceback, tracebacks};
+pub use fragment::Fragment;
 pub use framework::{Closes, Framework, Naming, Start};
 pub use grammar::Grammar;
 pub use grammar::error::GrammarError;

@@ -10,6 +10,7 @@ mod echoes;
 mod entry;
 mod frame;
 mod layout;
+mod lone;
 mod node_id;
 mod order;
 mod outcome;
@@ -22,6 +23,7 @@ mod session;
 mod sugar;
 mod summary;
 
+pub(crate) use self::lone::lone_results;
 pub(crate) use self::outcome::says_not_run;
 pub(crate) use self::raised::frame_line;
 use crate::framework::{Closes, Framework, Naming, Start};

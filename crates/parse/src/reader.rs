@@ -78,7 +78,7 @@ impl Reader {
     }
 
     /// Reads each of the [`Reading::runs`] of a log. There is at least one.
-    fn read_runs<'a>(&'a self, log: &'a Log<'_>) -> Vec<Reading<'a>> {
+    pub(crate) fn read_runs<'a>(&'a self, log: &'a Log<'_>) -> Vec<Reading<'a>> {
         let divided = harness::divide(log.text());
         readings(log, &divided, self.search(log, &divided, false))
     }

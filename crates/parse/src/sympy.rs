@@ -4,6 +4,7 @@
 //! count. [`syntax`] reads single lines.
 
 mod file;
+mod lone;
 mod syntax;
 
 use std::sync::LazyLock;
@@ -13,6 +14,7 @@ use foldhash::HashMap;
 use memchr::memmem::Finder;
 
 use self::file::TestFile;
+pub(crate) use self::lone::lone_results;
 use self::syntax::Finished;
 use crate::count::{Count, count};
 use crate::framework::{Closes, Framework, Naming, Start};

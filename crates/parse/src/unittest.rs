@@ -7,6 +7,7 @@
 
 mod dialect;
 mod doubts;
+mod lone;
 mod nose2;
 mod outcome;
 mod printed;
@@ -22,6 +23,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use self::dialect::{DJANGO, Dialect, NOSE2, UNITTEST};
+pub(crate) use self::lone::lone_results;
 use self::syntax::{is_test_name, ran_line};
 use crate::lines::holds_any;
 use crate::run::Run;

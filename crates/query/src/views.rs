@@ -37,6 +37,9 @@ const PUBLIC: &[(&str, &str)] = views![
     "patch_files",
     "gold_files",
     "packages",
+    "commands",
+    "agent_results",
+    "conditions",
 ];
 
 /// Steps that other views and the commands share. They may change.

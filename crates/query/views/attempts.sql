@@ -26,15 +26,23 @@
 -- * log_bytes: The log's size, uncompressed.
 -- * harness: The harness that wrote its files, where the layout tells.
 -- * reward: The reward that the harness gave it.
--- * cost_usd: What the agent cost, where the harness recorded it.
+-- * cost_usd: What the agent cost, where its harness or its trajectory records that.
 -- * input_tokens: The tokens that the agent read, likewise.
 -- * output_tokens: The tokens that it wrote.
 -- * empty_patch: Whether the patch is empty. Null when the patch is unknown.
 -- * matches_gold: Whether it makes the same change as the task's reference patch. Null when either is unknown.
 -- * seed: The option that makes the runner use this log's random seed again, such as `--randomly-seed=17`.
+-- * agent: The agent that wrote the patch, such as `mini-swe-agent`.
+-- * agent_status: How it stopped: `finished`, `timeout`, `budget` (out of steps, money or context), `api_error` or
+--   `crash`. Null where nothing records that.
+-- * steps: How many turns it took. Null without a trajectory.
+-- * agent_seconds: How long it worked.
+-- * test_seconds: How long its work was then tested for, where the harness recorded it.
+-- * stop_reason: Why it stopped early, in the words of its harness or its trajectory.
+-- * trajectory: The path of its trajectory.
 SELECT
     attempt_id, path, run, model, instance_id, phase, patch_digest, framework, completed, tally, exit_code,
     published_resolved, has_test_output, problem, tests_reported, tests_read, missing_flag, python_version,
     runner_version, patched_files, log_bytes, harness, reward, cost_usd, input_tokens, output_tokens, empty_patch,
-    matches_gold, seed
+    matches_gold, seed, agent, agent_status, steps, agent_seconds, test_seconds, stop_reason, trajectory
 FROM stored.attempts

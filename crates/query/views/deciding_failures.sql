@@ -20,9 +20,12 @@
 -- * source
 -- * detail
 -- * in_patch
+-- * agent_saw: What the agent saw of this test: `failed` or `passed` on its last run of it; `ran_others` or `ran_none`
+--   if it never ran it. Null without a trajectory, where cut or quiet output may hide a run of it, and for a test that
+--   the agent may not have had.
 SELECT
     f.attempt_id, f.run, f.model, f.instance_id, f.phase, f.test_id, f.kind, f.exception, f.message,
     coalesce(w.signature, f.signature) AS signature, coalesce(w.category, f.category) AS category,
-    f.location, f.line, f.source, f.detail, f.in_patch
+    f.location, f.line, f.source, f.detail, f.in_patch, f.agent_saw
 FROM whole_signatures w
 RIGHT JOIN deciding_failures_by_slot f ON f.signature = w.cut

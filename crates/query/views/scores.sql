@@ -27,6 +27,10 @@
 --   look for that.
 -- * lacks_failures: Whether the run's files leave out the tasks that failed, as a leaderboard's `results.json` does,
 --   and no predictions or dataset named them.
+-- * stopped_early: How many of `submitted` have an agent that was stopped before it finished. Null if nothing says
+--   how any stopped.
+-- * cost_usd: What the attempts cost, as far as that is known.
+-- * cost_per_solve: That, over how many of the attempts with a cost are resolved.
 WITH totals AS (
     SELECT
         run, model,
@@ -46,7 +50,10 @@ WITH totals AS (
         count(*) FILTER (WHERE published_resolved) AS published_resolved,
         count(*) FILTER (WHERE decided_by = 'harness') AS by_harness,
         count(lists_from) - count(resolved) AS undecided,
-        coalesce(bool_or(lacks_failures), false) AS lacks_failures
+        coalesce(bool_or(lacks_failures), false) AS lacks_failures,
+        sum(CAST(agent_status <> 'finished' AS INT)) FILTER (WHERE lists_from IS NOT NULL) AS stopped_early,
+        sum(cost_usd) AS cost_usd,
+        count(cost_usd) FILTER (WHERE resolved) AS solves_with_cost
     FROM scored_attempts
     GROUP BY run, model
 ),
@@ -67,6 +74,6 @@ SELECT
     CASE WHEN NOT t.lacks_failures THEN CAST(t.resolved AS DOUBLE) / nullif(t.submitted, 0) END AS rate,
     c.dataset, c.tasks, c.missing, t.empty, t.errors, t.repeated, t.disagreements, t.published_differs,
     t.submitted, t.published, t.published_resolved, t.by_harness, t.undecided, CAST(NULL AS BIGINT) AS with_concern,
-    t.lacks_failures
+    t.lacks_failures, t.stopped_early, t.cost_usd, t.cost_usd / nullif(t.solves_with_cost, 0) AS cost_per_solve
 FROM totals t
 LEFT JOIN coverage c ON c.run = t.run AND (c.model IS NOT DISTINCT FROM t.model) AND c.place = 1

@@ -152,7 +152,13 @@ pub(crate) fn list(
     spooler: Spooler,
     template: Option<&Template>,
 ) -> Result<(Tree, Option<String>), ReadError> {
-    let mut copier = Copier { spooler, names: BTreeMap::new(), template, is_too_deep: false };
+    let mut copier = Copier {
+        archive: &archive.name.to_string_lossy(),
+        spooler,
+        names: BTreeMap::new(),
+        template,
+        is_too_deep: false,
+    };
     let mut source = BufReader::new(archive.open()?);
     let head = source.fill_buf()?;
     let copied = match Compression::of(head) {
@@ -186,7 +192,7 @@ pub(crate) fn list(
 }
 
 /// A zip's table of contents is at its end.
-fn seekable(archive: &File, mut source: impl Read) -> io::Result<std::fs::File> {
+pub(crate) fn seekable(archive: &File, mut source: impl Read) -> io::Result<std::fs::File> {
     if matches!(archive.folder.medium, Medium::Disk) {
         return std::fs::File::open(archive.path());
     }
@@ -196,6 +202,8 @@ fn seekable(archive: &File, mut source: impl Read) -> io::Result<std::fs::File> 
 }
 
 struct Copier<'a> {
+    /// The archive's name.
+    archive: &'a str,
     spooler: Spooler,
     /// Each member's number and size, by folder and name. Of two with one name the later counts, as with tar.
     names: BTreeMap<PathBuf, BTreeMap<String, (usize, u64)>>,
@@ -265,7 +273,10 @@ impl Copier<'_> {
     fn split(&mut self, member: &str) -> Option<(PathBuf, String)> {
         let parts = member.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
         let mut parts: Vec<_> = parts.map(|part| if part == ".." { "__" } else { part }).collect();
-        let name = parts.pop().filter(|name| layout::may_matter(name, self.template))?;
+        let name = parts.pop()?;
+        // An archive of trajectories may be named for them, so its own name is the first of the folders.
+        let nearest: PathBuf = [self.archive].iter().chain(&parts[parts.len().saturating_sub(2)..]).collect();
+        layout::may_matter(&nearest, name, self.template).then_some(())?;
         if parts.len() > MOST_FOLDERS {
             self.is_too_deep = true;
             return None;

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use testsift_grade::agent::{Summary, Trajectory};
 use testsift_grade::{Record, Statuses, Task};
 
+use crate::compression::plain_name;
 use crate::layout::{self, Layout};
 
 /// Which patch a run tried.
@@ -115,6 +117,8 @@ impl Parts {
     pub const RESULT: &str = "result";
     /// A digest of the summary that tells of it, where nothing else does.
     pub const SUMMARY: &str = "summary";
+    /// What is kept of the agent's trajectory, as JSON.
+    pub const TRAJECTORY: &str = "trajectory";
     /// What the harness's own parser made of each test.
     pub(crate) const STATUSES: &str = "statuses";
 
@@ -131,6 +135,11 @@ impl Parts {
     /// Takes a part away.
     pub fn remove(&mut self, name: &str) -> Option<Vec<u8>> {
         self.0.remove(name)
+    }
+
+    /// The agent's trajectory.
+    pub fn trajectory(&self) -> Option<Trajectory> {
+        serde_json::from_slice(self.get(Self::TRAJECTORY)?).ok()
     }
 
     /// Each part, in the order of their names.
@@ -150,6 +159,26 @@ pub enum Lists {
     NotUsed,
     /// Nothing tells how to grade it.
     Unknown,
+}
+
+/// Where an attempt's trajectory is from. Stores keep this as JSON.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TrajectoryOrigin {
+    /// Its file, and after a `#` its name in a file that holds several.
+    pub path: String,
+    /// Changes when its files are touched or moved.
+    pub stamp: i64,
+    /// A digest of what is kept of it.
+    pub digest: i64,
+}
+
+impl TrajectoryOrigin {
+    /// The path of its file.
+    pub fn file(&self) -> &str {
+        let holds_many =
+            |&end: &usize| [".eval", ".json", ".jsonl"].iter().any(|it| plain_name(&self.path[..end]).ends_with(it));
+        self.path.match_indices('#').map(|(at, _)| at).find(holds_many).map_or(&self.path, |end| &self.path[..end])
+    }
 }
 
 /// One patch tried on one task, with its files. Stores keep this as JSON, so a new field needs a default.
@@ -172,6 +201,12 @@ pub struct Attempt {
     pub lacks_failures: bool,
     /// Why the log could not be read.
     pub problem: Option<String>,
+    /// What the files that its run shares say of its agent and of its terms.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_summary: Option<Summary>,
+    /// Where its trajectory is from, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trajectory: Option<TrajectoryOrigin>,
     /// Its files.
     #[serde(skip)]
     pub parts: Parts,
@@ -201,6 +236,13 @@ impl Attempt {
             has_own_rule: layout.is_some_and(Layout::has_own_rule),
             statuses: None,
         }
+    }
+
+    /// What its harness's files say of its agent and of its terms.
+    pub fn summary(&self) -> Summary {
+        let Published { cost_usd, input_tokens, output_tokens, .. } = self.published;
+        let own = self.own_layout().map(|layout| layout.summary(self)).unwrap_or_default();
+        Summary { cost_usd, input_tokens, output_tokens, ..own }.or(self.run_summary.clone().unwrap_or_default())
     }
 
     /// What its harness made of each test.

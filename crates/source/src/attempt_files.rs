@@ -4,6 +4,10 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use testsift_grade::agent::Summary;
+use testsift_grade::{Outline, Patch};
+use testsift_parse::decode_text;
+
 use crate::attempt::{Attempt, Labels, Parts, Published};
 use crate::file::{File, Folder};
 use crate::layout::Layout;
@@ -53,6 +57,8 @@ pub struct AttemptFiles {
     pub(crate) submission: Option<Arc<Submission>>,
     /// What its harness published, where the search had to read that anyway.
     pub(crate) published: Option<Arc<Published>>,
+    /// What the files that its run shares say of its agent and of its terms.
+    pub(crate) run_summary: Option<Arc<Summary>>,
     /// The user's predictions that have its patch.
     pub(crate) given: Option<Arc<Predictions>>,
     /// Others in its run have a report, so its lack of one means that the harness gave up on it.
@@ -76,6 +82,7 @@ impl AttemptFiles {
             parts: Vec::new(),
             submission: None,
             published: None,
+            run_summary: None,
             given: None,
             run_has_reports: false,
             lacks_failures: false,
@@ -226,6 +233,8 @@ impl AttemptFiles {
         let stamps: Vec<_> = files.flat_map(|file| [file.size.to_le_bytes(), file.stamp.to_le_bytes()]).collect();
         let digest =
             digest64([stamps.as_flattened(), &[u8::from(self.run_has_reports) + 2 * u8::from(self.lacks_failures)]]);
+        let run_summary = self.run_summary.as_deref().and_then(|summary| serde_json::to_vec(summary).ok());
+        let digest = run_summary.map_or(digest, |summary| digest64([&digest.to_le_bytes()[..], &summary]));
         // A rollout's reward is in no file of its own.
         let outcome =
             self.published.as_ref().map(|it| (it.reward.map_or(0, f64::to_bits), it.resolved.map_or(2, u8::from)));
@@ -245,6 +254,16 @@ impl AttemptFiles {
         self.has(Parts::PATCH)
     }
 
+    /// The outline of its patch, if that is known.
+    pub fn outline(&self) -> Option<Outline> {
+        let file = self.parts.iter().find(|(name, _)| name == Parts::PATCH).and_then(|(_, file)| file.bytes().ok());
+        // Publishers empty the files that they do not want to carry.
+        let own =
+            file.as_deref().filter(|bytes| !bytes.is_empty() || self.file.size > 0).map(|bytes| decode_text(bytes).0);
+        let patch = own.as_deref().or_else(|| self.given_patch().or_else(|| self.submitted_patch(&drop)))?;
+        Some(Outline::of(&Patch::parse(patch)))
+    }
+
     /// Reads the files, and says whether all of them could be.
     ///
     /// A log that cannot be read becomes the attempt's `problem`, and any other file a warning.
@@ -258,6 +277,8 @@ impl AttemptFiles {
             log_not_kept: false,
             lacks_failures: self.lacks_failures,
             problem: None,
+            run_summary: self.run_summary.as_deref().cloned(),
+            trajectory: None,
             parts: Parts::default(),
         };
         if matches!(self.kind, FileKind::TestOutput | FileKind::HarnessLog) {

@@ -31,7 +31,7 @@ pub use self::error::DatasetError;
 use self::error::Place;
 pub(crate) use self::error::excerpt;
 pub use self::files::DatasetFiles;
-pub(crate) use self::json::standard as standard_json;
+pub(crate) use self::json::{standard as standard_json, standard_from as standard_json_from};
 pub use self::row::ListDigests;
 pub(crate) use self::saved::Saved;
 

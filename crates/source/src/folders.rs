@@ -16,12 +16,15 @@ use crate::objects::Objects;
 use crate::search_results::Unreadable;
 use crate::submission::Submission;
 use crate::template::Template;
+use crate::trajectory::files::may_be_trajectory;
 
 /// A folder with what is in it that could matter, sorted by name.
 #[derive(Debug)]
 pub(crate) struct Listing {
     pub(crate) folder: Arc<Folder>,
     pub(crate) files: Vec<File>,
+    /// The files that may be agents' trajectories, which are not among the others.
+    pub(crate) trajectories: Vec<File>,
     pub(crate) folders: Vec<OsString>,
     /// Its links to folders.
     pub(crate) links: Vec<OsString>,
@@ -29,7 +32,7 @@ pub(crate) struct Listing {
 
 impl Listing {
     pub(crate) fn empty(folder: Arc<Folder>) -> Self {
-        Self { folder, files: Vec::new(), folders: Vec::new(), links: Vec::new() }
+        Self { folder, files: Vec::new(), trajectories: Vec::new(), folders: Vec::new(), links: Vec::new() }
     }
 
     /// The file of this name, compressed or not.
@@ -64,7 +67,7 @@ impl Listing {
                 if !layout::is_ignored_folder(&name.to_string_lossy()) {
                     if kind.is_dir() { &mut listing.folders } else { &mut listing.links }.push(name);
                 }
-            } else if layout::may_matter(&name.to_string_lossy(), template) {
+            } else if layout::may_matter(&listing.folder.path, &name.to_string_lossy(), template) {
                 // A broken link stays, to be reported when it is read. A pipe or a device would never end.
                 let metadata = target.unwrap_or_else(|| entry.metadata()).ok();
                 if metadata.as_ref().is_none_or(std::fs::Metadata::is_file) {
@@ -77,6 +80,8 @@ impl Listing {
 
     fn sorted(mut self) -> Self {
         self.files.sort_by(|a, b| a.name.cmp(&b.name));
+        let is_trajectory = |file: &mut File| may_be_trajectory(&file.folder.path, &file.plain_name());
+        self.trajectories = self.files.extract_if(.., is_trajectory).collect();
         self.folders.sort();
         self
     }
@@ -114,7 +119,8 @@ impl Tree {
         let (mut folders, mut files) = (HashMap::default(), Vec::new());
         let matters = |below: &str| {
             let (folders, name) = below.rsplit_once('/').unwrap_or(("", below));
-            !folders.split('/').any(layout::is_ignored_folder) && layout::may_matter(name, template)
+            !folders.split('/').any(layout::is_ignored_folder)
+                && layout::may_matter(&root.join(folders.trim_start_matches('/')), name, template)
         };
         for object in objects.list(objects.prefix())? {
             if object.location.as_ref().strip_prefix(objects.prefix().as_ref()).is_some_and(matters) {

@@ -19,7 +19,9 @@ mod terminal_bench;
 pub(crate) mod verdicts;
 
 use std::ffi::OsStr;
+use std::path::Path;
 
+use testsift_grade::agent::Summary;
 use testsift_grade::{Mishap, Statuses};
 
 pub(crate) use self::loose::{may_be_companion, may_be_log, may_be_report, with_companions};
@@ -29,6 +31,8 @@ use crate::attempt_files::AttemptFiles;
 use crate::compression::plain_name;
 use crate::folders::{Folders, Listing};
 use crate::template::Template;
+use crate::trajectory::files::{TrajectoryFiles, may_be_trajectory};
+use crate::trajectory::{inspect, openhands};
 use crate::{archive, rollouts};
 
 /// Of two layouts that would take a folder, the first does.
@@ -46,6 +50,8 @@ const REGISTRY: &[&dyn Layout] = &[
     &flat::Flat,
     &rebench::Rebench,
     &rollouts::Rollouts,
+    &openhands::OpenHands,
+    &inspect::Inspect,
     &verdicts::Verdicts,
 ];
 
@@ -93,6 +99,11 @@ pub(crate) trait Layout: Sync + std::fmt::Debug {
         false
     }
 
+    /// What the attempt's own parts say of its agent and of its terms.
+    fn summary(&self, _attempt: &Attempt) -> Summary {
+        Summary::default()
+    }
+
     /// What the harness made of each test, by the attempt's own parts.
     fn statuses(&self, _attempt: &Attempt) -> Option<Statuses> {
         None
@@ -105,11 +116,13 @@ pub(crate) struct LayoutMatch {
     pub(crate) attempts: Vec<AttemptFiles>,
     pub(crate) extent: Extent,
     pub(crate) warnings: Vec<String>,
+    /// Those in the folders that it accounts for.
+    pub(crate) trajectories: Vec<TrajectoryFiles>,
 }
 
 impl LayoutMatch {
     fn new(attempts: Vec<AttemptFiles>, extent: Extent) -> Self {
-        Self { attempts, extent, warnings: Vec::new() }
+        Self { attempts, extent, warnings: Vec::new(), trajectories: Vec::new() }
     }
 
     /// A folder that holds no attempt.
@@ -159,13 +172,20 @@ pub(crate) fn is_ignored_folder(name: &str) -> bool {
     matches!(name, ".git" | ".testsift" | ".venv" | "__MACOSX" | "node_modules" | ".ipynb_checkpoints")
 }
 
-pub(crate) fn may_matter(name: &str, template: Option<&Template>) -> bool {
+/// Whether a search lists the file of this name in `folder`.
+pub(crate) fn may_matter(folder: &Path, name: &str, template: Option<&Template>) -> bool {
     let plain = plain_name(name);
     let is_read = || plain == RUN_METADATA || REGISTRY.iter().any(|layout| layout.reads(plain));
-    // Most JSON beside logs is an agent's trajectory, so it is only listed for the user's own layout.
+    let is_trajectory = || may_be_trajectory(folder, plain);
+    // Most JSON beside logs is no runner's report, so it is only listed for the user's own layout.
     let is_companion = || may_be_companion(plain) && (template.is_some() || !plain.ends_with(".json"));
     let is_users = || template.is_some_and(|template| template.may_match(name));
     // macOS keeps a file's attributes in a twin whose name starts with `._`.
     !name.starts_with("._")
-        && (may_be_log(plain) || is_read() || is_companion() || is_users() || archive::stem(name).is_some())
+        && (may_be_log(plain)
+            || is_read()
+            || is_companion()
+            || is_users()
+            || is_trajectory()
+            || archive::stem(name).is_some())
 }

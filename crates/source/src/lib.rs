@@ -3,6 +3,7 @@
 //! A [`Search`] walks folders, archives and buckets alike, and asks each `Layout` in the registry which attempts a
 //! folder holds. Its [`SearchResults`] have the [`AttemptFiles`] of each, which are not yet read. Reading them gives an
 //! [`Attempt`]: its [`Labels`], what its harness [`Published`], and its files as named [`Parts`].
+//! The search also reads agents' trajectories, each into a [`FoundTrajectory`].
 //!
 //! [`DatasetFiles`] gives a dataset's tasks one at a time. [`Delimited`] reads CSV, for those and for the user's own tables.
 
@@ -33,9 +34,11 @@ mod summarised;
 mod summary;
 mod table;
 mod template;
+mod timestamp;
+mod trajectory;
 mod unpack;
 
-pub use attempt::{Attempt, Labels, Lists, Parts, Phase, Published};
+pub use attempt::{Attempt, Labels, Lists, Parts, Phase, Published, TrajectoryOrigin};
 pub use attempt_files::AttemptFiles;
 pub use dataset::{DatasetError, DatasetFiles, ListDigests, TaskRow};
 pub use error::SourceError;
@@ -50,6 +53,8 @@ pub use search::Search;
 pub use search_results::{Archive, SearchResults, Unreadable};
 pub use table::{BadRow, Delimited, DelimitedRow, decode_table, is_json};
 pub use template::Template;
+pub use trajectory::files::folders_of_trajectory;
+pub use trajectory::found::{AlreadyStored, FoundTrajectory};
 pub use unpack::{Budget, Claim, MAX_LOG_SIZE, ReadError, read_log};
 
 /// A digest of some fields. It is stored, so it must not vary between builds.

@@ -51,6 +51,14 @@ pub(crate) fn mishap(attempt: &Attempt) -> Option<Mishap> {
     (!patch_exists).then_some(Mishap::Stopped(Cause::EmptyPatch))
 }
 
+/// How long the tests took, by swebench's own log: `2026-03-01 10:00:40,000 - INFO - Test runtime: 1_204.52 seconds`.
+pub(crate) fn test_seconds(attempt: &Attempt) -> Option<f64> {
+    const WORDS: &[u8] = b" - INFO - Test runtime: ";
+    let log = attempt.parts.get(Parts::HARNESS_LOG)?;
+    let number = log[memmem::rfind(log, WORDS)? + WORDS.len()..].split(|&byte| byte == b' ').next()?;
+    str::from_utf8(number).ok()?.replace('_', "").parse().ok()
+}
+
 /// Whether a file called `report.json` is in swebench's form.
 pub(crate) fn is_swebench(report: &[u8]) -> bool {
     ["\"tests_status\"", "\"patch_successfully_applied\""]

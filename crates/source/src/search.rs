@@ -23,19 +23,22 @@ use crate::output::Rank;
 use crate::rollouts::{Columns, unflagged};
 use crate::search_results::{Archive, SearchResults, Unreadable};
 use crate::template::Template;
+use crate::trajectory::files::{TrajectoryFiles, is_agents_log};
+use crate::trajectory::found::AlreadyStored;
 use crate::unpack::{Budget, ReadError};
-use crate::{archive, digest64};
+use crate::{archive, digest64, trajectory};
 
 /// How far above a file its trial's folder may be: `steps/<step>/verifier/reports`.
 const DEEPEST_IN_TRIAL: usize = 4;
 
+const UNKNOWN_FORMAT: &str =
+    "it is no trajectory in ATIF, or of mini-swe-agent, SWE-agent, OpenHands or Inspect; convert it to ATIF";
+
 /// A search for attempts.
-#[derive(Debug)]
 pub struct Search<'a> {
     reader: &'a Reader,
     budget: &'a Budget,
-    stored: Option<&'a BTreeMap<String, Archive>>,
-    options: i64,
+    stored: Option<AlreadyStored<'a>>,
     template: Option<&'a Template>,
     columns: Option<&'a Columns>,
     shared: Shared,
@@ -46,14 +49,13 @@ impl<'a> Search<'a> {
     /// `reader` tells which files outside any layout are logs.
     pub fn new(reader: &'a Reader, budget: &'a Budget) -> Self {
         let (shared, interner) = Default::default();
-        Self { reader, budget, stored: None, options: 0, template: None, columns: None, shared, interner }
+        Self { reader, budget, stored: None, template: None, columns: None, shared, interner }
     }
 
-    /// Leaves closed the `stored` archives that have not changed. `options` is a digest of all else that decides
-    /// which attempts an archive gives.
+    /// Leaves closed the `stored` archives and trajectories that have not changed.
     #[must_use]
-    pub fn skipping(self, stored: &'a BTreeMap<String, Archive>, options: i64) -> Self {
-        Self { stored: Some(stored), options, ..self }
+    pub fn skipping(self, stored: AlreadyStored<'a>) -> Self {
+        Self { stored: Some(stored), ..self }
     }
 
     /// Labels logs by the user's own layout. Of the files in no harness's layout, it takes only those that fit.
@@ -107,7 +109,11 @@ impl<'a> Search<'a> {
             };
             let found = self.sift(found);
             self.check_fit(&found).or_else(|error| if found.attempts.is_empty() { Err(error) } else { Ok(()) })?;
-            if found.attempts.is_empty() && found.is_empty() && (found.unreadable.is_empty() || paths.len() == 1) {
+            if found.attempts.is_empty()
+                && found.is_empty()
+                && !found.has_trajectories()
+                && (found.unreadable.is_empty() || paths.len() == 1)
+            {
                 return Err(match found.unreadable.into_iter().next() {
                     Some(Unreadable { path, reason }) => SourceError::read(path, reason),
                     None => SourceError::NoLogs { path: display() },
@@ -117,15 +123,25 @@ impl<'a> Search<'a> {
         }
         let has_named = !named.is_empty();
         finds = named.into_values().fold(finds, |finds, files| finds.merge(self.named(&files)));
-        if let Some(Unreadable { path, reason }) = finds.unreadable.first().filter(|_| finds.is_empty() && has_named) {
+        finds = finds.read_trajectories(self.reader, self.budget.limit, self.stored);
+        let is_empty = |finds: &SearchResults| finds.is_empty() && !finds.has_trajectories();
+        if let Some(Unreadable { path, reason }) = finds.unreadable.first().filter(|_| is_empty(&finds) && has_named) {
             return Err(SourceError::Unusable { file: path.clone(), reason: reason.clone() });
         }
         self.check_fit(&finds)?;
         finds.warnings.sort();
         finds.warnings.dedup();
         finds.drop_strays();
-        if let Some(path) = paths.first().filter(|_| finds.is_empty() && finds.unreadable.is_empty()) {
-            return Err(SourceError::NoLogs { path: path.display().to_string() });
+        if let Some(path) = paths.first().filter(|_| is_empty(&finds) && finds.unreadable.is_empty()) {
+            return Err(match finds.unknown_trajectories.iter().min() {
+                Some(file) => SourceError::Unusable { file: file.clone(), reason: UNKNOWN_FORMAT.to_owned() },
+                None => SourceError::NoLogs { path: path.display().to_string() },
+            });
+        }
+        if let Some(first) = finds.unknown_trajectories.iter().min() {
+            let others = finds.unknown_trajectories.len() - 1;
+            let others = if others > 0 { format!(" (and {others} more)") } else { String::new() };
+            finds.warnings.push(format!("`{first}`{others} is left out: {UNKNOWN_FORMAT}"));
         }
         finds.adopt_summaries();
         Ok(finds)
@@ -166,7 +182,8 @@ impl<'a> Search<'a> {
         let listing = folders.above(folder, 0).unwrap_or_else(|| Arc::new(Listing::empty(Arc::clone(folder))));
         let taken = self.trial_around(folder).or_else(|| layout::find(&listing, &folders));
         let mut claimed: HashMap<_, _> = files.iter().map(|file| (file.path(), false)).collect();
-        let mut attempts = taken.map(|taken| taken.attempts).unwrap_or_default();
+        let LayoutMatch { mut attempts, mut trajectories, .. } =
+            taken.unwrap_or_else(|| LayoutMatch::none(Extent::Logs));
         attempts.retain(|found| {
             let mut is_named = false;
             for file in found.files().filter(|_| found.kind != FileKind::Submission) {
@@ -174,8 +191,18 @@ impl<'a> Search<'a> {
             }
             is_named
         });
-        let (mut loose, mut summaries, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
+        trajectories.retain(|its| {
+            let is_named = claimed.get_mut(&its.first().path()).map(|is_claimed| *is_claimed = true).is_some();
+            is_named || attempts.iter().any(|found| Some(&*found.location()) == its.attempt())
+        });
+        let mut loose = Vec::new();
+        let mut summaries = Vec::new();
+        let mut unreadable = Vec::new();
         for file in files.iter().filter(|file| claimed.get(&file.path()) == Some(&false)) {
+            if trajectory::is_trajectory(file, self.reader) {
+                trajectories.push(TrajectoryFiles::of(file, &listing));
+                continue;
+            }
             match SummarisedRun::of(file, &listing, &folders) {
                 Some(summarised) => summaries.push(summarised),
                 None => match unflagged::refusal(file, self.reader)
@@ -187,7 +214,7 @@ impl<'a> Search<'a> {
             }
         }
         attempts.extend(layout::with_companions(&listing, &loose));
-        SearchResults { summaries, unreadable, ..self.labelled(attempts) }
+        SearchResults { summaries, unreadable, trajectory_files: trajectories, ..self.labelled(attempts) }
     }
 
     /// Decides which files outside any layout are logs.
@@ -223,8 +250,8 @@ impl<'a> Search<'a> {
     fn disk(&self, root: &Path) -> io::Result<SearchResults> {
         let root = root.canonicalize()?;
         let folder = Folder { path: root.clone(), medium: Medium::Disk };
-        if let Some(LayoutMatch { attempts, warnings, .. }) = self.trial_around(&folder) {
-            return Ok(SearchResults { warnings, ..self.labelled(attempts) });
+        if let Some(LayoutMatch { attempts, warnings, trajectories, .. }) = self.trial_around(&folder) {
+            return Ok(SearchResults { warnings, trajectory_files: trajectories, ..self.labelled(attempts) });
         }
         let mut finds = self.descend(root.clone(), None, 0);
         let above = (1..=2).filter_map(|levels| self.folders(None).above(&folder, levels)?.get(RUN_METADATA).cloned());
@@ -271,9 +298,12 @@ impl<'a> Search<'a> {
             Ok(listing) => listing,
             Err(error) => return (SearchResults::unreadable(&path, ReadError::from(error).to_string()), Vec::new()),
         };
-        let LayoutMatch { attempts, extent, warnings } =
+        let LayoutMatch { attempts, extent, warnings, mut trajectories } =
             layout::find(&listing, &folders).unwrap_or_else(|| LayoutMatch::none(Extent::Logs));
-        let mut finds = SearchResults { warnings, ..self.labelled(attempts) };
+        if trajectories.is_empty() {
+            trajectories = TrajectoryFiles::in_folder(&listing);
+        }
+        let mut finds = SearchResults { warnings, trajectory_files: trajectories, ..self.labelled(attempts) };
         finds.run_metadata.extend(listing.get(RUN_METADATA).cloned());
         if extent == Extent::Logs || self.template.is_some() && extent != Extent::Tree {
             let others = self.outside_layouts(&listing, &finds.attempts, extent);
@@ -306,7 +336,8 @@ impl<'a> Search<'a> {
             let used: HashSet<_> = attempts.iter().flat_map(AttemptFiles::files).map(|file| &*file.name).collect();
             listing.files.iter().filter(|file| !used.contains(&*file.name) && !file.is_archive()).collect::<Vec<_>>()
         };
-        let may_be_log = |file: &&File| layout::may_be_log(&file.plain_name());
+        let may_be_log =
+            |file: &&File| layout::may_be_log(&file.plain_name()) && !is_agents_log(&file.plain_name(), listing);
         let free = without(taken).into_iter();
         let Some(template) = self.template else {
             let loose = layout::with_companions(listing, &free.filter(may_be_log).collect::<Vec<_>>());
@@ -336,12 +367,16 @@ impl<'a> Search<'a> {
             );
             return SearchResults::unreadable(&file.path(), reason);
         }
+        let options = self.stored.map_or(0, |stored| stored.options);
         let stamp =
-            digest64([[file.size.to_le_bytes(), file.stamp.to_le_bytes(), self.options.to_le_bytes()].as_flattened()]);
-        if let Some(stored) = self.stored.and_then(|all| all.get(&file.display())).filter(|old| old.stamp == stamp) {
+            digest64([[file.size.to_le_bytes(), file.stamp.to_le_bytes(), options.to_le_bytes()].as_flattened()]);
+        if let Some(stored) =
+            self.stored.and_then(|all| all.archives.get(&file.display())).filter(|old| old.stamp == stamp)
+        {
             return SearchResults {
                 unchanged: stored.attempts,
                 skipped_harness: stored.has_harness,
+                unchanged_trajectories: stored.has_trajectories,
                 ..SearchResults::default()
             };
         }
@@ -355,7 +390,12 @@ impl<'a> Search<'a> {
             return finds.merge(SearchResults::unreadable(&file.path(), reason));
         }
         // An archive inside it is skipped along with it.
-        let archive = Archive { stamp, attempts: finds.attempts.len(), has_harness: finds.has_harness() };
+        let archive = Archive {
+            stamp,
+            attempts: finds.attempts.len(),
+            has_harness: finds.has_harness(),
+            has_trajectories: finds.has_trajectories(),
+        };
         // What a summary alone gives depends on the datasets too, so its archive is opened each time.
         let is_only_summarised = finds.attempts.is_empty() && !finds.summaries.is_empty();
         finds.archives = Vec::from_iter((!is_only_summarised).then(|| (file.display(), archive)));

@@ -13,6 +13,8 @@ use crate::file::File;
 use crate::layout::verdicts::SummarisedRun;
 use crate::predictions::Predictions;
 use crate::submission::Submission;
+use crate::trajectory::files::TrajectoryFiles;
+use crate::trajectory::found::FoundTrajectory;
 
 /// A log, a folder or an archive that could not be read.
 #[derive(Debug, Clone)]
@@ -40,6 +42,9 @@ pub struct Archive {
     /// Whether any of them is in a harness's layout.
     #[serde(default)]
     pub has_harness: bool,
+    /// Whether it holds trajectories.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_trajectories: bool,
 }
 
 /// What a search has turned up.
@@ -59,6 +64,14 @@ pub struct SearchResults {
     pub unchanged: usize,
     /// Anything else that the user should know.
     pub warnings: Vec<String>,
+    /// The trajectories that were read, in no order.
+    pub trajectories: Vec<FoundTrajectory>,
+    /// Files that are named or placed as trajectories are, and are in no known format.
+    pub(crate) unknown_trajectories: Vec<String>,
+    /// The trajectories that are yet to be read.
+    pub(crate) trajectory_files: Vec<TrajectoryFiles>,
+    /// Whether some were not read, because they are stored already.
+    pub(crate) unchanged_trajectories: bool,
     /// The folders that were searched whole.
     pub(crate) roots: Vec<PathBuf>,
     pub(crate) loose: Vec<AttemptFiles>,
@@ -90,6 +103,10 @@ impl SearchResults {
         self.archives.append(&mut other.archives);
         self.unchanged += other.unchanged;
         self.warnings.append(&mut other.warnings);
+        self.trajectories.append(&mut other.trajectories);
+        self.unknown_trajectories.append(&mut other.unknown_trajectories);
+        self.trajectory_files.append(&mut other.trajectory_files);
+        self.unchanged_trajectories |= other.unchanged_trajectories;
         self.roots.append(&mut other.roots);
         self.loose.append(&mut other.loose);
         self.beside_harness.append(&mut other.beside_harness);
@@ -105,6 +122,10 @@ impl SearchResults {
         self.attempts.iter().all(|found| found.kind == FileKind::Submission)
             && self.summaries.is_empty()
             && self.unchanged == 0
+    }
+
+    pub(crate) fn has_trajectories(&self) -> bool {
+        self.unchanged_trajectories || !self.trajectories.is_empty() || !self.trajectory_files.is_empty()
     }
 
     /// Whether it holds a run in the layout of a known harness.

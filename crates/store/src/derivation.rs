@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use testsift_grade::agent::Saw;
 use testsift_grade::swebench::{Parser, parser_for};
 use testsift_grade::{
     Case, Circumstances, Conflict, EMPTY_PATCH, Examination, Output, Patch, Required, Rules, Task, Verdict, examine,
@@ -11,6 +12,7 @@ use testsift_grade::{
 use testsift_parse::{Log, Package, Reader, Reading, decode_text, packages, seed};
 use testsift_source::{Attempt, Lists, Parts, Phase, Published, TestOutput};
 
+use crate::agent_work::AgentWork;
 use crate::catalog::TaskReader;
 use crate::coverage::Coverage;
 use crate::error::Result;
@@ -48,6 +50,9 @@ pub(crate) struct Derived<'a> {
     pub(crate) packages: Vec<Package<'a>>,
     pub(crate) seed: Option<String>,
     pub(crate) doubts_coverage: bool,
+    pub(crate) agent: AgentWork,
+    /// What the agent saw of each of the examination's failures. It is empty where there is nothing to say.
+    pub(crate) saw: Vec<Option<Saw>>,
 }
 
 pub(crate) struct Graded<'a> {
@@ -181,6 +186,13 @@ impl Derivation {
             });
         reading.runs = text.marked_runs.unwrap_or(reading.runs);
 
+        let agent = unless_it_panics(|| AgentWork::of(attempt, &self.reader)).unwrap_or_default();
+        let mut saw = Vec::new();
+        if agent.may_have_seen(&examination.failures) {
+            let texts = self.tasks.texts(instance_id.unwrap_or_default())?;
+            saw = agent.saw(&examination.failures, graded.as_ref(), texts.test_patch.as_deref());
+        }
+
         let is_listless = task.is_none() && graded.as_ref().is_none_or(|graded| graded.task.is_none());
         let lost_its_lists = is_listless && matches!(attempt.lists(), Lists::Lost);
         keep(&Derived {
@@ -199,6 +211,8 @@ impl Derivation {
             graded,
             examination,
             packages,
+            agent,
+            saw,
         })
     }
 

@@ -1,5 +1,6 @@
 //! Writes a layer of derived rows: `derived/<id>.<table>.parquet`. Any layer can be made again from the inputs.
 
+mod agent;
 mod attempts;
 mod circumstances;
 mod failures;
@@ -8,8 +9,11 @@ mod results;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use testsift_grade::agent::Saw;
 use testsift_grade::{Examined, Rules, id_pattern};
 
+use self::agent::AgentTables;
+pub(crate) use self::agent::{AgentResultsTable, CommandsTable, ConditionsTable};
 pub(crate) use self::attempts::AttemptsTable;
 use self::circumstances::{Environment, is_project};
 pub(crate) use self::circumstances::{PackagesTable, PatchFilesTable};
@@ -45,6 +49,7 @@ pub(crate) struct LayerWriter {
     patch_files: PatchFilesTable,
     packages: PackagesTable,
     id_patterns: IdPatternsTable,
+    agent: AgentTables,
     scratch: String,
 }
 
@@ -73,12 +78,16 @@ impl LayerWriter {
             patch_files: PatchFilesTable::new()?,
             packages: PackagesTable::new()?,
             id_patterns: IdPatternsTable::new()?,
+            agent: AgentTables::new()?,
             scratch: String::new(),
         })
     }
 
     pub(crate) fn bytes_written(&self) -> usize {
-        [&*self.results, &self.failures, &self.frames, &self.checks].map(TableWriter::bytes_written).iter().sum()
+        [&*self.results, &self.failures, &self.frames, &self.checks, &self.agent.commands]
+            .map(TableWriter::bytes_written)
+            .iter()
+            .sum()
     }
 
     /// Adds the rows of the attempt at this row of its segment.
@@ -105,11 +114,10 @@ impl LayerWriter {
             }
             self.results.extend(&rows)?;
         }
-        derived
-            .examination
-            .failures
-            .iter()
-            .try_for_each(|failure| self.add_failure(slot, failure, &derivation.rules))?;
+        for (place, failure) in derived.examination.failures.iter().enumerate() {
+            self.add_failure(slot, failure, derived.saw.get(place).copied().flatten(), &derivation.rules)?;
+        }
+        self.agent.add(slot, &derived.agent)?;
         if let Some((graded, task)) = derived.graded.as_ref().and_then(|graded| Some((graded, graded.task.as_ref()?))) {
             for (names, checks) in task.names().chunks(ROWS_AT_ONCE).zip(graded.verdict.checks.chunks(ROWS_AT_ONCE)) {
                 let rows = names.iter().zip(checks).map(|(listed, check)| (slot, listed, check));
@@ -126,10 +134,10 @@ impl LayerWriter {
         self.attempts.push((slot, &input.id.to_string(), &input.attempt, derived, reading, &environment))
     }
 
-    fn add_failure(&mut self, slot: i64, failure: &Examined<'_>, rules: &Rules) -> Result<()> {
+    fn add_failure(&mut self, slot: i64, failure: &Examined<'_>, saw: Option<Saw>, rules: &Rules) -> Result<()> {
         self.scratch.clear();
         failure.signature(&mut self.scratch);
-        self.failures.push((slot, failure, &self.scratch, rules.category(&failure.whole())))?;
+        self.failures.push((slot, failure, &self.scratch, rules.category(&failure.whole()), saw))?;
         let frames = (0..).zip(&failure.traceback.frames).filter(|_| failure.decisive);
         self.frames.extend(&frames.map(|(depth, frame)| (slot, failure, depth, frame)).collect::<Vec<_>>())
     }
@@ -144,6 +152,9 @@ impl LayerWriter {
             (Stored::PatchFiles, self.patch_files.finish_unless_empty()?),
             (Stored::Packages, self.packages.finish_unless_empty()?),
             (Stored::IdPatterns, self.id_patterns.finish_unless_empty()?),
+            (Stored::Commands, self.agent.commands.finish_unless_empty()?),
+            (Stored::AgentResults, self.agent.results.finish_unless_empty()?),
+            (Stored::Conditions, self.agent.conditions.finish_unless_empty()?),
         ];
         let new_file = |(table, bytes): (Stored, _)| Some((table, NewFile::new(FOLDER, self.id, table.name(), bytes?)));
         let new: Vec<_> = tables.into_iter().filter_map(new_file).collect();

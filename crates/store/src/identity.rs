@@ -19,7 +19,7 @@ use testsift_source::{AttemptFiles, Parts, is_url};
 use crate::error::Result;
 use crate::id::AttemptId;
 use crate::inputs::{Input, Keys, labels_key};
-use crate::keeping::{self, Kept, is_unchanged};
+use crate::keeping::{self, Kept, TakenTrajectory, is_unchanged};
 use crate::manifest::{Bounds, Manifest, Segment, Span};
 use crate::objects::Objects;
 use crate::segment::Place;
@@ -109,7 +109,7 @@ fn gives_way(stored: &Input, input: &Input) -> bool {
 }
 
 /// Whether a file, or the archive that it came in, is still there. An object in a bucket is taken to be.
-fn exists(path: &str) -> bool {
+pub(crate) fn exists(path: &str) -> bool {
     is_url(path) || Path::new(path).ancestors().any(Path::is_file)
 }
 
@@ -294,10 +294,12 @@ impl<'a> StoredMatches<'a> {
         let (mut replaces, mut kept) = (Vec::new(), Kept::default());
         if let Some(stored) = stored {
             let mut old = stored.input.clone();
-            if keeping::needs_parts(&old, input) {
+            if keeping::needs_parts(&old, input) || old.attempt.trajectory.is_some() {
                 old.attempt.parts = stored.segment.parts(self.objects, stored.row)?;
             }
+            let trajectory = TakenTrajectory::from(&mut old);
             kept = keeping::keep(old, unread.found, self.options, input);
+            trajectory.give_to(input);
             // Storing it again would not spare the next ingest from reading it.
             let is_read_again = input.fingerprint.is_none_or(|now| stored.input.fingerprint == Some(now));
             if kept.is_unchanged && is_read_again && !kept.parts.is_empty() && stored.input.location == input.location {
@@ -314,7 +316,14 @@ impl<'a> StoredMatches<'a> {
             input.id = candidates.find(|id| !ids.contains_key(id)).unwrap_or(unread.id);
         }
         let peers = self.listed(self.by_labels.get(&labels_key(&input.attempt.labels)));
-        replaces.extend(peers.filter(|peer| gives_way(&peer.input, input)).map(Known::place));
+        for peer in peers.filter(|peer| gives_way(&peer.input, input)).collect::<Vec<_>>() {
+            replaces.push(peer.place());
+            if peer.input.attempt.trajectory.is_some() && input.attempt.trajectory.is_none() {
+                let mut old = peer.input.clone();
+                old.attempt.parts = peer.segment.parts(self.objects, peer.row)?;
+                TakenTrajectory::from(&mut old).give_to(input);
+            }
+        }
         Ok(Identity::Store { is_new: replaces.is_empty(), replaces, kept })
     }
 

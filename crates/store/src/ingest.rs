@@ -5,23 +5,33 @@
 mod intake;
 mod options;
 mod outcome;
+mod trajectories;
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use testsift_parse::decode_text;
 use testsift_source::{
-    AttemptFiles, Budget, DatasetFiles, Phase, Predictions, Search, SearchResults, digest64, is_url, read_file, resolve,
+    AlreadyStored, AttemptFiles, Budget, DatasetFiles, Phase, Predictions, Search, SearchResults, digest64, is_url,
+    read_file, resolve,
 };
 
 pub use self::options::{Ingest, Shard};
 pub use self::outcome::{Ingested, Progress};
+use self::trajectories::{Links, StoredStamps};
 use crate::catalog::{Catalog, Change, Setting};
 use crate::error::{Result, StoreError};
 use crate::lease::Lease;
 use crate::manifest::Manifest;
 use crate::{Store, compact, regrade, repair, sweep};
+
+/// The first of some paths, and a count of the rest.
+fn first_of(paths: &BTreeSet<String>) -> Option<String> {
+    let others = if paths.len() > 1 { format!(" (and {} more)", paths.len() - 1) } else { String::new() };
+    Some(format!("`{}`{others}", paths.first()?))
+}
 
 impl Ingest {
     /// Ingests into the store at `location`, a folder or an `s3://` URL, and makes the store if there is none.
@@ -63,7 +73,7 @@ impl Ingest {
                 change.datasets = self.datasets.par_iter().map(|source| self.open(source)).collect::<Result<_>>()?;
                 before.catalog.draft(existing.as_ref().map(|store| &store.objects), &change)
             },
-            || self.find(&before, &settled, predictions, &budget),
+            || self.find(existing.as_ref(), &before, &settled, predictions, &budget),
         );
         let (mut finds, mut draft) = (finds?, draft?);
         warnings.extend(change.datasets.iter_mut().flat_map(DatasetFiles::take_warnings));
@@ -81,14 +91,21 @@ impl Ingest {
                 Ok(())
             })?;
         }
-        let (manifest, rewritten) = compact::upgrade(&store, manifest, &budget, progress)?;
+        let (mut manifest, mut regraded) = compact::upgrade(&store, manifest, &budget, progress)?;
+        let trajectories = std::mem::take(&mut finds.trajectories);
+        // Trajectories are matched with stored attempts by their derived rows.
+        if manifest.stale() > 0 && trajectories.iter().any(|trajectory| trajectory.attempt.is_none()) {
+            regraded += regrade::regrade(&store, &budget, progress)?;
+            manifest = store.manifest()?;
+        }
 
         if finds.lacks_failures() {
             finds.add_failures(&manifest.catalog.members(&store.objects)?);
         }
         warnings.append(&mut finds.warnings);
+        let links = Links::new(&store.objects, &manifest, &finds.attempts, &trajectories, self.run.as_deref())?;
         if let Some(shard) = self.shard {
-            finds.attempts.retain(|found| shard.holds(found));
+            finds.attempts.extract_if(.., |found| !shard.holds(found)).for_each(|found| links.forget(&found));
         }
 
         let mut advice = if self.datasets.is_empty() && !has_datasets { finds.dataset_advice() } else { Vec::new() };
@@ -101,18 +118,24 @@ impl Ingest {
             added: 0,
             replaced: 0,
             unchanged,
-            regraded: rewritten,
+            regraded,
+            trajectories: 0,
             unreadable,
             passed_over,
             beside_harness,
             warnings,
             advice,
         };
-        intake::store_new(self, &manifest, &attempts, &budget, progress, &mut ingested)?;
+        intake::store_new(self, &manifest, (&attempts, &links), &budget, progress, &mut ingested)?;
         drop(attempts);
+        links.attach_to_stored(&ingested.store, &budget, progress)?;
+        let (attached, mut misfits) = links.finish();
+        let is_all_stored = ingested.unreadable.is_empty() && misfits.is_empty();
+        ingested.trajectories = attached;
+        ingested.warnings.append(&mut misfits);
 
         let store = &ingested.store;
-        if !archives.is_empty() && ingested.unreadable.is_empty() && self.shard.is_none() {
+        if !archives.is_empty() && is_all_stored && self.shard.is_none() {
             store.commit(|manifest| {
                 manifest.archives.extend(archives.iter().cloned());
                 Ok(())
@@ -161,6 +184,7 @@ impl Ingest {
     /// The attempts at the paths, under the user's labels.
     fn find(
         &self,
+        store: Option<&Store>,
         stored: &Manifest,
         catalog: &Catalog,
         given: Vec<Predictions>,
@@ -176,7 +200,11 @@ impl Ingest {
 
         let search =
             Search::new(&reader, budget).with_template(self.layout.as_ref()).with_columns(self.columns.as_ref());
-        let mut finds = search.skipping(&stored.archives, options).run(&self.paths)?;
+        let stamps =
+            StoredStamps { objects: store.map(|store| &store.objects), manifest: stored, stamps: OnceLock::new() };
+        let stored =
+            AlreadyStored { archives: &stored.archives, options, has_trajectory: &|stamp| stamps.contains(stamp) };
+        let mut finds = search.skipping(stored).run(&self.paths)?;
         finds.relabel(self.run.as_deref(), self.instance.as_deref(), self.phase)?;
         finds.submit(given, self.instance.is_none());
         Ok(finds)

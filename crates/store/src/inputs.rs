@@ -41,7 +41,7 @@ pub(crate) struct Input {
     pub(crate) name: String,
     /// Changes when one of its files is touched. None if one could not be read, so that it is tried again.
     pub(crate) fingerprint: Option<i64>,
-    /// The digest of each part, by name.
+    /// The digest of each part but the trajectory, by name.
     pub(crate) digests: BTreeMap<String, i64>,
     /// Whether its patch is from predictions that the user named.
     pub(crate) patch_is_given: bool,
@@ -59,7 +59,8 @@ impl Input {
     }
 
     pub(crate) fn digest_parts(&mut self) {
-        self.digests = self.attempt.parts.iter().map(|(name, bytes)| (name.to_owned(), digest64([bytes]))).collect();
+        let own = self.attempt.parts.iter().filter(|(name, _)| *name != Parts::TRAJECTORY);
+        self.digests = own.map(|(name, bytes)| (name.to_owned(), digest64([bytes]))).collect();
     }
 
     pub(crate) fn digest(&self, part: &str) -> Option<i64> {

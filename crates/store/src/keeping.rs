@@ -3,7 +3,9 @@
 //! A stored part is never replaced by its absence or by a damaged file, and nor are the labels and the verdict that came
 //! from it. Only a new evaluation starts afresh: one with another log, or whose harness says that it rejected the patch.
 
-use testsift_source::{Attempt, AttemptFiles, Labels, Parts, digest64, is_remnant};
+use testsift_grade::{Likeness, Outline, Patch};
+use testsift_parse::decode_text;
+use testsift_source::{Attempt, AttemptFiles, Labels, Parts, TrajectoryOrigin, digest64, is_remnant};
 
 use crate::Ingest;
 use crate::inputs::Input;
@@ -17,6 +19,31 @@ pub(crate) struct Kept {
     pub(crate) verdict: bool,
     /// Whether the files brought nothing that the store lacked.
     pub(crate) is_unchanged: bool,
+}
+
+/// A stored attempt's trajectory. It is none of the attempt's own files, so it stays for as long as the patch is the same.
+pub(crate) struct TakenTrajectory {
+    kept: Option<(TrajectoryOrigin, Vec<u8>)>,
+    outline: Option<Outline>,
+}
+
+fn outline(input: &Input) -> Option<Outline> {
+    input.attempt.parts.get(Parts::PATCH).map(|patch| Outline::of(&Patch::parse(&decode_text(patch).0)))
+}
+
+impl TakenTrajectory {
+    pub(crate) fn from(stored: &mut Input) -> Self {
+        let kept = stored.attempt.trajectory.take().zip(stored.attempt.parts.remove(Parts::TRAJECTORY));
+        Self { outline: kept.as_ref().and_then(|_| outline(stored)), kept }
+    }
+
+    pub(crate) fn give_to(self, input: &mut Input) {
+        let Some((origin, bytes)) = self.kept else { return };
+        if self.outline.zip(outline(input)).is_none_or(|(before, now)| before.likeness(&now) >= Likeness::BothEmpty) {
+            input.attempt.trajectory = Some(origin);
+            *input.attempt.parts.entry(Parts::TRAJECTORY) = bytes;
+        }
+    }
 }
 
 /// Whether the found attempt would be stored just as this one is.
@@ -106,6 +133,7 @@ pub(crate) fn keep(mut stored: Input, found: &AttemptFiles, options: &Ingest, in
             true => before.published.or(now.published),
             false => now.published.or(before.published),
         };
+        now.run_summary = now.run_summary.take().or_else(|| before.run_summary.clone());
         now.lacks_failures &= before.lacks_failures;
         now.log_not_kept |= before.log_not_kept && (has_lost_record || kept.verdict);
         if is_vaguer {

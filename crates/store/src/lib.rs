@@ -10,6 +10,7 @@
 //! segment that takes others' place. `settle` counts what depends on a whole run. `sweep` deletes what is long dead,
 //! and `repair` mends what is damaged. `outputs` keeps commands from writing over a store or its sources.
 
+mod agent_work;
 mod catalog;
 mod commit;
 mod compact;
@@ -27,6 +28,7 @@ mod inputs;
 mod keeping;
 mod lease;
 mod leftovers;
+mod linking;
 mod manifest;
 mod objects;
 mod outputs;

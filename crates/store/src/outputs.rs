@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use testsift_source::{FileIdentity, MAX_LOG_SIZE, digest64, read_log, resolve};
+use testsift_source::{FileIdentity, MAX_LOG_SIZE, TrajectoryOrigin, digest64, read_log, resolve};
 
 use crate::error::{Result, StoreError};
 use crate::inputs::Input;
@@ -80,9 +80,10 @@ impl Snapshot {
             let mut checked = Ok(());
             let visit = |_, input: Input| {
                 let source = input.attempt.row().map_or_else(|| input.attempt.path.clone(), |row| row.file);
-                // The log itself, or the archive that it is in.
-                let log =
-                    Path::new(&source).ancestors().find_map(FileIdentity::of).and_then(|file| existing.get(&file));
+                let trajectory = input.attempt.trajectory.as_ref().map(TrajectoryOrigin::file);
+                // The file itself, or the archive that it is in.
+                let existing_at = |path| existing.get(&Path::new(path).ancestors().find_map(FileIdentity::of)?);
+                let log = [&*source].into_iter().chain(trajectory).find_map(existing_at);
                 let mut equal = input.digests.values().filter_map(|digest| by_digest.get(digest)).flatten().copied();
                 if let Some(file) = log.or_else(|| equal.find(|file| file.may_belong_to(&input))) {
                     checked = refuse(file.path, format!("a file of the stored attempt {}", input.id));

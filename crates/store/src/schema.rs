@@ -11,8 +11,8 @@ use testsift_source::digest64;
 
 use crate::catalog::{ExpectedTable, GoldFilesTable, TasksTable};
 use crate::derived::{
-    AttemptsTable, ChecksTable, FailuresTable, FramesTable, IdPatternsTable, PackagesTable, PatchFilesTable,
-    ResultsTable,
+    AgentResultsTable, AttemptsTable, ChecksTable, CommandsTable, ConditionsTable, FailuresTable, FramesTable,
+    IdPatternsTable, PackagesTable, PatchFilesTable, ResultsTable,
 };
 use crate::table::Declared;
 
@@ -42,6 +42,12 @@ pub enum Stored {
     Packages,
     /// One row per test whose id has a part that may vary between runs.
     IdPatterns,
+    /// One row per shell command of an agent.
+    Commands,
+    /// One row per test in the output of such a command.
+    AgentResults,
+    /// One row per recorded term of an attempt.
+    Conditions,
 }
 
 impl Stored {
@@ -73,6 +79,9 @@ impl Stored {
             Self::GoldFiles => GoldFilesTable::columns(),
             Self::Packages => PackagesTable::columns(),
             Self::IdPatterns => IdPatternsTable::columns(),
+            Self::Commands => CommandsTable::columns(),
+            Self::AgentResults => AgentResultsTable::columns(),
+            Self::Conditions => ConditionsTable::columns(),
         }
     }
 }

@@ -89,7 +89,11 @@ fn changes(ingested: &Ingested, location: &str) -> String {
     let others = [(ingested.replaced, "replaced"), (ingested.unchanged, "unchanged"), (ingested.regraded, "regraded")];
     let others = others.into_iter().filter(|(attempts, _)| *attempts > 0);
     let others: String = others.map(|(attempts, word)| format!(", {} {word}", thousands(attempts))).collect();
-    format!("{location}: {}{others}.", count(ingested.added, "new attempt"))
+    let trajectories = match ingested.trajectories {
+        0 => String::new(),
+        attempts => format!(" {} got a trajectory.", count(attempts, "attempt")),
+    };
+    format!("{location}: {}{others}.{trajectories}", count(ingested.added, "new attempt"))
 }
 
 fn flaky_in_words(flaky: &FlakyCount) -> String {

@@ -84,22 +84,30 @@ fn syntax(error: &serde_json::Error, lines_before: usize) -> Problem {
 /// Rewrites what Python's `json` writes and the standard forbids: `NaN`, `Infinity` and halves of surrogate pairs.
 /// Also drops the byte-order marks that joining files leaves between rows.
 pub(crate) fn standard(text: &str) -> Cow<'_, str> {
+    standard_from(text, &mut false)
+}
+
+/// The same for a piece of a document. `quoted` says whether it starts inside a string, and then whether it ends in one.
+pub(crate) fn standard_from<'a>(text: &'a str, quoted: &mut bool) -> Cow<'a, str> {
     let bytes = text.as_bytes();
     let surrogate = |at: usize| {
         let digits = text.get(at..at + 6)?.strip_prefix("\\u")?;
         u16::from_str_radix(digits, 16).ok().filter(|unit| (0xd800..0xe000).contains(unit))
     };
-    let (mut mended, mut copied, mut at, mut quoted) = (String::new(), 0, 0, false);
+    let mut mended = String::new();
+    let mut copied = 0;
+    let mut at = 0;
     while at < bytes.len() {
-        if quoted {
+        if *quoted {
             let Some(skipped) = memchr::memchr2(b'"', b'\\', &bytes[at..]) else { break };
             at += skipped;
         }
         let (length, replacement) = match &bytes[at..] {
             [b'"', ..] => {
-                quoted = !quoted;
+                *quoted = !*quoted;
                 (1, None)
             }
+            [b'\t'..=b',' | b'0'..=b':' | b'a'..=b'~', ..] => (1, None),
             [b'\\', ..] => match surrogate(at) {
                 Some(..0xdc00) if matches!(surrogate(at + 6), Some(0xdc00..)) => (12, None),
                 Some(_) => (6, Some("\\ufffd")),

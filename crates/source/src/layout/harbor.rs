@@ -1,8 +1,9 @@
 //! Harbor's trials, in their jobs or moved out of them, and DeepSWE's verifier folders.
 //!
 //! ```text
-//! <job>/{config.json,result.json,job.log}
-//! <job>/<task>__<7 random>/{config.json,result.json,trial.log,exception.txt}
+//! <job>/{config.json,lock.json,result.json,job.log}
+//! <job>/<task>__<7 random>/agent/trajectory.json
+//! <job>/<task>__<7 random>/{config.json,lock.json,result.json,trial.log,exception.txt}
 //! <job>/<task>__<7 random>/verifier/{test-stdout.txt,test-stderr.txt,reward.txt,reward.json}
 //! <job>/<task>__<7 random>/steps/<step>/verifier/
 //!
@@ -10,6 +11,7 @@
 //! <run>/<task>/logs/artifacts/model.patch
 //! ```
 
+mod agent;
 mod exception;
 mod job;
 mod record;
@@ -17,8 +19,10 @@ mod verifier;
 
 use std::sync::Arc;
 
+use testsift_grade::agent::Summary;
 use testsift_grade::{Mishap, Statuses};
 
+use self::agent::LOCK;
 pub(crate) use self::job::Job;
 pub(crate) use self::record::instance_of;
 use self::record::{CONFIG, RESULT, Record};
@@ -28,7 +32,10 @@ use super::{Extent, Layout, LayoutMatch};
 use crate::attempt::{Attempt, Labels, Lists, Parts};
 use crate::attempt_files::AttemptFiles;
 use crate::folders::{Folders, Listing};
+use crate::trajectory::files::TrajectoryFiles;
 
+const CONFIG_PART: &str = "config";
+const LOCK_PART: &str = "lock";
 const TRIAL_LOG: &str = "trial.log";
 const EXCEPTION: &str = "exception.txt";
 pub(crate) const TASK_FILE: &str = "task.toml";
@@ -50,7 +57,7 @@ impl Layout for Harbor {
     }
 
     fn reads(&self, plain_name: &str) -> bool {
-        [CONFIG, RESULT, TASK_FILE].contains(&plain_name)
+        [CONFIG, LOCK, RESULT, TASK_FILE].contains(&plain_name)
             || PATCHES.contains(&plain_name)
             || Verifier::reads(plain_name)
     }
@@ -68,21 +75,29 @@ impl Layout for Harbor {
         let extent = if is_trial { Extent::Tree } else { Extent::Folders(TRIAL_FOLDERS) };
 
         let mut labels = Labels { run: run_name(&listing.folder.path, 1), ..record.labels() };
+        let mut run_summary = None;
         if let Some(above) = folders.above(&listing.folder, 1).filter(|_| record.is_trial()) {
             let job = folders.job(&above.folder.path, || Job::read(&above, folders));
             labels.model = job.model_of(&record).map(Arc::from).or(labels.model);
             labels.instance_id = job.instance_of(&record).map(Arc::from).or(labels.instance_id);
+            run_summary = job.summary_of(&record);
         }
         let verifier = verifier.unwrap_or_default().scored_as(&record);
         let told_by = listing.first_of(&[EXCEPTION, RESULT, TRIAL_LOG, CONFIG]).or_else(|| verifier.any_file());
         let mut found = AttemptFiles::trial(&Self, &listing.folder, labels, verifier.log(), told_by)?;
         found.published = Some(Arc::new(record.published(|| verifier.reward())));
+        found.run_summary = run_summary;
         let patch = PATCH_FOLDERS.iter().find_map(|path| folders.below(listing, path)?.first_of(&PATCHES).cloned());
         let found = (verifier.add_to(found).with(Parts::PATCH, patch.as_ref()))
             .with(Parts::RESULT, listing.get(RESULT))
-            .with("config", listing.get(CONFIG))
+            .with(CONFIG_PART, listing.get(CONFIG))
+            .with(LOCK_PART, listing.get(LOCK))
             .with("exception", listing.get(EXCEPTION));
-        Some(LayoutMatch { warnings, ..LayoutMatch::new(vec![found], extent) })
+        let of_steps = record.steps().map(|step| format!("steps/{step}/agent"));
+        let agents = ["agent", "logs/agent"].map(String::from).into_iter().chain(of_steps);
+        let agents: Vec<_> = agents.filter_map(|path| folders.below(listing, &path)).collect();
+        let trajectories = Vec::from_iter(TrajectoryFiles::of_attempt(found.location(), agents.iter().map(|it| &**it)));
+        Some(LayoutMatch { warnings, trajectories, ..LayoutMatch::new(vec![found], extent) })
     }
 
     fn lists(&self, attempt: &Attempt) -> Lists {
@@ -99,6 +114,12 @@ impl Layout for Harbor {
 
     fn voids_verdict(&self, attempt: &Attempt) -> bool {
         attempt.parts.json(Parts::RESULT).is_some_and(|result| exception::voids_reward(&result))
+    }
+
+    fn summary(&self, attempt: &Attempt) -> Summary {
+        let [result, config, lock] =
+            [Parts::RESULT, CONFIG_PART, LOCK_PART].map(|part| attempt.parts.json(part).unwrap_or_default());
+        agent::summary(&result, &config, &lock)
     }
 
     fn statuses(&self, attempt: &Attempt) -> Option<Statuses> {

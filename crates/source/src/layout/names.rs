@@ -21,7 +21,7 @@ pub(crate) fn plain_folder(name: &OsStr) -> Cow<'_, str> {
 /// The run that the folder so many `levels` above this one stands for.
 pub(crate) fn run_name(folder: &Path, levels: usize) -> Arc<str> {
     match (folder_name(folder, levels).as_deref(), folder_name(folder, levels + 1)) {
-        (Some("logs"), Some(parent)) => parent.into(),
+        (Some("logs" | "eval_outputs"), Some(parent)) => parent.into(),
         (Some("eval_logs"), Some(parent)) => format!("{parent}/eval_logs").into(),
         (own, _) => own.unwrap_or("logs").into(),
     }

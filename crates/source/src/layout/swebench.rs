@@ -11,6 +11,7 @@
 
 use std::sync::Arc;
 
+use testsift_grade::agent::Summary;
 use testsift_grade::{Mishap, Statuses};
 
 use super::names::{folder_name, run_name};
@@ -23,6 +24,7 @@ use crate::folders::{Folders, Listing};
 use crate::report;
 use crate::submission::Submission;
 use crate::summary::is_instance;
+use crate::trajectory::openhands;
 
 pub(super) const TEST_OUTPUT: &str = "test_output.txt";
 pub(super) const REPORT: &str = "report.json";
@@ -52,7 +54,7 @@ impl Layout for InstanceFolder {
         let folder = &listing.folder.path;
         let holds_runs =
             |levels| matches!(folder_name(folder, levels).as_deref(), None | Some("run_evaluation" | "run_validation"));
-        let leaderboard = matches!(folder_name(folder, 1).as_deref(), Some("logs" | "eval_logs"));
+        let leaderboard = matches!(folder_name(folder, 1).as_deref(), Some("logs" | "eval_logs" | openhands::LOGS));
         let (run, model) = match leaderboard || holds_runs(1) || holds_runs(2) {
             true => (run_name(folder, 1), None),
             false => (run_name(folder, 2), folder_name(folder, 1).map(Arc::from)),
@@ -87,6 +89,10 @@ impl Layout for InstanceFolder {
 
     fn mishap(&self, attempt: &Attempt) -> Option<Mishap> {
         report::mishap(attempt)
+    }
+
+    fn summary(&self, attempt: &Attempt) -> Summary {
+        Summary { test_seconds: report::test_seconds(attempt), ..Summary::default() }
     }
 
     fn statuses(&self, attempt: &Attempt) -> Option<Statuses> {

@@ -7,12 +7,15 @@
 
 use std::sync::Arc;
 
+use testsift_grade::agent::{AgentStatus, Condition, Summary};
+
 use super::names::{folder_name, is_number, run_name};
 use super::{Extent, Layout, LayoutMatch};
 use crate::attempt::{Attempt, Labels, Lists, Parts, Phase, Published};
 use crate::attempt_files::AttemptFiles;
 use crate::folders::{Folders, Listing};
 use crate::output::Rank;
+use crate::timestamp::seconds_between;
 
 const RESULTS: &str = "results.json";
 const METADATA: &str = "run_metadata.json";
@@ -66,6 +69,10 @@ impl Layout for TerminalBench {
             output_tokens: result["total_output_tokens"].as_i64(),
             ..Published::default()
         }));
+        let version = run["commit_hash"].as_str().filter(|&commit| commit != "unknown");
+        let conditions = version.map(|commit| (Condition::HarnessVersion, commit.to_owned())).into_iter().collect();
+        found.run_summary =
+            agent.map(|agent| Summary { agent: Some(agent.to_owned()), conditions, ..Summary::default() }.into());
         let found = found.with_output(Rank::OtherLog, session.and(shown)).with(Parts::RESULT, results);
         Some(LayoutMatch { warnings, ..LayoutMatch::new(vec![found], Extent::Tree) })
     }
@@ -76,6 +83,22 @@ impl Layout for TerminalBench {
 
     fn has_own_rule(&self) -> bool {
         true
+    }
+
+    fn summary(&self, attempt: &Attempt) -> Summary {
+        let result = attempt.parts.json(Parts::RESULT).unwrap_or_default();
+        let seconds =
+            |whose: &str| seconds_between(&result[format!("{whose}_started_at")], &result[format!("{whose}_ended_at")]);
+        let mut summary =
+            Summary { agent_seconds: seconds("agent"), test_seconds: seconds("test"), ..Summary::default() };
+        match result["failure_mode"].as_str().unwrap_or_default() {
+            // Only these are not the agent's.
+            "" | "unset" | "none" | "unknown" | "test_timeout" | "parse_error" => {
+                summary.status = result["agent_ended_at"].is_string().then_some(AgentStatus::Finished);
+            }
+            mode => summary.stopped(AgentStatus::of_error(mode), mode),
+        }
+        summary
     }
 }
 

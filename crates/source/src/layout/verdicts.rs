@@ -26,8 +26,16 @@ use crate::summary::is_instance;
 /// What `grade --out` puts above the official files that it writes.
 const MANIFEST: &str = "manifest.json";
 /// The names that say nothing of their run.
-const PLAIN: [&str; 7] =
-    ["results", "report", "summary", "eval_results", "eval_report", "final_report", "per_instance_details"];
+const PLAIN: [&str; 8] = [
+    "results",
+    "report",
+    "output.report",
+    "summary",
+    "eval_results",
+    "eval_report",
+    "final_report",
+    "per_instance_details",
+];
 /// A summary of 500,000 tasks is smaller.
 const LARGEST: u64 = 128 << 20;
 /// Keys that show a file to be a summary, even when the rest of it cannot be read.

@@ -51,7 +51,7 @@ pub(crate) fn refusal(file: &File, reader: &Reader) -> Option<String> {
     Some(match flags.is_empty() {
         false => format!("it holds rows of rollouts, and is not one log; add {}", flags.join(" or ")),
         true => format!(
-            "it kind rows, and is not one log; pass it to --dataset or --predictions, or if they are rollouts, give \
+            "it holds rows, and is not one log; pass it to --dataset or --predictions, or if they are rollouts, give \
              --log-column one of {}",
             rows.first()?.keys().take(super::OFFERED).cloned().collect::<Vec<_>>().join(", ")
         ),

@@ -1,6 +1,7 @@
 //! The derived row of an attempt: its labels, its patch, its reading and its verdict.
 
-use testsift_grade::{DecidedBy, Outcome, Verdict};
+use testsift_grade::agent::AgentStatus;
+use testsift_grade::{DecidedBy, Outcome, Outline, Verdict};
 use testsift_parse::{FailureKind, Reading, Status};
 use testsift_source::{Attempt, Parts, Phase, digest64};
 
@@ -32,12 +33,23 @@ table! {
         harness: Option<&str> = attempt.harness(),
         published_resolved: Option<bool> = derived.published.resolved,
         reward: Option<f64> = derived.published.reward,
-        cost_usd: Option<f64> = derived.published.cost_usd,
-        input_tokens: Option<i64> = derived.published.input_tokens,
-        output_tokens: Option<i64> = derived.published.output_tokens,
+
+        agent: Option<&str> = derived.agent.summary.agent.as_deref(),
+        agent_status: Option<&str> = derived.agent.summary.status.map(AgentStatus::as_str),
+        stop_reason: Option<&str> = derived.agent.summary.stop_reason.as_deref(),
+        steps: Option<u32> = derived.agent.summary.steps,
+        agent_seconds: Option<f64> = derived.agent.summary.agent_seconds,
+        test_seconds: Option<f64> = derived.agent.summary.test_seconds,
+        cost_usd: Option<f64> = derived.agent.summary.cost_usd,
+        input_tokens: Option<i64> = derived.agent.summary.input_tokens,
+        output_tokens: Option<i64> = derived.agent.summary.output_tokens,
+        trajectory: Option<&str> = attempt.trajectory.as_ref().map(|origin| &*origin.path),
+        trajectory_stamp: Option<i64> = attempt.trajectory.as_ref().map(|origin| origin.stamp),
 
         phase: &str = derived.phase.as_str(),
         patch_digest: Option<&str> = derived.patch_digest.as_deref(),
+        // What a trajectory that comes later is matched by.
+        patch_outline: Option<&str> = derived.patch.map(|patch| Outline::of(patch).to_string()).as_deref(),
         // One path per line.
         patched_files: Option<&str> = derived.patch.map(|patch| patch.paths().join("\n")).as_deref(),
         empty_patch: Option<bool> = derived.patch_kind.is_empty,

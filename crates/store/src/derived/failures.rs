@@ -1,13 +1,14 @@
 //! The derived rows of an attempt's failures, and of their tracebacks.
 
 use testsift_grade::Examined;
+use testsift_grade::agent::Saw;
 use testsift_parse::{FailureKind, Frame};
 
 use super::excerpt;
 use crate::table::table;
 
 table! {
-    pub(crate) FailuresTable, |(slot, failure, signature, category): (i64, &Examined<'_>, &str, &str)| {
+    pub(crate) FailuresTable, |(slot, failure, signature, category, saw): (i64, &Examined<'_>, &str, &str, Option<Saw>)| {
         slot: i64 = slot,
         test_id: Option<&str> = failure.test_id,
         kind: &str = failure.kind.map_or("crash", FailureKind::as_str),
@@ -22,6 +23,7 @@ table! {
         source: Option<&str> = failure.frame().and_then(|frame| frame.source).map(excerpt),
         detail: Option<&str> = failure.traceback.detail.as_deref(),
         in_patch: Option<bool> = failure.in_patch,
+        agent_saw: Option<&str> = saw.map(Saw::as_str),
     }
 }
 

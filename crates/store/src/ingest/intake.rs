@@ -6,7 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use foldhash::HashSet;
 use testsift_source::{Attempt, AttemptFiles, Budget, Parts, Unreadable};
 
-use super::{Ingest, Ingested, Progress};
+use super::trajectories::Links;
+use super::{Ingest, Ingested, Progress, first_of};
 use crate::derivation::Derivation;
 use crate::error::Result;
 use crate::id::now;
@@ -50,13 +51,8 @@ impl Account {
     }
 }
 
-/// The first of some paths, and a count of the rest.
-fn first_of(paths: &BTreeSet<String>) -> Option<String> {
-    let others = if paths.len() > 1 { format!(" (and {} more)", paths.len() - 1) } else { String::new() };
-    Some(format!("`{}`{others}", paths.first()?))
-}
-
-struct Intake<'a> {
+struct Intake<'a, 't> {
+    links: &'a Links<'t>,
     matches: StoredMatches<'a>,
     budget: &'a Budget,
     progress: &'a Progress,
@@ -66,7 +62,7 @@ struct Intake<'a> {
 pub(super) fn store_new(
     options: &Ingest,
     manifest: &Manifest,
-    found: &[AttemptFiles],
+    (found, links): (&[AttemptFiles], &Links<'_>),
     budget: &Budget,
     progress: &Progress,
     ingested: &mut Ingested,
@@ -83,7 +79,7 @@ pub(super) fn store_new(
     drop(instances);
     progress.expect(unread.len());
 
-    let intake = Intake { matches, budget, progress, account: Mutex::default() };
+    let intake = Intake { links, matches, budget, progress, account: Mutex::default() };
     let workers = Workers { store, derivation: &derivation, progress, concurrent: ConcurrentCommits::since(manifest) };
     workers.run(&turns(&unread), usize::MAX, |turn, sink| {
         turn.chunk_by(|a, b| a.kind() == b.kind()).try_for_each(|alike| intake.take(alike, sink))
@@ -121,7 +117,7 @@ fn turns<'a, 'b>(mut unread: &'a [Unread<'b>]) -> Vec<&'a [Unread<'b>]> {
     turns
 }
 
-impl Intake<'_> {
+impl Intake<'_, '_> {
     fn account(&self) -> MutexGuard<'_, Account> {
         self.account.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -159,6 +155,7 @@ impl Intake<'_> {
                 Identity::Store { replaces, is_new, kept } => {
                     self.account().note_losses(&input.attempt.path, &kept);
                     let has_only_lost = kept.is_unchanged && (kept.verdict || !kept.parts.is_empty());
+                    self.links.attach(&mut input)?;
                     let added = sink.add(input, Origin::Read { replaces: &replaces }, found.may_repeat)?;
                     let account = &mut *self.account();
                     *match (is_new, has_only_lost) {

@@ -58,6 +58,8 @@ pub struct Ingested {
     pub unchanged: usize,
     /// Stored attempts that were derived again, under a new dataset, rule or release.
     pub regraded: usize,
+    /// Attempts that got a trajectory, or a newer one.
+    pub trajectories: usize,
     /// What could not be read. A log among these is stored as an attempt all the same.
     pub unreadable: Vec<Unreadable>,
     /// Files with a log's ending that were left out, because no runner shows in them or `layout` does not fit.

@@ -70,7 +70,7 @@ impl Record {
         (random.len() == 7 && random.bytes().all(|byte| byte.is_ascii_alphanumeric())).then_some(task)
     }
 
-    fn setting(&self, pointer: &str) -> Option<&str> {
+    pub(super) fn setting(&self, pointer: &str) -> Option<&str> {
         let text = |config| Value::pointer(config, pointer)?.as_str().filter(|text| !text.is_empty());
         text(&self.config).or_else(|| text(&self.result["config"]))
     }
