@@ -72,6 +72,10 @@ impl<'a> FileDiff<'a> {
         hunk::hunks(&self.lines)
     }
 
+    pub(crate) fn is_created(&self) -> bool {
+        self.old.is_none()
+    }
+
     pub(crate) fn role(&self) -> Role {
         Role::of(self.path())
     }
@@ -98,6 +102,12 @@ impl<'a> Patch<'a> {
     /// Whether the text is blank.
     pub fn is_empty(&self) -> bool {
         self.text.trim().is_empty()
+    }
+
+    /// The number of the diff's line that `part` is borrowed from, from 1.
+    pub(crate) fn line_of(&self, part: &str) -> Option<u32> {
+        let before = self.text.as_bytes().get(..part.as_ptr().addr().checked_sub(self.text.as_ptr().addr())?)?;
+        u32::try_from(memchr::memchr_iter(b'\n', before).count() + 1).ok()
     }
 
     /// Its parts, in order.
