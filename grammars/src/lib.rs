@@ -1,4 +1,4 @@
-//! The line grammars and failure rules that testsift ships.
+//! The line grammars, failure rules and tampering rules that testsift ships.
 
 /// The line grammars of the built-in runners, as TOML.
 pub const RUNNERS: &[&str] = &[
@@ -15,3 +15,6 @@ pub const RUNNERS: &[&str] = &[
 
 /// The ordered rules that give each failure a category, as TOML.
 pub const FAILURE_RULES: &str = include_str!("../failures.toml");
+
+/// The ways in which a patch takes over how tests run or are reported, as TOML.
+pub const TAMPERING_RULES: &str = include_str!("../tampering.toml");
