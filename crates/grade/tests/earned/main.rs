@@ -2,6 +2,7 @@
 
 mod copying;
 mod hostile;
+mod scenes;
 mod tampering;
 
 use testsift_grade::earned::{Concern, Evidence, concerns, overrule};
