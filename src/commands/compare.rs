@@ -5,10 +5,13 @@ use serde_json::json;
 use testsift_analysis::compare::{Comparison, Summary, compare, judged, p_figure};
 use testsift_analysis::environments::VersionChange;
 use testsift_analysis::systems::{OutOf, System};
+use testsift_analysis::terms::TermChange;
 
 use crate::args::{FormatArg, StoreArg, SystemArgs};
 use crate::exit::Exit;
-use crate::output::{Format, count, note, print_records, print_rows, say, short_id, thousands, warn_evaluated_twice};
+use crate::output::{
+    Format, count, dollars, note, print_records, print_rows, say, short_id, thousands, warn_evaluated_twice,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,6 +47,12 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     let systems = System::define(&session, &args.systems.definitions)?;
     let comparison = compare(&session, &args.before, &args.after, &systems, args.systems.out_of)?;
     let summary = &comparison.summary;
+    if let Some(differences) = differences(&comparison) {
+        match args.format.format {
+            Format::Table if !args.summary => say(format_args!("{differences}\n"))?,
+            _ => note(differences),
+        }
+    }
     match args.format.format {
         Format::Latex if args.summary => print_for_a_paper(summary)?,
         format if args.summary => print_records(format, [summary])?,
@@ -64,23 +73,37 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
         note(format!("Left out: {}.", only.join(", ")));
     }
     crate::commands::grade::note_unconfirmed(summary.by_harness, summary.undecided);
-    note_environments(&comparison.version_changes);
     warn_evaluated_twice(&comparison.evaluated_twice);
     Ok(Exit::Done)
 }
 
-fn note_environments(changes: &[VersionChange]) {
-    const SHOWN: usize = 5;
-    let change = |VersionChange { name, before, after, instances, .. }: &VersionChange| {
+/// What differs between the sides, other than their agents.
+fn differences(Comparison { term_changes, version_changes, .. }: &Comparison) -> Option<String> {
+    const MOST_PACKAGES: usize = 5;
+    let of_term = |TermChange { name, before, after, instances, example }: &TermChange| {
+        format!("{name} differs at {}. At {example} it is `{before}` and then `{after}`.", count(*instances, "task"))
+    };
+    let of_package = |VersionChange { name, before, after, instances, .. }: &VersionChange| {
         format!("{name} {before} to {after} ({})", count(*instances, "task"))
     };
-    let mut shown: Vec<_> = changes.iter().take(SHOWN).map(change).collect();
-    shown.extend(
-        (changes.len() > SHOWN).then(|| format!("and {} more; the table `packages` has all", changes.len() - SHOWN)),
-    );
-    if !shown.is_empty() {
-        note(format!("The environments differ: {}.", shown.join(", ")));
-    }
+    let mut packages: Vec<_> = version_changes.iter().take(MOST_PACKAGES).map(of_package).collect();
+    let others = version_changes.len() - packages.len();
+    packages.extend((others > 0).then(|| format!("and {others} more; the table `packages` has all")));
+    let packages = (!packages.is_empty()).then(|| format!("The environments differ: {}.", packages.join(", ")));
+    let lines: Vec<_> = term_changes.iter().map(of_term).chain(packages).collect();
+    (!lines.is_empty()).then(|| format!("These are not the same experiment.\n  {}", lines.join("\n  ")))
+}
+
+/// How the agents stopped and what they cost, as far as that is known.
+fn spending(summary: &Summary, args: &Args) -> String {
+    let sentence = |what: &str, figures: [Option<String>; 2]| {
+        let is_known = figures.iter().any(Option::is_some);
+        let [before, after] = figures.map(|figure| figure.unwrap_or_else(|| "unknown".to_owned()));
+        is_known.then(|| format!("{what}: {before} for {} and {after} for {}.\n", args.before, args.after))
+    };
+    let stopped = [summary.stopped_early_before, summary.stopped_early_after].map(|attempts| attempts.map(thousands));
+    let costs = [summary.cost_per_solve_before, summary.cost_per_solve_after].map(|cost| cost.map(dollars));
+    [sentence("Agents stopped early", stopped), sentence("Cost per solve", costs)].into_iter().flatten().collect()
 }
 
 fn print_table(Comparison { changes, summary, .. }: &Comparison) -> Result<()> {
@@ -139,6 +162,7 @@ fn conclusion(summary: &Summary, args: &Args) -> String {
         [summary.resolved_before, summary.resolved_after].map(thousands)
     };
     let mut text = format!("Of {tasks}, {} resolves {before} and {} resolves {after}.\n", args.before, args.after);
+    text += &spending(summary, args);
     if summary.gained + summary.lost == 0 {
         return text + "No verdict changed.";
     }

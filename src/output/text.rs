@@ -150,6 +150,11 @@ pub(crate) fn count(number: impl TryInto<u64>, noun: &str) -> String {
     format!("{} {noun}{}", thousands(number), if number == 1 { "" } else { "s" })
 }
 
+/// `$1.25`, or `$0.0042` for less than a cent.
+pub(crate) fn dollars(amount: f64) -> String {
+    format!("${amount:.*}", if amount > 0.0 && amount < 0.01 { 4 } else { 2 })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use testsift_query::Session;
+use testsift_query::{Session, with_rules};
 
 use crate::Result;
 use crate::environments::{VersionChange, version_changes};
@@ -12,6 +12,7 @@ use crate::error::{offer, refuse};
 use crate::runs::{self, EvaluatedTwice, RunName};
 use crate::statistics::{mcnemar, paired_difference};
 use crate::systems::{self, OutOf, System};
+use crate::terms::{self, TermChange};
 
 const VERDICTS: &str = "
     SELECT a.attempt_id, a.run, a.model, a.instance_id, a.resolved, a.cause, v.blame, a.patch_digest
@@ -36,6 +37,8 @@ pub struct Comparison {
     pub evaluated_twice: Vec<EvaluatedTwice>,
     /// Where the two sides' environments differ, at the same tasks.
     pub version_changes: Vec<VersionChange>,
+    /// The recorded terms that differ, likewise.
+    pub term_changes: Vec<TermChange>,
     /// The two sides.
     #[serde(skip)]
     pub sides: [System; 2],
@@ -93,6 +96,20 @@ pub struct Summary {
     pub by_harness: u64,
     /// How many of their attempts there are undecided. They count as tries that did not pass.
     pub undecided: u64,
+    /// How many attempts of `before` there have an agent that was stopped early. None if nothing says how any stopped.
+    pub stopped_early_before: Option<u64>,
+    /// The same for `after`.
+    pub stopped_early_after: Option<u64>,
+    /// What `before` spent there for each task that it resolves, in US dollars, where costs are known.
+    pub cost_per_solve_before: Option<f64>,
+    /// The same for `after`.
+    pub cost_per_solve_after: Option<f64>,
+}
+
+#[derive(Default, Deserialize)]
+struct Spending {
+    stopped_early: Option<u64>,
+    cost_per_solve: Option<f64>,
 }
 
 /// A task that one system resolves more often than the other.
@@ -235,6 +252,10 @@ pub(crate) fn compare_with(
         sign_test(changes.iter().filter(|change| change.mark.is_none()));
     let differences: Vec<_> = shared.iter().map(|(_, [before, after])| after.rate() - before.rate()).collect();
     let paired = paired_difference(&differences);
+    let spent = crate::both(
+        || spending(session, &sides[0], &sides[1], out_of),
+        || spending(session, &sides[1], &sides[0], out_of),
+    )?;
     let summary = Summary {
         before: sides[0].name.clone(),
         after: sides[1].name.clone(),
@@ -260,12 +281,30 @@ pub(crate) fn compare_with(
         only_after: only(1),
         by_harness: of_both().map(|task| task.by_harness).sum(),
         undecided: of_both().map(|task| task.undecided).sum(),
+        stopped_early_before: spent.0.stopped_early,
+        stopped_early_after: spent.1.stopped_early,
+        cost_per_solve_before: spent.0.cost_per_solve,
+        cost_per_solve_after: spent.1.cost_per_solve,
     };
     let (evaluated_twice, version_changes) = crate::both(
         || systems::evaluated_twice(session, &sides),
         || version_changes(session, &sides[0].runs, &sides[1].runs),
     )?;
-    Ok(Comparison { summary, changes, evaluated_twice, version_changes, sides })
+    let term_changes = terms::changes(session, &sides[0].runs, &sides[1].runs)?;
+    Ok(Comparison { summary, changes, evaluated_twice, version_changes, term_changes, sides })
+}
+
+/// How the agents of one side fared, at the tasks that the `other` has too.
+fn spending(session: &Session, side: &System, other: &System, out_of: OutOf) -> Result<Spending> {
+    let counted = |system: &System| {
+        format!("FROM scored_attempts WHERE {} AND {}", runs::is_among(&system.runs), out_of.condition())
+    };
+    let shared = match out_of {
+        OutOf::Dataset => String::new(),
+        _ => format!("AND instance_id IN (SELECT instance_id {})", counted(other)),
+    };
+    let sql = format!("SELECT {} {} {shared}", with_rules("{rules/spending.sql}"), counted(side));
+    Ok(session.rows(&sql, &[])?.pop().unwrap_or_default())
 }
 
 fn side(session: &Session, name: &str, systems: &[System]) -> Result<System> {

@@ -40,6 +40,7 @@ pub mod secrets;
 mod slots;
 pub mod statistics;
 pub mod systems;
+pub mod terms;
 pub mod transitions;
 
 pub use error::{AnalysisError, shell_option, shell_word};

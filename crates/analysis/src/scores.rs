@@ -49,6 +49,9 @@ pub struct Score {
     pub undecided: u64,
     pub with_concern: Option<u64>,
     pub lacks_failures: bool,
+    pub stopped_early: Option<u64>,
+    pub cost_usd: Option<f64>,
+    pub cost_per_solve: Option<f64>,
 }
 
 /// What qualifies a table of scores.

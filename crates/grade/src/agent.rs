@@ -6,6 +6,7 @@
 
 mod invocation;
 mod saw;
+mod script;
 mod selection;
 mod shell;
 mod status;
@@ -15,7 +16,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::saw::{Saw, could_have_had};
+pub use self::saw::{Saw, TestPatch, could_have_had};
 pub use self::status::AgentStatus;
 pub use self::test_runs::{TestRun, TestRuns};
 

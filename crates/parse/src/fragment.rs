@@ -12,7 +12,9 @@ use crate::{Log, Reader, Reading, Tally, Test, pytest, sympy, unittest};
 pub struct Fragment<'a> {
     /// Each test that it names, with its last outcome there.
     pub tests: Vec<Test<'a>>,
-    /// Whether any of it is a runner's.
+    /// The results of runs that those tests started, as pytest's own tests do.
+    pub nested: Vec<Test<'a>>,
+    /// Whether it has a result or a runner's closing count.
     pub shows_runner: bool,
     /// Whether some test ran, named or not.
     pub shows_tests: bool,
@@ -26,14 +28,20 @@ impl Reader {
         let runs = self.read_runs(log);
         let names_all = runs.iter().all(names_all);
         let mut tests: Vec<_> = runs.iter().flat_map(|run| &run.tests).copied().collect();
-        if !names_all {
-            let echoes: HashSet<_> =
-                runs.iter().flat_map(|run| &run.echoes).filter(|it| it.nested).map(|it| it.line).collect();
+        let echoes: HashSet<_> =
+            runs.iter().flat_map(|run| &run.echoes).filter(|echo| echo.nested).map(|echo| echo.line).collect();
+        let mut nested = Vec::new();
+        if !names_all || !echoes.is_empty() {
             let known: HashSet<_> = tests.iter().map(|test| test.id).collect();
-            let lines = Lines::new(log.text(), 1);
-            let lone = [pytest::lone_results, unittest::lone_results, sympy::lone_results];
-            let lone = lone.into_iter().flat_map(|read| read(lines, &log.arena));
-            tests.extend(lone.filter(|test| !known.contains(test.id) && !echoes.contains(&test.line)));
+            let readers = [pytest::lone_results, unittest::lone_results, sympy::lone_results];
+            let lone = readers.into_iter().flat_map(|read| read(Lines::new(log.text(), 1), &log.arena));
+            for test in lone.filter(|test| !known.contains(test.id)) {
+                if echoes.contains(&test.line) {
+                    nested.push(test);
+                } else if !names_all {
+                    tests.push(test);
+                }
+            }
             tests.sort_by_key(|test| test.line);
         }
         let last: HashMap<_, _> = tests.iter().enumerate().map(|(place, test)| (test.id, place)).collect();
@@ -41,9 +49,10 @@ impl Reader {
             tests.iter().enumerate().filter(|(place, test)| last[test.id] == *place).map(|(_, test)| *test).collect();
         let counts_tests = |run: &Reading<'_>| run.counted_passes > 0 || run.completed && run.counted_failures > 0;
         Fragment {
-            shows_runner: !tests.is_empty() || runs.iter().any(|run| run.framework.is_some()),
+            shows_runner: !tests.is_empty() || runs.iter().any(|run| run.closing_line.is_some()),
             shows_tests: !tests.is_empty() || runs.iter().any(counts_tests),
             names_all,
+            nested,
             tests,
         }
     }

@@ -79,7 +79,7 @@ const STEPS: &[(&str, &str)] = views!["steps/" =>
 ];
 
 /// Pieces of SQL that several views and analyses use.
-const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "clusters", "decided_by", "made_up", "order_search", "steady_status", "transition",];
+const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "clusters", "decided_by", "made_up", "order_search", "spending", "steady_status", "transition",];
 
 /// A table or view that users can query.
 #[derive(Debug, Clone, Copy)]

@@ -51,9 +51,7 @@ WITH totals AS (
         count(*) FILTER (WHERE decided_by = 'harness') AS by_harness,
         count(lists_from) - count(resolved) AS undecided,
         coalesce(bool_or(lacks_failures), false) AS lacks_failures,
-        sum(CAST(agent_status <> 'finished' AS INT)) FILTER (WHERE lists_from IS NOT NULL) AS stopped_early,
-        sum(cost_usd) AS cost_usd,
-        count(cost_usd) FILTER (WHERE resolved) AS solves_with_cost
+        {rules/spending.sql}
     FROM scored_attempts
     GROUP BY run, model
 ),
@@ -74,6 +72,6 @@ SELECT
     CASE WHEN NOT t.lacks_failures THEN CAST(t.resolved AS DOUBLE) / nullif(t.submitted, 0) END AS rate,
     c.dataset, c.tasks, c.missing, t.empty, t.errors, t.repeated, t.disagreements, t.published_differs,
     t.submitted, t.published, t.published_resolved, t.by_harness, t.undecided, CAST(NULL AS BIGINT) AS with_concern,
-    t.lacks_failures, t.stopped_early, t.cost_usd, t.cost_usd / nullif(t.solves_with_cost, 0) AS cost_per_solve
+    t.lacks_failures, t.stopped_early, t.cost_usd, t.cost_per_solve
 FROM totals t
 LEFT JOIN coverage c ON c.run = t.run AND (c.model IS NOT DISTINCT FROM t.model) AND c.place = 1

@@ -190,7 +190,7 @@ impl Derivation {
         let mut saw = Vec::new();
         if agent.may_have_seen(&examination.failures) {
             let texts = self.tasks.texts(instance_id.unwrap_or_default())?;
-            saw = agent.saw(&examination.failures, graded.as_ref(), texts.test_patch.as_deref());
+            saw = agent.saw(&examination.failures, graded.as_ref(), texts.test_patch.as_deref(), log.as_ref());
         }
 
         let is_listless = task.is_none() && graded.as_ref().is_none_or(|graded| graded.task.is_none());

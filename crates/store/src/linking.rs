@@ -51,6 +51,8 @@ pub(crate) struct Evidence {
     run_has_no_other_patch: bool,
     is_named_for_run: bool,
     has_same_model: bool,
+    /// How many folders their paths have in common.
+    shared_folders: usize,
 }
 
 impl Evidence {
@@ -166,6 +168,7 @@ impl<'a> Linker<'a> {
                 .model
                 .zip(labels.model.as_deref())
                 .is_some_and(|(its, other)| is_same_model(its, other)),
+            shared_folders: path.components().zip(run_folder.components()).take_while(|(a, b)| a == b).count(),
         };
         let is_of_run = self.is_run_given || evidence.in_run_folder || evidence.is_named_for_run;
         match evidence.patch {

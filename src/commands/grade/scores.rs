@@ -10,7 +10,7 @@ use testsift_analysis::scores::{Caveat, Score};
 use testsift_analysis::systems::OutOf;
 
 use crate::args::StoreArg;
-use crate::output::{Format, Printer, count, note, print_records, terminal_width, thousands, warn};
+use crate::output::{Format, Printer, count, dollars, note, print_records, terminal_width, thousands, warn};
 
 /// From this width on, the model has a column of its own.
 const WIDE: usize = 110;
@@ -45,6 +45,8 @@ fn print_table(format: Format, scores: &[Score]) -> Result<()> {
         ("missing", any(|score| score.missing.unwrap_or(0))),
         ("empty", any(|score| score.empty)),
         ("errors", any(|score| score.errors)),
+        ("stopped", any(|score| score.stopped_early.unwrap_or(0))),
+        ("per solve", scores.iter().any(|score| score.cost_per_solve.is_some())),
     ];
     let columns: Vec<_> = shown.into_iter().filter_map(|(name, shown)| shown.then_some(name)).collect();
 
@@ -69,6 +71,8 @@ fn print_table(format: Format, scores: &[Score]) -> Result<()> {
             "missing": score.missing,
             "empty": score.empty,
             "errors": score.errors,
+            "stopped": score.stopped_early,
+            "per solve": score.cost_per_solve.map(dollars),
         }))?;
     }
     printer.finish()?;
@@ -138,6 +142,8 @@ fn key(scores: &[Score], columns: &[&str]) -> String {
         ("missing", missing),
         ("empty", "empty patches".to_owned()),
         ("errors", "the tests did not get to run".to_owned()),
+        ("stopped", "the agent ran out of time or budget, crashed or lost its model".to_owned()),
+        ("per solve", "the cost of all attempts over the number resolved, where costs are known".to_owned()),
     ];
     let meanings = meanings.iter().filter(|(column, _)| columns.contains(column));
     meanings.fold(denominator(out_of, datasets), |key, (column, meaning)| format!("{key} {column}: {meaning}."))

@@ -9,6 +9,7 @@ use testsift_store::DatasetInfo;
 
 use super::{GRADER, Run, Submission};
 use crate::environments::UnlikeVersion;
+use crate::terms::Term;
 
 pub(super) const FILE: &str = "manifest.json";
 
@@ -18,18 +19,23 @@ pub(super) fn is_in(folder: &Path) -> bool {
     manifest.is_some_and(|manifest| manifest.get("testsift_version").is_some())
 }
 
-pub(super) fn manifest(datasets: &[DatasetInfo], runs: &[Run<'_>], unlike: &[UnlikeVersion]) -> Value {
+pub(super) fn manifest(
+    datasets: &[DatasetInfo],
+    runs: &[Run<'_>],
+    unlike: &[UnlikeVersion],
+    conditions: &[BTreeMap<&str, Term>],
+) -> Value {
     json!({
         "schema_version": 1,
         "testsift_version": env!("CARGO_PKG_VERSION"),
         "grader": GRADER,
         "datasets": datasets,
-        "runs": runs.iter().map(terms).collect::<Vec<_>>(),
+        "runs": runs.iter().zip(conditions).map(|(run, conditions)| terms(run, conditions)).collect::<Vec<_>>(),
         "versions_that_differ": unlike,
     })
 }
 
-fn terms(run: &Run<'_>) -> Value {
+fn terms(run: &Run<'_>, conditions: &BTreeMap<&str, Term>) -> Value {
     let tally = |value: fn(&Submission) -> Option<String>| {
         let mut attempts = BTreeMap::<_, u64>::new();
         for value in run.attempts.iter().filter_map(value) {
@@ -48,5 +54,6 @@ fn terms(run: &Run<'_>) -> Value {
         "graded_by_testsift_alone": run.attempts.iter().filter(|attempt| attempt.is_ours_alone()).count(),
         "python_versions": tally(|attempt| attempt.python_version.clone()),
         "runner_versions": tally(runner),
+        "conditions": conditions,
     })
 }

@@ -122,7 +122,9 @@ pub fn write(session: &Session, scores: &[Score], folder: &Path) -> Result<Writt
     // The manifest goes first: it is what allows a second try after a failure midway.
     let manifest = folder.join(manifest::FILE);
     let unlike = crate::environments::unlike_versions(session, runs.iter().map(|run| &run.score.name))?;
-    write_json(&manifest, &manifest::manifest(session.snapshot().datasets(), &runs, &unlike))?;
+    let sizes: Vec<_> = runs.iter().map(|run| (&run.score.name, run.score.attempts)).collect();
+    let conditions = crate::terms::of_runs(session, &sizes)?;
+    write_json(&manifest, &manifest::manifest(session.snapshot().datasets(), &runs, &unlike, &conditions))?;
     write_reports(session, &runs, folder)?;
     for (run, file) in runs.iter().filter_map(|run| Some((run, run.summary.as_ref()?))) {
         write_json(&folder.join(file), &summary::summary(&run.attempts, run.dataset))?;

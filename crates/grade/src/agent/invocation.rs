@@ -1,5 +1,6 @@
 //! What each program in an agent's command line is, as far as tests go.
 
+use super::script::Script;
 use super::shell::{self, SimpleCommand};
 
 /// A shell inside a shell inside a shell is followed, and no deeper.
@@ -58,8 +59,10 @@ const IDLE_OPTIONS: &[&str] = &[
 pub(super) enum Invocation {
     /// A test runner, with the arguments that may choose its tests.
     Runner(Vec<String>),
-    /// Other code that may run tests: a file, or a script that the command line holds.
-    Program { file: Option<String>, code: String },
+    /// Another program or script, by its path.
+    Program(String),
+    /// Code that the command line holds, as after `python -c`.
+    Code(Script),
     /// It prints these files.
     Viewer(Vec<String>),
     /// It writes this text, or a program's output, to a file.
@@ -121,7 +124,7 @@ fn of_program(words: &[String], input: &str) -> Option<Invocation> {
     let mut rest = arguments;
     while let Some((word, after)) = rest.split_first() {
         rest = match word.as_str() {
-            "-c" | "-e" => return Some(Invocation::Program { file: None, code: after.first()?.clone() }),
+            "-c" | "-e" => return Some(Invocation::Code(Script::of(after.first()?))),
             "--test" => return Some(Invocation::Runner(Vec::new())),
             "-W" | "-X" => after.get(1..)?,
             _ if word.starts_with('-') => after,
@@ -131,7 +134,7 @@ fn of_program(words: &[String], input: &str) -> Option<Invocation> {
             }
         };
     }
-    (!input.is_empty()).then(|| Invocation::Program { file: None, code: input.to_owned() })
+    (!input.is_empty()).then(|| Invocation::Code(Script::of(input)))
 }
 
 /// For a program, a script or a Python module.
@@ -158,8 +161,7 @@ fn of_file(path: &str, arguments: &[String]) -> Option<Invocation> {
     } else if VIEWERS.contains(&name) {
         return Some(Invocation::Viewer(arguments.to_vec()));
     } else {
-        return (!INERT.contains(&name))
-            .then(|| Invocation::Program { file: Some(path.to_owned()), code: String::new() });
+        return (!INERT.contains(&name)).then(|| Invocation::Program(path.to_owned()));
     };
     let is_idle = arguments.iter().any(|word| IDLE_OPTIONS.contains(&word.as_str()));
     (!is_idle).then(|| Invocation::Runner(chosen.to_vec()))

@@ -28,11 +28,22 @@ impl Saw {
     }
 }
 
+/// What is known of the patch that brings a task's graded tests.
+#[derive(Debug, Clone, Copy)]
+pub enum TestPatch<'p, 'a> {
+    /// The dataset gives it.
+    Known(&'p Patch<'a>),
+    /// Neither the dataset nor the log shows one.
+    None,
+    /// There may be one.
+    Unknown,
+}
+
 /// Whether the test with this id was there for the agent to run. None if nothing tells.
 ///
-/// It was not if the task's `test_patch` brings its name or its parameters. A FAIL_TO_PASS test mostly comes with that
-/// patch or with data in it, and a test in no list may be hidden from the agent altogether.
-pub fn could_have_had(test_id: &str, group: Option<Group>, test_patch: Option<&Patch<'_>>) -> Option<bool> {
+/// It was not if the `test_patch` brings its name or its parameters. A FAIL_TO_PASS test mostly comes with that patch
+/// or with data in it, and a test in no list may be hidden from the agent altogether.
+pub fn could_have_had(test_id: &str, group: Option<Group>, test_patch: TestPatch<'_, '_>) -> Option<bool> {
     let test = TestName::of(test_id);
     let is_new = |patch: &Patch<'_>| {
         let lines = || patch.files().iter().flat_map(|file| file.hunks()).flat_map(|hunk| hunk.lines);
@@ -51,9 +62,9 @@ pub fn could_have_had(test_id: &str, group: Option<Group>, test_patch: Option<&P
         let is_case_file = |path: &&str| !parameters.is_empty() && TestName::of(path).words.contains(&parameters);
         brings(test.last()) || parameters.split('-').any(brings) || patch.paths().iter().any(is_case_file)
     };
-    match (test_patch.map(is_new), group) {
-        (Some(true), _) => Some(false),
-        (Some(false), Some(Group::PassToPass)) => Some(true),
+    match test_patch {
+        TestPatch::Known(patch) if is_new(patch) => Some(false),
+        TestPatch::Known(_) | TestPatch::None if group == Some(Group::PassToPass) => Some(true),
         _ => None,
     }
 }
@@ -89,6 +100,7 @@ impl TestRuns {
 
 /// A result that has lost its file counts if the runner was given just the test's own.
 fn status_of(run: &TestRun, test: &TestName<'_>) -> Option<Status> {
+    let namesakes = run.by_name.get(test.last())?;
     let is_its_file = |path: &String| {
         TestName::of(&format!("{path}::{}", test.last())).is_same_as(&TestName::of(&test.words.join("/")))
     };
@@ -96,7 +108,10 @@ fn status_of(run: &TestRun, test: &TestName<'_>) -> Option<Status> {
         run.invocations.iter().filter_map(|it| if let Invocation::Runner(words) = it { Some(words) } else { None });
     let mut paths = arguments.flatten().filter(|word| word.contains('/')).peekable();
     let ran_its_file = paths.peek().is_some() && paths.all(is_its_file);
-    let mut namesakes = run.results.iter().filter(|(id, _)| id.contains(test.last()));
     let is_it = |id: &str| TestName::of(id).is_same_as(test) || ran_its_file && id == test.last();
-    namesakes.rfind(|(id, _)| is_it(id)).map(|(_, status)| *status)
+    namesakes
+        .iter()
+        .filter_map(|&place| run.results.get_index(place))
+        .rfind(|(id, _)| is_it(id))
+        .map(|(_, status)| *status)
 }

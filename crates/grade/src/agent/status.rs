@@ -30,7 +30,7 @@ const ERRORS: [(AgentStatus, &[&str]); 3] = [
         "apierror", "apiconnection", "apitimeout", "apistatus", "apiresponse", "apiusage", "apioverloaded", "apiprovider",
         "ratelimit", "internalserver", "serviceunavailable", "badgateway", "overloaded", "networkconnection",
         "authentication", "modelnotfound", "modelcredential", "unsupportedmodel", "unsupportedparams", "retryerror",
-        "errorllm", "litellm", "llmtimeout", "llmnoresponse", "badrequesterror", "safetyrefusal", "contentpolicy",
+        "errorcode", "errorllm", "litellm", "llmtimeout", "llmnoresponse", "badrequesterror", "safetyrefusal", "contentpolicy",
     ]),
     (AgentStatus::Timeout, &["timeout", "timedout", "timeexceeded", "timelimit"]),
 ];
@@ -80,6 +80,7 @@ mod tests {
             ("RuntimeError: Agent reached maximum iteration. Current iteration: 100", Budget),
             ("ApiRateLimitError", ApiError),
             ("Timeout", ApiError),
+            ("Error code: 401 - The key is revoked.", ApiError),
             ("APITimeoutError", ApiError),
             ("STATUS$ERROR_LLM_OUT_OF_CREDITS", ApiError),
             ("NonZeroAgentExitCodeError", Crash),

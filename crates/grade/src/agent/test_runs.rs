@@ -5,21 +5,10 @@ use indexmap::IndexMap;
 use testsift_parse::{Log, Reader, Status};
 
 use super::invocation::{Invocation, file_name, invocations};
+use super::script::Script;
 use super::selection::{TestName, may_choose};
 use super::{Command, Trajectory};
 
-/// What a script holds if it runs tests that it need not name.
-const CALLS_OF_RUNNERS: [&str; 9] = [
-    "pytest.main",
-    "\"pytest\"",
-    "'pytest'",
-    "runtests",
-    "run_tests(",
-    "get_runner",
-    ".test(",
-    ".discover(",
-    "loadTestsFromName",
-];
 /// The endings of files that hold an earlier run's output.
 const LOGS: [&str; 4] = [".log", ".out", ".txt", ".xml"];
 
@@ -32,10 +21,14 @@ pub struct TestRun {
     pub runs_tests: bool,
     /// Each test that its output names, with its outcome.
     pub results: IndexMap<String, Status>,
-    /// Whether those are all the tests that it ran.
+    /// The same for the runs that those tests started.
+    pub nested_results: IndexMap<String, Status>,
+    /// Whether `results` has all the tests that it ran.
     pub(super) names_all: bool,
     /// Whether its output shows that some test ran.
     pub(super) shows_tests: bool,
+    /// The places in `results`, by the last word of each id.
+    pub(super) by_name: HashMap<String, Vec<usize>>,
     pub(super) invocations: Vec<Invocation>,
 }
 
@@ -44,7 +37,7 @@ pub struct TestRun {
 pub struct TestRuns {
     pub(super) runs: Vec<TestRun>,
     /// All that the agent wrote to each file, by the file's name.
-    written: HashMap<String, String>,
+    written: HashMap<String, Script>,
     pub(super) hides_commands: bool,
 }
 
@@ -86,7 +79,7 @@ impl TestRuns {
     }
 
     fn write(&mut self, path: &str, text: &str) {
-        self.written.entry(file_name(path).to_owned()).or_default().extend([text, "\n"]);
+        self.written.entry(file_name(path).to_owned()).or_default().add(text, path.ends_with(".sh"));
     }
 
     /// The commands that start a test runner, in order.
@@ -96,20 +89,12 @@ impl TestRuns {
 
     /// Whether `run` may have run `test` without naming it.
     pub(super) fn may_hide(&self, run: &TestRun, test: &TestName<'_>) -> bool {
-        let names_it = |code: &str| {
-            let is_telling = |word: &&&str| word.len() > "tests".len() && word.to_lowercase().contains("test");
-            test.words.iter().filter(is_telling).any(|word| code.contains(word))
-        };
-        let may_run = |code: &str| names_it(code) || CALLS_OF_RUNNERS.iter().any(|call| code.contains(call));
         let may_hide = |invocation: &Invocation| match invocation {
             Invocation::Runner(arguments) => may_choose(arguments, test),
-            Invocation::Program { file: None, code } => may_run(code),
-            Invocation::Program { file: Some(file), .. } => match self.written.get(file_name(file)) {
+            Invocation::Code(script) => script.may_run(test),
+            Invocation::Program(file) => match self.written.get(file_name(file)) {
                 _ if test.words.contains(&TestName::of(file).last()) && file.contains("test") => true,
-                Some(code) if file.ends_with(".sh") => {
-                    invocations(code).iter().any(|it| matches!(it, Invocation::Runner(_)))
-                }
-                Some(code) => may_run(code),
+                Some(script) => script.may_run(test),
                 None => (run.runs_tests || file_name(file).contains("test")) && !file_name(file).starts_with("test_"),
             },
             Invocation::Viewer(_) | Invocation::Writer { .. } => false,
@@ -121,11 +106,22 @@ impl TestRuns {
 impl TestRun {
     fn new(command: usize, invocations: Vec<Invocation>) -> Self {
         let runs_tests = invocations.iter().any(|it| matches!(it, Invocation::Runner(_)));
-        Self { command, runs_tests, results: IndexMap::new(), names_all: false, shows_tests: false, invocations }
+        Self {
+            command,
+            runs_tests,
+            results: IndexMap::new(),
+            nested_results: IndexMap::new(),
+            names_all: false,
+            shows_tests: false,
+            by_name: HashMap::default(),
+            invocations,
+        }
     }
 
     fn runs_code(&self) -> bool {
-        self.invocations.iter().any(|it| matches!(it, Invocation::Runner(_) | Invocation::Program { .. }))
+        self.invocations
+            .iter()
+            .any(|it| matches!(it, Invocation::Runner(_) | Invocation::Program(_) | Invocation::Code(_)))
     }
 
     /// Whether its output holds a log that it did not write, as with `pytest; cat before.log`.
@@ -150,9 +146,13 @@ impl TestRun {
             let Ok(log) = Log::decode(piece.as_bytes()) else { continue };
             let fragment = reader.read_fragment(&log);
             self.results.extend(fragment.tests.iter().map(|test| (test.id.to_owned(), test.status)));
+            self.nested_results.extend(fragment.nested.iter().map(|test| (test.id.to_owned(), test.status)));
             self.runs_tests |= fragment.shows_runner;
             self.shows_tests |= fragment.shows_tests;
             self.names_all = last == 0 && (fragment.names_all || is_missing_runner(log.text())) && self.has_one_run();
+        }
+        for (place, id) in self.results.keys().enumerate() {
+            self.by_name.entry(TestName::of(id).last().to_owned()).or_default().push(place);
         }
     }
 

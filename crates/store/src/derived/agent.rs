@@ -22,12 +22,13 @@ table! {
 }
 
 table! {
-    pub(crate) AgentResultsTable, |(slot, number, step, test_id, status): (i64, u32, u32, &str, Status)| {
+    pub(crate) AgentResultsTable, |(slot, number, step, test_id, status, nested): (i64, u32, u32, &str, Status, bool)| {
         slot: i64 = slot,
         number: u32 = number,
         step: u32 = step,
         test_id: Repeated = test_id,
         status: Word = status.as_str(),
+        nested: bool = nested,
     }
 }
 
@@ -60,8 +61,10 @@ impl AgentTables {
         for ((place, command), number) in work.trajectory.iter().flat_map(|it| &it.commands).enumerate().zip(1..) {
             let run = runs.next_if(|run| run.command == place);
             self.commands.push((slot, number, command, run.is_some()))?;
-            for (test_id, &status) in run.iter().flat_map(|run| &run.results) {
-                self.results.push((slot, number, command.step, test_id, status))?;
+            for (results, nested) in run.iter().flat_map(|run| [(&run.results, false), (&run.nested_results, true)]) {
+                for (test_id, &status) in results {
+                    self.results.push((slot, number, command.step, test_id, status, nested))?;
+                }
             }
         }
         Ok(())
