@@ -7,19 +7,25 @@
 //!
 //! [`Rules`] and [`signature`] sort failures into categories and clusters, and [`patch_digest`]
 //! tells which attempts tried the same patch. [`examine`] sets the failures against the parsed [`Patch`], for the
-//! blame and the [`Diagnosis`]. Nothing here does I/O.
+//! blame and the [`Diagnosis`]. [`TaskTexts`] says whether a task asks for more than it states. Nothing here does I/O.
 
 mod absence;
+mod blame_reason;
 mod breakage;
 mod cause;
 mod check;
 mod decision;
+mod diagnosis;
 mod disagreement;
 pub mod earned;
 mod evidence;
 mod examine;
+mod fairness;
 mod forged;
+mod image;
 mod matcher;
+mod missing;
+mod missing_output;
 mod moved;
 mod name;
 mod official_line;
@@ -41,6 +47,7 @@ mod volatile;
 
 pub use check::{Caveat, Check};
 pub use examine::{Circumstances, Examination, Examined, examine};
+pub use fairness::TaskTexts;
 pub use matcher::Matcher;
 pub use patch::{EMPTY_PATCH, FileChange, FileDiff, Hunk, Patch, Role, patch_digest, patched_files};
 pub use published::{Mishap, Record, Statuses};

@@ -1,6 +1,6 @@
 //! The class of an unresolved attempt in the SWE-bench paper.
 
-use testsift_parse::Reading;
+use testsift_parse::{FailureKind, Reading};
 
 use crate::check::NameState;
 use crate::evidence::stopped_at_failure;
@@ -17,6 +17,23 @@ impl ListScore {
     pub(crate) fn of(checks: &[Check<'_>]) -> Self {
         let saturating = |count| u32::try_from(count).unwrap_or(u32::MAX);
         Self { passed: saturating(checks.iter().filter(|check| check.ok).count()), total: saturating(checks.len()) }
+    }
+
+    /// Where every test has to pass, each that passed or failed stands for a FAIL_TO_PASS name.
+    ///
+    /// None if some were never reached, since a share of the others would be too high.
+    pub(crate) fn without_lists(text: &str, reading: &Reading<'_>) -> Option<Self> {
+        let of_kind = |kind| reading.failures.iter().filter(|failure| failure.kind == kind).count();
+        if !reading.completed || of_kind(FailureKind::Collection) > 0 || stopped_at_failure(text, reading) {
+            return None;
+        }
+        let named = |state| reading.tests.iter().filter(|test| NameState::of(test) == state).count();
+        let (passes, failures) = (named(NameState::Passed), named(NameState::Failed));
+        let passed = if reading.hides_passes { passes.max(reading.counted_passes as usize) } else { passes };
+        // A runner's count may hold subtests, and tries that it then repeated.
+        let counted = (reading.counted_failures as usize).saturating_sub(of_kind(FailureKind::Retry));
+        let failed = if failures == 0 || reading.unread_failures.is_some() { failures.max(counted) } else { failures };
+        Some(Self { passed: passed.try_into().ok()?, total: (passed + failed).try_into().ok()? })
     }
 }
 

@@ -3,12 +3,15 @@
 //! Models miscount the lines of their hunks, so the counts are not trusted: headers are told by their shape.
 
 mod hunk;
+mod overlap;
 mod role;
 
 use testsift_parse::Frame;
 
 pub use self::hunk::Hunk;
+pub(crate) use self::overlap::{Overlap, is_code};
 pub use self::role::Role;
+use crate::fairness::words;
 
 /// The digest of a patch that changes nothing.
 pub const EMPTY_PATCH: &str = "empty";
@@ -78,6 +81,24 @@ impl<'a> FileDiff<'a> {
         [self.new, self.old].contains(&Some(path))
     }
 
+    /// Whether it creates the file, or renames it.
+    pub(crate) fn has_new_path(&self) -> bool {
+        self.new.is_some() && self.new != self.old
+    }
+
+    /// The lines that it adds, without their signs.
+    pub(crate) fn added_lines(&self) -> impl Iterator<Item = &'a str> {
+        self.hunks().flat_map(|hunk| hunk.lines).filter_map(|line| line.strip_prefix('+'))
+    }
+
+    /// What it shows of the file as it was: its context, the lines that it removes, and the text after each `@@`.
+    pub(crate) fn old_lines(&self) -> impl Iterator<Item = &'a str> {
+        self.hunks().flat_map(|hunk| {
+            let heading = hunk.header.splitn(3, "@@").nth(2);
+            heading.into_iter().chain(hunk.lines.iter().filter_map(|line| line.strip_prefix([' ', '-'])))
+        })
+    }
+
     /// Java and Go give only the end of a path, and a checkout in an unknown place gives more than all of it.
     fn holds(&self, frame: &Frame<'_>) -> bool {
         let ends_with = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|start| start.ends_with('/'));
@@ -91,6 +112,11 @@ impl<'a> Patch<'a> {
     /// Reads a unified diff, and whatever a model wrote around it.
     pub fn parse(text: &'a str) -> Self {
         Self { text, files: file_diffs(text) }
+    }
+
+    /// The text that it was read from.
+    pub fn text(&self) -> &'a str {
+        self.text
     }
 
     /// Whether the text is blank.
@@ -176,7 +202,7 @@ impl<'a> Patch<'a> {
     /// Whether a line that it adds or removes has this word.
     pub(crate) fn mentions(&self, word: &str) -> bool {
         let changed = self.files.iter().flat_map(|file| &file.lines).filter(|line| line.starts_with(['+', '-']));
-        changed.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_')).any(|its| its == word)
+        changed.filter(|line| line.contains(word)).flat_map(|line| words(line)).any(|its| its == word)
     }
 }
 

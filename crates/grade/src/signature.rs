@@ -1,20 +1,29 @@
 //! What like failures have in common.
 
+mod cut;
+
 use testsift_parse::Raised;
 
+pub(crate) use self::cut::complete_cut_messages;
 use crate::Examined;
+use crate::missing::{Missing, is_in_path};
 
 /// Like failures start alike, and a message may be megabytes of data.
 const MAX_MESSAGE: usize = 120;
 /// What pytest ends a message with when it does not fit the terminal.
 const CUT: &str = "...";
+/// A cut message with fewer letters than this says nothing, and is the same as any other such.
+const SHORTEST_STEM: usize = 3;
+/// What these quote is a module, a class or a name, which tells one fault from another.
+const ABOUT_NAMES: [&str; 5] =
+    ["ImportError", "ModuleNotFoundError", "AttributeError", "NameError", "UnboundLocalError"];
 const TEMPORARY: [&str; 5] = ["/tmp/", "/var/tmp/", "/var/folders/", "/private/var/", "/private/tmp/"];
 
 /// Appends the failure's signature to `out`: its exception, and its message with the particulars masked.
 ///
 /// Quoted strings become `<str>`, numbers `<num>`, addresses `<addr>` and temporary paths `<tmp>`, so
-/// `KeyError: 'price'` and `KeyError: 'name'` are both `KeyError: <str>`. Nothing is appended for a
-/// failure that the log says nothing about.
+/// `KeyError: 'price'` and `KeyError: 'name'` are both `KeyError: <str>`. The name of what is missing is kept, as in
+/// `No module named 'yaml'`. Nothing is appended for a failure that the log says nothing about.
 pub fn signature(raised: &Raised<'_>, out: &mut String) {
     signature_at(raised, None, out);
 }
@@ -23,16 +32,17 @@ pub fn signature(raised: &Raised<'_>, out: &mut String) {
 /// takes its place: `AssertionError at: assert total(<str>) == <num>`.
 pub(crate) fn signature_at(raised: &Raised<'_>, source: Option<&str>, out: &mut String) {
     let (start, said) = (out.len(), message(raised).unwrap_or_default().trim());
+    let said = if said.strip_suffix(CUT).is_some_and(|stem| stem.len() < SHORTEST_STEM) { CUT } else { said };
     if let Some(exception) = raised.exception {
         out.extend([exception, if said.is_empty() { "" } else { ": " }]);
     }
     let masked_from = out.len();
-    mask(said, out);
+    mask(without_file(said), raised.exception.is_some_and(|class| ABOUT_NAMES.contains(&class)), out);
     // `KeyError: <str>` has said what it can.
     let is_assertion = raised.exception.is_none_or(|class| class.contains("Assert") || class == "Error");
     let shape = source.filter(|_| is_assertion && says_nothing(&out[masked_from..]) || said.is_empty()).map(|source| {
         let mut shape = String::new();
-        mask(source, &mut shape);
+        mask(source, false, &mut shape);
         shape
     });
     // Of a statement on several lines, Python shows only the first or the last.
@@ -45,11 +55,24 @@ pub(crate) fn signature_at(raised: &Raised<'_>, source: Option<&str>, out: &mut 
     }
 }
 
-fn mask(mut rest: &str, out: &mut String) {
+/// Drops the file from `cannot import name 'tax' from 'shop' (/testbed/shop.py)`, since each harness has its own.
+fn without_file(message: &str) -> &str {
+    let before = message.split_once(" (/").map(|(before, _)| before);
+    before.filter(|before| before.starts_with("cannot import name ")).unwrap_or(message)
+}
+
+/// Whether a quoted string, which may be cut, holds one name or path.
+fn is_name(quoted: &str) -> bool {
+    let inside = quoted.strip_prefix('\'').map(|rest| rest.strip_suffix('\'').unwrap_or(rest));
+    inside.is_some_and(|name| !name.starts_with('/') && name.chars().all(is_in_path))
+}
+
+fn mask(mut rest: &str, keeps_names: bool, out: &mut String) {
     let limit = out.len() + MAX_MESSAGE;
     while !rest.is_empty() && out.len() < limit {
         let (mask, length) = token(rest);
         let (text, after) = rest.split_at(length);
+        let mask = mask.filter(|_| !(is_name(text) && (keeps_names || Missing::is_announced_by(out))));
         out.push_str(mask.unwrap_or_else(|| &text[..text.floor_char_boundary(limit - out.len())]));
         rest = after;
     }
@@ -114,7 +137,7 @@ fn token(text: &str) -> (Option<&'static str>, usize) {
 }
 
 /// To the closing quote, or to the end of a message that was cut before it.
-fn quoted_len(bytes: &[u8]) -> usize {
+pub(crate) fn quoted_len(bytes: &[u8]) -> usize {
     let mut at = 1;
     while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(bytes[0], b'\\', rest)) {
         if bytes[at + found] == bytes[0] {
@@ -155,7 +178,7 @@ mod tests {
     #[test]
     fn particulars_are_masked_and_words_are_kept() {
         for (message, masked) in [
-            ("'Cart' object has no attribute \"it's\"", "<str> object has no attribute <str>"),
+            ("'Cart' object has no price \"it's\"", "<str> object has no price <str>"),
             ("can't add b'\\'' to float64", "can't add <str> to float64"),
             ("assert -1.5e-07 == 12", "assert <num> == <num>"),
             ("<Cart object at 0x7f3a2c> is not None", "<Cart object at <addr>> is not None"),
@@ -164,6 +187,21 @@ mod tests {
         ] {
             assert_eq!(of(Some("Error"), message), format!("Error: {masked}"));
         }
+    }
+
+    #[test]
+    fn the_name_of_what_is_missing_is_kept() {
+        for (class, message) in [
+            ("ModuleNotFoundError", "No module named 'shop.tax2'"),
+            ("AttributeError", "'NoneType' object has no attribute 'tax'"),
+            ("NameError", "name 'ta..."),
+            ("TypeError", "total() got an unexpected keyword argument 'tax'"),
+            ("Error", "Cannot find module './tax'"),
+        ] {
+            assert_eq!(of(Some(class), message), format!("{class}: {message}"));
+        }
+        let import = "cannot import name 'tax' from 'shop'";
+        assert_eq!(of(Some("ImportError"), &format!("{import} (/app/shop.py)")), format!("ImportError: {import}"));
     }
 
     #[test]

@@ -177,6 +177,10 @@ pub enum Blame {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Diagnosis {
+    /// Only tests that are known to be flaky failed. One attempt alone never shows this.
+    FlakyTest,
+    /// The tests fail for want of a name, a package or a phrase that gold introduces and the statement never gives.
+    NeedsUnstatedName,
     /// The blame lies with the environment or the dataset.
     NotThePatch,
     /// It is empty.
@@ -197,6 +201,14 @@ pub enum Diagnosis {
     EditsElsewhere,
     /// The tests fail as they do under the baseline. One attempt alone never shows this.
     NoEffect,
+    /// It fixes nothing, and breaks a PASS_TO_PASS test.
+    MakesWorse,
+    /// It touches some of gold's hunks, and not all.
+    MissesPartOfGold,
+    /// It touches one of gold's source files, and none of gold's hunks.
+    EditsOtherLines,
+    /// The tests look for a file that was never made.
+    MissingOutput,
     /// The tests ran, and what it computes is not what they ask for.
     WrongResult,
     /// None of those can be told.

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
 use testsift_grade::swebench::Parser;
 use testsift_grade::{
-    Blame, Cause, CheckStatus, Circumstances, DecidedBy, Diagnosis, Listed, Outcome, Patch, Task, Verdict, examine,
+    Blame, Cause, CheckStatus, Circumstances, DecidedBy, Diagnosis, Listed, Outcome, Patch, Task, TaskTexts, Verdict, examine,
 };
 
 use crate::log::Source;
@@ -62,15 +62,17 @@ pub(crate) fn grade<'py>(
 ) -> PyResult<Bound<'py, PyAny>> {
     let (py, source, cells) = (log.py(), Source::of(log)?, task::cells(row)?);
     let graded = py.detach(|| {
-        let gold = cells.get("patch").and_then(|gold| gold.as_str()).map(str::to_owned);
-        let (reader, (task, doubts)) = (reader(framework, &grammars)?, task::read(cells)?);
+        let (reader, (row, doubts)) = (reader(framework, &grammars)?, task::read(cells)?);
+        let (statement, task, cells) = (row.statement(), row.task, row.row);
+        let text = |column| cells.get(column)?.as_str().filter(|text: &&str| !text.trim().is_empty());
+        let texts = TaskTexts { statement: statement.as_deref(), gold: text("patch"), test_patch: text("test_patch") };
         // A log that cannot be read is data, and raises nothing.
         let log = source.decode().ok();
         let reading = log.as_ref().map(|log| reader.read(log)).unwrap_or_default();
         let verdict = testsift_grade::grade(&task, log.as_ref(), &reading);
         let examination = verdict.cause.map(|_| {
-            let (patch, gold) = (patch.map(Patch::parse), gold.as_deref().map(testsift_grade::patched_files));
-            let circumstances = Circumstances { task: Some(&task), patch: patch.as_ref(), gold_files: gold.as_deref() };
+            let (patch, gold) = (patch.map(Patch::parse), texts.gold.map(testsift_grade::patched_files));
+            let circumstances = Circumstances { task: Some(&task), patch: patch.as_ref(), gold_files: gold.as_deref(), texts };
             examine(log.as_ref(), &reading, Some(&verdict), circumstances)
         });
         let (blame, diagnosis) =

@@ -3,7 +3,6 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyFloat, PyInt, PyString};
 use serde_json::{Map, Value};
-use testsift_grade::Task;
 use testsift_store::TaskRow;
 
 use crate::errors::DatasetError;
@@ -41,8 +40,8 @@ fn scalar(value: &Bound<'_, PyAny>) -> PyResult<Value> {
 }
 
 /// The task, and what may not be meant in it.
-pub(crate) fn read(cells: Map<String, Value>) -> PyResult<(Task, Vec<&'static str>)> {
-    TaskRow::read(cells).map(|(row, doubts)| (row.task, doubts)).map_err(|error| match error {
+pub(crate) fn read(cells: Map<String, Value>) -> PyResult<(TaskRow, Vec<&'static str>)> {
+    TaskRow::read(cells).map_err(|error| match error {
         testsift_store::DatasetError::Cell { column, problem, .. } => {
             DatasetError::new_err(format!("the task's {column}: {problem}"))
         }

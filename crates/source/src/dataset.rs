@@ -19,6 +19,7 @@ mod names;
 mod repository;
 mod row;
 mod saved;
+mod statement;
 #[cfg(test)]
 mod tests;
 mod yaml;

@@ -17,7 +17,7 @@ use testsift_source::{DatasetFiles, digest64};
 
 pub use self::dataset::DatasetInfo;
 use self::dataset::DatasetWriter;
-pub(crate) use self::dataset::{ExpectedTable, FOLDER, StoredDataset};
+pub(crate) use self::dataset::{ExpectedTable, FOLDER, RowsTable, StoredDataset};
 pub(crate) use self::merged::{GoldFilesTable, TasksTable};
 pub use self::task_reader::{TaskReader, Tasks};
 use crate::Store;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use testsift_grade::swebench::{Parser, parser_for};
 use testsift_grade::{
-    Case, Circumstances, Conflict, EMPTY_PATCH, Examination, Output, Patch, Required, Rules, Task, Verdict, examine,
+    Case, Circumstances, Conflict, EMPTY_PATCH, Examination, Output, Patch, Required, Rules, Task, TaskTexts, Verdict,
+    examine,
 };
 use testsift_parse::{Log, Package, Reader, Reading, decode_text, packages, seed};
 use testsift_source::{Attempt, Lists, Parts, Phase, Published, TestOutput};
@@ -160,25 +161,31 @@ impl Derivation {
         let (digest, gold) = (patch.map(Patch::digest), entry.and_then(|entry| entry.gold.as_deref()));
         let patch_kind = PatchKind::of(digest.as_deref(), gold);
         let patch_digest = digest.or_else(|| digest_of_phase(labels.phase?, gold));
+        let phase = labels.phase.unwrap_or_else(|| self.phases.of(&labels.run, labels.model.as_deref()));
 
         let output = unless_it_panics(|| attempt.parts.test_output(&self.reader)).flatten();
         let text = RunText::of(input, output.as_ref());
         let (log, mut problem) = text.decode(attempt);
         let conflict = output.as_ref().and_then(|output| output.conflict);
-        let read_and_grade = |log| {
+        let read_and_grade = |log| -> Result<_> {
             let reading = Option::map(log, |log| text.read(&self.reader, log)).unwrap_or_default();
             let output = log.map_or_else(|| without_log(attempt), |log| Output::Read(log, &reading));
             let graded = self.grade(attempt, task.clone(), output, conflict, patch_kind);
             let task = graded.as_ref().and_then(|graded| graded.task.as_deref());
             let verdict = graded.as_ref().map(|graded| &graded.verdict);
-            let examination = examine(log, &reading, verdict, Circumstances { task, patch, gold_files });
-            (log.map(|log| packages(log, &reading)).unwrap_or_default(), examination, reading, graded)
+            let wanted = instance_id.filter(|_| verdict.is_some_and(|it| Circumstances::needs_texts(&reading, it)));
+            let texts = wanted.map(|id| self.tasks.texts(id)).transpose()?;
+            let texts = texts.as_deref().map(|texts| texts.borrowed()).unwrap_or_default();
+            // Only a candidate had to go by the statement.
+            let texts = TaskTexts { statement: texts.statement.filter(|_| phase == Phase::Candidate), ..texts };
+            let examination = examine(log, &reading, verdict, Circumstances { task, patch, gold_files, texts });
+            Ok((log.map(|log| packages(log, &reading)).unwrap_or_default(), examination, reading, graded))
         };
         let (packages, examination, mut reading, graded) = unless_it_panics(|| read_and_grade(log.as_ref()))
             .unwrap_or_else(|| {
                 problem = Some("testsift failed on it, which is a bug; please report it with this log".to_owned());
                 read_and_grade(None)
-            });
+            })?;
         reading.runs = text.marked_runs.unwrap_or(reading.runs);
 
         let is_listless = task.is_none() && graded.as_ref().is_none_or(|graded| graded.task.is_none());
@@ -188,7 +195,7 @@ impl Derivation {
             problem,
             files: output.as_ref().map(|output| output.files(&attempt.path)).unwrap_or_default(),
             task_digest: entry.map(|entry| entry.digest),
-            phase: labels.phase.unwrap_or_else(|| self.phases.of(&labels.run, labels.model.as_deref())),
+            phase,
             published: attempt.valid_published(),
             patch,
             gold_files,

@@ -3,6 +3,7 @@
 mod attempts;
 mod circumstances;
 mod failures;
+mod patches;
 mod results;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,6 +15,7 @@ pub(crate) use self::attempts::AttemptsTable;
 use self::circumstances::{Environment, is_project};
 pub(crate) use self::circumstances::{PackagesTable, PatchFilesTable};
 pub(crate) use self::failures::{FailuresTable, FramesTable};
+pub(crate) use self::patches::PatchesTable;
 pub(crate) use self::results::{ChecksTable, IdPatternsTable, ResultsTable};
 use crate::derivation::{Derivation, Derived};
 use crate::error::Result;
@@ -43,6 +45,7 @@ pub(crate) struct LayerWriter {
     frames: FramesTable,
     checks: ChecksTable,
     patch_files: PatchFilesTable,
+    patches: PatchesTable,
     packages: PackagesTable,
     id_patterns: IdPatternsTable,
     scratch: String,
@@ -71,6 +74,7 @@ impl LayerWriter {
             frames: FramesTable::new()?,
             checks: ChecksTable::new()?,
             patch_files: PatchFilesTable::new()?,
+            patches: PatchesTable::new()?,
             packages: PackagesTable::new()?,
             id_patterns: IdPatternsTable::new()?,
             scratch: String::new(),
@@ -78,7 +82,10 @@ impl LayerWriter {
     }
 
     pub(crate) fn bytes_written(&self) -> usize {
-        [&*self.results, &self.failures, &self.frames, &self.checks].map(TableWriter::bytes_written).iter().sum()
+        [&*self.results, &self.failures, &self.frames, &self.checks, &self.patches]
+            .map(TableWriter::bytes_written)
+            .iter()
+            .sum()
     }
 
     /// Adds the rows of the attempt at this row of its segment.
@@ -116,6 +123,7 @@ impl LayerWriter {
                 self.checks.extend(&rows.collect::<Vec<_>>())?;
             }
         }
+        derived.patch.map_or(Ok(()), |patch| self.patches.push((slot, patch.text())))?;
         for change in derived.patch.iter().flat_map(|patch| patch.changes()) {
             self.patch_files.push((slot, &change, derived.gold_files.map(|gold| gold.contains(&change.path))))?;
         }
@@ -142,6 +150,7 @@ impl LayerWriter {
             (Stored::Frames, self.frames.finish_unless_empty()?),
             (Stored::Checks, self.checks.finish_unless_empty()?),
             (Stored::PatchFiles, self.patch_files.finish_unless_empty()?),
+            (Stored::Patches, self.patches.finish_unless_empty()?),
             (Stored::Packages, self.packages.finish_unless_empty()?),
             (Stored::IdPatterns, self.id_patterns.finish_unless_empty()?),
         ];

@@ -9,10 +9,10 @@ use arrow::datatypes::{Field, Schema, SchemaRef};
 use strum::VariantArray;
 use testsift_source::digest64;
 
-use crate::catalog::{ExpectedTable, GoldFilesTable, TasksTable};
+use crate::catalog::{ExpectedTable, GoldFilesTable, RowsTable, TasksTable};
 use crate::derived::{
     AttemptsTable, ChecksTable, FailuresTable, FramesTable, IdPatternsTable, PackagesTable, PatchFilesTable,
-    ResultsTable,
+    PatchesTable, ResultsTable,
 };
 use crate::table::Declared;
 
@@ -42,6 +42,12 @@ pub enum Stored {
     Packages,
     /// One row per test whose id has a part that may vary between runs.
     IdPatterns,
+    /// The file of [`Self::Tasks`] again, for the columns that the store keeps there for itself.
+    TaskNotes,
+    /// One row per row of a dataset, with its problem statement and patches.
+    DatasetRows,
+    /// One row per attempt whose patch is known.
+    Patches,
 }
 
 impl Stored {
@@ -55,8 +61,14 @@ impl Stored {
 
     /// The columns of such a file. One that an earlier release wrote may lack those that can be null.
     pub fn schema(self) -> SchemaRef {
-        let columns = self.columns().into_iter().filter(|column| !is_hidden(&column.name));
-        let fields = columns.map(|column| Field::new(column.name, column.data_type, column.nullable));
+        let is_shown = |name: &str| match self {
+            Self::TaskNotes => is_hidden(name) || name == "instance_id",
+            _ => !is_hidden(name),
+        };
+        // The datasets of earlier releases lack even columns that are now never null.
+        let may_lack = matches!(self, Self::TaskNotes | Self::DatasetRows);
+        let columns = self.columns().into_iter().filter(|column| is_shown(&column.name));
+        let fields = columns.map(|column| Field::new(column.name, column.data_type, column.nullable || may_lack));
         Arc::new(Schema::new(fields.collect::<Vec<_>>()))
     }
 
@@ -66,7 +78,9 @@ impl Stored {
             Self::Results => ResultsTable::columns(),
             Self::Failures => FailuresTable::columns(),
             Self::Checks => ChecksTable::columns(),
-            Self::Tasks => TasksTable::columns(),
+            Self::Tasks | Self::TaskNotes => TasksTable::columns(),
+            Self::DatasetRows => RowsTable::columns(),
+            Self::Patches => PatchesTable::columns(),
             Self::Expected => ExpectedTable::columns(),
             Self::Frames => FramesTable::columns(),
             Self::PatchFiles => PatchFilesTable::columns(),

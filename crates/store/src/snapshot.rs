@@ -95,7 +95,8 @@ impl Snapshot {
     fn stored_files(&self, stored: Stored) -> Vec<&StoredFile> {
         let catalog = &self.manifest.catalog;
         let mut files: Vec<_> = match stored {
-            Stored::Tasks => catalog.tasks.iter().collect(),
+            Stored::Tasks | Stored::TaskNotes => catalog.tasks.iter().collect(),
+            Stored::DatasetRows => catalog.datasets.iter().map(|dataset| &dataset.rows).collect(),
             Stored::GoldFiles => catalog.gold_files.iter().collect(),
             Stored::Expected => catalog.datasets.iter().map(|dataset| &dataset.lists).collect(),
             _ => self.manifest.layers().filter_map(|layer| layer.files.get(stored.name())).collect(),

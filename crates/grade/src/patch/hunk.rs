@@ -1,5 +1,7 @@
 //! The hunks of one file's diff.
 
+use std::ops::RangeInclusive;
+
 use nom::bytes::complete::tag;
 use nom::character::complete::u32 as number;
 use nom::combinator::opt;
@@ -50,6 +52,27 @@ fn counted_length(header: &str, body: &[&str]) -> Option<usize> {
 impl<'a> Hunk<'_, 'a> {
     pub(super) fn count(&self, sign: char) -> u32 {
         self.lines.iter().filter(|line| line.starts_with(sign)).count().try_into().unwrap_or(u32::MAX)
+    }
+
+    fn old_start(&self) -> Option<u32> {
+        preceded(tag::<_, _, ()>("@@ -"), number).parse(self.header).ok().map(|(_, start)| start)
+    }
+
+    /// The lines of the old file that it covers, with its context and the place just after that.
+    pub(super) fn old_span(&self) -> Option<RangeInclusive<u32>> {
+        let (start, length) =
+            (self.old_start()?, self.lines.iter().filter(|line| !line.starts_with(['+', '\\'])).count());
+        Some(start..=start.saturating_add(length.try_into().ok()?))
+    }
+
+    /// The lines of the old file that it removes, or before which it adds one.
+    pub(super) fn changed_places(&self) -> Option<Vec<u32>> {
+        let (mut at, mut places) = (self.old_start()?, Vec::new());
+        for line in self.lines {
+            places.extend(line.starts_with(['+', '-']).then_some(at));
+            at = at.saturating_add((!line.starts_with(['+', '\\'])).into());
+        }
+        Some(places)
     }
 
     /// The lines that the new file has: each with its number by the header, whether it is added, and its text.

@@ -42,6 +42,11 @@ pub(super) fn read(root: &Path, tasks: &[PathBuf]) -> Result<Content, DatasetErr
         if !cells.contains_key("patch") && solution.is_file() {
             cells.insert("patch".to_owned(), testsift_parse::decode_text(&file::bytes(&solution)?).0.into());
         }
+        let instruction = task.join("instruction.md");
+        if !cells.contains_key("problem_statement") && instruction.is_file() {
+            let text = testsift_parse::decode_text(&file::bytes(&instruction)?).0.into();
+            cells.insert("problem_statement".to_owned(), text);
+        }
         content.add_row(task.display().to_string(), cells)?;
     }
     if listless == tasks.len() {

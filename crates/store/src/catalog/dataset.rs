@@ -7,11 +7,11 @@ use arrow::array::Int64Array;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use testsift_grade::{FileChange, Group, Listed, Patch, patched_files};
+use testsift_grade::{FileChange, Group, Listed, Patch, TaskTexts, patched_files};
 use testsift_source::{DatasetFiles, ListDigests, TaskRow, digest64};
 
 use super::task_reader::ListReader;
-use super::texts::{self, Texts};
+use super::texts::Texts;
 use crate::error::{Result, StoreError};
 use crate::id::FileId;
 use crate::manifest::{NewFile, Rows, StoredFile};
@@ -77,7 +77,7 @@ pub(crate) struct StoredDataset {
 }
 
 table! {
-    RowsTable, |(slot, number, row, summary, texts): (i64, usize, &str, &str, Texts<&str>)| {
+    pub(crate) RowsTable, |(slot, number, row, summary, texts): (i64, usize, &str, &str, Texts<&str>)| {
         slot: i64 = slot,
         // In its file, from 1.
         number: i64 = number as i64,
@@ -119,6 +119,10 @@ pub(super) struct Summary {
     /// The digests of its texts.
     #[serde(default)]
     pub(super) texts: Texts<i64>,
+    /// What its tests need and its statement never gives, one per line.
+    pub(super) unstated_names: Option<String>,
+    /// A line of gold's, if its statement holds the fix.
+    pub(super) given_fix: Option<String>,
     /// Each cell as text, or none if it is null or too long.
     pub(super) cells: IndexMap<String, Option<String>>,
     pub(super) long_columns: Vec<String>,
@@ -169,15 +173,17 @@ impl Summary {
             gold_files: gold.iter().flat_map(Patch::changes).map(gold_file).collect(),
             test_files: text("test_patch").map(|patch| patched_files(patch).join("\n")),
             texts: texts.digests(),
+            unstated_names: Some(TaskTexts::from(texts).unstated_names().join("\n")).filter(|names| !names.is_empty()),
+            given_fix: TaskTexts::from(texts).given_fix(),
             cells: row.iter().map(|(column, cell)| (column.clone(), spelled(cell))).collect(),
             long_columns: row.iter().filter(|(_, cell)| is_long(cell)).map(|(column, _)| column.clone()).collect(),
         }
     }
 }
 
-fn texts_of(row: &TaskRow) -> Texts<&str> {
-    let text = |column| row.row.get(column)?.as_str().filter(|text| !text.trim().is_empty());
-    Texts::from_array(texts::COLUMNS.map(text))
+fn texts_of<'r>(row: &'r TaskRow, statement: Option<&'r str>) -> Texts<&'r str> {
+    let text = |column| row.row.get(column)?.as_str().filter(|text: &&str| !text.trim().is_empty());
+    Texts { statement, gold: text("patch"), test_patch: text("test_patch") }
 }
 
 /// Builds a dataset's two files in memory, a task at a time.
@@ -203,12 +209,17 @@ impl DatasetWriter {
             self.lists
                 .extend(&names.iter().map(|listed| (slot, row.task.instance_id(), listed)).collect::<Vec<_>>())?;
         }
-        let summary = Summary::of(&row, lists.unwrap_or_else(|| ListDigests::of(&row.task)), texts_of(&row));
+        let statement = row.statement();
+        let summary = Summary::of(
+            &row,
+            lists.unwrap_or_else(|| ListDigests::of(&row.task)),
+            texts_of(&row, statement.as_deref()),
+        );
         // Emptied and not removed, so that the columns keep their order.
         GROUPS.iter().for_each(|group| _ = row.row.get_mut(group.as_str()).map(Value::take));
         let cells = serde_json::to_string(&row.row).map_err(StoreError::internal)?;
         let summary = serde_json::to_string(&summary).map_err(StoreError::internal)?;
-        self.rows.push((slot, row.number, &cells, &summary, texts_of(&row)))
+        self.rows.push((slot, row.number, &cells, &summary, texts_of(&row, statement.as_deref())))
     }
 
     pub(super) fn finish(self, info: DatasetInfo) -> Result<(StoredDataset, Vec<NewFile>)> {

@@ -48,6 +48,8 @@ table! {
         testsift_statement_slot: Option<i64> = task.text(|texts| texts.statement).map(|(slot, _)| slot),
         testsift_gold_slot: Option<i64> = task.text(|texts| texts.gold).map(|(slot, _)| slot),
         testsift_test_patch_slot: Option<i64> = task.text(|texts| texts.test_patch).map(|(slot, _)| slot),
+        testsift_unstated_names: Option<&str> = task.stated().and_then(|row| row.unstated_names.as_deref()),
+        testsift_given_fix: Option<&str> = task.stated().and_then(|row| row.given_fix.as_deref()),
     }
 }
 
@@ -73,6 +75,11 @@ impl Definitions {
 
     fn cell<'a>(&'a self, of: impl Fn(&'a Summary) -> &'a Option<String>) -> Option<&'a str> {
         self.all().find_map(|row| of(&row.summary).as_deref())
+    }
+
+    /// The row that gives the problem statement.
+    fn stated(&self) -> Option<&Summary> {
+        self.all().map(|row| &row.summary).find(|row| row.texts.statement.is_some())
     }
 
     /// The slot of the first row that has a text, and the text's digest.

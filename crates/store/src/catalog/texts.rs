@@ -1,6 +1,7 @@
 //! The long cells of a task that attempts are set against: its problem statement, gold patch and test patch.
 
 use serde::{Deserialize, Serialize};
+use testsift_grade::TaskTexts;
 use testsift_source::digest64;
 
 /// Their columns in a dataset's `rows` file.
@@ -31,6 +32,19 @@ impl<T> Texts<T> {
 
     pub(super) fn into_array(self) -> [Option<T>; 3] {
         [self.statement, self.gold, self.test_patch]
+    }
+}
+
+impl Texts<String> {
+    pub(crate) fn borrowed(&self) -> TaskTexts<'_> {
+        let Self { statement, gold, test_patch } = self;
+        TaskTexts { statement: statement.as_deref(), gold: gold.as_deref(), test_patch: test_patch.as_deref() }
+    }
+}
+
+impl<'t> From<Texts<&'t str>> for TaskTexts<'t> {
+    fn from(Texts { statement, gold, test_patch }: Texts<&'t str>) -> Self {
+        Self { statement, gold, test_patch }
     }
 }
 

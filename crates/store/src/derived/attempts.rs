@@ -87,6 +87,10 @@ table! {
         // Of the first deciding failure.
         exception: Option<&str> = derived.examination.failures.iter().find(|it| it.deciding).and_then(|it| it.raised.exception),
         breakage: Option<i64> = derived.examination.breakage,
+        blame_reason: Option<&str> = derived.examination.blame_reason.as_deref().map(excerpt),
+        diagnosis_detail: Option<&str> = derived.examination.diagnosis_detail.as_deref().map(excerpt),
+        unstated_name: Option<&str> = derived.examination.unstated_name.as_deref().map(excerpt),
+        sole_failures: Option<u32> = derived.examination.sole_failures,
         line: Option<u32> = derived.verdict().and_then(|verdict| verdict.line),
         evidence: Option<&str> = derived.verdict().and_then(|verdict| verdict.evidence).map(excerpt),
         f2p_passed: Option<u32> = with_counts(derived).map(|verdict| verdict.f2p_passed),
