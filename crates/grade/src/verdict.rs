@@ -43,7 +43,7 @@ pub struct Verdict<'a> {
     pub evidence: Option<&'a str>,
     /// What speaks against its passes, as a clause for the user.
     pub contradiction: Option<&'a str>,
-    /// How many FAIL_TO_PASS names are ok.
+    /// How many FAIL_TO_PASS names are ok. Where every test has to pass, each stands for one.
     pub f2p_passed: u32,
     /// How many FAIL_TO_PASS names there are.
     pub f2p_total: u32,
@@ -162,6 +162,11 @@ impl<'r, 'a> Case<'r, 'a> {
         let (cause, line) = (explanation.map(|it| it.cause), explanation.and_then(|it| it.line));
         let (f2p, p2p) =
             checks.split_at(names.partition_point(|listed| listed.group == Group::FailToPass).min(checks.len()));
+        let to_fix = match (self.required, self.output) {
+            (Required::All, Output::Read(log, reading)) => ListScore::without_lists(log.text(), reading),
+            _ => None,
+        };
+        let to_fix = to_fix.unwrap_or_else(|| ListScore::of(f2p));
         let mut verdict = Verdict {
             resolved,
             decided_by,
@@ -182,8 +187,8 @@ impl<'r, 'a> Case<'r, 'a> {
             line,
             evidence: line.zip(self.log()).and_then(|(line, log)| line_text(log.text(), line)),
             contradiction: showing.contradiction,
-            f2p_passed: ListScore::of(f2p).passed,
-            f2p_total: ListScore::of(f2p).total,
+            f2p_passed: to_fix.passed,
+            f2p_total: to_fix.total,
             p2p_passed: ListScore::of(p2p).passed,
             p2p_total: ListScore::of(p2p).total,
             checks,
