@@ -75,7 +75,8 @@ fn with_string_views(schema: &Schema) -> SchemaRef {
 /// It only has to tell the small side of a join, which is held in memory, from the large one.
 fn estimated_rows(kind: Stored, files: &[ObjectMeta]) -> usize {
     let bytes_per_row = match kind {
-        Stored::Attempts | Stored::Tasks => 60,
+        Stored::DatasetRows | Stored::Patches => 500,
+        Stored::Attempts | Stored::Tasks | Stored::TaskNotes => 60,
         Stored::Failures | Stored::PatchFiles | Stored::GoldFiles => 15,
         _ => 2,
     };

@@ -37,6 +37,8 @@ const PUBLIC: &[(&str, &str)] = views![
     "patch_files",
     "gold_files",
     "packages",
+    "task_texts",
+    "patches",
 ];
 
 /// Steps that other views and the commands share. They may change.
@@ -54,6 +56,7 @@ const INTERNAL: &[(&str, &str)] = views![
     "rerun_groups",
     "rerun_tests",
     "scored_attempts",
+    "statement_faults",
     "volatile_names",
     "whole_signatures",
 ];
@@ -73,10 +76,12 @@ const STEPS: &[(&str, &str)] = views!["steps/" =>
     "order_suspects",
     "flip_examples",
     "volatile_ids",
+    "known_flaky",
+    "flaky_attempts",
 ];
 
 /// Pieces of SQL that several views and analyses use.
-const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "clusters", "decided_by", "made_up", "order_search", "steady_status", "transition",];
+const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "blame_reason", "clusters", "decided_by", "made_up", "order_search", "steady_status", "transition",];
 
 /// A table or view that users can query.
 #[derive(Debug, Clone, Copy)]
