@@ -1,7 +1,7 @@
 //! The one colour and pattern that each outcome, cause and diagnosis has, on every page and in every figure.
 
 /// Within a column, in the order of a stacked bar. The last stands for any other value.
-pub(crate) const FILLS: [(&str, &str, &str); 43] = [
+pub(crate) const FILLS: [(&str, &str, &str); 49] = [
     ("outcome", "resolved", "#58b896"),
     ("outcome", "partially_resolved", "#c4e4b4"),
     ("outcome", "no_op", "#dfe3e8"),
@@ -33,6 +33,10 @@ pub(crate) const FILLS: [(&str, &str, &str); 43] = [
     ("cause", "no_lists", "#bfd8cf"),
     ("cause", "no_fail_to_pass", "#d8c8d8"),
     ("diagnosis", "wrong_result", "#f5b5ae"),
+    ("diagnosis", "missing_output", "#e8e2d0"),
+    ("diagnosis", "edits_other_lines", "#f4ef9f"),
+    ("diagnosis", "misses_part_of_gold", "#bfd8cf"),
+    ("diagnosis", "makes_worse", "#e0b98f"),
     ("diagnosis", "no_effect", "#d2c2ae"),
     ("diagnosis", "edits_elsewhere", "#d9dd7c"),
     ("diagnosis", "partial_fix", "#c4e4b4"),
@@ -43,6 +47,8 @@ pub(crate) const FILLS: [(&str, &str, &str); 43] = [
     ("diagnosis", "not_applied", "#cfbdf0"),
     ("diagnosis", "no_patch", "#dfe3e8"),
     ("diagnosis", "not_the_patch", "#8fd8d8"),
+    ("diagnosis", "needs_unstated_name", "#d8c8d8"),
+    ("diagnosis", "flaky_test", "#c5cfe0"),
     ("diagnosis", "unknown", "#aeb7c2"),
     ("", "", "#c9ced6"),
 ];
