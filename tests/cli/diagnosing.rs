@@ -8,7 +8,7 @@ use crate::sandbox::{Sandbox, pick};
 const SUMMARY: &str = "=========================== short test summary info";
 
 /// A pytest log in which each failed test raises `error` on line 1 of `file`, which reads `source`.
-fn raising(tests: &str, file: &str, source: &str, error: &str) -> String {
+pub(crate) fn raising(tests: &str, file: &str, source: &str, error: &str) -> String {
     let report = |test: &str| {
         let error = error.replace('\n', "\nE   ");
         format!(
@@ -23,7 +23,7 @@ fn raising(tests: &str, file: &str, source: &str, error: &str) -> String {
 }
 
 /// A pytest log in which `t.py` does not load.
-fn not_loading(error: &str) -> String {
+pub(crate) fn not_loading(error: &str) -> String {
     let opening = timeout().split("\nTimeout").next().unwrap().to_owned();
     format!(
         "{opening}collected 0 items / 1 error\n\n{:=^80}\n{:_^80}\nt.py:1: in <module>\n    import shop\n\
@@ -45,6 +45,8 @@ fn each_way_of_failing_has_its_diagnosis() {
         ("no_effect", "x", wrong("0")),
         ("wrong_result", "x", wrong("2")),
         ("edits_elsewhere", "x", wrong("2")),
+        ("makes_worse", "x", pytest("a! b! c!")),
+        ("missing_output", "x", raising("a! b! c", "t.py", "open(out)", "FileNotFoundError: No such file: '/app/out'")),
         ("partial_fix", "x", pytest("a b! c")),
         ("breaks_others", "x", pytest("a b c!")),
         ("raises_in_patch", "tax = rates[0]", raising("a! b c", "/testbed/shop.py", "tax = rates[0]", "KeyError: 0")),
@@ -58,7 +60,7 @@ fn each_way_of_failing_has_its_diagnosis() {
     sandbox.write("logs/edits_elsewhere/model/shop-1/patch.diff", diff("cart.py", "x") + &diff("tests/t.py", "y"));
     ingest(&sandbox);
 
-    assert_eq!(sandbox.csv("SELECT count(*) FROM verdicts WHERE diagnosis = run"), ["11"]);
+    assert_eq!(sandbox.csv("SELECT count(*) FROM verdicts WHERE diagnosis = run"), ["13"]);
     assert!(sandbox.ok(&["failures"]).contains("no_effect=1"));
     assert_eq!(
         sandbox.csv("SELECT file, added, removed, hunks, role, in_gold FROM patch_files WHERE run LIKE 'e%' OR run = 'hangs' ORDER BY 1"),
@@ -112,15 +114,88 @@ fn a_message_that_was_cut_joins_the_cluster_of_its_only_whole_form() {
     let sandbox = Sandbox::new();
     let messages =
         ["pkg_res...", "pkg_resources is de...", "pkg_resources is deprecated", "can...", "cannot add", "can be"];
-    for (run, message) in messages.iter().enumerate() {
+    let forked = ["no su...", "no such t...", "no such tax", "no such table"];
+    for (run, message) in messages.iter().chain(&forked).enumerate() {
         sandbox.attempt(&format!("run-{run}"), "shop-1", "x", &pytest("a! b c").replace("too late", message));
     }
     ingest(&sandbox);
 
     assert_eq!(
         sandbox.csv("SELECT substr(signature, 13), attempts FROM clusters ORDER BY 1"),
-        ["can be,1", "can...,1", "cannot add,1", "pkg_resources is deprecated,3"]
+        [
+            "can be,1",
+            "can...,1",
+            "cannot add,1",
+            "no such t...,2",
+            "no such table,1",
+            "no such tax,1",
+            "pkg_resources is deprecated,3"
+        ]
     );
+}
+
+#[test]
+fn one_message_that_a_log_cuts_in_several_places_has_one_signature() {
+    let sandbox = Sandbox::new();
+    let cuts = ["...", "n...", "no tax for b..."];
+    let log = cuts.iter().fold(pytest("a! b! c!"), |log, cut| log.replacen("too late", cut, 1));
+    sandbox.attempt("night", "shop-1", "x", &log);
+    ingest(&sandbox);
+
+    assert_eq!(sandbox.csv("SELECT DISTINCT signature FROM failures"), ["ValueError: no tax for b..."]);
+}
+
+#[test]
+fn a_patch_is_set_against_the_hunks_in_which_gold_changes_code() {
+    let sandbox = Sandbox::new();
+    let edits = |lines: &[(u32, &str)]| {
+        let hunks = lines.iter().map(|(at, new)| format!("@@ -{at},2 +{at},3 @@\n a()\n+{new}\n b()\n"));
+        format!("--- a/shop.py\n+++ b/shop.py\n{}", hunks.collect::<String>())
+    };
+    for (run, patch) in [
+        ("edits_other_lines", edits(&[(1, "x()"), (70, "x()")])),
+        ("misses_part_of_gold", edits(&[(41, "x()")])),
+        ("wrong_result", edits(&[(40, "x()"), (90, "x()")])),
+    ] {
+        sandbox.attempt(run, "shop-1", "x", &pytest("a! b! c"));
+        sandbox.write(&format!("logs/{run}/model/shop-1/patch.diff"), patch);
+    }
+    let mut row = task("shop-1", "a b", "c");
+    row["patch"] = edits(&[(1, "import tax"), (20, "# Taxed."), (40, "tax.add()"), (90, "tax.round()")]).into();
+    sandbox.ingest_with(&[row]);
+
+    assert_eq!(
+        sandbox.csv("SELECT diagnosis_detail FROM verdicts WHERE diagnosis = run ORDER BY run"),
+        [
+            "gold changes shop.py:41",
+            "\"it touches 1 of 2, and not the one at shop.py:91\"",
+            "it changes the same places as gold"
+        ]
+    );
+}
+
+#[test]
+fn without_lists_the_tests_of_a_complete_run_are_counted() {
+    let sandbox = Sandbox::new();
+    for (task, log) in [
+        ("a", pytest("a b c! d~")),
+        ("b", raising("a b!", "t.py", "assert out.exists()", "AssertionError: assert False")),
+        ("c", pytest("a b")),
+        ("d", pytest("a b! c").split("t.py::c").next().unwrap().to_owned()),
+    ] {
+        let trial = format!("logs/job/{task}__x");
+        sandbox.write(&format!("{trial}/verifier/test-stdout.txt"), log);
+        sandbox.write(&format!("{trial}/verifier/reward.txt"), if task == "c" { "1" } else { "0" });
+        sandbox.write(&format!("{trial}/result.json"), json!({"task_name": task, "trial_name": "x"}).to_string());
+    }
+    sandbox.ingest_with(&[]);
+
+    assert_eq!(
+        sandbox.csv("SELECT f2p_passed, f2p_total, diagnosis FROM verdicts ORDER BY instance_id"),
+        ["2,3,partial_fix", "1,2,missing_output", "2,2,", "0,0,wrong_result"]
+    );
+    let shown = sandbox.ok(&["explain", "a"]);
+    assert!(shown.contains("Tests:     2 of 3 passed") && !shown.contains("FAIL_TO_PASS"), "{shown}");
 }
 
 #[test]

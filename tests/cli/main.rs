@@ -7,6 +7,7 @@ mod deriving;
 mod diagnosing;
 mod evaluation;
 mod explaining;
+mod fairness;
 mod flipping;
 mod harnesses;
 mod ingest;

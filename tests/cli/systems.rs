@@ -142,7 +142,7 @@ fn task_scores_count_candidates_and_tell_tasks_that_all_patches_fail_alike() {
     sandbox.ok(&["ingest", "logs"]);
 
     assert_eq!(
-        sandbox.csv("SELECT * EXCLUDE (undecided) FROM task_scores ORDER BY 1"),
+        sandbox.csv("SELECT * EXCLUDE (undecided, broken) FROM task_scores ORDER BY 1"),
         ["shop-1,2,1,0.5,2,false", "shop-2,3,0,0.0,2,true", "shop-3,1,0,0.0,1,false", "shop-4,2,0,0.0,2,false"]
     );
 }

@@ -13,7 +13,7 @@
 -- * exception
 -- * message
 -- * signature: As in `failures`, but one that pytest cut at the terminal's edge takes the longest form that the store
---   has of it, unless it could go on in two ways.
+--   has of it. If it could go on in two ways, it takes the longest cut form that leaves both open.
 -- * category
 -- * location
 -- * line: The line of the log that shows the exception, from 1.

@@ -9,6 +9,7 @@
 -- * exception: The class without its module. Null where the log cuts or omits it.
 -- * message: The first line of the exception's message.
 -- * signature: The failure with strings, numbers, addresses and temporary paths masked, so that like ones are equal.
+--   The name of a missing module, attribute or keyword is kept.
 --   Where that leaves nothing, as in a bare `AssertionError`, it has the shape of the source line.
 -- * category: The first failure rule that matches, such as `assertion`, `import` or `network`.
 -- * location: The innermost frame in the project, as `path:line`, relative to the repository's root.

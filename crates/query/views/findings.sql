@@ -3,11 +3,12 @@
 -- `testsift audit --help` says what each kind means.
 --
 -- * kind: Of a dataset: `docstring_name`, `truncated_name`, `junk_name`, `volatile_name`, `name_in_both_lists`,
---   `no_fail_to_pass`, `no_pass_to_pass`, `outsize_fail_to_pass`, `shared_name`, `unlisted_pass`, `patches_fail_alike`.
+--   `no_fail_to_pass`, `no_pass_to_pass`, `outsize_fail_to_pass`, `shared_name`, `unlisted_pass`, `patches_fail_alike`,
+--   `needs_unstated_name`, `statement_gives_fix`.
 --   Of an attempt: `fails_under_gold`, `missing_under_gold`, `gold_does_not_run`, `passes_without_fix`,
 --   `tally_disagrees`, `forged_output`, `patch_touches_tests`, `patch_touches_runner`.
 -- * instance_id
--- * name: The listed name, the unlisted test, or the file that a patch touches.
+-- * name: The listed name, the unlisted test, the name that is not stated, or the file that a patch touches.
 -- * detail: The name's list, or what was seen.
 -- * attempt_id: The attempt that shows it. Null for a fault of the dataset.
 -- * run
@@ -66,6 +67,8 @@ of_datasets AS (
     SELECT 'patches_fail_alike', instance_id, NULL, CAST(patches AS TEXT) || ' patches'
     FROM task_scores
     WHERE fail_alike
+    UNION ALL
+    SELECT kind, instance_id, name, detail FROM statement_faults
     UNION ALL
     SELECT 'shared_name', instance_id, name, 'stands for ' || CAST(max(matches) AS TEXT) || ' tests'
     FROM checks

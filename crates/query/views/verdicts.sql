@@ -4,7 +4,8 @@
 -- like environment. A run that breaks down as every gold run does is the environment's fault. Tests that fail exactly
 -- as they do under gold are the dataset's. Where gold is resolved, a candidate's unexplained crash is the patch's.
 -- Where three different patches fail to load, or break the same PASS_TO_PASS tests, in the same way, and no attempt
--- does better, it is the environment's. A log that does not tell what became of the tests takes no part in this.
+-- does better, it is the environment's. Where only tests that are known to be flaky fail, it is the dataset's. A log
+-- that does not tell what became of the tests takes no part in this.
 --
 -- * attempt_id
 -- * run
@@ -25,16 +26,20 @@
 -- * blame: Null if resolved, else `patch`, `environment`, `dataset` or `unknown`.
 -- * line: The line of the log that shows the cause, from 1.
 -- * evidence: The text of that line.
--- * f2p_passed: How many FAIL_TO_PASS names are ok.
+-- * f2p_passed: How many FAIL_TO_PASS names are ok. Where a harness has no lists, each test that passed or failed in a
+--   complete run counts as one.
 -- * f2p_total: How many there are.
 -- * p2p_passed: How many PASS_TO_PASS names are ok.
 -- * p2p_total: How many there are.
 -- * swebench_applied: The official `patch_successfully_applied`: whether that grader accepted the log at all.
 -- * lists_from: Where the two lists came from: `dataset`, `report.json` or `none`.
--- * diagnosis: Null if resolved, else the first of `not_the_patch`, `no_patch`, `not_applied`, `does_not_load`, `hangs`,
---   `raises_in_patch`, `breaks_others`, `partial_fix`, `edits_elsewhere`, `no_effect`, `wrong_result` and `unknown`.
+-- * diagnosis: Null if resolved, else the first of `flaky_test`, `needs_unstated_name`, `not_the_patch`, `no_patch`,
+--   `not_applied`, `does_not_load`, `hangs`, `raises_in_patch`, `breaks_others`, `partial_fix`, `edits_elsewhere`,
+--   `no_effect`, `makes_worse`, `misses_part_of_gold`, `edits_other_lines`, `missing_output`, `wrong_result` and `unknown`.
 -- * decided_by: Who says whether it is resolved: `log` (its own evidence), `harness` (the verdict that was published)
 --   or `swebench` (the official grader). Null if it is undecided.
+-- * blame_reason: Why the blame is not the patch's, in words. Null where it is.
+-- * diagnosis_detail: Where gold differs, for a diagnosis that sets the patch against gold's files or hunks.
 WITH shared_breakages AS (
     SELECT instance_id, breakage FROM stored.attempts
     WHERE breakage IS NOT NULL
@@ -68,7 +73,8 @@ against_gold AS (
             WHEN l.gold_resolved AND a.cause NOT IN ('timeout', 'out_of_memory') THEN 'patch'
             ELSE a.blame
         END AS weighed_blame,
-        a.f2p_passed + a.p2p_passed + CAST(a.outcome <> 'not_run' AS INT) >= l.reach AS none_does_better
+        a.f2p_passed + a.p2p_passed + CAST(a.outcome <> 'not_run' AS INT) >= l.reach AS none_does_better,
+        NOT l.gold_resolved AND a.p2p_passed >= l.p2p_passed AS gold_breaks_as_many
     FROM like_attempts l
     RIGHT JOIN stored.attempts a ON a.instance_id = l.instance_id AND coalesce(a.environment, 0) = l.environment
     WHERE a.lists_from IS NOT NULL
@@ -76,23 +82,36 @@ against_gold AS (
 against_others AS (
     SELECT
         a.*,
+        f.slot IS NOT NULL AS is_flaky,
         CASE
+            WHEN f.slot IS NOT NULL THEN 'dataset'
             WHEN s.breakage IS NOT NULL AND a.none_does_better AND a.weighed_blame <> 'dataset' THEN 'environment'
             ELSE a.weighed_blame
         END AS final_blame
     FROM shared_breakages s
     RIGHT JOIN against_gold a ON a.instance_id = s.instance_id AND a.breakage = s.breakage
+    LEFT JOIN flaky_attempts f ON f.slot = a.slot
 )
 SELECT
     a.attempt_id, a.run, a.model, a.instance_id, a.phase,
     a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause, a.final_blame AS blame,
     a.line, a.evidence, a.f2p_passed, a.f2p_total, a.p2p_passed, a.p2p_total, a.swebench_applied, a.lists_from,
     CASE
+        WHEN a.is_flaky THEN 'flaky_test'
+        WHEN a.diagnosis = 'needs_unstated_name' THEN a.diagnosis
         WHEN a.final_blame IN ('environment', 'dataset') THEN 'not_the_patch'
         WHEN a.phase = 'baseline' AND NOT a.resolved THEN 'no_patch'
-        WHEN a.diagnosis IN ('wrong_result', 'unknown') AND b.way_of_failing IS NOT NULL THEN 'no_effect'
+        WHEN b.way_of_failing IS NOT NULL AND a.diagnosis IN (
+            'partial_fix', 'makes_worse', 'misses_part_of_gold', 'edits_other_lines', 'missing_output', 'wrong_result', 'unknown'
+        ) THEN 'no_effect'
+        WHEN a.diagnosis = 'makes_worse' AND a.gold_breaks_as_many THEN 'wrong_result'
         ELSE a.diagnosis
     END AS diagnosis,
-    {rules/decided_by.sql} AS decided_by
+    {rules/decided_by.sql} AS decided_by,
+    {rules/blame_reason.sql} AS blame_reason,
+    CASE
+        WHEN a.final_blame NOT IN ('environment', 'dataset') AND (b.way_of_failing IS NULL OR a.diagnosis = 'edits_elsewhere')
+            THEN a.diagnosis_detail
+    END AS diagnosis_detail
 FROM baseline_ways b
 RIGHT JOIN against_others a ON a.instance_id = b.instance_id AND a.way_of_failing = b.way_of_failing

@@ -83,15 +83,19 @@ fn print_verdict(evidence: &Evidence<'_>, flaky: usize, limits: Limits, store: &
         field("Problem", &format!("the runner counted passing tests without naming them; run it with {flag}"))?;
     }
     if let Some(blame) = &attempt.blame {
+        let is_weighed = attempt.blame != attempt.blame_by_log;
         let reason =
-            if attempt.blame == attempt.blame_by_log { "" } else { " (going by the other attempts at this instance)" };
-        field("Blame", &format!("{blame}{reason}"))?;
+            attempt.blame_reason.as_deref().or(is_weighed.then_some("going by the other attempts at this instance"));
+        field("Blame", &reason.map_or(blame.clone(), |reason| format!("{blame} ({reason})")))?;
     }
     if let Some(diagnosis) = &attempt.diagnosis {
-        field(
-            "Diagnosis",
-            &diagnosis_meaning(diagnosis).map_or(diagnosis.clone(), |it| format!("{diagnosis} ({it})")),
-        )?;
+        let said: Vec<_> =
+            diagnosis_meaning(diagnosis).into_iter().chain(attempt.diagnosis_detail.as_deref()).collect();
+        let said = if said.is_empty() { String::new() } else { format!(" ({})", said.join("; ")) };
+        field("Diagnosis", &format!("{diagnosis}{said}"))?;
+    }
+    if let Some((passed, total)) = attempt.counts_without_lists() {
+        field("Tests", &format!("{} of {} passed", thousands(passed), thousands(total)))?;
     }
     evidence.apply_errors().take(limits.failures).try_for_each(|error| field("Reason", error))?;
     let more = evidence.apply_errors().skip(limits.failures).count();
@@ -100,7 +104,9 @@ fn print_verdict(evidence: &Evidence<'_>, flaky: usize, limits: Limits, store: &
     }
     if flaky > 0 {
         let of = count(evidence.unmet().len(), "listed test");
-        field("Flaky", &format!("{flaky} of the {of} that did not pass. To see why:"))?;
+        let is_still_blamed = flaky == evidence.unmet().len() && attempt.blame.as_deref() == Some("patch");
+        let but = if is_still_blamed { ", but not known to fail like this apart from one patch" } else { "" };
+        field("Flaky", &format!("{flaky} of the {of} that did not pass{but}. To see why:"))?;
         // On a line of its own, since wrapping would break it.
         let instance = shell_option("--instance", &printable(instance));
         say(format!("{:LABEL$}testsift flaky {instance}{}", "", store.flag()))?;

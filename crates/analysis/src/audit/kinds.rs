@@ -20,6 +20,8 @@ pub const SECTIONS: &[(&str, &[(&str, &str)])] = &[
     (
         "Medium harm: verdicts may be wrong",
         &[
+            ("needs_unstated_name", "The tests need a name that gold introduces and the statement never gives"),
+            ("statement_gives_fix", "The problem statement holds most of gold's new code"),
             ("patches_fail_alike", "Every patch fails the same tests, so the task may be unfair"),
             ("no_pass_to_pass", "The task has no PASS_TO_PASS name, so a patch may break anything"),
             ("outsize_fail_to_pass", "FAIL_TO_PASS is far longer than usual, as when a file did not load"),

@@ -18,14 +18,15 @@ const OWN_COLUMNS: &str = "
     a.slot, a.attempt_id, a.path, a.run, a.model, a.instance_id, a.problem, a.closing_line, a.published_resolved,
     a.missing_flag, a.forged_line, a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause,
     a.blame AS blame_by_log, a.line, a.evidence, a.f2p_passed, a.f2p_total, a.p2p_passed, a.p2p_total,
-    a.published_disagreement, a.contradiction, {rules/decided_by.sql} AS decided_by";
+    a.published_disagreement, a.contradiction, a.lists_from, {rules/decided_by.sql} AS decided_by";
 
 /// The query for the attempts `a` that meet a condition, each with its verdict if it has one.
 pub(super) fn attempts(condition: &str) -> String {
     let own = with_rules(OWN_COLUMNS);
     format!(
-        "SELECT {own}, v.blame, v.diagnosis FROM stored.attempts a
-        LEFT JOIN (SELECT attempt_id AS graded, blame, diagnosis FROM verdicts) v ON v.graded = a.attempt_id
+        "SELECT {own}, v.blame, v.diagnosis, v.blame_reason, v.diagnosis_detail FROM stored.attempts a
+        LEFT JOIN (SELECT attempt_id AS graded, blame, diagnosis, blame_reason, diagnosis_detail FROM verdicts) v
+            ON v.graded = a.attempt_id
         WHERE {condition}"
     )
 }
@@ -77,6 +78,10 @@ pub struct AttemptVerdict {
     pub f2p_total: Option<u64>,
     pub p2p_passed: Option<u64>,
     pub p2p_total: Option<u64>,
+    #[serde(skip_serializing)]
+    lists_from: Option<String>,
+    pub blame_reason: Option<String>,
+    pub diagnosis_detail: Option<String>,
 }
 
 /// A row of `checks`.
@@ -189,7 +194,12 @@ impl AttemptVerdict {
 
     /// Whether its task lists any test.
     pub fn has_lists(&self) -> bool {
-        self.f2p_total > Some(0) || self.p2p_total > Some(0)
+        self.lists_from.as_deref() != Some("none") && (self.f2p_total > Some(0) || self.p2p_total > Some(0))
+    }
+
+    /// How many tests passed and how many had to, where its harness has no lists and the run was complete.
+    pub fn counts_without_lists(&self) -> Option<(u64, u64)> {
+        self.f2p_passed.zip(self.f2p_total).filter(|&(_, total)| total > 0 && !self.has_lists())
     }
 
     /// Whether the tests ran, so that what they did is the reason for the verdict.

@@ -54,6 +54,7 @@ impl Explanation {
                     .map(Option::unwrap_or_default);
             lines.push(format!("{fixed} of {to_fix} tests to fix pass, and {kept} of {to_keep} that passed before."));
         }
+        lines.extend(attempt.counts_without_lists().map(|(passed, total)| format!("{passed} of {total} tests pass.")));
         lines.extend(self.apply_errors.iter().cloned());
         let is_explained = !self.failures.is_empty() || !self.apply_errors.is_empty();
         lines.extend(self.headline.clone().filter(|_| !is_explained && attempt.cause.is_some()));

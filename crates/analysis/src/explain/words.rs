@@ -46,11 +46,16 @@ pub fn decider(decided_by: &str) -> &'static str {
 /// What a diagnosis means, where its cause does not already say so.
 pub fn diagnosis_meaning(diagnosis: &str) -> Option<&'static str> {
     Some(match diagnosis {
+        "flaky_test" => "another run of the same patch may pass",
         "raises_in_patch" => "a traceback ends on a line that the patch added",
         "breaks_others" => "it fixes what it should, and breaks other tests",
         "partial_fix" => "some of the tests that it should fix pass",
         "edits_elsewhere" => "it touches none of gold's source files",
         "no_effect" => "the tests fail just as they do without it",
+        "makes_worse" => "it fixes nothing, and breaks a test that passed before",
+        "misses_part_of_gold" => "it leaves some of gold's hunks alone",
+        "edits_other_lines" => "it touches gold's files, and none of gold's hunks",
+        "missing_output" => "the tests look for a file that was never made",
         "wrong_result" => "the tests run, and do not get what they ask for",
         _ => return None,
     })
