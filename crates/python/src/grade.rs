@@ -5,7 +5,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
 use testsift_grade::swebench::Parser;
 use testsift_grade::{
-    Blame, Cause, CheckStatus, Circumstances, DecidedBy, Diagnosis, Listed, Outcome, Patch, Task, TaskTexts, Verdict, examine,
+    Blame, Cause, CheckStatus, Circumstances, DecidedBy, Diagnosis, Listed, Outcome, Patch, Task, TaskTexts, Verdict,
+    examine,
 };
 
 use crate::log::Source;
@@ -72,7 +73,8 @@ pub(crate) fn grade<'py>(
         let verdict = testsift_grade::grade(&task, log.as_ref(), &reading);
         let examination = verdict.cause.map(|_| {
             let (patch, gold) = (patch.map(Patch::parse), texts.gold.map(testsift_grade::patched_files));
-            let circumstances = Circumstances { task: Some(&task), patch: patch.as_ref(), gold_files: gold.as_deref(), texts };
+            let circumstances =
+                Circumstances { task: Some(&task), patch: patch.as_ref(), gold_files: gold.as_deref(), texts };
             examine(log.as_ref(), &reading, Some(&verdict), circumstances)
         });
         let (blame, diagnosis) =
