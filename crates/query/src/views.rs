@@ -76,6 +76,7 @@ const STEPS: &[(&str, &str)] = views!["steps/" =>
     "order_suspects",
     "flip_examples",
     "volatile_ids",
+    "unsteady_trials",
     "known_flaky",
     "flaky_attempts",
 ];

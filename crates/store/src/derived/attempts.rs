@@ -91,6 +91,7 @@ table! {
         diagnosis_detail: Option<&str> = derived.examination.diagnosis_detail.as_deref().map(excerpt),
         unstated_name: Option<&str> = derived.examination.unstated_name.as_deref().map(excerpt),
         sole_failures: Option<u32> = derived.examination.sole_failures,
+        trial: Option<i64> = trial(attempt, derived),
         line: Option<u32> = derived.verdict().and_then(|verdict| verdict.line),
         evidence: Option<&str> = derived.verdict().and_then(|verdict| verdict.evidence).map(excerpt),
         f2p_passed: Option<u32> = with_counts(derived).map(|verdict| verdict.f2p_passed),
@@ -103,6 +104,12 @@ table! {
 /// The verdict, unless it is the harness's bare word, which says nothing of how many names pass.
 fn with_counts<'d, 'a>(derived: &'d Derived<'a>) -> Option<&'d Verdict<'a>> {
     derived.verdict().filter(|verdict| verdict.decided_by == Some(DecidedBy::Log) || !verdict.checks.is_empty())
+}
+
+/// A digest of the instance, the phase and a candidate's patch, which all reruns of an attempt share.
+fn trial(attempt: &Attempt, derived: &Derived<'_>) -> Option<i64> {
+    let patch = if derived.phase == Phase::Candidate { derived.patch_digest.as_deref()? } else { "" };
+    Some(digest64([attempt.labels.instance_id.as_deref()?, derived.phase.as_str(), patch].map(str::as_bytes)))
 }
 
 fn log_files(files: &[(u32, String)]) -> Option<String> {
