@@ -3,9 +3,11 @@
 -- It passes and fails in the reruns of one environment: under gold, under two different patches, or, unless it is a
 -- FAIL_TO_PASS test, under a baseline. A store in which no reruns disagree has no result read.
 WITH flipped AS (
-    SELECT a.instance_id, a.phase, a.patch_digest, t.test_id, array_agg(DISTINCT t.exception) FILTER (WHERE t.failed) AS exceptions,
+    SELECT a.instance_id, a.phase, a.patch_key, t.test_id,
+        array_agg(DISTINCT t.exception) FILTER (WHERE t.failed) AS exceptions,
         bool_or(t.test_group = 'FAIL_TO_PASS') AS must_be_fixed
-    FROM rerun_attempts a
+    FROM unsteady_trials u
+    JOIN completed_attempts a ON a.trial = u.trial
     JOIN (
         SELECT slot, test_id, status IN ('passed', 'xfailed', 'xpassed') AS passed, retries > 0 AS failed,
             CAST(NULL AS TEXT) AS exception, CAST(NULL AS TEXT) AS test_group
@@ -15,12 +17,11 @@ WITH flipped AS (
         UNION ALL
         SELECT slot, test_id, false, false, NULL, test_group FROM stored.checks WHERE test_group = 'FAIL_TO_PASS'
     ) t ON t.slot = a.slot
-    WHERE a.unsteady
-    GROUP BY a.rerun_group, a.environment, a.instance_id, a.phase, a.patch_digest, t.test_id
+    GROUP BY a.instance_id, a.phase, a.patch_key, a.environment, t.test_id
     HAVING bool_or(t.passed) AND bool_or(t.failed)
 )
 SELECT instance_id, test_id, flatten(array_agg(exceptions)) AS exceptions
 FROM flipped
 GROUP BY instance_id, test_id
 HAVING bool_or(phase = 'gold' OR phase = 'baseline' AND must_be_fixed IS NOT TRUE)
-    OR min(patch_digest) FILTER (WHERE phase = 'candidate') <> max(patch_digest) FILTER (WHERE phase = 'candidate')
+    OR min(patch_key) FILTER (WHERE phase = 'candidate') <> max(patch_key) FILTER (WHERE phase = 'candidate')
