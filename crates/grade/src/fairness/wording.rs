@@ -69,15 +69,18 @@ pub(super) fn unstated_in(task: &Reference<'_>, message: &str, patch: Option<&Pa
     if NOTHING_CAME.iter().any(|words| first_line.contains(words)) || phrases(task.gold_code()).next().is_none() {
         return None;
     }
-    let added = || patch.into_iter().flat_map(Patch::files).flat_map(FileDiff::added_lines);
-    let (shown, patched) = (Runs::in_lines([message]), Runs::in_lines(added().flat_map(strings)));
+    let shown = Runs::in_lines([message]);
+    let phrase = wanted(task, |run| shown.0.contains(run)).first().map(|&text| text.to_owned())?;
+    let Some(patch) = patch else { return Some(phrase) };
+    // The files that an agent creates are mostly scripts with which it tried things out.
+    let edited = patch.files().iter().filter(|file| !file.has_new_path());
+    let own: Vec<_> = edited.flat_map(FileDiff::added_lines).flat_map(strings).collect();
+    let patched = Runs::in_lines(own.iter().copied());
     let is_quoted = |text: &str| text.trim().contains(' ') && message.contains(text.trim());
     let shows_its_own =
-        !shown.0.is_disjoint(&patched.0) || added().flat_map(strings).flat_map(between_placeholders).any(is_quoted);
-    if patch.is_some() && !shows_its_own {
-        return None;
-    }
-    wanted(task, |run| shown.0.contains(run) && !patched.0.contains(run)).first().map(|&text| text.to_owned())
+        !shown.0.is_disjoint(&patched.0) || own.into_iter().flat_map(between_placeholders).any(is_quoted);
+    let lacking = wanted(task, |run| shown.0.contains(run) && !patched.0.contains(run));
+    lacking.first().filter(|_| shows_its_own).map(|&text| text.to_owned())
 }
 
 /// Gold's phrases of which the tests have a run that `counts`, and that was neither stated nor there before.
