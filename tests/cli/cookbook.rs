@@ -28,7 +28,7 @@ fn expected(heading: &str) -> &'static [&'static str] {
             "assertion,AssertionError at: assert cart.shipping(<num>) == <num>,1",
             "assertion,\"AssertionError at: self.assertEqual(loans.fine(<num>), <num>)\",1",
             "lookup,IndexError: tuple index out of range,1",
-            "import,ModuleNotFoundError: No module named <str>,1",
+            "import,ModuleNotFoundError: No module named 'slugify',1",
         ],
         "Fixes that broke something else" => &[
             "candidate-a,demo__library-1,A book that comes back early costs nothing.,failed",

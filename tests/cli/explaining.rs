@@ -80,15 +80,16 @@ fn failures_count_attempts_and_only_the_tests_that_decide() {
     let counts = json!([
         ["cause", "f2p_failed", 2, 2],
         ["cause", "p2p_failed", 1, 1],
-        ["diagnosis", "wrong_result", 2, 2],
         ["diagnosis", "breaks_others", 1, 1],
+        ["diagnosis", "makes_worse", 1, 1],
+        ["diagnosis", "wrong_result", 1, 1],
         ["category", "lookup", 2, 2],
         ["category", "value", 1, 1],
         ["cluster", "KeyError: <str>", 2, 2],
         ["cluster", "ValueError: too late", 1, 1],
     ]);
     assert_eq!(pick(&rows, "kind name attempts instances"), counts);
-    let example = &json_lines(&rows)[7]["example"];
+    let example = &json_lines(&rows)[8]["example"];
     assert_shows(&sandbox.ok(&["explain", example.as_str().unwrap()]), &["shop-1", "ValueError: too late"]);
 
     let causes = |by| {

@@ -80,7 +80,9 @@ pub struct AttemptVerdict {
     pub p2p_total: Option<u64>,
     #[serde(skip_serializing)]
     lists_from: Option<String>,
+    #[serde(skip_serializing)]
     pub blame_reason: Option<String>,
+    #[serde(skip_serializing)]
     pub diagnosis_detail: Option<String>,
 }
 

@@ -49,6 +49,10 @@ pub struct Explanation {
     pub flaky_tests: Vec<String>,
     /// The lines of the log that decide, the most telling first.
     pub excerpts: Vec<Excerpt>,
+    /// Why the blame is not the patch's.
+    pub blame_reason: Option<String>,
+    /// Where gold differs, for a diagnosis that sets the patch against it.
+    pub diagnosis_detail: Option<String>,
 }
 
 /// Explains each attempt that [`find`] gives, with at most `limit` excerpts of each kind.
@@ -63,6 +67,8 @@ pub fn explain(session: &Session, target: &str, runs: &[String], limit: usize) -
             failures: evidence.deciding_failures().into_iter().cloned().collect(),
             flaky_tests: evidence.flaky_tests(session)?,
             excerpts: evidence.excerpts(session.snapshot(), limit)?,
+            blame_reason: evidence.attempt.blame_reason.clone(),
+            diagnosis_detail: evidence.attempt.diagnosis_detail.clone(),
         })
     };
     evidence(session, &attempts.iter().collect::<Vec<_>>())?.iter().map(explanation).collect()
