@@ -393,6 +393,10 @@ class Explanation(TypedDict):
     """Those of the unmet tests that are known to be flaky."""
     excerpts: list[Excerpt]
     """The lines of the log that decide, the most telling first."""
+    blame_reason: str | None
+    """Why the blame is not the patch's."""
+    diagnosis_detail: str | None
+    """Where gold differs, for a diagnosis that sets the patch against it."""
 
 
 class Transition(TypedDict):
