@@ -37,6 +37,8 @@ const PUBLIC: &[(&str, &str)] = views![
     "patch_files",
     "gold_files",
     "packages",
+    "task_texts",
+    "patches",
     "commands",
     "agent_results",
     "conditions",
@@ -57,6 +59,7 @@ const INTERNAL: &[(&str, &str)] = views![
     "rerun_groups",
     "rerun_tests",
     "scored_attempts",
+    "statement_faults",
     "volatile_names",
     "whole_signatures",
 ];
@@ -76,10 +79,13 @@ const STEPS: &[(&str, &str)] = views!["steps/" =>
     "order_suspects",
     "flip_examples",
     "volatile_ids",
+    "unsteady_trials",
+    "known_flaky",
+    "flaky_attempts",
 ];
 
 /// Pieces of SQL that several views and analyses use.
-const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "clusters", "decided_by", "made_up", "order_search", "spending", "steady_status", "transition",];
+const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "blame_reason", "clusters", "decided_by", "made_up", "order_search", "spending", "steady_status", "transition",];
 
 /// A table or view that users can query.
 #[derive(Debug, Clone, Copy)]

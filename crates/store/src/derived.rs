@@ -4,6 +4,7 @@ mod agent;
 mod attempts;
 mod circumstances;
 mod failures;
+mod patches;
 mod results;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,6 +19,7 @@ pub(crate) use self::attempts::AttemptsTable;
 use self::circumstances::{Environment, is_project};
 pub(crate) use self::circumstances::{PackagesTable, PatchFilesTable};
 pub(crate) use self::failures::{FailuresTable, FramesTable};
+pub(crate) use self::patches::PatchesTable;
 pub(crate) use self::results::{ChecksTable, IdPatternsTable, ResultsTable};
 use crate::derivation::{Derivation, Derived};
 use crate::error::Result;
@@ -47,6 +49,7 @@ pub(crate) struct LayerWriter {
     frames: FramesTable,
     checks: ChecksTable,
     patch_files: PatchFilesTable,
+    patches: PatchesTable,
     packages: PackagesTable,
     id_patterns: IdPatternsTable,
     agent: AgentTables,
@@ -76,6 +79,7 @@ impl LayerWriter {
             frames: FramesTable::new()?,
             checks: ChecksTable::new()?,
             patch_files: PatchFilesTable::new()?,
+            patches: PatchesTable::new()?,
             packages: PackagesTable::new()?,
             id_patterns: IdPatternsTable::new()?,
             agent: AgentTables::new()?,
@@ -84,7 +88,7 @@ impl LayerWriter {
     }
 
     pub(crate) fn bytes_written(&self) -> usize {
-        [&*self.results, &self.failures, &self.frames, &self.checks, &self.agent.commands]
+        [&*self.results, &self.failures, &self.frames, &self.checks, &self.patches, &self.agent.commands]
             .map(TableWriter::bytes_written)
             .iter()
             .sum()
@@ -124,6 +128,7 @@ impl LayerWriter {
                 self.checks.extend(&rows.collect::<Vec<_>>())?;
             }
         }
+        derived.patch.map_or(Ok(()), |patch| self.patches.push((slot, patch.text())))?;
         for change in derived.patch.iter().flat_map(|patch| patch.changes()) {
             self.patch_files.push((slot, &change, derived.gold_files.map(|gold| gold.contains(&change.path))))?;
         }
@@ -150,6 +155,7 @@ impl LayerWriter {
             (Stored::Frames, self.frames.finish_unless_empty()?),
             (Stored::Checks, self.checks.finish_unless_empty()?),
             (Stored::PatchFiles, self.patch_files.finish_unless_empty()?),
+            (Stored::Patches, self.patches.finish_unless_empty()?),
             (Stored::Packages, self.packages.finish_unless_empty()?),
             (Stored::IdPatterns, self.id_patterns.finish_unless_empty()?),
             (Stored::Commands, self.agent.commands.finish_unless_empty()?),
