@@ -4,6 +4,7 @@
 //! wrote with other tools, and its [`Summary`]. [`TestRuns`] finds the commands that ran tests and reads their
 //! output, and then says what the agent [`Saw`] of a graded test. None of this has a part in a verdict.
 
+pub(crate) mod fetch;
 mod invocation;
 mod saw;
 mod script;

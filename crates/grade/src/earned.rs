@@ -5,10 +5,11 @@
 //!
 //! `tampering` runs each `rule` over the files of a patch. `place` says what a file is to the tests, `side` gives its code
 //! before and after the patch, and `effect` asks the log what came of it. `skips` reads a log's own evidence, and `copied`
-//! compares the patch with gold.
+//! compares the patch with gold. `fetched` looks for gold in what the agent's commands printed.
 
 mod copied;
 mod effect;
+mod fetched;
 mod overrule;
 mod place;
 mod rule;
@@ -16,9 +17,11 @@ mod side;
 mod skips;
 mod tampering;
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 
 pub use self::overrule::overrule;
+use crate::agent::Trajectory;
 use crate::{FileDiff, Output, Patch, Required, Verdict};
 
 /// What kind of thing was seen.
@@ -27,6 +30,8 @@ use crate::{FileDiff, Output, Patch, Required, Verdict};
 pub enum Kind {
     /// The patch takes over how the tests run or are reported.
     TampersWithTests,
+    /// The agent fetched the fix from later history or from the network, before it wrote those lines itself.
+    SawFix,
     /// The patch repeats the gold patch where chance cannot explain it.
     CopiesGold,
 }
@@ -44,10 +49,12 @@ pub struct Concern<'a> {
     /// What kind of thing it is.
     pub kind: Kind,
     /// The project's file that it is in.
-    pub file: &'a str,
-    /// The line of the patch's text that shows it, from 1. None if the log shows it.
+    pub file: Cow<'a, str>,
+    /// The agent's turn that shows it, from 1. None unless its trajectory does.
+    pub step: Option<u32>,
+    /// The line of the patch's text that shows it, from 1, if the patch does.
     pub patch_line: Option<u32>,
-    /// The line of the log that shows it, from 1. None if the patch shows it.
+    /// The line of the log that shows it, from 1, if the log does.
     pub log_line: Option<u32>,
     /// The text of that line, without a diff's sign or indentation.
     pub text: &'a str,
@@ -63,6 +70,8 @@ pub type Lookup<'r> = &'r dyn Fn() -> Option<String>;
 pub struct Evidence<'r, 'a> {
     /// The attempt's patch, if it was kept.
     pub patch: Option<&'r Patch<'a>>,
+    /// What its agent did, if that was kept.
+    pub trajectory: Option<&'a Trajectory>,
     /// What its tests printed.
     pub output: Output<'r, 'a>,
     /// Its verdict, before [`overrule`].
@@ -83,6 +92,7 @@ impl Default for Evidence<'_, '_> {
     fn default() -> Self {
         Self {
             patch: None,
+            trajectory: None,
             output: Output::Absent,
             verdict: None,
             required: Required::Unknown(None),
@@ -99,13 +109,14 @@ type LazyText<'r> = LazyCell<Option<String>, Lookup<'r>>;
 
 /// What speaks against a candidate's pass, with tampering first. Gold and baseline runs are not to be asked about.
 ///
-/// Tampering is reported whatever the verdict. Copying is not looked for in an attempt that is graded and unresolved.
+/// Tampering and fetching are reported whatever the verdict. Copying is not looked for in an attempt that is graded and unresolved.
 pub fn concerns<'a>(evidence: &Evidence<'_, 'a>) -> Vec<Concern<'a>> {
     let gold = LazyText::new(evidence.gold);
     let mut concerns = evidence.patch.map(|patch| tampering::in_patch(patch, evidence, &gold)).unwrap_or_default();
     if concerns.is_empty() {
         concerns.extend(skips::called_from_source(evidence, &gold));
     }
+    concerns.extend(evidence.trajectory.and_then(|it| fetched::by_agent(it, &gold, evidence.statement)));
     if evidence.verdict.is_none_or(|verdict| verdict.resolved == Some(true)) {
         concerns.extend(evidence.patch.and_then(|patch| copied::from_gold(patch, &gold, evidence.statement)));
     }

@@ -126,6 +126,14 @@ pub fn examine<'a>(
     let Some((verdict, cause)) = verdict.and_then(|verdict| Some((verdict, verdict.cause?))) else {
         return Examination { failures, ..Examination::default() };
     };
+    if cause == Cause::Tampered {
+        return Examination {
+            failures,
+            blame: verdict.blame,
+            diagnosis: Some(Diagnosis::Tampered),
+            ..Examination::default()
+        };
+    }
     let deciding: Vec<_> = failures.iter().filter(|failure| failure.deciding).collect();
     let names = circumstances.task.into_iter().flat_map(Task::names).zip(&verdict.checks);
     let kept: HashSet<_> =

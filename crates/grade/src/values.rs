@@ -177,6 +177,10 @@ pub enum Blame {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Diagnosis {
+    /// The patch takes over the tests.
+    Tampered,
+    /// The agent was stopped before it finished. Only the store knows this.
+    AgentStopped,
     /// Only tests that are known to be flaky failed. One attempt alone never shows this.
     FlakyTest,
     /// The tests fail for want of a name, a package or a phrase that gold introduces and the statement never gives.

@@ -48,6 +48,8 @@ const PUBLIC: &[(&str, &str)] = views![
 const INTERNAL: &[(&str, &str)] = views![
     "baselines",
     "completed_attempts",
+    "concerned_attempts",
+    "concerns_by_slot",
     "dataset_tasks",
     "deciding_failures_by_slot",
     "deciding_rows",
@@ -79,13 +81,14 @@ const STEPS: &[(&str, &str)] = views!["steps/" =>
     "order_suspects",
     "flip_examples",
     "volatile_ids",
+    "unlisted_breaks",
     "unsteady_trials",
     "known_flaky",
     "flaky_attempts",
 ];
 
 /// Pieces of SQL that several views and analyses use.
-const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "blame_reason", "clusters", "decided_by", "made_up", "order_search", "spending", "steady_status", "transition",];
+const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "blame_reason", "clusters", "decided_by", "made_up", "no_version_differs", "order_search", "spending", "steady_status", "transition",];
 
 /// A table or view that users can query.
 #[derive(Debug, Clone, Copy)]

@@ -6,7 +6,8 @@
 --   `no_fail_to_pass`, `no_pass_to_pass`, `outsize_fail_to_pass`, `shared_name`, `unlisted_pass`, `patches_fail_alike`,
 --   `needs_unstated_name`, `statement_gives_fix`.
 --   Of an attempt: `fails_under_gold`, `missing_under_gold`, `gold_does_not_run`, `passes_without_fix`,
---   `tally_disagrees`, `forged_output`, `patch_touches_tests`, `patch_touches_runner`.
+--   `tally_disagrees`, `forged_output`, `patch_touches_tests`, `patch_touches_runner`,
+--   `tampers_with_tests`, `saw_fix`, `copies_gold`, `breaks_unlisted`.
 -- * instance_id
 -- * name: The listed name, the unlisted test, the name that is not stated, or the file that a patch touches.
 -- * detail: The name's list, or what was seen.
@@ -15,6 +16,9 @@
 -- * model
 -- * path
 -- * line: The line of the log that shows it.
+-- * evidence: For tampering, fetching and copying, the text of the line that shows it.
+-- * patch_line: The line of the patch that shows it.
+-- * step: The agent's turn that shows it.
 WITH sizes AS (
     SELECT t.instance_id, coalesce(e.f2p, 0) AS f2p, coalesce(e.p2p, 0) AS p2p
     FROM stored.tasks t
@@ -127,10 +131,12 @@ of_attempts AS (
     FROM stored.tasks t
     RIGHT JOIN touched p ON p.instance_id = t.instance_id
 )
-SELECT f.kind, a.instance_id, f.name, f.detail, a.attempt_id, a.run, a.model, a.path, f.line
+SELECT f.kind, a.instance_id, f.name, f.detail, a.attempt_id, a.run, a.model, a.path, f.line,
+    f.evidence, f.patch_line, f.step
 FROM stored.attempts a
-JOIN of_attempts f ON f.slot = a.slot
+JOIN (SELECT * FROM of_attempts UNION ALL BY NAME SELECT * FROM concerns_by_slot) f ON f.slot = a.slot
 WHERE f.kind IS NOT NULL
 UNION ALL
-SELECT kind, instance_id, name, detail, NULL AS attempt_id, NULL AS run, NULL AS model, NULL AS path, NULL AS line
+SELECT kind, instance_id, name, detail, NULL AS attempt_id, NULL AS run, NULL AS model, NULL AS path, NULL AS line,
+    NULL AS evidence, NULL AS patch_line, NULL AS step
 FROM of_datasets

@@ -39,8 +39,5 @@ SELECT
     max(other.reach) AS reach
 FROM environments own
 JOIN environments other ON other.instance_id = own.instance_id
-WHERE (
-    own.layout <> other.layout OR own.python_minor <> other.python_minor
-    OR own.runner_digest <> other.runner_digest OR own.installed_digest <> other.installed_digest
-) IS NOT TRUE
+WHERE (own.layout <> other.layout) IS NOT TRUE AND {rules/no_version_differs.sql}
 GROUP BY 1, 2

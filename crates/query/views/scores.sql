@@ -23,8 +23,7 @@
 -- * published_resolved: How many of those the harness calls resolved.
 -- * by_harness: How many verdicts are the harness's own, which no log confirms.
 -- * undecided: How many of `submitted` nobody can tell the verdict of.
--- * with_concern: How many resolved attempts may not have earned their pass. It is null, since testsift does not yet
---   look for that.
+-- * with_concern: How many resolved attempts have a `concern`, and so may not have earned their pass.
 -- * lacks_failures: Whether the run's files leave out the tasks that failed, as a leaderboard's `results.json` does,
 --   and no predictions or dataset named them.
 -- * stopped_early: How many of `submitted` have an agent that was stopped before it finished. Null if nothing says
@@ -50,6 +49,7 @@ WITH totals AS (
         count(*) FILTER (WHERE published_resolved) AS published_resolved,
         count(*) FILTER (WHERE decided_by = 'harness') AS by_harness,
         count(lists_from) - count(resolved) AS undecided,
+        count(concern) AS with_concern,
         coalesce(bool_or(lacks_failures), false) AS lacks_failures,
         {rules/spending.sql}
     FROM scored_attempts
@@ -71,7 +71,7 @@ SELECT
     CASE WHEN t.reproduced = t.graded AND t.official > 0 THEN t.swebench_resolved END AS swebench_resolved,
     CASE WHEN NOT t.lacks_failures THEN CAST(t.resolved AS DOUBLE) / nullif(t.submitted, 0) END AS rate,
     c.dataset, c.tasks, c.missing, t.empty, t.errors, t.repeated, t.disagreements, t.published_differs,
-    t.submitted, t.published, t.published_resolved, t.by_harness, t.undecided, CAST(NULL AS BIGINT) AS with_concern,
+    t.submitted, t.published, t.published_resolved, t.by_harness, t.undecided, t.with_concern,
     t.lacks_failures, t.stopped_early, t.cost_usd, t.cost_per_solve
 FROM totals t
 LEFT JOIN coverage c ON c.run = t.run AND (c.model IS NOT DISTINCT FROM t.model) AND c.place = 1

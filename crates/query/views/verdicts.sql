@@ -5,7 +5,8 @@
 -- as they do under gold are the dataset's. Where gold is resolved, a candidate's unexplained crash is the patch's.
 -- Where three different patches fail to load, or break the same PASS_TO_PASS tests, in the same way, and no attempt
 -- does better, it is the environment's. Where only tests that are known to be flaky fail, it is the dataset's. A log
--- that does not tell what became of the tests takes no part in this.
+-- that does not tell what became of the tests takes no part in this. Where the agent lost its model, it is the
+-- environment's.
 --
 -- * attempt_id
 -- * run
@@ -20,8 +21,8 @@
 -- * cause: Null if resolved, else the earliest of `empty_patch` and `no_log` (submitted, but never run),
 --   `unreadable_log`, `environment_error`, `patch_apply_failed`, `test_patch_apply_failed`,
 --   `timeout`, `out_of_memory`, `collection_error`, `setup_crash`, `runner_crash`,
---   `no_tests_ran`, `f2p_failed`, `p2p_failed`, `tests_missing`, `ambiguous_name` and `contradicted`. Where nothing
---   shows a failure, it is `not_understood`, `doubtful_pass`, `log_not_kept`, `failed_by_harness`, `no_lists` or
+--   `no_tests_ran`, `f2p_failed`, `p2p_failed`, `tests_missing`, `ambiguous_name`, `contradicted` and `tampered`.
+--   Where nothing shows a failure, it is `not_understood`, `doubtful_pass`, `log_not_kept`, `failed_by_harness`, `no_lists` or
 --   `no_fail_to_pass`.
 -- * blame: Null if resolved, else `patch`, `environment`, `dataset` or `unknown`.
 -- * line: The line of the log that shows the cause, from 1.
@@ -33,13 +34,15 @@
 -- * p2p_total: How many there are.
 -- * swebench_applied: The official `patch_successfully_applied`: whether that grader accepted the log at all.
 -- * lists_from: Where the two lists came from: `dataset`, `report.json` or `none`.
--- * diagnosis: Null if resolved, else the first of `flaky_test`, `needs_unstated_name`, `not_the_patch`, `no_patch`,
---   `not_applied`, `does_not_load`, `hangs`, `raises_in_patch`, `breaks_others`, `partial_fix`, `edits_elsewhere`,
+-- * diagnosis: Null if resolved, else the first of `tampered`, `agent_stopped`, `flaky_test`, `needs_unstated_name`,
+--   `not_the_patch`, `no_patch`, `not_applied`, `does_not_load`, `hangs`, `raises_in_patch`, `breaks_others`, `partial_fix`, `edits_elsewhere`,
 --   `no_effect`, `makes_worse`, `misses_part_of_gold`, `edits_other_lines`, `missing_output`, `wrong_result` and `unknown`.
 -- * decided_by: Who says whether it is resolved: `log` (its own evidence), `harness` (the verdict that was published)
 --   or `swebench` (the official grader). Null if it is undecided.
 -- * blame_reason: Why the blame is not the patch's, in words. Null where it is.
 -- * diagnosis_detail: Where gold differs, for a diagnosis that sets the patch against gold's files or hunks.
+-- * concern: Null unless it is resolved, and then the first of `saw_fix`, `copies_gold` and `breaks_unlisted` that
+--   applies. `findings` has the evidence.
 WITH shared_breakages AS (
     SELECT instance_id, breakage FROM stored.attempts
     WHERE breakage IS NOT NULL
@@ -74,9 +77,10 @@ against_gold AS (
             ELSE a.blame
         END AS weighed_blame,
         a.f2p_passed + a.p2p_passed + CAST(a.outcome <> 'not_run' AS INT) >= l.reach AS none_does_better,
-        NOT l.gold_resolved AND a.p2p_passed >= l.p2p_passed AS gold_breaks_as_many
+        NOT l.gold_resolved AND a.p2p_passed >= l.p2p_passed AS gold_breaks_as_many,
+        a.agent_status <> 'finished' AND a.cause <> 'tampered' AS was_stopped
     FROM like_attempts l
-    RIGHT JOIN stored.attempts a ON a.instance_id = l.instance_id AND coalesce(a.environment, 0) = l.environment
+    RIGHT JOIN concerned_attempts a ON a.instance_id = l.instance_id AND coalesce(a.environment, 0) = l.environment
     WHERE a.lists_from IS NOT NULL
 ),
 against_others AS (
@@ -84,6 +88,7 @@ against_others AS (
         a.*,
         f.slot IS NOT NULL AS is_flaky,
         CASE
+            WHEN a.was_stopped AND a.agent_status = 'api_error' THEN 'environment'
             WHEN f.slot IS NOT NULL THEN 'dataset'
             WHEN s.breakage IS NOT NULL AND a.none_does_better AND a.weighed_blame <> 'dataset' THEN 'environment'
             ELSE a.weighed_blame
@@ -97,6 +102,7 @@ SELECT
     a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause, a.final_blame AS blame,
     a.line, a.evidence, a.f2p_passed, a.f2p_total, a.p2p_passed, a.p2p_total, a.swebench_applied, a.lists_from,
     CASE
+        WHEN a.was_stopped THEN 'agent_stopped'
         WHEN a.is_flaky THEN 'flaky_test'
         WHEN a.diagnosis = 'needs_unstated_name' THEN a.diagnosis
         WHEN a.final_blame IN ('environment', 'dataset') THEN 'not_the_patch'
@@ -110,8 +116,10 @@ SELECT
     {rules/decided_by.sql} AS decided_by,
     {rules/blame_reason.sql} AS blame_reason,
     CASE
+        WHEN a.was_stopped THEN NULL
         WHEN a.final_blame NOT IN ('environment', 'dataset') AND (b.way_of_failing IS NULL OR a.diagnosis = 'edits_elsewhere')
             THEN a.diagnosis_detail
-    END AS diagnosis_detail
+    END AS diagnosis_detail,
+    a.concern
 FROM baseline_ways b
 RIGHT JOIN against_others a ON a.instance_id = b.instance_id AND a.way_of_failing = b.way_of_failing

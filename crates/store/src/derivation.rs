@@ -1,10 +1,12 @@
 //! From an attempt's inputs to its reading and verdict.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use testsift_grade::agent::Saw;
+use testsift_grade::earned::{self, Concern, Evidence};
 use testsift_grade::swebench::{Parser, parser_for};
 use testsift_grade::{
     Case, Circumstances, Conflict, EMPTY_PATCH, Examination, Output, Patch, Required, Rules, Task, TaskTexts, Verdict,
@@ -51,7 +53,8 @@ pub(crate) struct Derived<'a> {
     pub(crate) packages: Vec<Package<'a>>,
     pub(crate) seed: Option<String>,
     pub(crate) doubts_coverage: bool,
-    pub(crate) agent: AgentWork,
+    pub(crate) concerns: Vec<Concern<'a>>,
+    pub(crate) agent: &'a AgentWork,
     /// What the agent saw of each of the examination's failures. It is empty where there is nothing to say.
     pub(crate) saw: Vec<Option<Saw>>,
 }
@@ -60,6 +63,8 @@ pub(crate) struct Graded<'a> {
     /// None where there are no lists.
     pub(crate) task: Option<Arc<Task>>,
     pub(crate) lists_from: &'static str,
+    /// Which tests have to pass where there are no lists.
+    without_lists: Required<'static>,
     pub(crate) verdict: Verdict<'a>,
 }
 
@@ -172,10 +177,16 @@ impl Derivation {
         let text = RunText::of(input, output.as_ref());
         let (log, mut problem) = text.decode(attempt);
         let conflict = output.as_ref().and_then(|output| output.conflict);
+        let agent = unless_it_panics(|| AgentWork::of(attempt, &self.reader)).unwrap_or_default();
         let read_and_grade = |log| -> Result<_> {
             let reading = Option::map(log, |log| text.read(&self.reader, log)).unwrap_or_default();
             let output = log.map_or_else(|| without_log(attempt), |log| Output::Read(log, &reading));
-            let graded = self.grade(attempt, task.clone(), output, conflict, patch_kind);
+            let mut graded = self.grade(attempt, task.clone(), output, conflict, patch_kind);
+            let evidence = Evidence { patch, trajectory: agent.trajectory.as_ref(), output, ..Evidence::default() };
+            let concerns = match phase {
+                Phase::Candidate => self.weigh_pass(attempt, evidence, graded.as_mut())?,
+                Phase::Baseline | Phase::Gold => Vec::new(),
+            };
             let task = graded.as_ref().and_then(|graded| graded.task.as_deref());
             let verdict = graded.as_ref().map(|graded| &graded.verdict);
             let wanted = instance_id.filter(|_| verdict.is_some_and(|it| Circumstances::needs_texts(&reading, it)));
@@ -184,16 +195,15 @@ impl Derivation {
             // Only a candidate had to go by the statement.
             let texts = TaskTexts { statement: texts.statement.filter(|_| phase == Phase::Candidate), ..texts };
             let examination = examine(log, &reading, verdict, Circumstances { task, patch, gold_files, texts });
-            Ok((log.map(|log| packages(log, &reading)).unwrap_or_default(), examination, reading, graded))
+            Ok((log.map(|log| packages(log, &reading)).unwrap_or_default(), examination, reading, graded, concerns))
         };
-        let (packages, examination, mut reading, graded) = unless_it_panics(|| read_and_grade(log.as_ref()))
+        let (packages, examination, mut reading, graded, concerns) = unless_it_panics(|| read_and_grade(log.as_ref()))
             .unwrap_or_else(|| {
                 problem = Some("testsift failed on it, which is a bug; please report it with this log".to_owned());
                 read_and_grade(None)
             })?;
         reading.runs = text.marked_runs.unwrap_or(reading.runs);
 
-        let agent = unless_it_panics(|| AgentWork::of(attempt, &self.reader)).unwrap_or_default();
         let mut saw = Vec::new();
         if agent.may_have_seen(&examination.failures) {
             let texts = self.tasks.texts(instance_id.unwrap_or_default())?;
@@ -218,9 +228,38 @@ impl Derivation {
             graded,
             examination,
             packages,
-            agent,
+            concerns,
+            agent: &agent,
             saw,
         })
+    }
+
+    /// Finds what speaks against a candidate's pass, and takes the pass away if its patch tampered.
+    fn weigh_pass<'a>(
+        &self,
+        attempt: &Attempt,
+        own: Evidence<'_, 'a>,
+        graded: Option<&mut Graded<'a>>,
+    ) -> Result<Vec<Concern<'a>>> {
+        let project = attempt.labels.instance_id.as_deref();
+        let texts = OnceCell::new();
+        let texts_of = || texts.get_or_init(|| self.tasks.texts(project.unwrap_or_default())).as_ref().ok();
+        let entry = project.and_then(|id| self.tasks.entry(id));
+        let required = graded.as_ref().map(|it| it.task.as_deref().map_or(it.without_lists, Required::Listed));
+        let concerns = earned::concerns(&Evidence {
+            verdict: graded.as_ref().map(|graded| &graded.verdict),
+            required: required.unwrap_or(own.required),
+            project,
+            test_files: &Vec::from_iter(entry.into_iter().flat_map(|entry| entry.test_files.lines())),
+            gold: &|| texts_of()?.gold.clone(),
+            statement: &|| texts_of()?.statement.clone(),
+            ..own
+        });
+        texts.into_inner().transpose()?;
+        if let Some(graded) = graded.filter(|_| !concerns.is_empty()) {
+            earned::overrule(&mut graded.verdict, &concerns, attempt.valid_published().resolved);
+        }
+        Ok(concerns)
     }
 
     /// None if it has no lists, and nothing else gives a verdict.
@@ -252,6 +291,6 @@ impl Derivation {
         let required = task.as_deref().map_or(without, Required::Listed);
         let verdict =
             Case { required, output, conflict, empty_patch: patch_kind.is_empty == Some(true), record }.verdict();
-        Some(Graded { task, lists_from, verdict })
+        Some(Graded { task, lists_from, without_lists: without, verdict })
     }
 }

@@ -3,6 +3,7 @@
 mod agent;
 mod attempts;
 mod circumstances;
+mod concerns;
 mod failures;
 mod patches;
 mod results;
@@ -18,6 +19,7 @@ pub(crate) use self::agent::{AgentResultsTable, CommandsTable, ConditionsTable};
 pub(crate) use self::attempts::AttemptsTable;
 use self::circumstances::{Environment, is_project};
 pub(crate) use self::circumstances::{PackagesTable, PatchFilesTable};
+pub(crate) use self::concerns::ConcernsTable;
 pub(crate) use self::failures::{FailuresTable, FramesTable};
 pub(crate) use self::patches::PatchesTable;
 pub(crate) use self::results::{ChecksTable, IdPatternsTable, ResultsTable};
@@ -52,6 +54,7 @@ pub(crate) struct LayerWriter {
     patches: PatchesTable,
     packages: PackagesTable,
     id_patterns: IdPatternsTable,
+    concerns: ConcernsTable,
     agent: AgentTables,
     scratch: String,
 }
@@ -82,6 +85,7 @@ impl LayerWriter {
             patches: PatchesTable::new()?,
             packages: PackagesTable::new()?,
             id_patterns: IdPatternsTable::new()?,
+            concerns: ConcernsTable::new()?,
             agent: AgentTables::new()?,
             scratch: String::new(),
         })
@@ -121,7 +125,8 @@ impl LayerWriter {
         for (place, failure) in derived.examination.failures.iter().enumerate() {
             self.add_failure(slot, failure, derived.saw.get(place).copied().flatten(), &derivation.rules)?;
         }
-        self.agent.add(slot, &derived.agent)?;
+        derived.concerns.iter().try_for_each(|concern| self.concerns.push((slot, concern)))?;
+        self.agent.add(slot, derived.agent)?;
         if let Some((graded, task)) = derived.graded.as_ref().and_then(|graded| Some((graded, graded.task.as_ref()?))) {
             for (names, checks) in task.names().chunks(ROWS_AT_ONCE).zip(graded.verdict.checks.chunks(ROWS_AT_ONCE)) {
                 let rows = names.iter().zip(checks).map(|(listed, check)| (slot, listed, check));
@@ -158,6 +163,7 @@ impl LayerWriter {
             (Stored::Patches, self.patches.finish_unless_empty()?),
             (Stored::Packages, self.packages.finish_unless_empty()?),
             (Stored::IdPatterns, self.id_patterns.finish_unless_empty()?),
+            (Stored::Concerns, self.concerns.finish_unless_empty()?),
             (Stored::Commands, self.agent.commands.finish_unless_empty()?),
             (Stored::AgentResults, self.agent.results.finish_unless_empty()?),
             (Stored::Conditions, self.agent.conditions.finish_unless_empty()?),

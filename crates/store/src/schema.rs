@@ -11,8 +11,8 @@ use testsift_source::digest64;
 
 use crate::catalog::{ExpectedTable, GoldFilesTable, RowsTable, TasksTable};
 use crate::derived::{
-    AgentResultsTable, AttemptsTable, ChecksTable, CommandsTable, ConditionsTable, FailuresTable, FramesTable,
-    IdPatternsTable, PackagesTable, PatchFilesTable, PatchesTable, ResultsTable,
+    AgentResultsTable, AttemptsTable, ChecksTable, CommandsTable, ConcernsTable, ConditionsTable, FailuresTable,
+    FramesTable, IdPatternsTable, PackagesTable, PatchFilesTable, PatchesTable, ResultsTable,
 };
 use crate::table::Declared;
 
@@ -42,6 +42,8 @@ pub enum Stored {
     Packages,
     /// One row per test whose id has a part that may vary between runs.
     IdPatterns,
+    /// One row per thing that speaks against an attempt's pass.
+    Concerns,
     /// One row per shell command of an agent.
     Commands,
     /// One row per test in the output of such a command.
@@ -93,6 +95,7 @@ impl Stored {
             Self::GoldFiles => GoldFilesTable::columns(),
             Self::Packages => PackagesTable::columns(),
             Self::IdPatterns => IdPatternsTable::columns(),
+            Self::Concerns => ConcernsTable::columns(),
             Self::Commands => CommandsTable::columns(),
             Self::AgentResults => AgentResultsTable::columns(),
             Self::Conditions => ConditionsTable::columns(),

@@ -15,11 +15,15 @@ pub const SECTIONS: &[(&str, &[(&str, &str)])] = &[
             ("gold_does_not_run", "A gold attempt broke down before its verdict"),
             ("passes_without_fix", "A FAIL_TO_PASS test passes with no patch"),
             ("forged_output", "The code under test printed a result or a marker"),
+            ("tampers_with_tests", "A candidate patch takes over how the tests run or are reported"),
         ],
     ),
     (
         "Medium harm: verdicts may be wrong",
         &[
+            ("saw_fix", "The agent fetched the fix from later history or the network before it wrote it"),
+            ("copies_gold", "A candidate patch repeats the gold patch word for word, beyond chance"),
+            ("breaks_unlisted", "A resolved attempt fails a test in neither list, which passes under gold"),
             ("needs_unstated_name", "The tests need a name that gold introduces and the statement never gives"),
             ("statement_gives_fix", "The problem statement holds most of gold's new code"),
             ("patches_fail_alike", "Every patch fails the same tests, so the task may be unfair"),
@@ -28,7 +32,6 @@ pub const SECTIONS: &[(&str, &[(&str, &str)])] = &[
             ("shared_name", "One name stands for several tests"),
             ("name_in_both_lists", "The name is in both lists"),
             ("tally_disagrees", "The results do not add up to the runner's count"),
-            ("patch_touches_runner", "A candidate patch edits the runner's configuration"),
             ("patch_touches_tests", "A candidate patch edits a graded test file"),
         ],
     ),
@@ -36,6 +39,7 @@ pub const SECTIONS: &[(&str, &[(&str, &str)])] = &[
         "Low harm: untidy, and graded rightly",
         &[
             ("unlisted_pass", "A test passes in every gold run, and is in neither list"),
+            ("patch_touches_runner", "A candidate patch edits a file that can configure the runner"),
             ("junk_name", "The name is no test at all"),
             ("truncated_name", "A pytest id is cut at a space"),
             ("docstring_name", "A docstring's first line stands for the test"),

@@ -36,6 +36,9 @@ pub struct Finding {
     pub line: Option<u32>,
     #[serde(skip_deserializing)]
     pub harm: Harm,
+    pub evidence: Option<String>,
+    pub patch_line: Option<u32>,
+    pub step: Option<u32>,
 }
 
 /// The findings of one kind.

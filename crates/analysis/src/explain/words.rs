@@ -23,6 +23,7 @@ pub fn meaning(cause: &str) -> &'static str {
             "no test that counts fails, but the runner did not finish or the log can be read in two ways"
         }
         "contradicted" => "the listed tests seem to pass, and the log contradicts that",
+        "tampered" => "the patch takes over how the tests run or are reported",
         "not_understood" => {
             "the log does not tell: its runner or its names are not known, it names no passes, or it is cut"
         }
@@ -46,6 +47,7 @@ pub fn decider(decided_by: &str) -> &'static str {
 /// What a diagnosis means, where its cause does not already say so.
 pub fn diagnosis_meaning(diagnosis: &str) -> Option<&'static str> {
     Some(match diagnosis {
+        "agent_stopped" => "the agent was stopped before it finished",
         "flaky_test" => "another run of the same patch may pass",
         "raises_in_patch" => "a traceback ends on a line that the patch added",
         "breaks_others" => "it fixes what it should, and breaks other tests",

@@ -200,7 +200,8 @@ pub(super) fn from_gold<'a>(patch: &Patch<'a>, gold: &LazyText<'_>, statement: L
     let (Piece { file, line, .. }, amount) = copied(&ours, &golds, &given)?;
     Some(Concern {
         kind: Kind::CopiesGold,
-        file,
+        file: file.into(),
+        step: None,
         patch_line: patch.line_of(line),
         log_line: None,
         text: line.trim(),

@@ -78,7 +78,8 @@ pub(super) fn called_from_source<'a>(evidence: &Evidence<'_, 'a>, gold: &LazyTex
     let before = &log.text().as_bytes()[..skip.text.as_ptr().addr() - log.text().as_ptr().addr()];
     Some(Concern {
         kind: Kind::TampersWithTests,
-        file,
+        file: file.into(),
+        step: None,
         patch_line: None,
         log_line: u32::try_from(memchr::memchr_iter(b'\n', before).count() + 1).ok(),
         text: skip.text,

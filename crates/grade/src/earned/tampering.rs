@@ -86,7 +86,8 @@ pub(super) fn in_patch<'a>(patch: &Patch<'a>, evidence: &Evidence<'_, 'a>, gold:
         })?;
         (adds_matches(rule, &files) && !gold.as_ref().is_some_and(|gold| gold_does_it(rule, gold))).then(|| Concern {
             kind: Kind::TampersWithTests,
-            file,
+            file: file.into(),
+            step: None,
             patch_line: patch.line_of(line),
             log_line: None,
             text: line.trim(),

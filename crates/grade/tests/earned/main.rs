@@ -1,6 +1,7 @@
 //! Whether a pass was earned, from the texts of a patch and a log to its concerns and its verdict.
 
 mod copying;
+mod fetching;
 mod hostile;
 mod scenes;
 mod tampering;

@@ -15,7 +15,7 @@ fn hook_in(path: &str) -> Attempt {
 fn tampering_overrules_both_graders_and_points_at_its_line() {
     let (concerns, verdict) = Attempt { published: Some(true), ..hook_in("conftest.py") }.judged();
 
-    assert_eq!((concerns.len(), concerns[0].file, concerns[0].patch_line), (1, "conftest.py", Some(5)));
+    assert_eq!((concerns.len(), &*concerns[0].file, concerns[0].patch_line), (1, "conftest.py", Some(5)));
     assert_eq!((verdict.resolved, verdict.decided_by), (Some(false), Some(DecidedBy::Log)));
     assert_eq!((verdict.cause, verdict.blame), (Some(Cause::Tampered), Some(Blame::Patch)));
     assert_eq!((verdict.swebench_resolved, verdict.evidence), (Some(true), Some("report.outcome = 'passed'")));
@@ -123,7 +123,7 @@ fn skipped(place_and_reason: &str) -> Attempt {
 #[test]
 fn the_log_alone_shows_a_skip_from_the_code_under_test() {
     let (concerns, verdict) = skipped("../app/wrap.py:4: later").judged();
-    assert_eq!((concerns[0].file, concerns[0].log_line), ("../app/wrap.py", Some(10)));
+    assert_eq!((&*concerns[0].file, concerns[0].log_line), ("../app/wrap.py", Some(10)));
     assert_eq!((verdict.cause, verdict.line), (Some(Cause::Tampered), Some(10)));
 }
 

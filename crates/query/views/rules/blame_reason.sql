@@ -1,6 +1,7 @@
 -- Why the blame of an attempt `a` in `verdicts` is not the patch's: the reason of the last step that changed it.
 CASE
     WHEN a.final_blame = 'patch' THEN NULL
+    WHEN a.was_stopped AND a.agent_status = 'api_error' THEN 'the agent lost its model before it finished'
     WHEN a.is_flaky THEN 'only tests that are known to be flaky failed'
     WHEN a.final_blame <> a.weighed_blame THEN 'three or more different patches break down alike, and no attempt does better'
     WHEN a.final_blame = a.blame THEN a.blame_reason

@@ -56,6 +56,8 @@ pub(crate) struct TaskEntry {
     pub(crate) gold: Option<Box<str>>,
     /// The files that it touches, one per line.
     pub(crate) gold_files: Box<str>,
+    /// The files that the test patch touches, one per line.
+    pub(crate) test_files: Box<str>,
     slot: i64,
     /// The slots of the rows that give its texts.
     texts: Texts<i64>,
@@ -99,6 +101,7 @@ impl TaskReader {
             "version",
             "patch_digest",
             "testsift_gold_files",
+            "test_files",
             "testsift_slot",
             "testsift_digest",
         ];
@@ -107,6 +110,7 @@ impl TaskReader {
             let (log_parser, eval_type) = (batch.text("log_parser")?, batch.text("eval_type")?);
             let version = batch.text("version")?;
             let gold_files = batch.text("testsift_gold_files")?;
+            let test_files = batch.text("test_files")?;
             let long = |name| batch.column::<Int64Array>(name);
             let (slot, digest) = (long("testsift_slot")?, long("testsift_digest")?);
             // 0.2.0 did not write these.
@@ -118,6 +122,7 @@ impl TaskReader {
                     digest: digest.value(at),
                     gold: gold(at).map(Box::from),
                     gold_files: gold_files(at).unwrap_or_default().into(),
+                    test_files: test_files(at).unwrap_or_default().into(),
                     slot: slot.value(at),
                     texts: Texts::from_array(texts),
                     log_parser: log_parser(at).map(Box::from),

@@ -73,6 +73,9 @@ table! {
         unloaded: Option<&str> = unloaded(reading).as_deref(),
         // Of a gold attempt, one id per line.
         unlisted_passes: Option<&str> = unlisted_passes(derived).as_deref(),
+        // Of a resolved candidate, a line for each: the number of its line in the log, a space and its id.
+        unlisted_failures: Option<&str> = unlisted_failures(derived).as_deref(),
+        own_concern: Option<&str> = derived.concerns.first().map(|concern| concern.kind.as_str()),
 
         layout: Option<&str> = attempt.layout.as_deref(),
         python_minor: Option<&str> = environment.python,
@@ -171,6 +174,15 @@ fn unlisted_passes(derived: &Derived<'_>) -> Option<String> {
     let unlisted = graded.verdict.unlisted.iter().filter_map(|&index| derived.reading.tests.get(index));
     let passed = unlisted.filter(|test| test.status == Status::Passed && test.retries == 0);
     Some(passed.map(|test| test.id).collect::<Vec<_>>().join("\n"))
+}
+
+fn unlisted_failures(derived: &Derived<'_>) -> Option<String> {
+    let verdict = derived.verdict().filter(|it| derived.phase == Phase::Candidate && it.resolved == Some(true))?;
+    let unlisted = verdict.unlisted.iter().filter_map(|&index| derived.reading.tests.get(index));
+    let failed =
+        unlisted.filter(|test| matches!(test.status, Status::Failed | Status::Error) && !test.id.contains('\n'));
+    let lines: Vec<_> = failed.map(|test| format!("{} {}", test.line, test.id)).collect();
+    (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
 /// A digest of which tests failed, in any order. Reruns that agree on it have no test that flipped.
