@@ -41,11 +41,13 @@ const PUBLIC: &[(&str, &str)] = views![
 
 /// Steps that other views and the commands share. They may change.
 const INTERNAL: &[(&str, &str)] = views![
+    "attempt_clusters",
     "baselines",
     "completed_attempts",
     "dataset_tasks",
     "deciding_failures_by_slot",
     "deciding_rows",
+    "failed_flaky",
     "flip_faults",
     "like_attempts",
     "listed_results",
