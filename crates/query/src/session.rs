@@ -123,6 +123,17 @@ impl Session {
         Ok(warnings.into_iter().map(|warning| format!("in `{}`, {warning}", path.display())).collect())
     }
 
+    /// Makes `name` stand for the rows of a query, which are computed when they are first read, and then kept.
+    ///
+    /// It may be a view's name. Other views read the kept rows, unless a query has used them before. The rows do not
+    /// count towards the memory limit.
+    pub fn keep(&self, name: &str, sql: &str) -> Result<(), QueryError> {
+        let _planning = self.planning.lock().unwrap_or_else(PoisonError::into_inner);
+        let rows = Arc::new(Step::outside_the_limit(stacker::grow(size::STACK_BYTES, || self.plan(sql))?));
+        self.context.deregister_table(name).map_err(QueryError::engine)?;
+        self.context.register_table(name, rows).map(drop).map_err(QueryError::engine)
+    }
+
     /// Starts reading a whole table.
     pub fn table(&self, table: Table) -> Result<Batches, QueryError> {
         self.sql(&format!("SELECT * FROM {}", table.name()))

@@ -23,7 +23,8 @@ use tokio::sync::OnceCell;
 pub(crate) struct Step {
     plan: LogicalPlan,
     schema: SchemaRef,
-    /// They count towards the memory limit.
+    /// Whether the rows count towards the memory limit of queries.
+    is_counted: bool,
     rows: OnceCell<(Vec<RecordBatch>, MemoryReservation)>,
 }
 
@@ -31,7 +32,12 @@ impl Step {
     pub(crate) fn new(plan: LogicalPlan) -> Self {
         let fields = plan.schema().fields().iter().map(|field| field.as_ref().clone().with_nullable(true));
         let schema = Arc::new(arrow::datatypes::Schema::new(fields.collect::<Vec<_>>()));
-        Self { plan, schema, rows: OnceCell::new() }
+        Self { plan, schema, is_counted: true, rows: OnceCell::new() }
+    }
+
+    /// One whose rows take nothing from what queries may hold.
+    pub(crate) fn outside_the_limit(plan: LogicalPlan) -> Self {
+        Self { is_counted: false, ..Self::new(plan) }
     }
 
     async fn compute(&self, state: &dyn Session) -> Result<(Vec<RecordBatch>, MemoryReservation)> {
@@ -42,8 +48,10 @@ impl Step {
             let columns = batch.columns().iter().zip(self.schema.fields());
             let columns = columns.map(|(column, field)| arrow::compute::cast(&own_text(column), field.data_type()));
             let batch = RecordBatch::try_new(Arc::clone(&self.schema), columns.collect::<Result<_, _>>()?)?;
-            let sizes = batch.columns().iter().map(|column| column.to_data().get_slice_memory_size());
-            memory.try_grow(sizes.sum::<Result<usize, _>>()?)?;
+            if self.is_counted {
+                let sizes = batch.columns().iter().map(|column| column.to_data().get_slice_memory_size());
+                memory.try_grow(sizes.sum::<Result<usize, _>>()?)?;
+            }
             batches.push(batch);
         }
         Ok((batches, memory))
