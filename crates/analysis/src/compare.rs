@@ -19,12 +19,6 @@ const VERDICTS: &str = "
     JOIN (SELECT attempt_id AS graded, blame FROM verdicts) v ON v.graded = a.attempt_id
     WHERE a.instance_id IS NOT NULL";
 
-/// The attempts that failed a listed test which is flaky under any patch.
-const FAILED_FLAKY: &str = "
-    SELECT DISTINCT c.attempt_id AS name
-    FROM flaky_tests f JOIN checks c ON c.instance_id = f.instance_id AND c.test_id = f.test_id
-    WHERE NOT c.ok";
-
 /// Two systems, task by task.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Comparison {
@@ -141,15 +135,15 @@ pub enum Mark {
 }
 
 #[derive(Debug, Deserialize)]
-pub(crate) struct Verdict {
-    pub(crate) attempt_id: String,
+struct Verdict {
+    attempt_id: String,
     #[serde(flatten)]
-    pub(crate) run: RunName,
-    pub(crate) instance_id: String,
-    pub(crate) resolved: Option<bool>,
-    pub(crate) cause: Option<String>,
-    pub(crate) blame: Option<String>,
-    pub(crate) patch_digest: Option<String>,
+    run: RunName,
+    instance_id: String,
+    resolved: Option<bool>,
+    cause: Option<String>,
+    blame: Option<String>,
+    patch_digest: Option<String>,
 }
 
 impl Summary {
@@ -181,25 +175,6 @@ pub fn judged((test, p): (&str, f64)) -> String {
 ///
 /// A side is the name of one of `systems`, a run, a glob of runs, or `NAME=GLOB`.
 pub fn compare(session: &Session, before: &str, after: &str, systems: &[System], out_of: OutOf) -> Result<Comparison> {
-    compare_with(session, [before, after], systems, out_of, |runs| {
-        let chosen = runs::is_among(runs.iter().copied());
-        let verdicts = format!("{VERDICTS} AND {chosen} AND {} ORDER BY a.attempt_id", out_of.condition());
-        crate::both(|| Ok(session.rows(&verdicts, &[])?), || failed_flaky(session, &chosen))
-    })
-}
-
-pub(crate) fn failed_flaky(session: &Session, chosen: &str) -> Result<HashSet<String>> {
-    Ok(HashSet::from_iter(runs::names(session, &format!("{FAILED_FLAKY} AND {chosen}"))?))
-}
-
-/// `read` gives the verdicts of some runs that count, by id, and the attempts that failed a flaky test.
-pub(crate) fn compare_with(
-    session: &Session,
-    [before, after]: [&str; 2],
-    systems: &[System],
-    out_of: OutOf,
-    read: impl FnOnce(&[&RunName]) -> Result<(Vec<Verdict>, HashSet<String>)>,
-) -> Result<Comparison> {
     let sides = [side(session, before, systems)?, side(session, after, systems)?];
     if sides[0].runs == sides[1].runs {
         refuse!("`{before}` and `{after}` are the same run; `testsift grade` lists the others");
@@ -214,7 +189,13 @@ pub(crate) fn compare_with(
         refuse!("`{before}` and `{after}` have no graded instance in common; `testsift grade` shows what each has");
     }
 
-    let (verdicts, failed_flaky) = read(&sides.iter().flat_map(|side| &side.runs).collect::<Vec<_>>())?;
+    let chosen = runs::is_among(sides.iter().flat_map(|side| &side.runs));
+    let verdicts = format!("{VERDICTS} AND {chosen} AND {} ORDER BY a.attempt_id", out_of.condition());
+    let failed_flaky = format!("SELECT attempt_id AS name FROM failed_flaky WHERE {chosen}");
+    let (verdicts, failed_flaky): (Vec<Verdict>, HashSet<_>) = crate::both(
+        || Ok(session.rows(&verdicts, &[])?),
+        || runs::names(session, &failed_flaky).map(HashSet::from_iter),
+    )?;
     let mut attempts = HashMap::<&str, [Vec<&Verdict>; 2]>::new();
     for verdict in &verdicts {
         attempts.entry(&verdict.instance_id).or_default()[usize::from(sides[1].runs.contains(&verdict.run))]
@@ -268,7 +249,7 @@ pub(crate) fn compare_with(
     Ok(Comparison { summary, changes, evaluated_twice, version_changes, sides })
 }
 
-fn side(session: &Session, name: &str, systems: &[System]) -> Result<System> {
+pub(crate) fn side(session: &Session, name: &str, systems: &[System]) -> Result<System> {
     if let Some(system) = systems.iter().find(|system| system.name == name) {
         return Ok(system.clone());
     }

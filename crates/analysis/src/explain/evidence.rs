@@ -21,19 +21,13 @@ const OWN_COLUMNS: &str = "
     a.published_disagreement, a.contradiction, {rules/decided_by.sql} AS decided_by";
 
 /// The query for the attempts `a` that meet a condition, each with its verdict if it has one.
-pub(super) fn attempts(condition: &str) -> String {
+pub(crate) fn attempts(condition: &str) -> String {
     let own = with_rules(OWN_COLUMNS);
     format!(
         "SELECT {own}, v.blame, v.diagnosis FROM stored.attempts a
         LEFT JOIN (SELECT attempt_id AS graded, blame, diagnosis FROM verdicts) v ON v.graded = a.attempt_id
         WHERE {condition}"
     )
-}
-
-/// The attempts that meet a condition on `slot`, for a caller that knows their `blame` and `diagnosis`.
-pub(crate) fn by_slot(session: &Session, slots: &str) -> Result<HashMap<i64, AttemptVerdict>> {
-    let sql = format!("SELECT {} FROM stored.attempts a WHERE {slots}", with_rules(OWN_COLUMNS));
-    Ok(session.rows::<AttemptVerdict>(&sql, &[])?.into_iter().map(|attempt| (attempt.slot, attempt)).collect())
 }
 
 /// The lines before an exception that usually hold the statement which raised it.
@@ -44,7 +38,7 @@ const TRACEBACK_LINES: u32 = 4;
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct AttemptVerdict {
     #[serde(skip_serializing)]
-    slot: i64,
+    pub(crate) slot: i64,
     pub attempt_id: String,
     pub path: String,
     #[serde(flatten)]

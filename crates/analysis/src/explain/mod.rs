@@ -15,8 +15,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use testsift_query::{Session, nearest};
 
-use self::evidence::attempts;
-pub(crate) use self::evidence::by_slot;
+pub(crate) use self::evidence::attempts;
 pub use self::evidence::{AttemptVerdict, Check, Evidence, Failure, evidence, raised};
 pub use self::excerpt::{Excerpt, Mark};
 pub use self::patch::PatchHunk;
