@@ -38,7 +38,8 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     let report = testsift_view::report(session, &args.runs.patterns, &args.title)?;
     let page = report.to_html();
     write_file(&out, |file| Ok(file.write_all(page.as_bytes())?))?;
-    let (attempts, megabytes) = (count(report.attempt_count(), "attempt"), page.len() as f64 / 1e6);
+    let attempts = count(report.attempt_count(), "attempt");
+    let megabytes = page.len() as f64 / 1e6;
     note(format!("Wrote {} ({attempts}, {:.1} MB)", args.out.display(), megabytes.max(0.1)));
     Ok(Exit::Done)
 }

@@ -42,8 +42,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Exit> {
-    let (store, mut options) = (Store::open(&args.store.location)?, ViewerOptions::default());
-    (options.memory_limit, options.time_limit) = (memory_limit()?, Duration::from_secs(args.time_limit));
+    let store = Store::open(&args.store.location)?;
+    let options = ViewerOptions { memory_limit: memory_limit()?, time_limit: Duration::from_secs(args.time_limit) };
     warn_if_stale(&store.snapshot()?);
     let viewer = Viewer::open(store, options)?;
     let access = Access::new(key(&args.store.location)?, &args.store.location);

@@ -48,6 +48,18 @@ def test_search_takes_several_words_and_matches_no_label(page, either):
         expect(count).to_have_text(found)
 
 
+def test_the_report_takes_the_filters_of_the_viewer(page, report, viewer):
+    queries = ["run=candidate-a", "run=gold-*&run=sweep-0[!1-7]", "run=*/gold", "phase=gold&show=unresolved"]
+    queries += ["blame=patch&show=submitted&show=official", "category=assertion", "patch=empty", "q=assertionerror"]
+
+    for query in queries:
+        page.goto(f"{viewer}/attempts?{query}")
+        listed = page.locator("h1").text_content()
+        page.goto(f"{report}#{query}")
+        expect(page.locator("#count")).to_have_text(listed)
+        assert listed not in ("0 attempts", "113 attempts"), query
+
+
 def test_a_cause_has_one_colour_in_charts_and_marks(page, report, viewer):
     def colour(address, name):
         page.goto(address)

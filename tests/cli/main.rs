@@ -34,3 +34,4 @@ mod usage;
 mod verdicts;
 mod viewing;
 mod views;
+mod walking;

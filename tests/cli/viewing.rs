@@ -1,6 +1,6 @@
 //! `view`, over HTTP. `tests/browser` has it, and the report, in a browser.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Stdio};
@@ -8,7 +8,7 @@ use std::process::{Child, Stdio};
 use crate::evaluation::{pytest, two_runs};
 use crate::sandbox::Sandbox;
 
-struct Viewer {
+pub(crate) struct Viewer {
     process: Child,
     /// `127.0.0.1:PORT`.
     host: String,
@@ -19,10 +19,10 @@ struct Viewer {
 }
 
 impl Viewer {
-    fn of(sandbox: &Sandbox, more: &[&str]) -> Self {
+    pub(crate) fn of(sandbox: &Sandbox, more: &[&str]) -> Self {
         let mut command = sandbox.command(&[&["view", "--port", "0", "--no-open"], more].concat());
-        let (mut process, mut line) =
-            (command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap(), String::new());
+        let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut line = String::new();
         BufReader::new(process.stdout.take().unwrap()).read_line(&mut line).unwrap();
         let (host, entrance) = line.trim().strip_prefix("http://").unwrap().split_once('/').unwrap();
         let mut viewer = Self { process, host: host.into(), entrance: format!("/{entrance}"), cookie: String::new() };
@@ -33,7 +33,8 @@ impl Viewer {
 
     /// The status, and the headers with the body.
     fn ask(&self, line: &str, headers: &str) -> (u16, String) {
-        let (mut socket, mut reply) = (TcpStream::connect(&self.host).unwrap(), String::new());
+        let mut socket = TcpStream::connect(&self.host).unwrap();
+        let mut reply = String::new();
         write!(socket, "{line} HTTP/1.1\r\n{headers}\r\nConnection: close\r\n\r\n").unwrap();
         socket.read_to_string(&mut reply).unwrap();
         (reply[9..12].parse().unwrap(), reply)
@@ -48,7 +49,7 @@ impl Viewer {
     }
 
     #[track_caller]
-    fn page(&self, address: &str) -> String {
+    pub(crate) fn page(&self, address: &str) -> String {
         let (status, reply) = self.get(address);
         assert_eq!(status, 200, "{address}: {reply}");
         reply
@@ -62,11 +63,11 @@ impl Drop for Viewer {
     }
 }
 
-fn between<'a>(text: &'a str, start: &'a str, end: &'a str) -> impl Iterator<Item = &'a str> {
+pub(crate) fn between<'a>(text: &'a str, start: &'a str, end: &'a str) -> impl Iterator<Item = &'a str> {
     text.split(start).skip(1).filter_map(move |rest| rest.split(end).next())
 }
 
-fn sql(path: &str, query: &str) -> String {
+pub(crate) fn sql(path: &str, query: &str) -> String {
     format!("{path}?q={}", query.bytes().map(|byte| format!("%{byte:02X}")).collect::<String>())
 }
 
@@ -110,9 +111,11 @@ fn only_reads_from_its_own_pages_at_loopback_are_answered() {
 
 #[test]
 fn nothing_is_shown_without_the_token_or_its_cookie() {
-    let (sandbox, stranger) = (two_runs(), "Accept: */*");
+    let sandbox = two_runs();
+    let stranger = "Accept: */*";
     let viewer = Viewer::of(&sandbox, &[]);
-    let (token, (name, value)) = (&viewer.entrance["/?token=".len()..], viewer.cookie.split_once('=').unwrap());
+    let token = &viewer.entrance["/?token=".len()..];
+    let (name, value) = viewer.cookie.split_once('=').unwrap();
 
     for address in
         ["/", "/attempts", "/sql.csv?q=SELECT+1", "/page.js", "/gone", "/?token=", &format!("/?token={value}")]
@@ -153,7 +156,8 @@ fn a_token_outlasts_a_restart_and_opens_one_store_for_one_user() {
 fn the_key_is_private_and_is_replaced_once_it_is_not() {
     use std::os::unix::fs::PermissionsExt;
     let sandbox = two_runs();
-    let (first, key) = (Viewer::of(&sandbox, &[]), sandbox.path("state/testsift/viewer-key"));
+    let first = Viewer::of(&sandbox, &[]);
+    let key = sandbox.path("state/testsift/viewer-key");
 
     std::fs::set_permissions(&key, std::fs::Permissions::from_mode(0o644)).unwrap();
 
@@ -177,38 +181,6 @@ fn a_join_without_end_is_stopped_and_holds_up_no_page() {
             viewer.page("/task?instance=shop-1");
         });
     }
-}
-
-#[test]
-fn every_link_leads_to_a_page_and_every_count_to_that_many_attempts() {
-    let sandbox = two_runs();
-    let viewer = Viewer::of(&sandbox, &[]);
-    let (mut waiting, mut seen, mut counts) =
-        (vec!["/".to_owned(), "/compare?before=old&after=new".to_owned()], HashSet::new(), 0);
-    let mut kinds = BTreeSet::new();
-
-    while let Some(address) = waiting.pop() {
-        let page = viewer.page(&address);
-        for link in between(&page, "href=\"/", "</a>") {
-            let (target, rest) = link.split_once('"').unwrap();
-            let target =
-                format!("/{}", target.split("#L").next().unwrap().replace("&#38;", "&").replace("#changes", ""));
-            let count = rest.strip_prefix('>').and_then(|text| text.parse::<usize>().ok());
-            if let Some(count) = count.filter(|_| address == "/" && target.starts_with("/attempts")) {
-                assert!(viewer.page(&target).contains(&format!("<h1>{count} attempt")), "{target} is not {count}");
-                counts += 1;
-            }
-            // One address for each kind of page and each key.
-            let (path, query) = target.split_once('?').unwrap_or((&target, ""));
-            let path: Vec<_> = path.split('/').filter(|part| part.len() < 16).collect();
-            let key = query.rsplit('&').next().and_then(|pair| pair.split('=').next());
-            kinds.insert(path.join("/"));
-            if seen.insert(format!("{path:?} {key:?}")) {
-                waiting.push(target);
-            }
-        }
-    }
-    assert!(counts >= 10 && kinds.len() >= 20, "{counts} counts and {kinds:?}");
 }
 
 #[test]
@@ -247,7 +219,8 @@ fn filters_choose_the_attempts_that_sql_does() {
 #[test]
 fn a_new_ingest_shows_without_a_restart_and_keeps_the_old_addresses() {
     let sandbox = two_runs();
-    let (viewer, old) = (Viewer::of(&sandbox, &[]), format!("/attempt/{}", id_of(&sandbox, "old", "shop-3")));
+    let viewer = Viewer::of(&sandbox, &[]);
+    let old = format!("/attempt/{}", id_of(&sandbox, "old", "shop-3"));
 
     sandbox.attempt("a-third", "shop-7", "z", &pytest("a b"));
     sandbox.ok(&["ingest", "logs"]);
@@ -263,7 +236,8 @@ fn a_long_log_is_paged_marked_and_searched_whole() {
     let noise: String = (1..=5_000).map(|line| format!("step {line} <done>\n")).collect();
     sandbox.attempt("long", "shop-1", "z", &(noise + &pytest("a! b")));
     sandbox.ok(&["ingest", "logs"]);
-    let (viewer, log) = (Viewer::of(&sandbox, &[]), format!("/attempt/{}/log", id_of(&sandbox, "long", "shop-1")));
+    let viewer = Viewer::of(&sandbox, &[]);
+    let log = format!("/attempt/{}/log", id_of(&sandbox, "long", "shop-1"));
 
     let first = viewer.page(&log);
     assert!(first.contains("Pages 1 of 3") && first.contains("id=\"L2000\"") && !first.contains("id=\"L2001\""));

@@ -18,8 +18,6 @@ pub const BLAMES: [&str; 4] = ["patch", "environment", "dataset", "unknown"];
 /// An id is `owner__name-number`, which serves where there is no dataset.
 const REPO: &str = "coalesce(t.repo, replace(regexp_replace(v.instance_id, '-[0-9]+$', ''), '__', '/'))";
 
-const CATEGORIES_AND_CLUSTERS: &str = "SELECT *, coalesce(signature, category) AS name FROM ({rules/clusters.sql})";
-
 /// Which attempts to count, and how.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
@@ -118,23 +116,21 @@ pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures>
     let is_apart = |column: &str| by.iter().any(|it| it.eq_ignore_ascii_case(column));
     let (key, joins) = grouping(session, &by, if ungraded { "attempts" } else { "verdicts" })?;
     let grouped = |columns: &str, rows: &str| {
-        let population = if ungraded { "resolved IS NULL" } else { "NOT resolved" };
+        let population = population(ungraded);
         format!(
             "SELECT {key} AS group_key, v.attempt_id, v.instance_id, {columns} FROM (SELECT * FROM {rows} WHERE {population} AND {chosen}) v {joins}"
         )
     };
-    let population = grouped("v.cause, v.blame, v.diagnosis", "verdicts");
+    let graded = grouped("v.cause, v.blame, v.diagnosis", "verdicts");
     // Only these two columns set attempts against each other.
     let rows = match is_apart("blame") || is_apart("diagnosis") {
         true => "(SELECT slot, attempt_id AS own FROM stored.attempts) JOIN verdicts ON attempt_id = own",
         false => "stored.attempts",
     };
-    let clusters =
-        format!("WITH grouped_attempts AS ({}) {}", grouped("v.slot", rows), with_rules(CATEGORIES_AND_CLUSTERS));
 
     let blames = BLAMES.map(|blame| format!("count(*) FILTER (WHERE blame = '{blame}') AS {blame}")).join(", ");
     let causes = format!(
-        "WITH population AS ({population})
+        "WITH population AS ({graded})
         SELECT group_key, CASE WHEN grouping(cause) = 0 THEN 'cause' ELSE 'diagnosis' END AS kind,
             coalesce(cause, diagnosis) AS name, count(*) AS attempts, {blames},
             count(DISTINCT instance_id) AS instances, min(attempt_id) AS example
@@ -146,7 +142,7 @@ pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures>
         || if totals.runs > 1 { runs::evaluated_twice(session, &chosen) } else { Ok(Vec::new()) },
     )?;
     // After those, since it takes the most memory.
-    let failures = session.rows(&clusters, &[])?;
+    let failures = categories_and_clusters(session, &grouped("v.slot", rows))?;
     evaluated_twice.retain(|EvaluatedTwice { runs: [a, b], .. }| {
         !(is_apart("run") && a.run != b.run || is_apart("model") && a.model != b.model)
     });
@@ -161,12 +157,29 @@ pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures>
         groups.entry(values).or_default().push(count);
     }
     for counts in groups.values_mut() {
-        counts.sort_by_cached_key(|count| (count.kind, Reverse((count.attempts, count.instances)), count.name.clone()));
+        sort(counts);
         let clusters_start = counts.partition_point(|count| count.kind < Shared::Cluster);
         counts.truncate(clusters_start.saturating_add(options.limit.unwrap_or(usize::MAX)));
     }
     let left_out = if ungraded { 0 } else { totals.ungraded };
     Ok(Failures { counts: groups.into_values().flatten().collect(), ungraded, left_out, evaluated_twice })
+}
+
+/// The condition on the attempts whose failures count: the unresolved ones, or else those without a verdict.
+pub(crate) fn population(ungraded: bool) -> &'static str {
+    if ungraded { "resolved IS NULL" } else { "NOT resolved" }
+}
+
+/// Counts over the rows of a query that gives `slot`, `group_key`, `attempt_id` and `instance_id`.
+pub(crate) fn categories_and_clusters(session: &Session, attempts: &str) -> Result<Vec<FailureCount>> {
+    let counts = with_rules("SELECT *, coalesce(signature, category) AS name FROM ({rules/clusters.sql})");
+    Ok(session.rows(&format!("WITH grouped_attempts AS ({attempts}) {counts}"), &[])?)
+}
+
+/// Sorts by kind, and then the commonest first.
+pub(crate) fn sort(counts: &mut [FailureCount]) {
+    counts
+        .sort_by_cached_key(|it| (it.kind, Reverse((it.attempts, it.instances)), it.name.clone(), it.category.clone()));
 }
 
 /// The key of the group of a row `v` of `table`, and the joins that it needs.

@@ -65,7 +65,8 @@ fn dataset_rows(session: &testsift_query::Session) -> Result<Vec<DatasetRow>> {
 /// Runs two queries at once. Planning one takes as long as running it, and only one core can do it.
 fn both<A: Send, B>(first: impl FnOnce() -> Result<A> + Send, second: impl FnOnce() -> Result<B>) -> Result<(A, B)> {
     std::thread::scope(|threads| {
-        let (first, second) = (threads.spawn(first), second());
+        let first = threads.spawn(first);
+        let second = second();
         Ok((first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?, second?))
     })
 }

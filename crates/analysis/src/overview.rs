@@ -62,7 +62,8 @@ pub fn overview(session: &Session) -> Result<Overview> {
         || Ok((count_flaky(session)?, session.rows::<Alike>(ALIKE, &[])?)),
         || scores(session, &[], OutOf::default()),
     )?;
-    let (mut causes, mut doubts) = (BTreeMap::<String, u64>::new(), BTreeMap::new());
+    let mut causes = BTreeMap::<String, u64>::new();
+    let mut doubts = BTreeMap::new();
     for group in &groups {
         if let Some(cause) = &group.cause {
             *causes.entry(cause.clone()).or_default() += group.attempts;
@@ -70,7 +71,8 @@ pub fn overview(session: &Session) -> Result<Overview> {
         let terse = group.missing_flag.clone().map(Doubt::MissingFlag);
         for doubt in group.disagrees.then_some(Doubt::TallyDisagrees).into_iter().chain(terse) {
             let (logs, path) = doubts.entry(doubt).or_insert_with(|| (0, group.path.clone()));
-            (*logs, *path) = (*logs + group.attempts, group.path.as_str().min(path).to_owned());
+            *logs += group.attempts;
+            *path = group.path.as_str().min(path).to_owned();
         }
     }
     let mut causes = Vec::from_iter(causes);
@@ -79,7 +81,6 @@ pub fn overview(session: &Session) -> Result<Overview> {
     let example =
         unresolved.max_by_key(|it| (it.phase == "candidate", it.has_test_output, it.attempts, Reverse(&it.path)));
     let lacks_lists = |phase| groups.iter().any(|group| group.ungraded && group.phase == phase);
-    let (example, can_derive_lists) =
-        (example.map(|it| it.example.clone()), lacks_lists("baseline") && lacks_lists("gold"));
-    Ok(Overview { scores, causes, flaky, doubts, example, can_derive_lists })
+    let can_derive_lists = lacks_lists("baseline") && lacks_lists("gold");
+    Ok(Overview { scores, causes, flaky, doubts, example: example.map(|it| it.example.clone()), can_derive_lists })
 }

@@ -9,7 +9,7 @@
 //! | `pages` | One module and one template for each page |
 //! | `parts` | What several pages have: pagers, sortable headings, filters and marks |
 //! | `report` | The one file, and the sections, style and script that every page has |
-//! | `shown`, `file` | The answers of `testsift-analysis` as the data of those sections; and the file's share of them |
+//! | `file` | Which attempts, tests and log lines the one file holds |
 //! | `masking` | Takes tokens and keys out of what is made to be sent on |
 //!
 //! The server makes every page whole, so each view has an address. All text goes through the templates' escaping.
@@ -26,7 +26,6 @@ mod reply;
 mod report;
 mod request;
 mod server;
-mod shown;
 
 pub use access::Access;
 pub use file::report;

@@ -87,8 +87,8 @@ impl Loaded {
         Ok(Arc::new(Self { index, took: started.elapsed(), last_opened: Mutex::default() }))
     }
 
-    pub(crate) fn open(&self, entry: &Entry) -> Result<Arc<OpenAttempt>, AnalysisError> {
-        let last = locked(&self.last_opened).take().filter(|open| *open.verdict.attempt_id == *entry.attempt_id);
+    pub(crate) fn open(&self, entry: Entry) -> Result<Arc<OpenAttempt>, AnalysisError> {
+        let last = locked(&self.last_opened).take().filter(|open| open.entry.attempt_id == entry.attempt_id);
         let open = last.map_or_else(|| self.index.open(entry).map(Arc::new), Ok)?;
         *locked(&self.last_opened) = Some(Arc::clone(&open));
         Ok(open)

@@ -1,11 +1,14 @@
 //! What several pages have. Each writes itself as markup.
 
-use crate::report::{Address, clip, grouped, mark, name, run_label, show_in_words, words};
-use askama::Template;
-use strum::VariantArray;
-use testsift_analysis::browse::{Entry, Show};
+use std::ops::Range;
 
-use crate::request::{FILTERS, Request};
+use askama::Template;
+use testsift_analysis::audit::Finding;
+use testsift_analysis::browse::{Entry, SHOWS, is_filter};
+use testsift_analysis::runs::RunName;
+
+use crate::report::{Address, clip, grouped, instance_of, mark, run_of, words};
+use crate::request::Request;
 
 /// The share of a list that is on this page, and links to the rest.
 #[derive(Template)]
@@ -17,24 +20,25 @@ pub(crate) struct Pager {
     noun: &'static str,
     page: usize,
     pages: usize,
-    start: usize,
-    end: usize,
-    total: usize,
+    /// The rows of the list that are on this page.
+    pub(crate) rows: Range<usize>,
+    pub(crate) total: usize,
 }
 
 impl Pager {
-    /// Cuts `items` down to the page that the address asks for, or to the last one.
-    pub(crate) fn cut<T>(items: &mut Vec<T>, size: usize, at: &Address, key: &'static str, noun: &'static str) -> Self {
-        let (total, pages) = (items.len(), items.len().div_ceil(size).max(1));
+    /// The page that the address asks for, or else the last one, of a list of `total` rows.
+    pub(crate) fn new(total: usize, size: usize, at: &Address, key: &'static str, noun: &'static str) -> Self {
+        let pages = total.div_ceil(size).max(1);
         let page = at.get(key).and_then(|page| page.parse().ok()).unwrap_or(1).clamp(1, pages);
-        let (start, end) = ((page - 1) * size, total.min(page * size));
-        items.truncate(end);
-        items.drain(..start);
-        Self { at: at.clone(), key, noun, page, pages, start, end, total }
+        Self { at: at.clone(), key, noun, page, pages, rows: (page - 1) * size..total.min(page * size), total }
     }
 
-    pub(crate) fn total(&self) -> usize {
-        self.total
+    /// The same for a list that is at hand, which it cuts down to that page.
+    pub(crate) fn cut<T>(items: &mut Vec<T>, size: usize, at: &Address, key: &'static str, noun: &'static str) -> Self {
+        let pager = Self::new(items.len(), size, at, key, noun);
+        items.truncate(pager.rows.end);
+        items.drain(..pager.rows.start);
+        pager
     }
 
     fn links(&self) -> Vec<(&'static str, Address)> {
@@ -80,32 +84,31 @@ pub(crate) struct FilterForm<'a> {
     at: Address,
     placeholder: &'static str,
     runs: Vec<String>,
-    /// The values of `show`, each in words. Empty on a page that lists no attempts.
-    shows: Vec<(&'static str, String)>,
+    /// Whether the page lists attempts, so that `show` applies.
+    has_show: bool,
     /// Each key and value that has no field, and the address without it.
     others: Vec<(&'a str, &'a str, Address)>,
 }
 
 impl<'a> FilterForm<'a> {
     pub(crate) fn of_attempts(request: &'a Request) -> Self {
-        let shows = Show::VARIANTS.iter().map(<&str>::from).map(|show| (show, show_in_words(show)));
-        Self::new(request, "Instance, run, test or exception", shows.collect())
+        Self::new(request, "Instance, run, test or exception", true)
     }
 
     /// With the search and the run alone.
     pub(crate) fn of(request: &'a Request, placeholder: &'static str) -> Self {
-        Self::new(request, placeholder, Vec::new())
+        Self::new(request, placeholder, false)
     }
 
-    fn new(request: &'a Request, placeholder: &'static str, shows: Vec<(&'static str, String)>) -> Self {
+    fn new(request: &'a Request, placeholder: &'static str, has_show: bool) -> Self {
         let at = request.at.with("page", "").with("attempts", "");
         let has_field = |key: &str, value: &str| {
-            (matches!(key, "q" | "run") || key == "show" && !shows.is_empty()) && request.at.get(key) == Some(value)
+            (matches!(key, "q" | "run") || key == "show" && has_show) && request.at.get(key) == Some(value)
         };
         let others =
             request.at.pairs().filter(|&(key, value)| !matches!(key, "page" | "attempts") && !has_field(key, value));
         let others = others.map(|(key, value)| (key, value, at.without(key, value))).collect();
-        Self { placeholder, runs: run_names(request), shows, others, at }
+        Self { placeholder, runs: run_names(request), has_show, others, at }
     }
 
     fn value(&self, key: &str) -> &str {
@@ -113,7 +116,7 @@ impl<'a> FilterForm<'a> {
     }
 
     fn chips(&self) -> impl Iterator<Item = (String, &Address)> {
-        let filters = self.others.iter().filter(|(key, ..)| FILTERS.contains(key) || *key == "test");
+        let filters = self.others.iter().filter(|(key, ..)| is_filter(key) || matches!(*key, "test" | "attempt"));
         let filters = filters.filter(|(key, ..)| *key != "instance" || self.at.path() != "/task");
         filters.map(|(key, value, without)| (format!("{key}: {}", clip(value, 120)), without))
     }
@@ -121,7 +124,7 @@ impl<'a> FilterForm<'a> {
 
 /// What a field for a run suggests.
 pub(crate) fn run_names(request: &Request) -> Vec<String> {
-    request.index().scores().iter().map(|score| score.name.full()).collect()
+    request.index().runs().iter().map(RunName::full).collect()
 }
 
 /// An attempt as a small square that opens it.
@@ -139,29 +142,15 @@ pub(crate) struct Mark<'a> {
 
 impl<'a> Mark<'a> {
     pub(crate) fn of(entry: &'a Entry) -> Self {
-        let (mut classes, sign) = mark(entry.resolved, entry.cause.as_deref(), entry.blame.as_deref());
-        classes += if Show::Differs.holds(entry) { " differs" } else { "" };
+        let (classes, sign) = mark(entry);
         let label = format!("{}, {}, {}", instance_of(entry), run_of(entry), verdict_of(entry));
         Self { id: &entry.attempt_id, classes, sign, label }
     }
 }
 
-pub(crate) fn instance_of(entry: &Entry) -> String {
-    name(entry.instance_id.as_deref().unwrap_or("(no instance)"))
-}
-
-pub(crate) fn run_of(entry: &Entry) -> String {
-    name(run_label(&entry.run.run, entry.run.model.as_deref()))
-}
-
 /// `resolved`, `undecided`, `not graded`, or the cause in words.
 pub(crate) fn verdict_of(entry: &Entry) -> String {
-    match entry.resolved {
-        None if entry.is_graded() => "undecided".to_owned(),
-        None => "not graded".to_owned(),
-        Some(true) => "resolved".to_owned(),
-        Some(false) => words(entry.cause.as_deref().unwrap_or("not resolved")),
-    }
+    words(entry.cause.as_deref().filter(|_| entry.resolved == Some(false)).unwrap_or(entry.in_words()))
 }
 
 pub(crate) fn task_link(instance_id: impl AsRef<str>) -> Address {
@@ -171,6 +160,12 @@ pub(crate) fn task_link(instance_id: impl AsRef<str>) -> Address {
 /// The page of an attempt's log that has this line, scrolled to it.
 pub(crate) fn line_link(attempt_id: impl AsRef<str>, line: impl std::fmt::Display) -> String {
     format!("/attempt/{}/log?line={line}#L{line}", attempt_id.as_ref())
+}
+
+/// The line that shows a finding, or else its attempt.
+pub(crate) fn finding_link(finding: &Finding) -> String {
+    let id = finding.attempt_id.as_deref().unwrap_or_default();
+    finding.line.map_or_else(|| format!("/attempt/{id}"), |line| line_link(id, line))
 }
 
 /// The class and the sign of a test's status.

@@ -1,15 +1,14 @@
 //! An evaluation as one HTML page that works offline, and the sections that the viewer shares with it.
 //!
-//! Fill a [`Report`] with plain data, add failing tests and log lines to the attempts that
-//! [`Report::openable`] names, and call [`Report::to_html`].
+//! They show the row types of `testsift-analysis` as they are.
 //!
 //! | Module | Job |
 //! | --- | --- |
-//! | `data` | What a report is made of |
+//! | `summary` | What the file and the viewer both open with |
 //! | `sections` | The sections that the file and the viewer both show |
 //! | `address` | Where their counts lead |
 //! | `chart`, `palette`, `figure` | Stacked bars, their colours, and charts as SVG files |
-//! | `grid`, `tags` | Which attempts fit in the file, as instances by runs, and what its script filters them by |
+//! | `grid` | Attempts as marks, and the file's table of them |
 //! | `details` | What opening an attempt shows, within its share of the page |
 //! | `latex` | Any rows as a table for a paper |
 //! | `page` | The whole page, and the list of what it leaves out |
@@ -18,7 +17,6 @@
 
 mod address;
 mod chart;
-mod data;
 mod details;
 mod figure;
 mod grid;
@@ -26,7 +24,7 @@ mod latex;
 mod page;
 mod palette;
 mod sections;
-mod tags;
+mod summary;
 mod text;
 
 #[cfg(test)]
@@ -34,19 +32,19 @@ mod tests;
 
 pub(crate) use address::{Address, Links};
 pub(crate) use chart::Breakdown;
-pub use data::Report;
-pub(crate) use data::{
-    Caveat, Cluster, Excerpt, FailingTest, Finding, Rerun, Run, ShownAttempt, ShownFlake, run_label,
-};
-pub(crate) use details::Verdict;
+pub(crate) use details::{FailingTest, Opened, Verdict, numbered};
 pub(crate) use figure::{clusters_figure, scores_figure, stacks_figure};
 pub(crate) use grid::mark;
 pub use latex::latex_table;
 pub(crate) use page::MAX_FLAKY;
+pub use page::Report;
 pub(crate) use palette::{fill, stylesheet};
-pub(crate) use sections::{Clusters, Findings, FlakyTests, MAX_CLUSTERS, Outcomes, Scores, Totals};
+pub(crate) use sections::{
+    Clusters, Findings, FlakyTests, MAX_CLUSTERS, MAX_EXAMPLES, Outcomes, finding_text, rerun_evidence,
+};
+pub(crate) use summary::{Summary, counted_twice};
 pub use text::without_formula;
-pub(crate) use text::{clip, counted, grouped, name, percent, show_in_words, verbatim, words};
+pub(crate) use text::{clip, counted, grouped, instance_of, name, percent, run_of, verbatim, words};
 
 /// The script of every page.
 pub(crate) const SCRIPT: &str = include_str!("../templates/report/page.js");

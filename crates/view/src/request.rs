@@ -5,17 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::report::{Address, Links};
-use testsift_analysis::browse::{Entry, Filter, Index, Search};
+use testsift_analysis::browse::{Chosen, Index, OpenAttempt, Search, Sort, is_filter};
 
 use crate::live::Loaded;
 use crate::reply::Refusal;
-
-/// The keys that choose attempts.
-#[rustfmt::skip]
-pub(crate) const FILTERS: [&str; 13] = [
-    "run", "instance", "patch", "phase", "show", "outcome", "cause", "blame", "diagnosis", "category", "cluster",
-    "finding", "q",
-];
 
 pub(crate) struct Request {
     pub(crate) at: Address,
@@ -32,7 +25,7 @@ impl Request {
 
     /// The address with its filters alone.
     pub(crate) fn scope(&self) -> Address {
-        self.at.only(&FILTERS)
+        self.at.keeping(|(key, _)| is_filter(key))
     }
 
     /// Where counts of the chosen attempts lead.
@@ -40,19 +33,9 @@ impl Request {
         Links::served(&self.scope())
     }
 
-    pub(crate) fn filter(&self) -> Result<Filter<'_>, Refusal> {
-        let (mut filter, at) = (Filter::default(), &self.at);
-        (filter.runs, filter.instance, filter.patch) = (at.all("run"), at.get("instance"), at.get("patch"));
-        (filter.phase, filter.show, filter.outcome) = (at.get("phase"), self.parsed("show")?, at.get("outcome"));
-        (filter.cause, filter.blame, filter.diagnosis) = (at.get("cause"), at.get("blame"), at.get("diagnosis"));
-        (filter.category, filter.cluster, filter.finding) = (at.get("category"), at.get("cluster"), at.get("finding"));
-        filter.words = at.get("q").unwrap_or_default();
-        Ok(filter)
-    }
-
-    /// The attempts that the filters choose, by instance.
-    pub(crate) fn chosen(&self) -> Result<Vec<&Entry>, Refusal> {
-        Ok(self.index().choose(&self.filter()?)?)
+    /// The attempts that the filters choose.
+    pub(crate) fn chosen(&self) -> Result<Chosen<'_>, Refusal> {
+        Ok(self.index().choose(self.at.pairs())?)
     }
 
     /// The words of `q`, on a page that lists something else than attempts.
@@ -61,14 +44,13 @@ impl Request {
     }
 
     pub(crate) fn parsed<T: FromStr>(&self, key: &str) -> Result<Option<T>, Refusal> {
-        self.at.get(key).map(|value| value.parse().map_err(|_| unknown_value(key, value))).transpose()
+        let unknown =
+            |value| Refusal::mistake(format!("“{value}” is no value of “{key}”; take it out of the address."));
+        self.at.get(key).map(|value| value.parse().map_err(|_| unknown(value))).transpose()
     }
 
-    /// The column of `sort=cause` or `sort=-cause`, and whether it is to be reversed.
-    pub(crate) fn order<T: FromStr>(&self) -> Result<Option<(T, bool)>, Refusal> {
-        let Some(value) = self.at.get("sort") else { return Ok(None) };
-        let column = value.trim_start_matches('-').parse().map_err(|_| unknown_value("sort", value))?;
-        Ok(Some((column, value.starts_with('-'))))
+    pub(crate) fn sort(&self) -> Sort<'_> {
+        Sort(self.at.get("sort"))
     }
 
     /// What follows the first folder of the path, as the `ID` of `/attempt/ID/log`.
@@ -76,12 +58,9 @@ impl Request {
         self.at.path().split('/').nth(2).unwrap_or_default()
     }
 
-    pub(crate) fn entry(&self) -> Result<&Entry, Refusal> {
+    /// The attempt that the path names.
+    pub(crate) fn attempt(&self) -> Result<Arc<OpenAttempt>, Refusal> {
         let unknown = || Refusal::not_found(format!("The store has no attempt with the id “{}”.", self.name()));
-        self.index().entry(self.name()).ok_or_else(unknown)
+        Ok(self.loaded.open(self.index().entry(self.name())?.ok_or_else(unknown)?)?)
     }
-}
-
-fn unknown_value(key: &str, value: &str) -> Refusal {
-    Refusal::mistake(format!("“{value}” is no value of “{key}”; take it out of the address."))
 }

@@ -1,6 +1,6 @@
 //! All that the store has of one attempt.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use testsift_parse::{Log, decode_text};
@@ -8,31 +8,32 @@ use testsift_store::Parts;
 
 use super::{Entry, Index, PagedLog, slots};
 use crate::Result;
-use crate::explain::{self, AttemptVerdict, Evidence, Excerpt, Failure};
+use crate::explain::{self, Evidence, Excerpt, Failure};
 
 /// The evidence on this many failing tests is held at once.
-const TESTS_AT_ONCE: u32 = 20_000;
+const TESTS_AT_ONCE: u64 = 20_000;
 const EXCERPTS: usize = 3;
 
 /// The listed names, and then the tests that no list names.
 const TESTS: &str = "
     WITH results AS (SELECT * FROM stored.results WHERE {slots}),
-    checks AS (SELECT * FROM stored.checks WHERE {slots})
+    checks AS (SELECT * FROM stored.checks WHERE {slots}),
+    raised AS (
+        SELECT DISTINCT ON (test_id) test_id AS failed, concat_ws(': ', exception, message) AS raised, line AS raised_line
+        FROM stored.failures WHERE {slots} AND decisive ORDER BY test_id, line DESC
+    )
     SELECT
         coalesce(c.test_id, r.test_id, c.name) AS test_id, c.test_group, coalesce(c.status, r.status) AS status, c.ok,
-        c.swebench_ok, r.retries, r.duration, coalesce(c.line, r.line) AS line
+        c.swebench_ok, r.retries, r.duration, coalesce(c.line, r.line) AS line, raised, raised_line
     FROM checks c FULL JOIN results r ON r.test_id = c.test_id
+    LEFT JOIN raised ON failed = coalesce(c.test_id, r.test_id, c.name)
     ORDER BY c.ok IS NOT FALSE, coalesce(c.status, r.status) NOT IN ('failed', 'error'), test_group, line, test_id";
-
-const RAISED: &str = "
-    SELECT test_id, concat_ws(': ', exception, message) AS raised, line FROM stored.failures
-    WHERE {slots} AND decisive AND test_id IS NOT NULL";
 
 /// An attempt, whole.
 #[derive(Debug)]
 pub struct OpenAttempt {
     /// The attempt and its verdict.
-    pub verdict: AttemptVerdict,
+    pub entry: Entry,
     /// What went wrong, in one line.
     pub headline: Option<String>,
     /// What git or `patch` said of a patch that did not apply.
@@ -65,9 +66,10 @@ pub struct AttemptTest {
     pub retries: Option<u32>,
     pub duration: Option<f64>,
     pub line: Option<u32>,
-    /// Its exception and message, with their line.
-    #[serde(skip)]
-    pub raised: Option<(String, u32)>,
+    /// Its exception and message.
+    pub raised: Option<String>,
+    /// The line that shows them.
+    pub raised_line: Option<u32>,
 }
 
 /// The long cells of a task's row in its dataset.
@@ -81,72 +83,72 @@ pub struct TaskText {
 
 impl Index {
     /// Hands over the evidence on each of `entries`, in order.
-    pub fn with_evidence(&self, entries: &[&Entry], mut visit: impl FnMut(&Evidence<'_>) -> Result<()>) -> Result<()> {
-        let mut verdicts = explain::by_slot(&self.session, &slots(entries.iter().copied()))?;
-        let mut rest = entries;
-        while !rest.is_empty() {
-            let (mut tests, mut some) = (0_u32, Vec::new());
-            while let Some(entry) = rest.split_off_first() {
-                let Some(mut verdict) = verdicts.remove(&entry.slot) else { continue };
-                verdict.blame = entry.blame.as_deref().map(str::to_owned);
-                verdict.diagnosis = entry.diagnosis.as_deref().map(str::to_owned);
-                some.push(verdict);
-                let unmet = entry.p2p.map_or(0, |(passed, total)| total.saturating_sub(passed));
-                tests = tests.saturating_add(unmet.max(entry.failures.len() as u32));
-                if tests >= TESTS_AT_ONCE {
-                    break;
-                }
+    pub fn with_evidence(
+        &self,
+        entries: &[&Entry],
+        mut visit: impl FnMut(&Entry, &Evidence<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let mut tests = 0_u64;
+        let batches = entries.split_inclusive(|entry| {
+            tests = tests.saturating_add(entry.not_passed());
+            let is_full = tests >= TESTS_AT_ONCE;
+            if is_full {
+                tests = 0;
             }
-            explain::evidence(&self.session, &Vec::from_iter(&some))?.iter().try_for_each(&mut visit)?;
+            is_full
+        });
+        for batch in batches {
+            let verdicts: Vec<_> = batch.iter().map(|entry| &entry.verdict).collect();
+            for (entry, evidence) in batch.iter().zip(explain::evidence(&self.session, &verdicts)?) {
+                visit(entry, &evidence)?;
+            }
         }
         Ok(())
     }
 
     /// Reads an attempt.
-    pub fn open(&self, entry: &Entry) -> Result<OpenAttempt> {
-        let (tests, open) = crate::both(|| self.tests(entry), || self.open_without_tests(entry))?;
-        Ok(OpenAttempt { tests, ..open })
-    }
-
-    fn open_without_tests(&self, entry: &Entry) -> Result<OpenAttempt> {
+    pub fn open(&self, entry: Entry) -> Result<OpenAttempt> {
+        let (tests, mut evidence) = crate::both(
+            || Ok(self.session.rows(&TESTS.replace("{slots}", &slots([&entry])), &[])?),
+            || explain::evidence(&self.session, &[&entry.verdict]),
+        )?;
+        let gone = || testsift_store::StoreError::NoSuchAttempt { attempt_id: entry.attempt_id.clone() };
+        let evidence = evidence.pop().ok_or_else(gone)?;
         let snapshot = self.session.snapshot();
         let parts = snapshot.parts(&entry.attempt_id)?;
         let output = parts.test_output(&snapshot.reader()?);
         let text = output.as_ref().and_then(|output| Some(Log::decode(&output.bytes).ok()?.text().to_owned()));
-        let (mut log, mut open) = (PagedLog::new(text.unwrap_or_default()), None);
-        self.with_evidence(&[entry], |evidence| {
-            let files = output.as_ref().map(|output| output.files(&evidence.attempt.path));
-            open = Some(OpenAttempt {
-                verdict: evidence.attempt.clone(),
-                headline: evidence.headline(),
-                apply_errors: evidence.apply_errors().map(str::to_owned).collect(),
-                failures: evidence.deciding_failures().into_iter().cloned().collect(),
-                tests: Vec::new(),
-                excerpts: evidence.excerpts_of(log.text(), EXCERPTS),
-                marks: evidence.deciding_lines(),
-                files: files.filter(|files| files.len() > 1).unwrap_or_default(),
-                log: std::mem::take(&mut log),
-                patch: parts.get(Parts::PATCH).map(|patch| decode_text(patch).0.into_owned()),
-            });
-            Ok(())
-        })?;
-        let gone = || testsift_store::StoreError::NoSuchAttempt { attempt_id: entry.attempt_id.to_string() };
-        Ok(open.ok_or_else(gone)?)
+        let log = PagedLog::new(text.unwrap_or_default());
+        Ok(OpenAttempt {
+            headline: evidence.headline(),
+            apply_errors: evidence.apply_errors().map(str::to_owned).collect(),
+            failures: evidence.deciding_failures().into_iter().cloned().collect(),
+            tests,
+            excerpts: evidence.excerpts_of(log.text(), EXCERPTS),
+            marks: evidence.deciding_lines(),
+            files: output.map(|output| output.files(&entry.path)).filter(|files| files.len() > 1).unwrap_or_default(),
+            log,
+            patch: parts.get(Parts::PATCH).map(|patch| decode_text(patch).0.into_owned()),
+            entry,
+        })
     }
 
-    fn tests(&self, entry: &Entry) -> Result<Vec<AttemptTest>> {
+    /// The category and the signature of the cluster that each of these failures of an attempt is in.
+    pub fn clusters_of(&self, entry: &Entry, failures: &[Failure]) -> Result<Vec<Option<(String, String)>>> {
         #[derive(Deserialize)]
-        struct Raised {
-            test_id: String,
-            raised: String,
+        struct Row {
+            test_id: Option<String>,
             line: u32,
+            category: String,
+            signature: Option<String>,
         }
-        let of_entry = |sql: &str| sql.replace("{slots}", &slots([entry]));
-        let raised = self.session.rows::<Raised>(&of_entry(RAISED), &[])?.into_iter();
-        let raised: HashMap<_, _> = raised.map(|it| (it.test_id, (it.raised, it.line))).collect();
-        let mut tests: Vec<AttemptTest> = self.session.rows(&of_entry(TESTS), &[])?;
-        tests.iter_mut().for_each(|test| test.raised = raised.get(&test.test_id).cloned());
-        Ok(tests)
+        let sql = "SELECT test_id, line, category, signature FROM deciding_failures WHERE attempt_id = $id";
+        let rows = self.session.rows::<Row>(sql, &[("id", entry.attempt_id.as_str().into())])?;
+        let cluster = |failure: &Failure| {
+            let row = rows.iter().find(|row| row.line == failure.line && row.test_id == failure.test_id)?;
+            Some((row.category.clone(), row.signature.clone()?))
+        };
+        Ok(failures.iter().map(cluster).collect())
     }
 
     /// What the datasets say of an instance, if one has it.

@@ -1,107 +1,167 @@
 //! What chosen attempts have in common.
 
-use std::cmp::Reverse;
+use std::ops::Range;
 
-use foldhash::HashMap;
+use serde::Deserialize;
 
-use super::{Entry, Index};
+use super::filter::{COLUMNS, show_condition};
+use super::{Chosen, Index, Sort, limit};
+use crate::Result;
+use crate::failures::{self, FailureCount, Shared};
+use crate::runs::RunName;
+use crate::systems::OutOf;
 
-/// A column that attempts are counted by.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub enum Facet {
-    /// `outcome`.
-    Outcome,
-    /// `cause`.
-    Cause,
-    /// `diagnosis`.
-    Diagnosis,
-    /// `blame`.
-    Blame,
-    /// `phase`.
-    Phase,
+/// What tasks can be sorted by, each with its terms of `ORDER BY`.
+const TASK_ORDERS: [(&str, &[&str]); 3] = [
+    ("instance", &[]),
+    ("rate", &["CAST(resolved AS DOUBLE) / greatest(candidates, 1)", "-candidates"]),
+    ("attempts", &["attempts"]),
+];
+
+/// How many attempts there are, in all and of some kinds.
+#[derive(Debug, Default, Deserialize)]
+pub struct Totals {
+    /// In all.
+    pub attempts: usize,
+    /// How many instances they are at.
+    pub instances: usize,
+    /// How many are resolved.
+    pub resolved: usize,
+    /// How many are undecided or not graded.
+    pub no_verdict: usize,
+    /// In how many the environment or the dataset is to blame.
+    pub not_the_patch: usize,
+    /// How many have two verdicts that differ.
+    pub differs: usize,
 }
 
-/// A row of `clusters`, over some attempts.
-#[derive(Debug, Clone, Copy)]
-#[expect(missing_docs, reason = "the table's columns are documented with it")]
-pub struct ClusterCount<'a> {
-    pub category: &'a str,
-    pub signature: &'a str,
+/// How many attempts a value of a filter chooses.
+#[derive(Debug, Clone, Deserialize)]
+pub struct ValueCount {
+    /// The filter, such as `cause`.
+    pub filter: String,
+    /// The value.
+    pub value: String,
+    /// The attempts.
     pub attempts: usize,
-    pub instances: usize,
-    pub example: &'a Entry,
 }
 
 /// The chosen attempts at one instance.
-#[derive(Debug)]
-pub struct TaskCount<'a> {
+#[derive(Debug, Deserialize)]
+pub struct TaskCount {
     /// The instance.
-    pub instance_id: &'a str,
-    /// The attempts.
-    pub attempts: &'a [&'a Entry],
-    /// How many of them are graded candidates.
+    pub instance_id: String,
+    /// How many they are.
+    pub attempts: usize,
+    /// How many of them `task_scores` counts.
     pub candidates: usize,
     /// How many of those are resolved.
     pub resolved: usize,
 }
 
-impl Facet {
-    /// Each value that some of `entries` have, with their number, commonest first.
-    pub fn count<'a>(self, entries: &[&'a Entry]) -> Vec<(&'a str, usize)> {
-        let value = |entry: &&'a Entry| match self {
-            Self::Outcome => entry.outcome.as_deref(),
-            Self::Cause => entry.cause.as_deref(),
-            Self::Diagnosis => entry.diagnosis.as_deref(),
-            Self::Blame => entry.blame.as_deref(),
-            Self::Phase => Some(&*entry.phase),
-        };
-        let mut counts = HashMap::<_, usize>::default();
-        entries.iter().filter_map(value).for_each(|value| *counts.entry(value).or_default() += 1);
-        let mut counts = Vec::from_iter(counts);
-        counts.sort_unstable_by_key(|&(value, count)| (Reverse(count), value));
-        counts
-    }
-}
-
-impl<'a> TaskCount<'a> {
-    /// Groups attempts as [`Index::choose`] gives them. Those whose instance is unknown are left out.
-    pub fn of(entries: &'a [&'a Entry]) -> Vec<Self> {
-        let task = |attempts: &'a [&'a Entry]| {
-            let verdicts = || attempts.iter().filter(|it| &*it.phase == "candidate" && it.is_graded());
-            let (candidates, resolved) =
-                (verdicts().count(), verdicts().filter(|it| it.resolved == Some(true)).count());
-            Some(Self { instance_id: attempts.first()?.instance_id.as_deref()?, attempts, candidates, resolved })
-        };
-        entries.chunk_by(|a, b| a.task == b.task).filter_map(task).collect()
-    }
+#[derive(Deserialize)]
+struct RunValueCount {
+    #[serde(flatten)]
+    run: RunName,
+    #[serde(flatten)]
+    count: ValueCount,
 }
 
 impl Index {
-    /// The clusters of attempts as [`Self::choose`] gives them, commonest first.
-    pub fn clusters<'a>(&'a self, entries: &[&'a Entry]) -> Vec<ClusterCount<'a>> {
-        // Each with the last attempt that it counted.
-        let mut counts: Vec<Option<(ClusterCount<'a>, &Entry)>> = vec![None; self.clusters.len()];
-        for &entry in entries {
-            for place in entry.failures.iter().map(|failure| failure.cluster as usize) {
-                let (category, Some(signature)) = &self.clusters[place] else { continue };
-                let instances = usize::from(entry.instance_id.is_some());
-                let first = ClusterCount { category, signature, attempts: 1, instances, example: entry };
-                let (count, last) = counts[place].get_or_insert((first, entry));
-                count.attempts += usize::from(last.slot != entry.slot);
-                count.instances += usize::from(last.task != entry.task);
-                *last = entry;
-            }
+    /// [`Chosen::values`] for the attempts that `compare` counts on each side.
+    ///
+    /// The tries that it counts and that were never made have the outcome [`ValueCount::NOT_SUBMITTED`].
+    pub fn values_of_sides(&self, sides: [&str; 2], out_of: OutOf, filters: &[&str]) -> Result<Vec<Vec<ValueCount>>> {
+        let (compared, tries) = self.compared(sides, out_of)?;
+        let of_side = |(side, tries): (&str, u64)| {
+            let mut chosen = self.choose([("run", side)])?;
+            chosen.condition += &format!(" AND {compared}");
+            let mut values = chosen.values(filters)?;
+            let attempts = (tries as usize).saturating_sub(ValueCount::total(&values, "outcome"));
+            let missing = ValueCount { filter: "outcome".into(), value: ValueCount::NOT_SUBMITTED.into(), attempts };
+            values.extend((attempts > 0).then_some(missing));
+            Ok(values)
+        };
+        sides.into_iter().zip(tries).map(of_side).collect()
+    }
+}
+
+impl ValueCount {
+    /// The outcome of a try that was never made, which no filter lists.
+    pub const NOT_SUBMITTED: &str = "not_submitted";
+
+    /// How many attempts have any value of a filter.
+    pub fn total(counts: &[Self], filter: &str) -> usize {
+        counts.iter().filter(|count| count.filter == filter).map(|count| count.attempts).sum()
+    }
+}
+
+impl Chosen<'_> {
+    /// Their totals.
+    pub fn totals(&self) -> Result<Totals> {
+        let mut counts = "count(*) AS attempts, count(DISTINCT instance_id) AS instances".to_owned();
+        for show in ["resolved", "no_verdict", "not_the_patch", "differs"] {
+            counts += &format!(", count(*) FILTER (WHERE {}) AS {show}", show_condition(show)?);
         }
-        let mut counts: Vec<_> = counts.into_iter().flatten().map(|(count, _)| count).collect();
-        counts.sort_unstable_by_key(|it| (Reverse((it.attempts, it.instances)), it.signature, it.category));
-        counts
+        Ok(self.index.session.rows(&format!("SELECT {counts} FROM {}", self.rows()), &[])?.pop().unwrap_or_default())
     }
 
-    /// The category and the signature of the cluster that a test's deciding failure is in.
-    pub fn cluster_of(&self, entry: &Entry, test_id: Option<&str>) -> Option<(&str, &str)> {
-        let failure = entry.failures.iter().find(|it| *self.texts[it.test as usize] == *test_id.unwrap_or_default())?;
-        let (category, signature) = &self.clusters[failure.cluster as usize];
-        Some((category, signature.as_deref()?))
+    /// Each value that some of them have in these filters, commonest first.
+    pub fn values(&self, filters: &[&str]) -> Result<Vec<ValueCount>> {
+        Ok(self.index.session.rows(&self.values_query(filters, ""), &[])?)
+    }
+
+    /// The same for each of their runs, in order.
+    pub fn values_by_run(&self, filters: &[&str]) -> Result<Vec<(RunName, Vec<ValueCount>)>> {
+        let mut runs = std::collections::BTreeMap::<_, Vec<_>>::new();
+        for RunValueCount { run, count } in self.index.session.rows(&self.values_query(filters, "run, model,"), &[])? {
+            runs.entry(run).or_default().push(count);
+        }
+        Ok(runs.into_iter().collect())
+    }
+
+    /// `groups` is the columns to count apart, each followed by a comma.
+    fn values_query(&self, filters: &[&str], groups: &str) -> String {
+        let (names, columns): (Vec<_>, Vec<_>) = COLUMNS.into_iter().filter(|(name, _)| filters.contains(name)).unzip();
+        let names = names.join("', '");
+        let columns = columns.join(", ");
+        format!(
+            "SELECT {groups} filter, value, sum(attempts) AS attempts
+            FROM (
+                SELECT {groups} unnest(['{names}']) AS filter, unnest([{columns}]) AS value, attempts
+                FROM (SELECT {groups} {columns}, count(*) AS attempts FROM {} GROUP BY {groups} {columns})
+            )
+            WHERE value IS NOT NULL GROUP BY {groups} filter, value ORDER BY attempts DESC, value",
+            self.rows()
+        )
+    }
+
+    /// Some rows of the list of their tasks. Attempts whose instance is unknown are left out.
+    pub fn tasks(&self, sort: Sort<'_>, rows: &Range<usize>) -> Result<Vec<TaskCount>> {
+        let counted = show_condition("task_score")?;
+        let sql = format!(
+            "SELECT * FROM (
+                SELECT instance_id, count(*) AS attempts, count(*) FILTER (WHERE {counted}) AS candidates,
+                    count(*) FILTER (WHERE {counted} AND resolved) AS resolved
+                FROM {} AND instance_id IS NOT NULL GROUP BY instance_id
+            )
+            ORDER BY {} {}",
+            self.rows(),
+            sort.terms(&TASK_ORDERS, "instance_id")?,
+            limit(rows)
+        );
+        Ok(self.index.session.rows(&sql, &[])?)
+    }
+
+    /// Their clusters as `failures` counts them, commonest first: those of the unresolved ones, or else, where
+    /// `totals` says that none has a verdict, of them all.
+    pub fn clusters(&self, totals: &Totals) -> Result<Vec<FailureCount>> {
+        let population = failures::population(totals.no_verdict == totals.attempts);
+        let attempts =
+            format!("SELECT slot, '' AS group_key, attempt_id, instance_id FROM {} AND {population}", self.rows());
+        let mut counts = failures::categories_and_clusters(&self.index.session, &attempts)?;
+        counts.retain(|count| count.kind == Shared::Cluster);
+        failures::sort(&mut counts);
+        Ok(counts)
     }
 }

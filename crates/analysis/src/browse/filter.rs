@@ -1,196 +1,164 @@
-//! Choosing and ordering attempts.
-
-use std::collections::HashSet;
-use std::sync::Arc;
+//! The filters that choose attempts, as conditions on the table `entries`.
 
 use super::log::Search;
-use super::{Entry, Index};
+use super::{Index, is_one_of};
 use crate::Result;
-use crate::runs::{self, RunName};
+use crate::compare;
+use crate::error::refuse;
+use crate::runs::{self, EvaluatedTwice, RunName, Selection, literal};
+use crate::systems::{self, OutOf};
 
-/// What an attempt must have, all at once. The default chooses every attempt.
-#[derive(Debug, Clone, Default)]
-pub struct Filter<'a> {
-    /// One of these runs, each `RUN`, `RUN/MODEL` or a glob of either.
-    pub runs: Vec<&'a str>,
-    /// This instance.
-    pub instance: Option<&'a str>,
-    /// This `patch_digest`.
-    pub patch: Option<&'a str>,
-    /// This phase.
-    pub phase: Option<&'a str>,
-    /// This kind of verdict.
-    pub show: Option<Show>,
-    /// This outcome.
-    pub outcome: Option<&'a str>,
-    /// This cause.
-    pub cause: Option<&'a str>,
-    /// This blame.
-    pub blame: Option<&'a str>,
-    /// This diagnosis.
-    pub diagnosis: Option<&'a str>,
-    /// A deciding failure of this category.
-    pub category: Option<&'a str>,
-    /// A deciding failure with this signature, and of `category` if that is given.
-    pub cluster: Option<&'a str>,
-    /// A finding of this kind, of its own or of its task.
-    pub finding: Option<&'a str>,
-    /// Each of these words, in its id, run or instance, or in the test or the message of a deciding failure.
-    pub words: &'a str,
+/// The filters that ask for one value of a column, each with that column.
+pub(super) const COLUMNS: [(&str, &str); 7] = [
+    ("instance", "instance_id"),
+    ("patch", "patch_digest"),
+    ("phase", "phase"),
+    ("outcome", "charted_outcome"),
+    ("cause", "cause"),
+    ("blame", "blame"),
+    ("diagnosis", "diagnosis"),
+];
+
+/// The values of the filter `show`, each in words and as a condition. Most list the attempts behind a count of `scores`.
+pub const SHOWS: [(&str, &str, &str); 16] = [
+    ("resolved", "resolved", "resolved"),
+    ("unresolved", "unresolved", "NOT resolved"),
+    ("undecided", "undecided", "is_graded AND resolved IS NULL"),
+    ("by_harness", "decided by the harness", "decided_by = 'harness'"),
+    ("submitted", "graded", "is_graded"),
+    ("tested", "graded and tested", "is_graded AND has_log"),
+    ("task_score", "counted in its task’s score", "is_graded AND phase = 'candidate' AND lacks_failures IS NOT TRUE"),
+    ("ungraded", "not graded", "NOT is_graded"),
+    ("no_verdict", "undecided or not graded", "resolved IS NULL"),
+    ("not_the_patch", "not the patch’s fault", "blame IN ('environment', 'dataset')"),
+    ("differs", "the two verdicts differ", "resolved <> swebench_resolved"),
+    ("official", "officially resolved", "swebench_resolved"),
+    ("published", "published as resolved", "published_resolved"),
+    ("published_differs", "published otherwise", "published_resolved <> coalesce(swebench_resolved, resolved)"),
+    ("empty", "with an empty patch", "patch_digest = 'empty'"),
+    ("errors", "the tests did not run", "outcome = 'not_run' AND patch_digest IS DISTINCT FROM 'empty'"),
+];
+
+/// The table `searched_texts`: each text that a search looks in, with the attempts that have it.
+pub(super) const SEARCHED_TEXTS: &str = "
+    SELECT text, array_agg(slot) AS slots
+    FROM (
+        SELECT slot, instance_id AS text FROM entries
+        UNION ALL SELECT slot, concat_ws('/', run, model) FROM entries
+        UNION ALL SELECT slot, first_failure FROM entries
+        UNION ALL SELECT slot, test_id FROM deciding_rows
+        UNION ALL SELECT slot, concat_ws(': ', exception, message) FROM deciding_rows
+    )
+    WHERE text <> ''
+    GROUP BY text";
+
+/// The attempts that pass some filters.
+#[derive(Debug, Clone)]
+pub struct Chosen<'a> {
+    pub(super) index: &'a Index,
+    /// The runs and the instance among the filters, as the commands take them.
+    pub(super) selection: Selection,
+    runs: Vec<RunName>,
+    pub(super) condition: String,
 }
 
-/// The attempts behind a count of `scores`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "snake_case")]
-pub enum Show {
-    /// They are resolved.
-    Resolved,
-    /// They are graded, and not resolved.
-    Unresolved,
-    /// Nobody can tell whether they passed.
-    Undecided,
-    /// Their verdict is the harness's own.
-    ByHarness,
-    /// They are resolved, unresolved or undecided.
-    Submitted,
-    /// They have no lists, and nothing else grades them.
-    Ungraded,
-    /// The environment or the dataset is to blame.
-    NotThePatch,
-    /// Their two verdicts differ.
-    Differs,
-    /// The official grader resolves them.
-    Official,
-    /// Their own harness resolves them.
-    Published,
-    /// Their own harness says otherwise than the official grader.
-    PublishedDiffers,
-    /// Their patch is empty.
-    Empty,
-    /// Their tests did not get to run, and not for an empty patch.
-    Errors,
-}
-
-impl Show {
-    /// Whether the attempt is one of them.
-    pub fn holds(self, entry: &Entry) -> bool {
-        let differ = |a: Option<bool>, b: Option<bool>| a.zip(b).is_some_and(|(a, b)| a != b);
-        let is_empty = || entry.patch_digest.as_deref() == Some(testsift_grade::EMPTY_PATCH);
-        match self {
-            Self::Resolved => entry.resolved == Some(true),
-            Self::Unresolved => entry.resolved == Some(false),
-            Self::Undecided => entry.resolved.is_none() && entry.is_graded(),
-            Self::ByHarness => entry.decided_by.as_deref() == Some("harness"),
-            Self::Submitted => entry.is_graded(),
-            Self::Ungraded => !entry.is_graded(),
-            Self::NotThePatch => matches!(entry.blame.as_deref(), Some("environment" | "dataset")),
-            Self::Differs => differ(entry.resolved, entry.swebench_resolved),
-            Self::Official => entry.swebench_resolved == Some(true),
-            Self::Published => entry.published_resolved == Some(true),
-            Self::PublishedDiffers => differ(entry.published_resolved, entry.swebench_resolved.or(entry.resolved)),
-            Self::Empty => is_empty(),
-            Self::Errors => entry.outcome.as_deref() == Some("not_run") && !is_empty(),
-        }
-    }
-
-    /// The names of all that hold for an attempt.
-    pub fn all_of(entry: &Entry) -> impl Iterator<Item = &'static str> {
-        <Self as strum::VariantArray>::VARIANTS.iter().filter(|show| show.holds(entry)).map(Into::into)
-    }
-}
-
-/// What attempts can be sorted by.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum Order {
-    /// Their instance.
-    Instance,
-    /// Their run.
-    Run,
-    /// Their verdict, and then their cause.
-    Cause,
-    /// Their diagnosis.
-    Diagnosis,
-    /// How many FAIL_TO_PASS names did not pass.
-    F2p,
-    /// How many PASS_TO_PASS names did not.
-    P2p,
-    /// Their first failure.
-    Failure,
-}
-
-impl Order {
-    /// Sorts attempts as [`Index::choose`] gives them.
-    pub fn sort(self, entries: &mut [&Entry]) {
-        let short = |list: Option<(u32, u32)>| list.map(|(passed, total)| total.saturating_sub(passed));
-        match self {
-            Self::Instance => {}
-            Self::Run => entries.sort_by_key(|entry| entry.run_place),
-            Self::Cause => entries.sort_by_key(|&entry| (entry.resolved, &entry.cause)),
-            Self::Diagnosis => entries.sort_by_key(|&entry| &entry.diagnosis),
-            Self::F2p => entries.sort_by_key(|entry| short(entry.f2p)),
-            Self::P2p => entries.sort_by_key(|entry| short(entry.p2p)),
-            Self::Failure => entries.sort_by_key(|&entry| &entry.first_failure),
-        }
-    }
+/// Whether this is the name of a filter.
+pub fn is_filter(key: &str) -> bool {
+    COLUMNS.iter().any(|(name, _)| *name == key)
+        || ["run", "show", "category", "cluster", "finding", "shared_by", "out_of", "q"].contains(&key)
 }
 
 impl Index {
-    /// For each of [`Self::scores`], whether any of `patterns` chooses its run. No pattern chooses them all.
-    pub fn chosen_runs(&self, patterns: &[&str]) -> Result<Vec<bool>> {
-        let known: Vec<RunName> = self.scores.iter().map(|score| score.name.clone()).collect();
-        if patterns.is_empty() {
-            return Ok(vec![true; known.len()]);
+    /// The attempts that pass every one of these filters, each a name and a value. Other names are passed over.
+    ///
+    /// Several values of `run` choose the attempts of any of them. A run that the store does not have is refused.
+    pub fn choose<'a>(&self, filters: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Chosen<'_>> {
+        let filters = Vec::from_iter(filters);
+        let values = |key| Vec::from_iter(filters.iter().filter(|it| it.0 == key).map(|it| it.1.to_owned()));
+        let selection = Selection { runs: values("run"), instance: values("instance").pop() };
+        let mut runs = self.runs.clone();
+        let mut conditions = vec!["true".to_owned()];
+        if !selection.runs.is_empty() {
+            runs = runs::choose(&self.runs, &selection.runs)?;
+            conditions.push(runs::is_among(&runs));
         }
-        let chosen = runs::choose(&known, &patterns.iter().map(|&it| it.to_owned()).collect::<Vec<_>>())?;
-        Ok(known.iter().map(|name| chosen.binary_search(name).is_ok()).collect())
+        for (key, column) in COLUMNS {
+            conditions.extend(values(key).iter().map(|value| format!("{column} = {}", literal(value))));
+        }
+        for show in values("show") {
+            conditions.push(show_condition(&show)?);
+        }
+        // A cluster is a signature within a category, so one failure must have both.
+        let failure = [("category", "category"), ("cluster", "signature")]
+            .map(|(key, column)| values(key).pop().map(|value| format!("{column} = {}", literal(&value))));
+        if failure.iter().any(Option::is_some) {
+            let failure = Vec::from_iter(failure.into_iter().flatten()).join(" AND ");
+            conditions.push(format!("slot IN (SELECT slot FROM attempt_clusters WHERE {failure})"));
+        }
+        for kind in values("finding") {
+            conditions.push(format!("slot IN (SELECT slot FROM finding_attempts WHERE kind = {})", literal(&kind)));
+        }
+        if let [before, after] = &values("shared_by")[..] {
+            let out_of = values("out_of").pop().and_then(|name| name.parse().ok()).unwrap_or_default();
+            conditions.push(self.compared([before, after], out_of)?.0);
+        }
+        conditions.extend(Search::new(&values("q").join(" "))?.words().map(has_word));
+        Ok(Chosen { index: self, selection, runs, condition: conditions.join(" AND ") })
     }
 
-    /// The attempts of those runs, by instance.
-    pub fn of_runs(&self, patterns: &[&str]) -> Result<Vec<&Entry>> {
-        self.choose(&Filter { runs: patterns.to_vec(), ..Filter::default() })
+    /// The condition that `compare` counts an attempt, if it is of one of these sides; and how many tries it counts on each.
+    pub(super) fn compared(&self, [before, after]: [&str; 2], out_of: OutOf) -> Result<(String, [u64; 2])> {
+        let sides = [compare::side(&self.session, before, &[])?, compare::side(&self.session, after, &[])?];
+        let tallies = systems::tallies(&self.session, &sides, out_of)?;
+        let shared = || tallies[0].tasks.keys().filter(|id| tallies[1].tasks.contains_key(*id));
+        let tries = [0, 1].map(|side| shared().map(|id| tallies[side].tasks[id].attempts).sum());
+        let shared = is_one_of("instance_id", shared().map(String::as_str));
+        Ok((format!("is_graded AND {} AND {shared}", out_of.condition()), tries))
+    }
+}
+
+pub(super) fn show_condition(show: &str) -> Result<String> {
+    match SHOWS.iter().find(|(name, ..)| *name == show) {
+        Some((.., condition)) => Ok(format!("({condition})")),
+        None => refuse!("“{show}” is no value of “show”; take it out of the address."),
+    }
+}
+
+/// The condition that one of an attempt's texts has this word, or that its id starts with it.
+fn has_word(word: &str) -> String {
+    let word = literal(&word.to_lowercase());
+    format!(
+        "slot IN (
+            SELECT unnest(slots) FROM searched_texts WHERE contains(lower(text), {word})
+            UNION SELECT slot FROM entries WHERE length({word}) >= 6 AND starts_with(attempt_id, {word})
+        )"
+    )
+}
+
+impl Chosen<'_> {
+    /// Their rows, for a `FROM`. More conditions may follow, each after an `AND`.
+    pub(super) fn rows(&self) -> String {
+        format!("entries WHERE {}", self.condition)
     }
 
-    /// The attempts that pass a filter, by instance. A run that the store does not have is refused.
-    pub fn choose(&self, filter: &Filter<'_>) -> Result<Vec<&Entry>> {
-        let is_chosen = self.chosen_runs(&filter.runs)?;
-        let has = |wanted: Option<&str>, value: &Option<Arc<str>>| wanted.is_none() || wanted == value.as_deref();
-        let entries = filter.instance.map_or(&self.entries[..], |instance| self.at_instance(instance));
-        let passes = |entry: &&Entry| {
-            is_chosen[entry.run_place]
-                && filter.show.is_none_or(|show| show.holds(entry))
-                && filter.phase.is_none_or(|phase| *phase == *entry.phase)
-                && has(filter.patch, &entry.patch_digest)
-                && has(filter.outcome, &entry.outcome)
-                && has(filter.cause, &entry.cause)
-                && has(filter.blame, &entry.blame)
-                && has(filter.diagnosis, &entry.diagnosis)
-        };
-        let mut chosen: Vec<_> = entries.iter().filter(passes).collect();
+    /// Those of them that the one of [`SHOWS`] with this name chooses.
+    pub fn showing(&self, show: &str) -> Result<Self> {
+        Ok(Self { condition: format!("{} AND {}", self.condition, show_condition(show)?), ..self.clone() })
+    }
 
-        if filter.category.or(filter.cluster).is_some() {
-            let is_wanted: Vec<_> = (self.clusters.iter())
-                .map(|(category, it)| filter.category.is_none_or(|c| *c == **category) && has(filter.cluster, it))
-                .collect();
-            chosen.retain(|entry| entry.failures.iter().any(|failure| is_wanted[failure.cluster as usize]));
-        }
-        if let Some(kind) = filter.finding {
-            let found = self.all_findings()?.iter().filter(|found| found.kind == kind);
-            let slots: HashSet<_> = found.flat_map(|found| self.behind(found)).map(|entry| entry.slot).collect();
-            chosen.retain(|entry| slots.contains(&entry.slot));
-        }
-        for word in Search::new(filter.words)?.words {
-            let in_run: Vec<_> = self.scores.iter().map(|score| word.is_match(&score.name.full())).collect();
-            let mut in_text = vec![None; self.texts.len()];
-            let mut in_text =
-                |place: u32| *in_text[place as usize].get_or_insert_with(|| word.is_match(&self.texts[place as usize]));
-            chosen.retain(|entry| {
-                in_run[entry.run_place]
-                    || [&entry.instance_id, &entry.first_failure].into_iter().flatten().any(|it| word.is_match(it))
-                    || entry.failures.iter().any(|failure| in_text(failure.test) || in_text(failure.raised))
-                    || word.find(&entry.attempt_id).is_some_and(|found| found.start() == 0 && found.len() >= 6)
-            });
-        }
-        Ok(chosen)
+    /// The runs and the instance among the filters.
+    pub fn selection(&self) -> &Selection {
+        &self.selection
+    }
+
+    /// How many they are.
+    pub fn count(&self) -> Result<usize> {
+        self.index.count(&self.rows())
+    }
+
+    /// The pairs among the chosen runs that hold the same patches.
+    pub fn evaluated_twice(&self) -> impl Iterator<Item = &EvaluatedTwice> {
+        let is_chosen = |run| self.runs.binary_search(run).is_ok();
+        self.index.evaluated_twice.iter().filter(move |pair| pair.runs.iter().all(is_chosen))
     }
 }

@@ -3,109 +3,88 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
+use indexmap::map::Entry;
 use serde::Deserialize;
 
-use super::{Entry, Index, slots};
+use super::{Chosen, Index, is_one_of};
 use crate::Result;
-use crate::flaky::{FlakyTest, Reruns, flaky};
-use crate::runs::{Selection, literal};
+use crate::explain::raised;
+use crate::flaky::FlakyTest;
 
-/// A runner can retry without end, so the retries past these are only counted.
+/// A runner can retry without end, so only this many retries of an attempt are kept.
 const MOST_RETRIES: usize = 10;
-
-/// A store's flaky tests.
-#[derive(Debug)]
-pub struct Flakes {
-    /// In the order of [`flaky`].
-    pub all: Vec<Flake>,
-    /// How many different tests they are, whatever the patch.
-    pub tests: usize,
-    /// The strength of the evidence.
-    pub reruns: Reruns,
-    /// Each unsteady attempt's group of reruns, by slot.
-    groups: HashMap<i64, i64>,
-}
 
 /// A test that is flaky under one patch.
 #[derive(Debug)]
 pub struct Flake {
     /// The test.
     pub test: FlakyTest,
+    /// Its exception and message as one text, since a secret may be known only by both.
+    pub raised: Option<String>,
     /// The others that it stands for: one bad machine is one finding, however many tests it took down.
     pub companions: Vec<String>,
+    /// Each time that it ran under that patch, once [`Index::add_tries`] has read them.
+    pub tries: Vec<Try>,
 }
 
 /// One time that a flaky test ran.
 #[derive(Debug)]
-pub struct Try<'a> {
+pub struct Try {
+    /// The attempt's run.
+    pub run: String,
     /// The attempt.
-    pub attempt: &'a Entry,
+    pub attempt_id: String,
     /// Whether it passed.
     pub passed: bool,
-    /// How many failed tries just before it have no [`Try`] of their own.
-    pub left_out: usize,
 }
 
 impl Flake {
+    /// The rows of `flaky`, with the tests that one fault of the environment took down as one.
+    pub fn group(tests: Vec<FlakyTest>) -> Vec<Self> {
+        let mut flakes = IndexMap::<_, Self>::new();
+        for test in tests {
+            let alone = (test.fault != "environment").then(|| test.test_id.clone());
+            match flakes.entry((test.attempt_id.clone(), alone, test.culprit.clone())) {
+                Entry::Occupied(first) => first.into_mut().companions.push(test.test_id),
+                Entry::Vacant(none) => {
+                    let raised = raised(test.exception.as_deref(), test.message.as_deref());
+                    none.insert(Self { test, raised, companions: Vec::new(), tries: Vec::new() });
+                }
+            }
+        }
+        flakes.into_values().collect()
+    }
+
     /// Its test and its companions.
     pub fn test_ids(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.test.test_id).chain(&self.companions).map(String::as_str)
     }
 
     /// How many different tests some flakes are, whatever the patch.
-    pub fn count<'a>(flakes: impl IntoIterator<Item = &'a Self>) -> usize {
-        let tests = flakes.into_iter().flat_map(|it| it.test_ids().map(|test| (&it.test.instance_id, test)));
+    pub fn count(flakes: &[Self]) -> usize {
+        let tests = flakes.iter().flat_map(|it| it.test_ids().map(|test| (&it.test.instance_id, test)));
         tests.collect::<HashSet<_>>().len()
     }
 }
 
+impl Chosen<'_> {
+    /// How many different tests are flaky at the instances of the chosen runs.
+    pub fn count_flaky(&self) -> Result<usize> {
+        let chosen = self.selection.instance_condition(&self.index.session)?;
+        self.index.count(&format!("(SELECT DISTINCT instance_id, test_id FROM flaky_tests WHERE {chosen})"))
+    }
+}
+
 impl Index {
-    /// The flaky tests of the whole store.
-    pub fn flakes(&self) -> Result<&Flakes> {
+    /// Reads each time that the test of each of `flakes` ran under its patch.
+    pub fn add_tries(&self, flakes: &mut [Flake]) -> Result<()> {
         #[derive(Deserialize)]
-        struct Member {
+        struct Rerun {
+            example: String,
             slot: i64,
-            rerun_group: i64,
+            run: String,
+            attempt_id: String,
         }
-        self.flakes.get(|| {
-            let found = flaky(&self.session, &Selection::default())?;
-            let mut all = IndexMap::<_, Flake>::new();
-            for test in found.tests {
-                let alone = (test.fault != "environment").then(|| test.test_id.clone());
-                match all.entry((test.attempt_id.clone(), alone, test.culprit.clone())) {
-                    indexmap::map::Entry::Occupied(first) => first.into_mut().companions.push(test.test_id),
-                    indexmap::map::Entry::Vacant(none) => _ = none.insert(Flake { test, companions: Vec::new() }),
-                }
-            }
-            let members = self.session.rows::<Member>("SELECT slot, rerun_group FROM unsteady_attempts", &[])?;
-            let groups = members.into_iter().map(|member| (member.slot, member.rerun_group)).collect();
-            Ok(Flakes {
-                tests: Flake::count(all.values()),
-                all: all.into_values().collect(),
-                reruns: found.reruns,
-                groups,
-            })
-        })
-    }
-
-    /// Those at the instances that these runs tried, or all of them. The evidence of every run counts.
-    pub fn flakes_at(&self, runs: &[&str]) -> Result<Vec<&Flake>> {
-        let is_chosen = self.chosen_runs(runs)?;
-        let is_tried = |instance: &str| self.at_instance(instance).iter().any(|entry| is_chosen[entry.run_place]);
-        let concerns = |flake: &&Flake| runs.is_empty() || flake.test.instance_id.as_deref().is_some_and(is_tried);
-        Ok(self.flakes()?.all.iter().filter(concerns).collect())
-    }
-
-    /// The attempts with the patch that a test is flaky under.
-    fn reruns(&self, flake: &Flake) -> Result<Vec<&Entry>> {
-        let groups = &self.flakes()?.groups;
-        let Some(example) = self.entry(&flake.test.attempt_id) else { return Ok(Vec::new()) };
-        let Some(instance) = &example.instance_id else { return Ok(vec![example]) };
-        Ok(self.at_instance(instance).iter().filter(|it| groups.get(&it.slot) == groups.get(&example.slot)).collect())
-    }
-
-    /// For each of `flakes`, each time that its test ran under its patch.
-    pub fn tries(&self, flakes: &[&Flake]) -> Result<Vec<Vec<Try<'_>>>> {
         #[derive(Deserialize)]
         struct Ran {
             slot: i64,
@@ -114,30 +93,34 @@ impl Index {
             passed: bool,
         }
         if flakes.is_empty() {
-            return Ok(Vec::new());
+            return Ok(());
         }
-        let reruns = flakes.iter().map(|flake| self.reruns(flake)).collect::<Result<Vec<_>>>()?;
-        let distinct: HashMap<_, _> = reruns.iter().flatten().map(|&entry| (entry.slot, entry)).collect();
-        let tests: Vec<_> = flakes.iter().map(|flake| literal(&flake.test.test_id)).collect();
-        let sql = format!(
-            "SELECT slot, test_id, retries, status NOT IN ('failed', 'error') AS passed FROM stored.results
-            WHERE {} AND test_id IN ({}) AND status <> 'skipped'",
-            slots(distinct.into_values()),
-            tests.join(", ")
+        let reruns = format!(
+            "SELECT e.attempt_id AS example, a.slot, a.run, a.attempt_id
+            FROM unsteady_attempts e JOIN unsteady_attempts a ON a.rerun_group = e.rerun_group
+            WHERE {} ORDER BY a.run, a.model, a.attempt_id",
+            is_one_of("e.attempt_id", flakes.iter().map(|flake| &*flake.test.attempt_id))
         );
-        let rows = self.session.rows::<Ran>(&sql, &[])?;
-        let ran: HashMap<_, _> = rows.iter().map(|ran| ((ran.slot, &ran.test_id), ran)).collect();
-        let mut all = Vec::new();
-        for (flake, reruns) in flakes.iter().zip(reruns) {
-            let mut tries = Vec::new();
-            for attempt in reruns {
-                let Some(ran) = ran.get(&(attempt.slot, &flake.test.test_id)) else { continue };
-                let shown = ran.retries.min(MOST_RETRIES);
-                tries.extend((0..shown).map(|_| Try { attempt, passed: false, left_out: 0 }));
-                tries.push(Try { attempt, passed: ran.passed, left_out: ran.retries - shown });
+        let reruns = self.session.rows::<Rerun>(&reruns, &[])?;
+        let results = format!(
+            "SELECT slot, test_id, retries, status NOT IN ('failed', 'error') AS passed FROM stored.results
+            WHERE {} AND {} AND status <> 'skipped'",
+            crate::slots::is_among(reruns.iter().map(|rerun| rerun.slot)),
+            is_one_of("test_id", flakes.iter().map(|flake| &*flake.test.test_id))
+        );
+        let results = self.session.rows::<Ran>(&results, &[])?;
+        let results: HashMap<_, _> = results.iter().map(|ran| ((ran.slot, ran.test_id.clone()), ran)).collect();
+        for flake in flakes {
+            for Rerun { slot, run, attempt_id, .. } in reruns.iter().filter(|it| it.example == flake.test.attempt_id) {
+                let Some(ran) = results.get(&(*slot, flake.test.test_id.clone())) else { continue };
+                let outcomes = std::iter::repeat_n(false, ran.retries.min(MOST_RETRIES)).chain([ran.passed]);
+                flake.tries.extend(outcomes.map(|passed| Try {
+                    run: run.clone(),
+                    attempt_id: attempt_id.clone(),
+                    passed,
+                }));
             }
-            all.push(tries);
         }
-        Ok(all)
+        Ok(())
     }
 }

@@ -17,7 +17,8 @@ const MOST_WORDS: usize = 16;
 /// Words that must all occur, in any order and any letter case.
 #[derive(Debug)]
 pub struct Search {
-    pub(super) words: Vec<Regex>,
+    text: String,
+    words: Vec<Regex>,
 }
 
 impl Search {
@@ -25,9 +26,13 @@ impl Search {
     pub fn new(text: &str) -> Result<Self> {
         let words = text.split_whitespace().take(MOST_WORDS + 1);
         match words.map(|word| RegexBuilder::new(&regex::escape(word)).case_insensitive(true).build()).collect() {
-            Ok::<Vec<_>, _>(words) if words.len() <= MOST_WORDS => Ok(Self { words }),
+            Ok::<Vec<_>, _>(words) if words.len() <= MOST_WORDS => Ok(Self { text: text.to_owned(), words }),
             _ => refuse!("the search is too long; give at most {MOST_WORDS} short words"),
         }
+    }
+
+    pub(super) fn words(&self) -> impl Iterator<Item = &str> {
+        self.text.split_whitespace()
     }
 
     /// Whether it has no word.
@@ -44,7 +49,8 @@ impl Search {
     pub fn pieces<'a>(&self, text: &'a str) -> Vec<(&'a str, bool)> {
         let mut found: Vec<_> = self.words.iter().flat_map(|word| word.find_iter(text)).map(|it| it.range()).collect();
         found.sort_by_key(|range| range.start);
-        let (mut pieces, mut done) = (Vec::new(), 0);
+        let mut pieces = Vec::new();
+        let mut done = 0;
         for Range { start, end } in found {
             if end > done {
                 pieces.extend([(&text[done..start.max(done)], false), (&text[start.max(done)..end], true)]);
@@ -57,7 +63,7 @@ impl Search {
 }
 
 /// A log's clean text.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct PagedLog {
     text: String,
     /// Where each page starts, and the number of the line there.
@@ -82,14 +88,17 @@ fn newlines(text: &str) -> memchr::Memchr<'_> {
 
 impl PagedLog {
     pub(super) fn new(text: String) -> Self {
-        let (mut starts, mut start, mut line) = (Vec::new(), 0, 1);
+        let mut starts = Vec::new();
+        let mut start = 0;
+        let mut line = 1;
         while start < text.len() {
             starts.push((start, line));
             let room = &text[start..text.floor_char_boundary(start + PAGE_BYTES)];
             let whole = newlines(room).take(PAGE_LINES).enumerate().last();
             let (lines, length) = whole.map_or((0, room.len()), |(count, end)| (count + 1, end + 1));
             let is_the_rest = lines < PAGE_LINES && start + room.len() == text.len();
-            (start, line) = (if is_the_rest { text.len() } else { start + length }, line + lines);
+            start = if is_the_rest { text.len() } else { start + length };
+            line += lines;
         }
         Self { lines: line - usize::from(text.is_empty() || text.ends_with('\n')), text, starts }
     }
@@ -118,7 +127,8 @@ impl PagedLog {
     /// The lines of a page, each with its number.
     pub fn page(&self, page: usize) -> impl Iterator<Item = (usize, &str)> {
         let start = |page: usize| self.starts.get(page).copied().unwrap_or((self.text.len(), 0));
-        let ((from, first), (to, _)) = (start(page), start(page.saturating_add(1)));
+        let (from, first) = start(page);
+        let (to, _) = start(page.saturating_add(1));
         (first..).zip(self.text[from..to].split_terminator('\n'))
     }
 
@@ -126,16 +136,18 @@ impl PagedLog {
     pub fn find<'a>(&'a self, search: &'a Search) -> impl Iterator<Item = LogMatch<'a>> {
         let longest = search.words.iter().max_by_key(|word| word.as_str().len());
         // `line` is the number of the line that starts at `from`.
-        let (text, mut from, mut line) = (self.text.as_str(), 0, 1);
+        let mut from = 0;
+        let mut line = 1;
         std::iter::from_fn(move || {
             loop {
-                let rest = text.get(from..)?;
+                let rest = self.text.get(from..)?;
                 let found = longest?.find(rest)?;
                 let start = rest[..found.start()].rfind('\n').map_or(0, |at| at + 1);
                 let end = newlines(&rest[found.end()..]).next().map_or(rest.len(), |at| found.end() + at);
                 let number = line + newlines(&rest[..start]).count();
                 let at = from + found.start();
-                (from, line) = (from + end + 1, number + 1);
+                from += end + 1;
+                line = number + 1;
                 if search.words.len() == 1 || search.matches(&[&rest[start..end]]) {
                     let left = rest.floor_char_boundary(found.start().saturating_sub(AROUND)).max(start);
                     let right = rest.floor_char_boundary(found.end() + AROUND).min(end);

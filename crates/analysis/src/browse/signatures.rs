@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use testsift_parse::Raised;
 
-use super::Index;
+use super::{Index, is_one_of};
 use crate::Result;
-use crate::runs::literal;
 use crate::secrets::mask;
 
 /// One failure of each signature.
@@ -17,7 +16,7 @@ const SAMPLES: &str = "
         first_value(exception ORDER BY slot, line) AS exception,
         first_value(message ORDER BY slot, line) AS message,
         first_value(source ORDER BY slot, line) AS source
-    FROM stored.failures WHERE signature IN ({signatures}) GROUP BY signature";
+    FROM stored.failures WHERE {chosen} GROUP BY signature";
 
 #[derive(Deserialize)]
 struct Sample {
@@ -33,11 +32,8 @@ impl Index {
     /// A signature is cut short and has lost its numbers, so that a secret in it may not be recognised. It is therefore
     /// made again from the masked text of one of its failures.
     pub fn masked_signatures(&self, signatures: &[&str]) -> Result<Vec<String>> {
-        if signatures.is_empty() {
-            return Ok(Vec::new());
-        }
-        let literals: Vec<_> = signatures.iter().copied().map(literal).collect();
-        let samples = self.session.rows::<Sample>(&SAMPLES.replace("{signatures}", &literals.join(", ")), &[])?;
+        let chosen = is_one_of("signature", signatures.iter().copied());
+        let samples = self.session.rows::<Sample>(&SAMPLES.replace("{chosen}", &chosen), &[])?;
         let remade: HashMap<_, _> = samples.iter().filter_map(|it| Some((&*it.signature, it.remade()?))).collect();
         Ok(signatures.iter().map(|&old| mask(remade.get(old).map_or(old, String::as_str)).into_owned()).collect())
     }

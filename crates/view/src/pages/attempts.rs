@@ -1,13 +1,14 @@
 //! `/attempts`: the attempts behind any count.
 
-use crate::report::{Address, clip, counted, fill, grouped, words};
 use askama::Template;
-use testsift_analysis::browse::{Entry, Facet, Order};
+use testsift_analysis::browse::{Entry, ValueCount};
 
-use crate::parts::{FilterForm, Heading, Mark, Pager, instance_of, run_of, verdict_of};
+use crate::parts::{FilterForm, Heading, Mark, Pager, verdict_of};
 use crate::reply::{Refusal, Reply};
+use crate::report::{Address, clip, counted, fill, grouped, instance_of, run_of, words};
 use crate::request::Request;
 
+const FACETS: [&str; 4] = ["cause", "diagnosis", "blame", "phase"];
 const ROWS: usize = 100;
 const COLUMNS: [(&str, &str); 7] = [
     ("Instance", "instance"),
@@ -24,32 +25,35 @@ const COLUMNS: [(&str, &str); 7] = [
 struct Attempts<'a> {
     scope: Address,
     form: FilterForm<'a>,
-    /// Each column, with its values and their counts.
-    facets: Vec<(&'static str, Vec<(&'a str, usize)>)>,
+    /// Each filter that would narrow the list, with its values.
+    facets: Vec<(&'static str, Vec<&'a ValueCount>)>,
     headings: Vec<Heading>,
-    entries: Vec<&'a Entry>,
+    entries: Vec<Entry>,
     pager: Pager,
 }
 
 pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
-    let mut entries = request.chosen()?;
-    let facets = [Facet::Cause, Facet::Diagnosis, Facet::Blame, Facet::Phase];
-    let mut facets = Vec::from(facets.map(|facet| (<&str>::from(facet), facet.count(&entries))));
-    // A value that they all have narrows nothing.
-    facets.retain(|(_, values)| values.first().is_some_and(|&(_, count)| count < entries.len()));
-    if let Some((order, is_reversed)) = request.order::<Order>()? {
-        order.sort(&mut entries);
-        if is_reversed {
-            entries.reverse();
-        }
-    }
-    let pager = Pager::cut(&mut entries, ROWS, &request.at, "page", "attempts");
-    let (form, headings) = (FilterForm::of_attempts(request), Heading::all(&request.at, &COLUMNS));
-    Ok(Reply::page("Attempts", &Attempts { scope: request.scope(), form, facets, headings, entries, pager }))
+    let chosen = request.chosen()?;
+    let values = chosen.values(&FACETS)?;
+    // Every attempt has a phase.
+    let pager = Pager::new(ValueCount::total(&values, "phase"), ROWS, &request.at, "page", "attempts");
+    let facets = FACETS.map(|filter| (filter, Vec::from_iter(values.iter().filter(|count| count.filter == filter))));
+    let narrows = |(_, values): &(_, Vec<&ValueCount>)| values.first().is_some_and(|it| it.attempts < pager.total);
+    let attempts = Attempts {
+        scope: request.scope(),
+        form: FilterForm::of_attempts(request),
+        facets: facets.into_iter().filter(narrows).collect(),
+        headings: Heading::all(&request.at, &COLUMNS),
+        entries: chosen.entries(request.sort(), &pager.rows)?,
+        pager,
+    };
+    Ok(Reply::page("Attempts", &attempts))
 }
 
-fn passed(list: &Option<(u32, u32)>) -> String {
-    list.filter(|(_, total)| *total > 0)
-        .map(|(passed, total)| format!("{}/{}", grouped(passed), grouped(total)))
-        .unwrap_or_default()
+/// How many names of each list passed, as `3/4`.
+fn passed(entry: &Entry) -> [String; 2] {
+    [entry.f2p_passed.zip(entry.f2p_total), entry.p2p_passed.zip(entry.p2p_total)].map(|list| match list {
+        Some((passed, total)) if total > 0 => format!("{}/{}", grouped(passed), grouped(total)),
+        _ => String::new(),
+    })
 }

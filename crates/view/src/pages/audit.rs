@@ -1,13 +1,12 @@
 //! `/audit`: the findings by kind, or those of one kind.
 
-use crate::report::{Findings, Links, clip, grouped, name};
 use askama::Template;
-use testsift_analysis::browse::FindingGroup;
+use testsift_analysis::audit::Finding;
 
-use crate::parts::{FilterForm, Pager, line_link, run_of, task_link};
+use crate::parts::{FilterForm, Pager, finding_link, task_link};
 use crate::reply::{Refusal, Reply};
+use crate::report::{Findings, Links, MAX_EXAMPLES, clip, finding_text, name};
 use crate::request::Request;
-use crate::shown;
 
 const ROWS: usize = 200;
 
@@ -16,26 +15,18 @@ const ROWS: usize = 200;
 struct Audit<'a> {
     form: FilterForm<'a>,
     kinds: Findings<'a>,
-    /// Those of the one kind that was asked for, each with its attempt's run.
-    rows: Vec<(&'a FindingGroup, Option<String>)>,
+    /// Those of the one kind that was asked for.
+    rows: Vec<Finding>,
     pager: Pager,
 }
 
 pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
-    let (index, search, kind) = (request.index(), request.search()?, request.at.get("finding"));
-    let runs = request.at.all("run");
-    let mut found = index.findings(&runs)?;
-    found.retain(|found| {
-        let texts = [&found.instance_id, &found.example].map(|text| text.as_deref().unwrap_or_default());
-        kind.is_none_or(|kind| kind == found.kind) && search.matches(&texts)
-    });
-    let kinds: Vec<_> = shown::findings(index, &found, &runs)?.into_iter().map(|(finding, _)| finding).collect();
-    found.retain(|_| kind.is_some());
-    let pager = Pager::cut(&mut found, ROWS, &request.at, "page", "rows");
-    let rows = found.into_iter().map(|it| (it, it.attempt_id.as_deref().and_then(|id| index.entry(id)).map(run_of)));
-    let kinds = Findings { findings: &kinds, links: &Links::served(&request.at.only(&["run"])) };
-    Ok(Reply::page(
-        "Audit",
-        &Audit { form: FilterForm::of(request, "Instance or name"), kinds, rows: rows.collect(), pager },
-    ))
+    let findings = request.index().findings(request.at.pairs())?;
+    let kinds = findings.kinds(MAX_EXAMPLES)?;
+    let listed = request.at.get("finding").and(kinds.first()).map_or(0, |kind| kind.findings);
+    let pager = Pager::new(listed, ROWS, &request.at, "page", "findings");
+    let rows = if listed == 0 { Vec::new() } else { findings.list(&pager.rows)? };
+    let links = Links::served(&request.at.only(&["run", "instance", "attempt", "q"]));
+    let form = FilterForm::of(request, "Instance, name or detail");
+    Ok(Reply::page("Audit", &Audit { form, kinds: Findings { kinds: &kinds, links: &links }, rows, pager }))
 }

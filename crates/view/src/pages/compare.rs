@@ -1,15 +1,14 @@
 //! `/compare?before=A&after=B`: two runs or systems side by side.
 
-use crate::report::{Address, Links, Outcomes, clip, counted, grouped, name, percent, words};
 use askama::Template;
 use strum::VariantNames;
-use testsift_analysis::browse::{Entry, Index};
-use testsift_analysis::compare::{Change, Comparison, Direction, judged};
+use testsift_analysis::browse::Entry;
+use testsift_analysis::compare::{Change, Comparison, Direction, compare, judged};
 use testsift_analysis::systems::OutOf;
 
-use super::overview::by_pattern;
 use crate::parts::{Mark, Pager, run_names, task_link};
 use crate::reply::{Refusal, Reply};
+use crate::report::{Address, Breakdown, Links, Outcomes, clip, counted, counted_twice, grouped, name, percent, words};
 use crate::request::Request;
 
 const ROWS: usize = 100;
@@ -30,10 +29,13 @@ struct Page<'a> {
 #[template(path = "comparison.html")]
 struct Answer<'a> {
     at: Address,
-    index: &'a Index,
     comparison: &'a Comparison,
-    /// The list of each side's attempts.
+    /// The list of each side's attempts that count.
     sides: [Address; 2],
+    /// Each side's first attempts at the tasks of `changes`, and the unresolved attempts that those name.
+    attempts: [Vec<Entry>; 2],
+    unresolved: Vec<Entry>,
+    counted_twice: Option<String>,
     outcomes: Outcomes<'a>,
     changes: Vec<&'a Change>,
     pager: Pager,
@@ -48,21 +50,27 @@ pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
     ))
 }
 
-fn answer(request: &Request, sides: [&str; 2]) -> Result<String, Refusal> {
-    let (index, at) = (request.index(), &request.at);
-    let bars = by_pattern(index, &sides)?;
-    let comparison = index.compare(sides[0], sides[1], request.parsed("out_of")?.unwrap_or_default())?;
-    let is_wanted = |change: &&Change| at.get("change").is_none_or(|wanted| wanted == direction(change));
+fn answer(request: &Request, [before, after]: [&str; 2]) -> Result<String, Refusal> {
+    let index = request.index();
+    let out_of = request.parsed("out_of")?.unwrap_or_default();
+    let comparison = compare(index.session(), before, after, &[], out_of)?;
+    let is_wanted = |change: &&Change| request.at.get("change").is_none_or(|wanted| wanted == direction(change));
     let mut changes = comparison.changes.iter().filter(is_wanted).collect();
-    let pager = Pager::cut(&mut changes, ROWS, at, "page", "tasks");
-    let attempts = Address::new("/attempts", "");
-    let links = Links::served(&attempts.with_all("run", &sides.map(str::to_owned)).with("bars", "sides"));
+    let pager = Pager::cut(&mut changes, ROWS, &request.at, "page", "tasks");
+    let instances = changes.iter().map(|change| &*change.instance_id);
+    let attempts = |side| index.choose([("run", side)])?.at_instances(instances.clone(), MARKS + 1);
+    let shared = request.at.only(&["out_of"]).at("/attempts").and("shared_by", before).and("shared_by", after);
     let answer = Answer {
-        at: at.with("page", ""),
-        index,
+        at: request.at.with("page", ""),
         comparison: &comparison,
-        sides: sides.map(|side| attempts.with("run", side)),
-        outcomes: Outcomes { runs: &bars, links: &links },
+        sides: [before, after].map(|side| shared.with("run", side)),
+        attempts: [attempts(before)?, attempts(after)?],
+        unresolved: index.choose([])?.with_ids(changes.iter().filter_map(|change| change.attempt_id.as_deref()))?,
+        counted_twice: counted_twice(comparison.evaluated_twice.iter()),
+        outcomes: Outcomes {
+            runs: &Breakdown::of_sides(index, [before, after], out_of)?,
+            links: &Links::served(&shared.and("run", before).and("run", after)),
+        },
         changes,
         pager,
     };
@@ -73,18 +81,16 @@ fn direction(change: &Change) -> &'static str {
     if change.change == Direction::Gained { "gained" } else { "lost" }
 }
 
-impl<'a> Answer<'a> {
-    /// Each side's attempts at the task.
-    fn attempts(&self, change: &Change) -> [Vec<&'a Entry>; 2] {
-        let all = self.index.at_instance(&change.instance_id);
-        self.comparison
-            .sides
-            .each_ref()
-            .map(|side| all.iter().filter(|entry| side.runs().contains(&entry.run)).collect())
+impl Answer<'_> {
+    /// Each side's first attempts at the task.
+    fn attempts_at(&self, change: &Change) -> [Vec<&Entry>; 2] {
+        let is_at_task = |entry: &&Entry| entry.instance_id.as_ref() == Some(&change.instance_id);
+        self.attempts.each_ref().map(|side| side.iter().filter(is_at_task).collect())
     }
 
-    fn first_failure(&self, change: &Change) -> Option<&'a str> {
-        self.index.entry(change.attempt_id.as_deref()?)?.first_failure.as_deref()
+    fn first_failure(&self, change: &Change) -> Option<&str> {
+        let id = change.attempt_id.as_ref()?;
+        self.unresolved.iter().find(|entry| entry.attempt_id == *id)?.first_failure.as_deref()
     }
 
     fn difference(&self) -> String {

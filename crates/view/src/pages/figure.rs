@@ -1,26 +1,32 @@
 //! `/figure/NAME.svg`: a chart as a file.
 
-use crate::report::{MAX_CLUSTERS, clusters_figure, scores_figure, stacks_figure};
+use testsift_analysis::scores::scores;
+use testsift_analysis::systems::OutOf;
 
-use super::overview::{by_pattern, by_run};
-use crate::masking::mask_clusters;
+use crate::masking::{mask_signatures, signature};
 use crate::reply::{Refusal, Reply};
+use crate::report::{Breakdown, MAX_CLUSTERS, clusters_figure, scores_figure, stacks_figure};
 use crate::request::Request;
-use crate::shown;
 
 pub(crate) fn file(request: &Request) -> Result<Reply, Refusal> {
-    let (index, runs) = (request.index(), request.at.all("run"));
-    let svg = match request.name().strip_suffix(".svg") {
-        Some("scores") => Some(scores_figure(&shown::scores(index, &runs)?.0)),
-        Some("clusters") => {
-            let clusters = index.clusters(&request.chosen()?);
-            let mut clusters = Vec::from_iter(clusters.iter().take(MAX_CLUSTERS).map(shown::cluster));
-            mask_clusters(index, &mut clusters)?;
+    let index = request.index();
+    let chosen = request.chosen()?;
+    let svg = match (request.name().strip_suffix(".svg"), &request.at.all("shared_by")[..]) {
+        (Some("scores"), _) => {
+            Some(scores_figure(&scores(index.session(), &chosen.selection().runs, OutOf::Submitted)?))
+        }
+        (Some("clusters"), _) => {
+            let mut clusters = super::clusters::of(request, &chosen, &chosen.totals()?)?;
+            clusters.truncate(MAX_CLUSTERS);
+            mask_signatures(index, clusters.iter_mut().map(signature))?;
             Some(clusters_figure(&clusters))
         }
-        Some(column) if request.at.get("bars") == Some("sides") => stacks_figure(column, &by_pattern(index, &runs)?),
-        Some(column) => stacks_figure(column, &by_run(index, &request.chosen()?)),
-        None => None,
+        (Some(column), &[before, after]) => {
+            let out_of = request.parsed("out_of")?.unwrap_or_default();
+            stacks_figure(column, &Breakdown::of_sides(index, [before, after], out_of)?)
+        }
+        (Some(column), _) => stacks_figure(column, &Breakdown::of_runs(&chosen)?),
+        (None, _) => None,
     };
     let svg = svg.ok_or_else(|| Refusal::not_found("There is no such chart."))?;
     Ok(Reply::file(request.name(), "image/svg+xml", svg))

@@ -17,7 +17,6 @@ const DECIDING: usize = 30;
 struct Log<'a> {
     heading: AttemptHeading<'a>,
     at: Address,
-    id: &'a str,
     open: &'a OpenAttempt,
     search: &'a Search,
     matches: Vec<LogMatch<'a>>,
@@ -36,8 +35,8 @@ struct Line<'a> {
 }
 
 pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
-    let (entry, search) = (request.entry()?, request.search()?);
-    let open = request.loaded.open(entry)?;
+    let search = request.search()?;
+    let open = request.attempt()?;
     let mut matches: Vec<_> = open.log.find(&search).collect();
     let match_pager = Pager::cut(&mut matches, MATCHES, &request.at, "matches", "lines");
 
@@ -45,25 +44,19 @@ pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
     if let Some(line) = request.parsed("line")? {
         at = at.with("page", open.log.page_of(line) + 1);
     }
-    let mut page = Vec::from_iter(0..open.log.pages());
-    let pager = Pager::cut(&mut page, 1, &at, "page", "pages");
-    let lines = page.into_iter().flat_map(|page| open.log.page(page)).map(|(number, text)| Line {
+    let pager = Pager::new(open.log.pages(), 1, &at, "page", "pages");
+    let lines = open.log.page(pager.rows.start).map(|(number, text)| Line {
         number,
         text,
         label: u32::try_from(number).ok().and_then(|number| open.marks.get(&number)).map(String::as_str),
         file: open.files.iter().find(|(first, _)| *first as usize == number).map(|(_, path)| path.as_str()),
     });
-    let (heading, id) = (AttemptHeading::new(request, entry, &open), &*entry.attempt_id);
-    let log =
-        Log { heading, at, id, open: &open, search: &search, matches, match_pager, pager, lines: lines.collect() };
+    let heading = AttemptHeading::new(request, &open);
+    let log = Log { heading, at, open: &open, search: &search, matches, match_pager, pager, lines: lines.collect() };
     Ok(Reply::page(log.heading.title(), &log))
 }
 
 pub(crate) fn file(request: &Request) -> Result<Reply, Refusal> {
-    let entry = request.entry()?;
-    Ok(Reply::file(
-        format!("{}.txt", entry.attempt_id),
-        "text/plain; charset=utf-8",
-        request.loaded.open(entry)?.log.text(),
-    ))
+    let open = request.attempt()?;
+    Ok(Reply::file(format!("{}.txt", open.entry.attempt_id), "text/plain; charset=utf-8", open.log.text()))
 }

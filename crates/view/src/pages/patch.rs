@@ -43,18 +43,20 @@ impl<'a> Diff<'a> {
 }
 
 pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
-    let entry = request.entry()?;
-    let open = request.loaded.open(entry)?;
-    let task = entry.instance_id.as_deref().map(|instance| request.index().task_text(instance)).transpose()?.flatten();
-    let gold = task.and_then(|task| task.gold_patch);
-    let (own, gold) = (open.patch.as_deref().map(Diff::of), gold.as_deref().map(Diff::of));
-    let patches = Patches { heading: AttemptHeading::new(request, entry, &open), id: &entry.attempt_id, own, gold };
+    let open = request.attempt()?;
+    let task = open.entry.instance_id.as_deref().map(|instance| request.index().task_text(instance)).transpose()?;
+    let gold = task.flatten().and_then(|task| task.gold_patch);
+    let patches = Patches {
+        heading: AttemptHeading::new(request, &open),
+        id: &open.entry.attempt_id,
+        own: open.patch.as_deref().map(Diff::of),
+        gold: gold.as_deref().map(Diff::of),
+    };
     Ok(Reply::page(patches.heading.title(), &patches))
 }
 
 pub(crate) fn file(request: &Request) -> Result<Reply, Refusal> {
-    let entry = request.entry()?;
-    let patch =
-        request.loaded.open(entry)?.patch.clone().ok_or_else(|| Refusal::not_found("Its patch is not known."))?;
-    Ok(Reply::file(format!("{}.diff", entry.attempt_id), "text/plain; charset=utf-8", patch))
+    let open = request.attempt()?;
+    let patch = open.patch.as_deref().ok_or_else(|| Refusal::not_found("Its patch is not known."))?;
+    Ok(Reply::file(format!("{}.diff", open.entry.attempt_id), "text/plain; charset=utf-8", patch))
 }

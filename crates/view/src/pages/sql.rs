@@ -49,8 +49,8 @@ pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
         });
         columns.map(|columns| Answer { columns, ..answer }).map_err(|refusal| refusal.why)
     });
-    let (seconds, tables) = (request.time_limit.as_secs(), testsift_query::tables().collect());
-    Ok(Reply::page("SQL", &Page { at: &request.at, seconds, tables, answer }))
+    let tables = testsift_query::tables().collect();
+    Ok(Reply::page("SQL", &Page { at: &request.at, seconds: request.time_limit.as_secs(), tables, answer }))
 }
 
 pub(crate) fn file(request: &Request) -> Result<Reply, Refusal> {
@@ -82,7 +82,8 @@ fn run(
     sql: &str,
     mut visit: impl FnMut(Vec<Cell>) -> ControlFlow<()>,
 ) -> Result<Vec<String>, Refusal> {
-    let (limit, options) = (request.time_limit, FormatOptions::new());
+    let limit = request.time_limit;
+    let options = FormatOptions::new();
     let refusal = |error| match error {
         QueryError::Interrupted => Refusal::mistake(format!(
             "The query was stopped after {}. `testsift sql` has no limit, and `view --time-limit` sets another.",

@@ -1,13 +1,13 @@
 //! `/task?instance=ID`: each test against each attempt.
 
-use crate::report::{Address, FlakyTests, clip, counted, grouped, name, verbatim, words};
+use crate::report::{Address, FlakyTests, clip, counted, name, run_of, verbatim, words};
 use askama::Template;
-use testsift_analysis::browse::{Cell, Entry, FindingGroup, Index, Matrix, TestRow};
+use testsift_analysis::browse::{Cell, Entry, FindingKind, Flake, Matrix, TestRow};
+use testsift_analysis::flaky::flaky;
 
-use crate::parts::{FilterForm, Mark, Pager, line_link, run_of, status_mark};
+use crate::parts::{FilterForm, Mark, Pager, line_link, status_mark};
 use crate::reply::{Refusal, Reply};
 use crate::request::Request;
-use crate::shown;
 
 const COLUMNS: usize = 50;
 const ROWS: usize = 200;
@@ -29,22 +29,27 @@ struct Task<'a> {
     steady: usize,
     flaky: FlakyTests<'a>,
     more_flaky: usize,
-    findings: Vec<&'a FindingGroup>,
+    /// Those of the task itself, and the list of them.
+    findings: Vec<FindingKind>,
+    audit: Address,
 }
 
 pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
-    let (index, at, instance) = (request.index(), &request.at, request.at.get("instance").unwrap_or_default());
+    let index = request.index();
+    let at = &request.at;
+    let instance = at.get("instance").unwrap_or_default();
+    let all = index.choose([("instance", instance)])?;
     let text = index.task_text(instance)?;
-    if text.is_none() && index.at_instance(instance).is_empty() {
+    if text.is_none() && all.count()? == 0 {
         return Err(Refusal::not_found(format!("The store has no instance “{instance}”.")));
     }
     // Here the words are looked for in the tests.
-    let mut filter = request.filter()?;
-    filter.words = "";
-    let mut attempts = Index::by_patch(&index.choose(&filter)?);
-    let columns = Pager::cut(&mut attempts, COLUMNS, at, "attempts", "attempts");
+    let chosen = index.choose(at.with("q", "").pairs())?;
+    let columns = Pager::new(chosen.count()?, COLUMNS, at, "attempts", "attempts");
+    let attempts = chosen.by_patch(&columns.rows)?;
 
-    let (mut matrix, search) = (index.matrix(&attempts)?, request.search()?);
+    let search = request.search()?;
+    let mut matrix = index.matrix(&attempts)?;
     matrix.tests.retain(|row| search.matches(&[&row.test_id]) && at.get("test").is_none_or(|id| *id == *row.test_id));
     let found = matrix.tests.len();
     if at.get("tests") != Some("all") && at.get("test").is_none() && search.is_empty() {
@@ -53,25 +58,27 @@ pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
     let steady = found - matrix.tests.len();
     let rows = Pager::cut(&mut matrix.tests, ROWS, at, "page", "tests");
 
-    let mut flakes = index.flakes_at(&[])?;
-    flakes.retain(|flake| flake.test.instance_id.as_deref() == Some(instance));
-    let flaky = shown::flaky_tests(index, flakes.get(..FLAKY).unwrap_or(&flakes), FLAKY)?;
-    let mut findings = index.findings(&[])?;
-    findings.retain(|found| found.attempt_id.is_none() && found.instance_id.as_deref() == Some(instance));
-    let starts_patch = |place: usize| place > 0 && !attempts[place].has_the_patch_of(attempts[place - 1]);
+    let mut flakes = Flake::group(flaky(index.session(), all.selection())?.tests);
+    let more_flaky = flakes.drain(flakes.len().min(FLAKY)..).count();
+    index.add_tries(&mut flakes)?;
+    let audit = Address::new("/audit", "").with("instance", instance);
+    let mut findings = index.findings(audit.pairs())?.kinds(1)?;
+    findings.retain(|kind| kind.examples.iter().all(|finding| finding.attempt_id.is_none()));
+    let starts_patch = |place: usize| place > 0 && !attempts[place].has_the_patch_of(&attempts[place - 1]);
     let task = Task {
         at,
         instance,
         statement: text.and_then(|text| text.problem_statement),
         form: FilterForm::of(request, "Test"),
-        attempts: attempts.iter().enumerate().map(|(place, &entry)| (entry, starts_patch(place))).collect(),
+        attempts: attempts.iter().enumerate().map(|(place, entry)| (entry, starts_patch(place))).collect(),
         columns,
         matrix,
         rows,
         steady,
-        flaky: FlakyTests { tests: &flaky, links: &request.links() },
-        more_flaky: flakes.len() - flaky.len(),
+        flaky: FlakyTests { flakes: &flakes, links: &request.links() },
+        more_flaky,
         findings,
+        audit,
     };
     Ok(Reply::page(instance, &task))
 }

@@ -2,7 +2,7 @@
 
 use crate::report::{Address, counted, grouped, name};
 use askama::Template;
-use testsift_analysis::browse::TaskCount;
+use testsift_analysis::browse::{Entry, TaskCount};
 
 use crate::parts::{FilterForm, Heading, Mark, Pager, task_link};
 use crate::reply::{Refusal, Reply};
@@ -13,39 +13,35 @@ const MARKS: usize = 30;
 const COLUMNS: [(&str, &str); 3] =
     [("Instance", "instance"), ("Candidates resolved", "rate"), ("Attempts", "attempts")];
 
-#[derive(strum::EnumString)]
-#[strum(serialize_all = "snake_case")]
-enum Order {
-    Instance,
-    Rate,
-    Attempts,
-}
-
 #[derive(Template)]
 #[template(path = "tasks.html")]
 struct Tasks<'a> {
     scope: Address,
     form: FilterForm<'a>,
     headings: Vec<Heading>,
-    tasks: Vec<TaskCount<'a>>,
+    tasks: Vec<TaskCount>,
+    /// The first attempts at each of them.
+    attempts: Vec<Entry>,
     pager: Pager,
 }
 
 pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
-    let entries = request.chosen()?;
-    let mut tasks = TaskCount::of(&entries);
-    if let Some((order, is_reversed)) = request.order()? {
-        let rate = |task: &TaskCount<'_>| task.resolved as f64 / task.candidates.max(1) as f64;
-        match order {
-            Order::Instance => {}
-            Order::Rate => tasks.sort_by(|a, b| rate(a).total_cmp(&rate(b)).then(b.candidates.cmp(&a.candidates))),
-            Order::Attempts => tasks.sort_by_key(|task| task.attempts.len()),
-        }
-        if is_reversed {
-            tasks.reverse();
-        }
+    let chosen = request.chosen()?;
+    let pager = Pager::new(chosen.totals()?.instances, ROWS, &request.at, "page", "tasks");
+    let tasks = chosen.tasks(request.sort(), &pager.rows)?;
+    let page = Tasks {
+        scope: request.scope(),
+        form: FilterForm::of_attempts(request),
+        headings: Heading::all(&request.at, &COLUMNS),
+        attempts: chosen.at_instances(tasks.iter().map(|task| &*task.instance_id), MARKS)?,
+        tasks,
+        pager,
+    };
+    Ok(Reply::page("Tasks", &page))
+}
+
+impl Tasks<'_> {
+    fn marks(&self, task: &TaskCount) -> Vec<Mark<'_>> {
+        self.attempts.iter().filter(|it| it.instance_id.as_ref() == Some(&task.instance_id)).map(Mark::of).collect()
     }
-    let pager = Pager::cut(&mut tasks, ROWS, &request.at, "page", "tasks");
-    let (form, headings) = (FilterForm::of_attempts(request), Heading::all(&request.at, &COLUMNS));
-    Ok(Reply::page("Tasks", &Tasks { scope: request.scope(), form, headings, tasks, pager }))
 }

@@ -22,21 +22,16 @@ struct Tests<'a> {
 }
 
 pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
-    let (entry, search) = (request.entry()?, request.search()?);
-    let open = request.loaded.open(entry)?;
+    let search = request.search()?;
+    let open = request.attempt()?;
     let is_found = |test: &&AttemptTest| {
-        let raised = test.raised.as_ref().map_or("", |(raised, _)| raised);
+        let raised = test.raised.as_deref().unwrap_or_default();
         search.matches(&[&test.test_id, &test.status, test.test_group.as_deref().unwrap_or_default(), raised])
     };
     let mut tests = open.tests.iter().filter(is_found).collect();
     let pager = Pager::cut(&mut tests, ROWS, &request.at, "page", "tests");
-    let tests = Tests {
-        heading: AttemptHeading::new(request, entry, &open),
-        at: &request.at,
-        id: &entry.attempt_id,
-        tests,
-        pager,
-    };
+    let heading = AttemptHeading::new(request, &open);
+    let tests = Tests { heading, at: &request.at, id: &open.entry.attempt_id, tests, pager };
     Ok(Reply::page(tests.heading.title(), &tests))
 }
 

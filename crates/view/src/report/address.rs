@@ -40,14 +40,16 @@ impl Address {
     /// The same with this as a key's only value. An empty one removes the key.
     #[must_use]
     pub(crate) fn with(&self, key: impl AsRef<str>, value: impl ToString) -> Self {
-        self.with_all(key.as_ref(), &[value.to_string()])
+        let value = value.to_string();
+        let others = self.keeping(|pair| pair.0 != key.as_ref());
+        if value.is_empty() { others } else { others.and(key.as_ref(), &value) }
     }
 
-    /// The same with these as a key's values.
+    /// The same with one more value of a key, unless it has that one.
     #[must_use]
-    pub(crate) fn with_all(&self, key: &str, values: &[String]) -> Self {
-        let mut next = self.keeping(|pair| pair.0 != key);
-        next.pairs.extend(values.iter().filter(|it| !it.is_empty()).map(|value| (key.to_owned(), value.clone())));
+    pub(crate) fn and(&self, key: &str, value: &str) -> Self {
+        let mut next = self.without(key, value);
+        next.pairs.push((key.to_owned(), value.to_owned()));
         next
     }
 
@@ -63,7 +65,8 @@ impl Address {
         self.keeping(|pair| keys.contains(&&*pair.0))
     }
 
-    fn keeping(&self, keeps: impl Fn(&&(String, String)) -> bool) -> Self {
+    /// The same with only the keys and values that `keeps` accepts.
+    pub(crate) fn keeping(&self, keeps: impl Fn(&&(String, String)) -> bool) -> Self {
         Self { path: self.path.clone(), pairs: self.pairs.iter().filter(keeps).cloned().collect() }
     }
 
@@ -103,6 +106,16 @@ impl<'a> Links<'a> {
 
     pub(crate) fn is_served(&self) -> bool {
         self.held.is_none()
+    }
+
+    /// The list of those attempts that a value of `show` chooses.
+    pub(crate) fn showing(&self, show: &str) -> Address {
+        self.attempts.and("show", show)
+    }
+
+    /// Another page of the viewer about the same attempts, or else a section of the file.
+    pub(crate) fn page(&self, page: &str, section: &str) -> Address {
+        self.attempts.at(if self.is_served() { format!("/{page}") } else { format!("#{section}") })
     }
 
     /// An attempt, if it is there.

@@ -2,7 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use testsift_analysis::AnalysisError;
+use testsift_analysis::browse::{Chosen, Index, ValueCount};
+use testsift_analysis::systems::OutOf;
+
 use crate::report::palette::fill;
+use crate::report::text::run_label;
 
 /// The columns that are charted, each with its chart's title.
 pub(crate) const CHARTED: [(&str, &str); 3] = [
@@ -16,14 +21,14 @@ pub(crate) const MAX_BARS: usize = 60;
 const ROOM_FOR_COUNT: f64 = 0.08;
 
 /// How one run's attempts divide.
-#[derive(Debug, Default)]
-pub(crate) struct Breakdown<'a> {
+#[derive(Debug)]
+pub(crate) struct Breakdown {
     /// Its name, to show.
     pub(crate) label: String,
-    /// The values of `run` that choose its attempts.
-    pub(crate) runs: Vec<String>,
-    /// For each of [`CHARTED`], the values and their counts.
-    pub(crate) counts: [Vec<(&'a str, usize)>; 3],
+    /// The value of `run` that chooses its attempts.
+    pub(crate) run: String,
+    /// The values of the [`CHARTED`] columns.
+    counts: Vec<ValueCount>,
 }
 
 pub(crate) struct Chart<'a> {
@@ -58,25 +63,52 @@ impl Segment<'_> {
     }
 }
 
-impl Breakdown<'_> {
-    pub(crate) fn graded(&self) -> usize {
-        self.counts[0].iter().map(|(_, count)| count).sum()
+impl Key<'_> {
+    /// Whether there are attempts to list.
+    pub(crate) fn has_attempts(&self) -> bool {
+        self.value != ValueCount::NOT_SUBMITTED
+    }
+}
+
+impl Breakdown {
+    /// One for each run that has a graded attempt among those chosen.
+    pub(crate) fn of_runs(chosen: &Chosen<'_>) -> Result<Vec<Self>, AnalysisError> {
+        let runs = chosen.values_by_run(&CHARTED.map(|(column, _)| column))?.into_iter();
+        Ok(runs.map(|(name, counts)| Self { label: run_label(&name), run: name.full(), counts }).collect())
+    }
+
+    /// One for each side of a comparison, over the tries that its rate is out of.
+    pub(crate) fn of_sides(index: &Index, sides: [&str; 2], out_of: OutOf) -> Result<Vec<Self>, AnalysisError> {
+        let counts = index.values_of_sides(sides, out_of, &CHARTED.map(|(column, _)| column))?;
+        Ok(sides
+            .into_iter()
+            .zip(counts)
+            .map(|(side, counts)| Self { label: side.into(), run: side.into(), counts })
+            .collect())
+    }
+
+    /// How many attempts have a value in a column.
+    pub(crate) fn total(&self, column: &str) -> usize {
+        ValueCount::total(&self.counts, column)
     }
 }
 
 impl<'a> Chart<'a> {
-    /// The chart of the column at `place` in [`CHARTED`].
-    pub(crate) fn new(place: usize, all: &[Breakdown<'a>], shown: &[&Breakdown<'a>]) -> Self {
-        let (column, title) = CHARTED[place];
-        let keys = |runs: &mut dyn Iterator<Item = &Breakdown<'a>>| {
+    /// The chart of one of the [`CHARTED`] columns.
+    pub(crate) fn new(
+        (column, title): (&'static str, &'static str),
+        all: &'a [Breakdown],
+        shown: &[&'a Breakdown],
+    ) -> Self {
+        let keys = |runs: &'a [Breakdown]| {
             let mut counts = BTreeMap::new();
-            for &(value, count) in runs.flat_map(|run| &run.counts[place]) {
-                *counts.entry((fill(column, value), value)).or_insert(0) += count;
+            for count in runs.iter().flat_map(|run| &run.counts).filter(|count| count.filter == column) {
+                *counts.entry((fill(column, &count.value), &*count.value)).or_insert(0) += count.attempts;
             }
             counts.into_iter().map(|((fill, value), count)| Key { value, fill, count }).collect()
         };
-        let bars = shown.iter().map(|&run| stack(keys(&mut std::iter::once(run)))).collect();
-        Self { column, title, legend: keys(&mut all.iter()), bars }
+        let bars = shown.iter().map(|&run| stack(keys(std::slice::from_ref(run)))).collect();
+        Self { column, title, legend: keys(all), bars }
     }
 }
 
@@ -85,7 +117,8 @@ fn stack(keys: Vec<Key<'_>>) -> Vec<Segment<'_>> {
     let mut end = 0.0;
     keys.into_iter()
         .map(|key| {
-            let (start, width) = (end, key.count as f64 / total);
+            let start = end;
+            let width = key.count as f64 / total;
             end += width;
             Segment { key, start, width }
         })

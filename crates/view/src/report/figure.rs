@@ -1,11 +1,12 @@
 //! The charts as SVG files, for a paper: black on white, with no style sheet.
 
 use askama::Template;
+use testsift_analysis::failures::FailureCount;
+use testsift_analysis::scores::Score;
 
 use crate::report::chart::{Breakdown, CHARTED, Chart, Key};
 use crate::report::palette::fill;
-use crate::report::text::{clip, grouped, percent, words};
-use crate::report::{Cluster, Run};
+use crate::report::text::{clip, grouped, percent, run_label, words};
 
 const BAR_WIDTH: f64 = 360.0;
 const ROW_HEIGHT: usize = 22;
@@ -55,27 +56,27 @@ impl Figure<'_> {
 }
 
 /// Each graded run's rate and interval, the best first.
-pub(crate) fn scores_figure(runs: &[Run]) -> String {
-    let mut runs: Vec<_> = runs.iter().filter(|run| run.graded > 0).collect();
-    runs.sort_by(|a, b| b.rate().total_cmp(&a.rate()));
-    let row = |run: &Run| Row {
-        label: run.label(),
-        segments: vec![(0.0, run.rate(), fill("outcome", "resolved"), String::new())],
-        interval: Some(run.interval),
-        note: format!("{} ({}/{})", percent(run.rate()), grouped(run.resolved), grouped(run.graded)),
+pub(crate) fn scores_figure(scores: &[Score]) -> String {
+    let mut runs: Vec<_> = scores.iter().filter_map(|score| Some((score.rate?, score))).collect();
+    runs.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let row = |(rate, score): (f64, &Score)| Row {
+        label: run_label(&score.name),
+        segments: vec![(0.0, rate, fill("outcome", "resolved"), String::new())],
+        interval: score.rate_low.zip(score.rate_high),
+        note: format!("{} ({}/{})", percent(rate), grouped(score.resolved), grouped(score.denominator)),
     };
     let title = "Resolved out of submitted tasks, with 95% intervals";
     Figure { title, rows: runs.into_iter().map(row).collect(), legend: Vec::new(), has_axis: true }.to_string()
 }
 
 /// The stacked bars of one of the [`CHARTED`] columns.
-pub(crate) fn stacks_figure(column: &str, runs: &[Breakdown<'_>]) -> Option<String> {
-    let place = CHARTED.iter().position(|(name, _)| *name == column)?;
-    let shown: Vec<_> = runs.iter().filter(|run| !run.counts[place].is_empty()).collect();
-    let Chart { title, legend, bars, .. } = Chart::new(place, runs, &shown);
+pub(crate) fn stacks_figure(column: &str, runs: &[Breakdown]) -> Option<String> {
+    let charted = CHARTED.into_iter().find(|(name, _)| *name == column)?;
+    let shown: Vec<_> = runs.iter().filter(|run| run.total(column) > 0).collect();
+    let Chart { title, legend, bars, .. } = Chart::new(charted, runs, &shown);
     let rows = shown.iter().zip(bars).map(|(run, bar)| Row {
         label: run.label.clone(),
-        note: format!("n = {}", grouped(bar.iter().map(|segment| segment.key.count).sum::<usize>())),
+        note: format!("n = {}", grouped(run.total(column))),
         segments: (bar.iter())
             .map(|it| {
                 (it.start, it.width, it.key.fill, if it.has_room() { grouped(it.key.count) } else { String::new() })
@@ -87,10 +88,10 @@ pub(crate) fn stacks_figure(column: &str, runs: &[Breakdown<'_>]) -> Option<Stri
 }
 
 /// The sizes of clusters.
-pub(crate) fn clusters_figure(clusters: &[Cluster]) -> String {
+pub(crate) fn clusters_figure(clusters: &[FailureCount]) -> String {
     let largest = clusters.iter().map(|cluster| cluster.attempts).max().unwrap_or(0).max(1) as f64;
-    let row = |cluster: &Cluster| Row {
-        label: cluster.signature.clone(),
+    let row = |cluster: &FailureCount| Row {
+        label: cluster.name.clone(),
         segments: vec![(0.0, cluster.attempts as f64 / largest, fill("cause", "no_log"), String::new())],
         interval: None,
         note: grouped(cluster.attempts),

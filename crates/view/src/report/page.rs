@@ -1,61 +1,42 @@
 //! The whole file, and the list of what it leaves out.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeSet;
 
 use askama::Template;
+use testsift_analysis::browse::{Entry, FindingKind, Flake, SHOWS, Tag};
 
-use crate::report::address::Links;
-use crate::report::chart::Breakdown;
-use crate::report::grid::{Grid, Numbered, RunAttempts};
+use crate::report::address::{Address, Links};
+use crate::report::details::{self, Opened};
+use crate::report::grid::{Grid, mark};
 use crate::report::palette::{fill, stylesheet};
-use crate::report::sections::{Clusters, Findings, FlakyTests, MAX_CLUSTERS, Outcomes, Scores, Totals};
-use crate::report::tags::Tags;
-use crate::report::text::{clip, counted, grouped, name, words};
-use crate::report::{Report, ShownAttempt, details};
+use crate::report::sections::{Findings, FlakyTests};
+use crate::report::summary::Summary;
+use crate::report::text::{clip, counted, grouped, instance_of, name, run_label, run_of, words};
 
-/// How many of [`Report::flaky`] the file shows. Only these need their `reruns`.
+/// How many flaky tests the file shows.
 pub(crate) const MAX_FLAKY: usize = 50;
 const MAX_DISAGREEMENTS: usize = 100;
 /// The opened attempts get what the rest of the page leaves of this.
 const MAX_BYTES: usize = 9_500_000;
+const MAX_TAG_BYTES: usize = 4_000_000;
 
-impl Report {
-    /// The places in [`Self::attempts`] of the attempts whose tests and log lines the page has room for.
-    ///
-    /// Only these need their `headline`, `tests` and `excerpts`.
-    pub(crate) fn openable(&self) -> Vec<usize> {
-        Grid::new(self).openable(self).into_iter().map(|(number, _)| number).collect()
-    }
-
-    /// The page. Up to some thousands of runs it stays under 10 MB, and says what it leaves out to do so.
-    pub fn to_html(&self) -> String {
-        let grid = Grid::new(self);
-        let openable = grid.openable(self);
-        let mut page = Page {
-            report: self,
-            links: Links::in_file(grid.marks.iter().chain(&openable).map(|(_, it)| &*it.attempt_id).collect()),
-            tags: Tags::new(self, &grid),
-            breakdowns: grid.runs.iter().map(breakdown).collect(),
-            disagreements: self.attempts.iter().filter(|attempt| attempt.verdicts_differ()).collect(),
-            details: String::new(),
-            openable,
-            grid,
-        };
-        page.details = details::render(&page.openable, MAX_BYTES.saturating_sub(page.to_string().len()));
-        page.to_string()
-    }
-}
-
-fn breakdown<'a>(RunAttempts { run, attempts, .. }: &RunAttempts<'a>) -> Breakdown<'a> {
-    let count = |value: fn(&'a ShownAttempt) -> &'a Option<String>| {
-        let mut counts = BTreeMap::new();
-        for value in attempts.iter().filter_map(|(_, attempt)| value(attempt).as_deref()) {
-            *counts.entry(value).or_insert(0) += 1;
-        }
-        counts.into_iter().collect()
-    };
-    let counts = [count(|it| &it.outcome), count(|it| &it.cause), count(|it| &it.diagnosis)];
-    Breakdown { label: run.label(), runs: vec![run.key()], counts }
+/// Everything that the file can show.
+#[derive(Debug, Default)]
+pub struct Report {
+    pub(crate) title: String,
+    pub(crate) summary: Summary,
+    /// The attempts in the grid, those of graded runs first.
+    pub(crate) marks: Vec<Entry>,
+    /// What the script filters `marks` by, the most needed first.
+    pub(crate) tags: Vec<Tag>,
+    /// The attempts that have their tests and log lines in the file.
+    pub(crate) opened: Vec<Opened>,
+    /// The most harmful flaky tests, and how many more there are.
+    pub(crate) flakes: Vec<Flake>,
+    pub(crate) more_flakes: usize,
+    /// A sentence on how many reruns the search for flaky tests had to go by.
+    pub(crate) rerun_evidence: String,
+    pub(crate) findings: Vec<FindingKind>,
 }
 
 #[derive(Template)]
@@ -64,76 +45,95 @@ struct Page<'a> {
     report: &'a Report,
     links: Links<'a>,
     grid: Grid<'a>,
-    tags: Tags<'a>,
-    breakdowns: Vec<Breakdown<'a>>,
-    disagreements: Vec<&'a ShownAttempt>,
-    openable: Vec<Numbered<'a>>,
+    /// The markup of each tag that there is room for.
+    tags: Vec<String>,
     details: String,
 }
 
-impl Page<'_> {
-    fn totals(&self) -> Totals {
-        let (attempts, flaky) = (&self.report.attempts, &self.report.flaky);
-        let instances = attempts.iter().filter_map(|it| it.instance_id.as_ref()).collect::<HashSet<_>>().len();
-        let shown = |label, kind: &str| {
-            let count = attempts.iter().filter(|attempt| attempt.kinds().any(|own| own == kind)).count();
-            (label, count, self.links.attempts.with("show", kind).to_string())
+/// A tag, for the script to read.
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = r#"<option value="{{ query }}" data-marks="{{ attempts|join(" ") }}">{{ self::clip(text, usize::MAX) }}"#
+)]
+struct TagOption<'a> {
+    query: Address,
+    attempts: &'a [usize],
+    /// The value in words, or the text to search.
+    text: String,
+}
+
+impl Report {
+    /// How many attempts it covers.
+    pub fn attempt_count(&self) -> usize {
+        self.summary.totals.attempts
+    }
+
+    /// The page. Up to some thousands of runs it stays under 10 MB, and says what it leaves out to do so.
+    pub fn to_html(&self) -> String {
+        let held = self.marks.iter().chain(self.opened.iter().map(|opened| &opened.entry));
+        let mut room = MAX_TAG_BYTES;
+        let fits = |markup: &String| room.checked_sub(markup.len()).map(|left| room = left).is_some();
+        let mut page = Page {
+            report: self,
+            links: Links::in_file(held.map(|entry| &*entry.attempt_id).collect()),
+            grid: Grid::new(&self.marks),
+            tags: self.tags.iter().map(tag_markup).filter(fits).collect(),
+            details: String::new(),
         };
-        let listed = || flaky.iter().fold(0, |tests, test| test.companions.saturating_add(tests).saturating_add(1));
-        let totals = vec![
-            ("Attempts", attempts.len(), "#".to_owned()),
-            ("Instances", instances, "#".to_owned()),
-            shown("Resolved", "resolved"),
-            shown("Not the patch’s fault", "not_the_patch"),
-            ("Flaky tests", self.report.flaky_tests.unwrap_or_else(listed), "#flaky".to_owned()),
-            shown("Verdicts that differ", "differs"),
-        ];
-        Totals { totals }
+        page.details = details::render(&self.opened, MAX_BYTES.saturating_sub(page.to_string().len()));
+        page.to_string()
     }
+}
 
-    fn scores(&self) -> Scores<'_> {
-        Scores { runs: &self.report.runs, caveats: &self.report.caveats, links: &self.links }
-    }
+fn tag_markup(Tag { filter, value, group, attempts }: &Tag) -> String {
+    let text = match *filter {
+        "q" => value.clone(),
+        "run" => name(value),
+        "show" => SHOWS.iter().find(|(show, ..)| show == value).map_or("", |(_, words, _)| words).to_owned(),
+        "cause" | "diagnosis" => words(value),
+        _ => String::new(),
+    };
+    let query = Address::new("", "").with(filter, if *filter == "q" { "" } else { value }).with("group", group);
+    TagOption { query, attempts, text }.to_string()
+}
 
-    fn outcomes(&self) -> Outcomes<'_> {
-        Outcomes { runs: &self.breakdowns, links: &self.links }
-    }
-
-    fn clusters(&self) -> Clusters<'_> {
-        let all = &self.report.clusters;
-        Clusters { clusters: all.get(..MAX_CLUSTERS).unwrap_or(all), links: &self.links }
-    }
-
+impl Page<'_> {
     fn flaky(&self) -> FlakyTests<'_> {
-        let all = &self.report.flaky;
-        FlakyTests { tests: all.get(..MAX_FLAKY).unwrap_or(all), links: &self.links }
+        FlakyTests { flakes: &self.report.flakes, links: &self.links }
     }
 
     fn findings(&self) -> Findings<'_> {
-        Findings { findings: &self.report.findings, links: &self.links }
+        Findings { kinds: &self.report.findings, links: &self.links }
+    }
+
+    fn disagreements(&self) -> Vec<&Entry> {
+        let opened = self.report.opened.iter().map(|opened| &opened.entry);
+        opened.filter(|entry| entry.is("differs")).take(MAX_DISAGREEMENTS).collect()
     }
 
     /// The causes of the marks, in the order of their fills.
-    fn causes(&self) -> Vec<(usize, &str)> {
-        let causes = self.grid.marks.iter().filter_map(|(_, attempt)| attempt.cause.as_deref());
-        Vec::from_iter(causes.map(|cause| (fill("cause", cause), cause)).collect::<std::collections::BTreeSet<_>>())
-    }
-
-    fn is_cut(&self) -> bool {
-        self.grid.marks.len() < self.report.attempts.len()
+    fn causes(&self) -> BTreeSet<(usize, &str)> {
+        let causes = self.report.marks.iter().filter_map(|entry| entry.cause.as_deref());
+        causes.map(|cause| (fill("cause", cause), cause)).collect()
     }
 
     fn left_out(&self) -> Vec<String> {
-        let (report, runs) = (self.report, &self.grid.runs);
-        let unresolved = report.attempts.iter().filter(|attempt| attempt.cause.is_some()).count();
-        let opened = self.openable.iter().filter(|(_, attempt)| attempt.cause.is_some()).count();
-        let whole = runs.iter().filter(|run| run.marked == run.attempts.len()).count();
+        let Report { summary, marks, tags, opened, .. } = self.report;
+        let unresolved = summary.breakdowns.iter().map(|run| run.total("cause")).sum();
+        let opened = opened.iter().filter(|opened| opened.entry.cause.is_some()).count();
+        let is_whole = |run: &&[Entry]| {
+            let score = summary.scores.iter().find(|score| score.name == run[0].run);
+            score.is_some_and(|score| score.attempts == run.len() as u64)
+        };
+        let whole = marks.chunk_by(|a, b| a.run == b.run).filter(is_whole).count();
         let parts = [
-            (self.grid.marks.len(), report.attempts.len(), "attempts in the grid, those of graded runs first"),
-            (whole, runs.len(), "runs whole in the grid"),
+            (marks.len(), summary.totals.attempts, "attempts in the grid, those of graded runs first"),
+            (whole, summary.scores.len(), "runs whole in the grid"),
             (opened, unresolved, "unresolved attempts with their tests and log lines"),
+            (self.tags.len(), tags.len(), "values and texts that its filters and its search go by"),
         ];
         let cut = parts.into_iter().filter(|(shown, all, _)| shown < all);
-        cut.map(|(shown, all, what)| format!("It shows {} of {} {what}.", grouped(shown), grouped(all))).collect()
+        cut.map(|(shown, all, what)| format!("It has {} of {} {what}.", grouped(shown), grouped(all))).collect()
     }
 }

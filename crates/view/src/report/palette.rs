@@ -1,7 +1,7 @@
 //! The one colour and pattern that each outcome, cause and diagnosis has, on every page and in every figure.
 
-/// Within a column, in the order of a stacked bar. The last stands for any other value.
-pub(crate) const FILLS: [(&str, &str, &str); 43] = [
+/// Within a column, in the order of a stacked bar.
+const FILLS: &[(&str, &str, &str)] = &[
     ("outcome", "resolved", "#58b896"),
     ("outcome", "partially_resolved", "#c4e4b4"),
     ("outcome", "no_op", "#dfe3e8"),
@@ -9,6 +9,8 @@ pub(crate) const FILLS: [(&str, &str, &str); 43] = [
     ("outcome", "work_in_progress", "#fbd68a"),
     ("outcome", "regression", "#f2a49c"),
     ("outcome", "not_run", "#a9cdf2"),
+    ("outcome", "unknown", "#e8e2d0"),
+    ("outcome", "not_submitted", "#aeb7c2"),
     ("cause", "f2p_failed", "#f5b5ae"),
     ("cause", "p2p_failed", "#fbd68a"),
     ("cause", "collection_error", "#a9cdf2"),
@@ -44,8 +46,10 @@ pub(crate) const FILLS: [(&str, &str, &str); 43] = [
     ("diagnosis", "no_patch", "#dfe3e8"),
     ("diagnosis", "not_the_patch", "#8fd8d8"),
     ("diagnosis", "unknown", "#aeb7c2"),
-    ("", "", "#c9ced6"),
 ];
+
+/// A value that has no fill of its own gets one of these by its name, so a new one needs no entry.
+const SPARE_COLOURS: [&str; 7] = ["#c9ced6", "#b7d9a0", "#e6c3a1", "#a8d3e6", "#e3b5d0", "#d6d09a", "#bfb8e6"];
 
 /// Strokes over a colour, so that charts can be read without it.
 const HATCHES: [&str; 7] = [
@@ -60,12 +64,14 @@ const HATCHES: [&str; 7] = [
 
 /// The number of a value's fill. The class `k7` has the colour of fill 7, and the pattern `fill-7` its hatching too.
 pub(crate) fn fill(column: impl AsRef<str>, value: impl AsRef<str>) -> usize {
-    FILLS.iter().position(|it| (it.0, it.1) == (column.as_ref(), value.as_ref())).unwrap_or(FILLS.len() - 1)
+    let spare = || FILLS.len() + value.as_ref().bytes().map(usize::from).sum::<usize>() % SPARE_COLOURS.len();
+    FILLS.iter().position(|it| (it.0, it.1) == (column.as_ref(), value.as_ref())).unwrap_or_else(spare)
 }
 
 /// Each fill's number, colour and hatching.
 pub(crate) fn patterns() -> impl Iterator<Item = (usize, &'static str, &'static str)> {
-    FILLS.iter().enumerate().map(|(fill, it)| (fill, it.2, HATCHES[fill % HATCHES.len()]))
+    let colours = FILLS.iter().map(|it| it.2).chain(SPARE_COLOURS);
+    colours.enumerate().map(|(fill, colour)| (fill, colour, HATCHES[fill % HATCHES.len()]))
 }
 
 /// The style of every page.

@@ -3,34 +3,29 @@
 use std::cmp::Reverse;
 
 use askama::Template;
+use testsift_analysis::audit::Finding;
+use testsift_analysis::browse::{FindingKind, Flake, Totals, Try};
+use testsift_analysis::failures::FailureCount;
+use testsift_analysis::flaky::Reruns;
+use testsift_analysis::scores::Score;
 
 use crate::report::address::{Address, Links};
-use crate::report::chart::{Breakdown, Chart, MAX_BARS};
+use crate::report::chart::{Breakdown, CHARTED, Chart, MAX_BARS};
 use crate::report::text::{clip, counted, grouped, name, percent, words};
-use crate::report::{Caveat, Cluster, Finding, Rerun, Run, ShownFlake};
 
 /// How many clusters a summary shows.
 pub(crate) const MAX_CLUSTERS: usize = 15;
-const MAX_RERUNS: usize = 30;
-const MAX_EXAMPLES: usize = 10;
-
-/// The large figures at the top of a page.
-#[derive(Debug, Template)]
-#[template(path = "report/totals.html")]
-pub(crate) struct Totals {
-    /// Each one's label, figure and link.
-    pub(crate) totals: Vec<(&'static str, usize, String)>,
-}
+/// How many findings of a kind it shows.
+pub(crate) const MAX_EXAMPLES: usize = 10;
+const MAX_TRIES: usize = 30;
 
 /// The table of every run's score.
 #[derive(Debug, Template)]
 #[template(path = "report/scores.html")]
 pub(crate) struct Scores<'a> {
-    /// The runs.
-    pub(crate) runs: &'a [Run],
-    /// What qualifies their scores.
-    pub(crate) caveats: &'a [Caveat],
-    /// Where the counts lead.
+    pub(crate) scores: &'a [Score],
+    /// What qualifies them, each with the value of `show` that lists its attempts.
+    pub(crate) caveats: &'a [(String, Option<&'static str>)],
     pub(crate) links: &'a Links<'a>,
 }
 
@@ -40,7 +35,7 @@ struct CountColumn {
     meaning: &'static str,
     /// The value of `show` that lists the attempts, if there are any behind it.
     show: Option<&'static str>,
-    count: fn(&Run) -> Option<u64>,
+    count: fn(&Score) -> Option<u64>,
 }
 
 const COUNT_COLUMNS: [CountColumn; 8] = [
@@ -48,7 +43,7 @@ const COUNT_COLUMNS: [CountColumn; 8] = [
         title: "Official",
         meaning: "resolved according to the official grader",
         show: Some("official"),
-        count: |run| run.swebench_resolved.filter(|_| run.graded > 0),
+        count: |run| run.swebench_resolved.filter(|_| run.submitted > 0),
     },
     CountColumn {
         title: "Published",
@@ -90,19 +85,19 @@ const COUNT_COLUMNS: [CountColumn; 8] = [
         title: "Ungraded",
         meaning: "attempts whose task has no lists",
         show: Some("ungraded"),
-        count: |run| Some(run.ungraded).filter(|count| *count > 0),
+        count: |run| Some(run.attempts - run.submitted).filter(|count| *count > 0),
     },
 ];
 
 impl CountColumn {
-    fn of(&self, run: &Run) -> Option<u64> {
+    fn of(&self, run: &Score) -> Option<u64> {
         (self.count)(run)
     }
 }
 
 impl Scores<'_> {
     fn columns(&self) -> Vec<&'static CountColumn> {
-        COUNT_COLUMNS.iter().filter(|column| self.runs.iter().any(|run| column.of(run).is_some())).collect()
+        COUNT_COLUMNS.iter().filter(|column| self.scores.iter().any(|run| column.of(run).is_some())).collect()
     }
 }
 
@@ -110,32 +105,22 @@ impl Scores<'_> {
 #[derive(Debug, Template)]
 #[template(path = "report/outcomes.html")]
 pub(crate) struct Outcomes<'a> {
-    /// The runs.
-    pub(crate) runs: &'a [Breakdown<'a>],
-    /// Where the segments lead.
+    pub(crate) runs: &'a [Breakdown],
     pub(crate) links: &'a Links<'a>,
 }
 
 impl<'a> Outcomes<'a> {
-    fn graded(&self) -> impl Iterator<Item = &'a Breakdown<'a>> {
-        self.runs.iter().filter(|run| run.graded() > 0)
-    }
-
     /// The runs with the most graded attempts, in their own order.
-    fn shown(&self) -> Vec<&'a Breakdown<'a>> {
-        let mut runs: Vec<_> = self.graded().enumerate().collect();
-        runs.sort_by_key(|(_, run)| Reverse(run.graded()));
+    fn shown(&self) -> Vec<&'a Breakdown> {
+        let mut runs: Vec<_> = self.runs.iter().enumerate().collect();
+        runs.sort_by_cached_key(|(_, run)| Reverse(run.total("outcome")));
         runs.truncate(MAX_BARS);
         runs.sort_by_key(|(place, _)| *place);
         runs.into_iter().map(|(_, run)| run).collect()
     }
 
-    fn charts(&self) -> [Chart<'a>; 3] {
-        [0, 1, 2].map(|place| Chart::new(place, self.runs, &self.shown()))
-    }
-
-    fn attempts_of(&self, run: &Breakdown<'_>) -> Address {
-        self.links.attempts.with_all("run", &run.runs)
+    fn charts(&self) -> [Chart<'a>; CHARTED.len()] {
+        CHARTED.map(|charted| Chart::new(charted, self.runs, &self.shown()))
     }
 }
 
@@ -143,17 +128,27 @@ impl<'a> Outcomes<'a> {
 #[derive(Debug, Template)]
 #[template(path = "report/clusters.html")]
 pub(crate) struct Clusters<'a> {
-    /// Those to show.
-    pub(crate) clusters: &'a [Cluster],
-    /// Where they lead.
+    pub(crate) clusters: &'a [FailureCount],
+    /// Of the attempts that were chosen.
+    pub(crate) totals: &'a Totals,
     pub(crate) links: &'a Links<'a>,
 }
 
 impl Clusters<'_> {
+    /// Whether only the unresolved attempts are counted, since there are verdicts to go by.
+    fn has_verdicts(&self) -> bool {
+        self.totals.no_verdict < self.totals.attempts
+    }
+
+    /// The list of the counted attempts that have a failure of the cluster's category.
+    fn category_link(&self, cluster: &FailureCount) -> Address {
+        let counted = if self.has_verdicts() { self.links.showing("unresolved") } else { self.links.attempts.clone() };
+        counted.with("category", cluster.category.as_deref().unwrap_or_default())
+    }
+
     /// The cluster's size beside the largest one's, from 0 to 1.
-    fn relative_size(&self, cluster: &Cluster) -> f64 {
-        let largest = self.clusters.iter().map(|cluster| cluster.attempts).max().unwrap_or(0);
-        cluster.attempts as f64 / largest.max(1) as f64
+    fn relative_size(&self, cluster: &FailureCount) -> f64 {
+        cluster.attempts as f64 / self.clusters.first().map_or(1, |largest| largest.attempts.max(1)) as f64
     }
 }
 
@@ -161,41 +156,63 @@ impl Clusters<'_> {
 #[derive(Debug, Template)]
 #[template(path = "report/flaky.html")]
 pub(crate) struct FlakyTests<'a> {
-    /// Those to show.
-    pub(crate) tests: &'a [ShownFlake],
-    /// Where they lead.
+    pub(crate) flakes: &'a [Flake],
     pub(crate) links: &'a Links<'a>,
 }
 
 impl FlakyTests<'_> {
-    fn link(&self, flake: &ShownFlake) -> Address {
-        let (test, task) = (&flake.test, self.links.task(flake.instance()));
+    fn link(&self, Flake { test, companions, .. }: &Flake) -> Address {
+        let task = self.links.task(test.instance_id.as_deref().unwrap_or_default());
         if !self.links.is_served() {
             return task;
         }
-        let alone = if flake.companions == 0 { &*test.test_id } else { "" };
+        let alone = if companions.is_empty() { &*test.test_id } else { "" };
         // Gold and baseline attempts are reruns of each other whether or not they came with their patch.
-        let phase = &*test.phase;
-        let patch = test.patch_digest.as_deref().filter(|_| phase == "candidate").unwrap_or_default();
-        task.with("phase", phase).with("patch", patch).with("test", alone)
+        let patch = test.patch_digest.as_deref().filter(|_| test.phase == "candidate").unwrap_or_default();
+        task.with("phase", &test.phase).with("patch", patch).with("test", alone)
     }
 }
 
-impl ShownFlake {
-    /// The first of its runs, but always with a pass and a failure among them.
-    fn strip(&self) -> Vec<&Rerun> {
-        let firsts = [true, false].map(|passed| self.reruns.iter().position(|rerun| rerun.passed == passed));
-        let shown = self.reruns.iter().enumerate().filter(|(at, _)| *at < MAX_RERUNS || firsts.contains(&Some(*at)));
-        shown.map(|(_, rerun)| rerun).collect()
+/// The first of a flaky test's tries, but always with a pass and a failure among them.
+fn strip(flake: &Flake) -> Vec<&Try> {
+    let firsts = [true, false].map(|passed| flake.tries.iter().position(|tried| tried.passed == passed));
+    let shown = flake.tries.iter().enumerate().filter(|(at, _)| *at < MAX_TRIES || firsts.contains(&Some(*at)));
+    shown.map(|(_, tried)| tried).collect()
+}
+
+fn patch_in_words(Flake { test, .. }: &Flake) -> String {
+    match (&*test.phase, &test.patch_digest) {
+        ("gold", _) => "with the gold patch".to_owned(),
+        ("baseline", _) => "with no patch".to_owned(),
+        (_, Some(digest)) => format!("with the patch {}", clip(digest, 8)),
+        (_, None) => "with an unknown patch".to_owned(),
     }
+}
+
+/// How much the search for flaky tests had to go by.
+pub(crate) fn rerun_evidence(reruns: &Reruns) -> String {
+    let instances = counted(reruns.instances, "instance");
+    format!(
+        "Only a rerun or a retry can show it, and {} of {instances} had one patch run twice.",
+        grouped(reruns.rerun)
+    )
 }
 
 /// What the audit found, kind by kind.
 #[derive(Debug, Template)]
 #[template(path = "report/findings.html")]
 pub(crate) struct Findings<'a> {
-    /// One per kind.
-    pub(crate) findings: &'a [Finding],
-    /// Where they lead.
+    pub(crate) kinds: &'a [FindingKind],
     pub(crate) links: &'a Links<'a>,
+}
+
+impl Findings<'_> {
+    fn by_harm(&self) -> impl Iterator<Item = &[FindingKind]> {
+        self.kinds.chunk_by(|a, b| a.harm() == b.harm())
+    }
+}
+
+/// A finding's name and detail.
+pub(crate) fn finding_text(finding: &Finding) -> String {
+    Vec::from_iter(finding.name.iter().chain(&finding.detail).map(String::as_str)).join(": ")
 }

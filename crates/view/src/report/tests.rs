@@ -1,59 +1,72 @@
-//! The page, as markup. `tests/browser` has it in a browser.
+//! The file's limits. `tests/cli` checks its figures, and `tests/browser` has it in a browser.
 
-mod markup;
+use serde_json::json;
+use testsift_analysis::browse::{Entry, Tag};
+use testsift_analysis::explain::Excerpt;
 
-use crate::report::Report;
-use serde_json::{Value, json};
+use crate::report::{FailingTest, Opened, Report};
 
-/// Closes every element that text might be in, then tries to add one and to run a script.
-const HOSTILE: &str = "\"'></title></pre></template></script><img src=x onerror=\"document.title='hacked'\">";
-
-fn report(value: Value) -> Report {
-    serde_json::from_value(value).unwrap()
+/// A report on so many failed attempts, in which every piece of text is `text`.
+fn report(attempts: usize, text: &str) -> Report {
+    let entry = |number: usize| -> Entry {
+        let row = json!({
+            "slot": number, "attempt_id": format!("{number}{text}"), "path": text, "run": text, "model": text,
+            "instance_id": format!("{number}{text}"), "phase": text, "resolved": false, "disagreement": text,
+            "outcome": text, "cause": text, "blame": text, "shows": "unresolved submitted differs",
+        });
+        serde_json::from_value(row).unwrap()
+    };
+    let test =
+        FailingTest { test_group: text.into(), name: text.into(), status: text.into(), raised: Some(text.into()) };
+    let opened = |number| Opened {
+        entry: entry(number),
+        headline: Some(text.into()),
+        tests: vec![test.clone(); 4],
+        excerpts: vec![Excerpt { file: None, first: 1, lines: vec![text.into(); 10], marks: Vec::new() }],
+    };
+    let tag = |filter| Tag { filter, value: text.into(), group: text.into(), attempts: vec![0] };
+    Report {
+        title: text.into(),
+        marks: (0..attempts).map(entry).collect(),
+        tags: ["run", "cluster", "q"].map(tag).into(),
+        opened: (0..attempts).map(opened).collect(),
+        rerun_evidence: text.into(),
+        ..Report::default()
+    }
 }
 
-fn failed(id: &str, run: &str, instance: &str, raised: &str) -> Value {
-    json!({
-        "attempt_id": id, "run": run, "instance_id": instance, "resolved": false, "swebench_resolved": false,
-        "outcome": "no_op", "cause": "f2p_failed", "blame": "patch", "headline": raised,
-        "f2p_passed": 0, "f2p_total": 1, "p2p_passed": 4, "p2p_total": 4,
-        "tests": [{"test_group": "FAIL_TO_PASS", "name": "test_total", "status": "failed", "raised": raised}],
-        "excerpts": [{"first": 40, "lines": ["def test_total():", raised], "marked": [41]}],
-    })
+#[test]
+fn text_never_becomes_markup_or_control() {
+    // It closes every element that text might be in, and then tries to add one.
+    let text = "\u{1b}[2J\u{202e}\"'></title></pre></template></script><img src=x onerror=\"document.title='hacked'\">";
+
+    let page = report(2, text).to_html();
+
+    assert!(!page.contains("<img"));
+    assert_eq!(page.matches("</script>").count(), 1);
+    assert!(!page.contains(['\u{1b}', '\u{202e}']));
 }
 
-/// Two runs of two instances, and a third run in which every piece of text is hostile.
-fn evaluation() -> Report {
-    let resolved = |id: &str, run: &str, instance: &str| json!({"attempt_id": id, "run": run, "instance_id": instance, "resolved": true, "outcome": "resolved"});
-    let hostile = json!({
-        "attempt_id": HOSTILE, "run": HOSTILE, "model": HOSTILE, "instance_id": HOSTILE, "headline": HOSTILE,
-        "resolved": false, "swebench_resolved": true, "disagreement": HOSTILE,
-        "outcome": HOSTILE, "cause": HOSTILE, "blame": HOSTILE,
-        "tests": [{"test_group": HOSTILE, "name": HOSTILE, "status": HOSTILE, "raised": HOSTILE}],
-        "excerpts": [{"first": 1, "lines": [HOSTILE, "\u{1b}[2J\u{202e}"], "marked": [1]}],
-    });
-    report(json!({
-        "title": HOSTILE, "terms": [HOSTILE], "rerun_evidence": HOSTILE,
-        "runs": [
-            {"run": "old", "graded": 2, "resolved": 1, "swebench_resolved": 1, "interval": [0.095, 0.905]},
-            {"run": "new", "graded": 2, "resolved": 1, "swebench_resolved": 1, "interval": [0.095, 0.905]},
-            {"run": HOSTILE, "model": HOSTILE, "graded": 1, "resolved": 0, "swebench_resolved": 1},
-        ],
-        "attempts": [
-            resolved("a0", "old", "shop-1"), failed("a1", "old", "shop-2", "KeyError: 'tax'"),
-            failed("a2", "new", "shop-1", "ZeroDivisionError: division by zero"), resolved("a3", "new", "shop-2"),
-            hostile,
-        ],
-        "clusters": [{"signature": HOSTILE, "category": HOSTILE, "attempts": 1, "instances": 1, "example": "a1"}],
-        "flaky": [{
-            "test": {
-                "instance_id": HOSTILE, "test_id": HOSTILE, "test_group": HOSTILE, "fault": HOSTILE, "phase": HOSTILE,
-                "runs": 3, "passes": 2, "failures": 1, "retries": 0, "flipped_together": 1,
-                "attempt_id": HOSTILE, "path": HOSTILE, "line": 1, "reason": HOSTILE,
-            },
-            "more_retries": 0, "companions": 0,
-            "reruns": [{"run": HOSTILE, "passed": true}, {"run": "old", "passed": false}, {"run": "new", "passed": true}],
-        }],
-        "findings": [{"finding": HOSTILE, "meaning": HOSTILE, "count": 1, "examples": [HOSTILE]}],
-    }))
+#[test]
+fn an_empty_report_is_a_page_that_says_so() {
+    assert!(Report::default().to_html().contains("The store has no attempts."));
+}
+
+#[test]
+fn two_thousand_attempts_of_the_worst_text_all_open_within_ten_megabytes() {
+    let page = report(2_000, &"<".repeat(300)).to_html();
+
+    assert!(page.len() < 10_000_000, "{} bytes", page.len());
+    assert_eq!(page.matches("<template").count(), 2_000);
+    assert!(!page.contains("id=\"left-out\""));
+}
+
+#[test]
+fn a_text_too_long_to_search_is_left_out_and_the_page_says_so() {
+    let mut report = report(1, "shop");
+    report.tags.insert(0, Tag { filter: "q", value: "x".repeat(10_000_000), group: String::new(), attempts: vec![0] });
+
+    let page = report.to_html();
+
+    assert!(page.len() < 100_000 && page.contains("It has 3 of 4 values and texts"), "{} bytes", page.len());
 }

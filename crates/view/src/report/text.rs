@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use testsift_analysis::browse::Entry;
+use testsift_analysis::runs::RunName;
+
 /// At most `width` characters of `text`, without those that would hide or reorder its neighbours.
 pub(crate) fn clip(text: impl AsRef<str>, width: usize) -> String {
     let mut characters = text.as_ref().chars();
@@ -67,21 +70,17 @@ pub(crate) fn counted(number: impl ToString, noun: impl AsRef<str>) -> String {
     format!("{number} {}{}", noun.as_ref(), if number == "1" { "" } else { "s" })
 }
 
-/// A value of the filter `show`, in words.
-pub(crate) fn show_in_words(value: impl AsRef<str>) -> String {
-    words(match value.as_ref() {
-        "submitted" => "graded",
-        "ungraded" => "not graded",
-        "not_the_patch" => "not the patch’s fault",
-        "by_harness" => "decided by the harness",
-        "differs" => "the two verdicts differ",
-        "official" => "officially resolved",
-        "published" => "published as resolved",
-        "published_differs" => "published otherwise",
-        "empty" => "with an empty patch",
-        "errors" => "the tests did not run",
-        other => other,
-    })
+/// `run/model`, or the run alone where the model adds nothing.
+pub(crate) fn run_label(run: &RunName) -> String {
+    if run.model.as_ref() == Some(&run.run) { run.run.clone() } else { run.full() }
+}
+
+pub(crate) fn run_of(entry: &Entry) -> String {
+    name(run_label(&entry.run))
+}
+
+pub(crate) fn instance_of(entry: &Entry) -> String {
+    name(entry.instance_id.as_deref().unwrap_or("(no instance)"))
 }
 
 #[cfg(test)]

@@ -25,7 +25,8 @@ function go(changes, { replace = false } = {}) {
 
 // `sort=rate` or `sort=-rate`. Rows with no value come last either way.
 function makeSortable(table) {
-  const [body, headings] = [table.tBodies[0], all("th[data-sort]", table)];
+  const body = table.tBodies[0];
+  const headings = all("th[data-sort]", table);
   const rows = [...body.rows];
   for (const heading of headings) {
     const key = heading.dataset.sort;
@@ -53,52 +54,85 @@ function makeSortable(table) {
   });
 }
 
+// Whether a name or a glob chooses a run's tag, as `--run` would. The tag's group is the run without its model.
+function runPattern(text, runs) {
+  const isName = (run) => run.value === text || run.group === text;
+  if (runs.some(isName)) return isName;
+  const source = text.replace(/\[(!?)(.[^\]]*)\]|[^\p{L}\p{N}/]/gsu, (part, not, set) => {
+    if (set) return `[${not && "^"}${set.replace(/[\\^\]]/g, "\\$&")}]`;
+    return { "*": ".*", "?": "." }[part] ?? `\\u{${part.codePointAt(0).toString(16)}}`;
+  });
+  try {
+    const glob = new RegExp(`^${source}$`, "su");
+    return (run) => glob.test(run.group) || (text.includes("/") && glob.test(run.value));
+  } catch {
+    return isName;
+  }
+}
+
 // The offline file: a grid of marks to filter, and attempts that open over it.
 function runFile(grid) {
-  const KEYS = ["run", "show", "outcome", "cause", "diagnosis", "category", "cluster", "finding", "instance", "q"];
-  const [form, dialog] = [document.getElementById("filter"), document.querySelector("dialog")];
+  const COLUMNS = ["instance", "patch", "phase", "outcome", "cause", "blame", "diagnosis"];
+  const KEYS = ["run", "show", ...COLUMNS, "category", "cluster", "finding", "q"];
+  const form = document.getElementById("filter");
+  const dialog = document.querySelector("dialog");
   const details = new Map(all("template").map((template) => [template.dataset.id, template.content]));
   const idOf = (link) => new URLSearchParams(link.getAttribute("href").slice(1)).get("attempt");
 
-  const tags = new Map();
+  // A tag is a value of a filter, with the numbers of the marks that it chooses. One with no value is a text to search.
+  const tags = new Map(KEYS.map((key) => [key, []]));
+  const labels = { run: new Map(), cause: new Map() };
   for (const option of all("#tags option")) {
-    const [[key, value]] = new URLSearchParams(option.value);
-    tags.set(option.dataset.tag, { key, value, words: option.textContent });
-    form.elements[key]?.add(new Option(option.textContent, value));
+    const query = new URLSearchParams(option.getAttribute("value"));
+    const [[key, value] = ["q", option.textContent.toLowerCase()]] = query;
+    const numbers = option.dataset.marks.split(" ");
+    tags.get(key)?.push({ value, group: query.get("group"), numbers });
+    form.elements[key]?.add?.(new Option(option.textContent, value));
+    if (key in labels) numbers.forEach((number) => labels[key].set(number, option.textContent));
   }
 
   const marks = new Map();
   const rows = [...grid.tBodies[0].rows].map((row) => {
     const instance = row.cells[0].textContent;
     const attempts = all("a", row).map((mark) => {
-      const [id, own] = [idOf(mark), mark.dataset.tags.split(" ").map((number) => tags.get(number))];
-      const wordsOf = (key) => own.find((tag) => tag.key === key)?.words;
-      const verdict = { "✓": "resolved", "~": "undecided", "?": "not graded" }[mark.textContent] ?? `not resolved: ${wordsOf("cause") ?? "unknown"}`;
+      const id = idOf(mark);
+      const number = mark.dataset.mark;
+      const verdict = { "✓": "resolved", "~": "undecided", "?": "not graded" }[mark.textContent] ?? `not resolved: ${labels.cause.get(number) ?? "unknown"}`;
       const headline = details.get(id)?.querySelector(".headline")?.textContent ?? "";
-      const data = details.has(id) ? all("li code, samp", details.get(id)).map((part) => part.textContent) : [];
-      const run = wordsOf("run");
+      const run = labels.run.get(number);
       mark.ariaLabel = `${instance}, ${run}, ${verdict}`;
       mark.title = [run, verdict, headline].join("\n").trim();
-      const text = [instance, run, headline, ...data].join("\n").toLowerCase();
-      marks.set(id, { mark, id, own, instance, run, verdict, headline, text });
+      marks.set(id, { mark, id, number, instance, run, verdict, headline });
       return marks.get(id);
     });
     return { row, attempts };
   });
 
+  // For each filter of an address, the numbers of the marks that pass it.
+  function passing(wanted) {
+    const tagged = (key, accepts) => tags.get(key).filter(accepts).flatMap((tag) => tag.numbers);
+    const values = (key) => wanted.getAll(key).filter(Boolean);
+    const category = values("category").at(-1);
+    const lists = KEYS.filter((key) => key !== "run" && key !== "q").flatMap((key) =>
+      values(key).map((value) => tagged(key, (tag) => tag.value === value && (key !== "cluster" || !category || tag.group === category))),
+    );
+    if (values("run").length) lists.push(values("run").flatMap((pattern) => tagged("run", runPattern(pattern, tags.get("run")))));
+    for (const word of values("q").join(" ").toLowerCase().split(/\s+/).filter(Boolean)) {
+      const byId = [...marks.values()].filter(({ id }) => word.length >= 6 && id.startsWith(word));
+      lists.push([...tagged("q", (tag) => tag.value.includes(word)), ...byId.map(({ number }) => number)]);
+    }
+    return lists.map((numbers) => new Set(numbers));
+  }
+
   let filtered;
   views.push((wanted) => {
-    const chosen = KEYS.filter((key) => wanted.get(key)).map((key) => [key, wanted.get(key)]);
+    const chosen = [...wanted].filter(([key, value]) => value && KEYS.includes(key));
     if (JSON.stringify(chosen) === filtered) return;
     filtered = JSON.stringify(chosen);
-    const words = (wanted.get("q") ?? "").toLowerCase().split(/\s+/);
-    const has = (attempt, key, value) => {
-      if (key === "q") return words.every((word) => attempt.text.includes(word) || (word.length >= 6 && attempt.id.startsWith(word)));
-      return key === "instance" ? attempt.instance === value : attempt.own.some((tag) => tag.key === key && tag.value === value);
-    };
+    const filters = passing(wanted);
     let count = 0;
     for (const { row, attempts } of rows) {
-      const matching = new Set(attempts.filter((attempt) => chosen.every(([key, value]) => has(attempt, key, value))));
+      const matching = new Set(attempts.filter((attempt) => filters.every((numbers) => numbers.has(attempt.number))));
       for (const attempt of attempts) {
         const isOut = !matching.has(attempt);
         attempt.mark.classList.toggle("dim", isOut);
@@ -121,13 +155,15 @@ function runFile(grid) {
     document.getElementById("chips").replaceChildren(...chosen.filter(([key, value]) => form.elements[key]?.value !== value).map(chip));
 
     // A run's column may be far to the right.
-    const [box, first] = [grid.parentElement, grid.querySelector("tbody a:not(.dim)")];
+    const box = grid.parentElement;
+    const first = grid.querySelector("tbody a:not(.dim)");
     const names = grid.rows[0].cells[0].offsetWidth;
     const left = first && wanted.get("run") ? first.getBoundingClientRect().left - grid.getBoundingClientRect().left : 0;
     box.scrollTo(left < box.clientWidth - 24 ? 0 : left - (box.clientWidth + names) / 2, 0);
   });
 
-  let [open, opener] = [null, null];
+  let open = null;
+  let opener = null;
   views.push((wanted) => {
     // Before ids, addresses counted attempts, as in `#attempt-30`.
     const id = wanted.get("attempt") || [...wanted.keys()].find((key) => /^attempt-\d+$/.test(key)) || null;
@@ -138,7 +174,8 @@ function runFile(grid) {
       dialog.close();
       return (opener && idOf(opener) === closed ? opener : marks.get(closed)?.mark)?.focus();
     }
-    const [known, explain] = [marks.get(id), element("code", {}, `testsift explain ${id}`)];
+    const known = marks.get(id);
+    const explain = element("code", {}, `testsift explain ${id}`);
     const note = (...text) => element("p", { className: "muted" }, ...text);
     let parts = [element("h2", {}, "No such attempt"), note(`This file has no attempt with the id “${id}”.`)];
     if (details.has(id)) parts = [details.get(id).cloneNode(true), note("In full: ", explain)];
