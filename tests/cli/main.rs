@@ -35,3 +35,4 @@ mod usage;
 mod verdicts;
 mod viewing;
 mod views;
+mod walking;

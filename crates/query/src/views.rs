@@ -46,6 +46,7 @@ const PUBLIC: &[(&str, &str)] = views![
 
 /// Steps that other views and the commands share. They may change.
 const INTERNAL: &[(&str, &str)] = views![
+    "attempt_clusters",
     "baselines",
     "completed_attempts",
     "concerned_attempts",
@@ -53,6 +54,7 @@ const INTERNAL: &[(&str, &str)] = views![
     "dataset_tasks",
     "deciding_failures_by_slot",
     "deciding_rows",
+    "failed_flaky",
     "flip_faults",
     "like_attempts",
     "listed_results",
