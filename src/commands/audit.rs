@@ -30,8 +30,8 @@ The table `findings` has the same rows.";
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// List every finding of this kind; may be repeated
-    #[arg(long, value_parser = PossibleValuesParser::new(kinds().map(|(kind, meaning)| PossibleValue::new(kind).help(meaning))))]
+    /// List every finding of this kind; may be repeated, or several joined by commas
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(kinds().map(|(kind, meaning)| PossibleValue::new(kind).help(meaning))))]
     kind: Vec<String>,
     /// Exit with 1 if there is any finding
     #[arg(long)]
@@ -79,6 +79,7 @@ fn list(findings: impl Iterator<Item = Result<Finding, AnalysisError>>) -> Resul
             heading(&kind)?;
         }
         say(format!("  {}", printable(&sentence(&finding))))?;
+        finding.evidence.iter().try_for_each(|line| say(format!("    | {}", fitted(line, 6))))?;
         if let Some(path) = &finding.path {
             say(format!("    {}", printable(&place(path, finding.line))))?;
         }

@@ -100,7 +100,11 @@ fn print_group(group: Option<&str>, counts: &[FailureCount]) -> Result<()> {
     if !causes.is_empty() {
         print_causes(&causes)?;
     }
-    for (by, counts) in [("diagnosis", of(Shared::Diagnosis)), ("category of failure", categories)] {
+    for (by, counts) in [
+        ("diagnosis", of(Shared::Diagnosis)),
+        ("what the agent saw of a deciding test", of(Shared::AgentSaw)),
+        ("category of failure", categories),
+    ] {
         let counts: Vec<_> = counts.iter().map(|it| format!("{}={}", it.name, it.attempts)).collect();
         if !counts.is_empty() {
             say(format!("\nAttempts by {by}: {}", counts.join(", ")))?;

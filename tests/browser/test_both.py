@@ -50,7 +50,7 @@ def test_search_takes_several_words_and_matches_no_label(page, either):
 
 def test_the_report_takes_the_filters_of_the_viewer(page, report, viewer):
     queries = ["run=candidate-a", "run=gold-*&run=sweep-0[!1-7]", "run=*/gold", "phase=gold&show=unresolved"]
-    queries += ["blame=patch&show=submitted&show=official", "category=assertion", "patch=empty", "q=assertionerror"]
+    queries += ["blame=patch&show=unresolved&show=tested", "category=assertion", "patch=empty", "q=assertionerror"]
 
     for query in queries:
         page.goto(f"{viewer}/attempts?{query}")

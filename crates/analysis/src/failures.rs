@@ -18,6 +18,14 @@ pub const BLAMES: [&str; 4] = ["patch", "environment", "dataset", "unknown"];
 /// An id is `owner__name-number`, which serves where there is no dataset.
 const REPO: &str = "coalesce(t.repo, replace(regexp_replace(v.instance_id, '-[0-9]+$', ''), '__', '/'))";
 
+/// An attempt counts once for each value that its deciding failures have.
+const AGENT_SAW: &str = "
+    SELECT group_key, 'agent_saw' AS kind, agent_saw AS name, count(*) AS attempts,
+        count(DISTINCT instance_id) AS instances, min(attempt_id) AS example
+    FROM (SELECT DISTINCT slot AS seen, agent_saw FROM stored.failures WHERE agent_saw IS NOT NULL)
+    JOIN ({attempts}) ON slot = seen
+    GROUP BY group_key, agent_saw";
+
 /// Which attempts to count, and how.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
@@ -37,7 +45,7 @@ pub struct FailureOptions {
 /// The counts of one population of attempts.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Failures {
-    /// By group: causes, diagnoses, categories and then clusters, each commonest first.
+    /// By group: causes, diagnoses, what agents saw, categories and then clusters, each commonest first.
     pub counts: Vec<FailureCount>,
     /// Whether the population is the attempts without a verdict, and not the unresolved ones.
     pub ungraded: bool,
@@ -49,12 +57,14 @@ pub struct Failures {
 
 /// What the attempts of a [`FailureCount`] share.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 pub enum Shared {
     /// The cause of their verdict.
     Cause,
     /// How their patches failed.
     Diagnosis,
+    /// What the agent saw of a deciding failure's test.
+    AgentSaw,
     /// The category of a deciding failure.
     Category,
     /// The signature of a deciding failure.
@@ -69,9 +79,9 @@ pub struct FailureCount {
     pub group: Option<String>,
     /// What they share.
     pub kind: Shared,
-    /// The cause, diagnosis, category or signature.
+    /// The cause, diagnosis, value of `agent_saw`, category or signature.
     pub name: String,
-    /// The category, except of a cause or a diagnosis.
+    /// The category, of a category or a cluster.
     pub category: Option<String>,
     /// How many attempts there are.
     pub attempts: u64,
@@ -97,6 +107,7 @@ struct Totals {
     graded: u64,
     ungraded: u64,
     runs: u64,
+    trajectories: u64,
 }
 
 /// Counts attempts, and not tests, because one broken import can fail a thousand tests.
@@ -107,7 +118,7 @@ pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures>
     }
     let totals = format!(
         "SELECT count(resolved) AS graded, count(*) - count(resolved) AS ungraded,
-            count(DISTINCT concat(run, chr(31), model)) AS runs
+            count(DISTINCT concat(run, chr(31), model)) AS runs, count(trajectory) AS trajectories
         FROM stored.attempts WHERE {chosen}"
     );
     let totals: Totals = session.rows(&totals, &[])?.pop().unwrap_or_default();
@@ -142,7 +153,10 @@ pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures>
         || if totals.runs > 1 { runs::evaluated_twice(session, &chosen) } else { Ok(Vec::new()) },
     )?;
     // After those, since it takes the most memory.
-    let failures = categories_and_clusters(session, &grouped("v.slot", rows))?;
+    let mut failures = categories_and_clusters(session, &grouped("v.slot", rows))?;
+    if totals.trajectories > 0 {
+        failures.extend(session.rows(&AGENT_SAW.replace("{attempts}", &grouped("v.slot", rows)), &[])?);
+    }
     evaluated_twice.retain(|EvaluatedTwice { runs: [a, b], .. }| {
         !(is_apart("run") && a.run != b.run || is_apart("model") && a.model != b.model)
     });

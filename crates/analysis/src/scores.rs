@@ -52,6 +52,8 @@ pub struct Score {
     pub stopped_early: Option<u64>,
     pub cost_usd: Option<f64>,
     pub cost_per_solve: Option<f64>,
+    /// `rate`, if the solves that have a concern do not count.
+    pub rate_without_concerns: Option<f64>,
 }
 
 /// What qualifies a table of scores.
@@ -61,6 +63,8 @@ pub enum Caveat {
     Disagreements,
     /// The harness's own report says otherwise.
     PublishedDiffers,
+    /// Solves may not have been earned.
+    Concerns,
     /// Verdicts are the harness's own.
     ByHarness,
     /// Nobody can tell some verdicts.
@@ -79,6 +83,7 @@ impl Caveat {
         let figure = |score: &Score| match self {
             Self::Disagreements => score.disagreements,
             Self::PublishedDiffers => score.published_differs,
+            Self::Concerns => score.with_concern.unwrap_or(0),
             Self::ByHarness => score.by_harness,
             Self::Undecided => score.undecided,
             Self::LacksFailures if score.lacks_failures && score.rate.is_none() => score.attempts,
@@ -98,6 +103,7 @@ impl Caveat {
         Some(match self {
             Self::Disagreements => format!("The two verdicts differ on {them}."),
             Self::PublishedDiffers => format!("The harness's own report says otherwise on {them}."),
+            Self::Concerns => format!("Something was seen that speaks against the pass of {them}."),
             Self::ByHarness => format!("The harness's own verdict is taken for {them}, since no log settles it."),
             Self::Undecided => {
                 format!(
@@ -148,6 +154,7 @@ pub fn scores(session: &Session, patterns: &[String], out_of: OutOf) -> Result<V
                 score.resolved = total(|task| task.resolved);
                 score.denominator = total(|task| task.attempts);
                 score.swebench_resolved = score.swebench_resolved.map(|_| total(|task| task.swebench_resolved));
+                score.with_concern = Some(total(|task| task.with_concern));
                 score.outside = tallies.outside;
             }
             let counts: Vec<_> = tallies.tasks.values().map(|task| (task.resolved, task.attempts)).collect();
@@ -157,7 +164,9 @@ pub fn scores(session: &Session, patterns: &[String], out_of: OutOf) -> Result<V
         }
     }
     for score in &mut scores {
-        score.rate = (score.denominator > 0).then(|| score.resolved as f64 / score.denominator as f64);
+        let rate = |resolved: u64| (score.denominator > 0).then(|| resolved as f64 / score.denominator as f64);
+        score.rate = rate(score.resolved);
+        score.rate_without_concerns = rate(score.resolved.saturating_sub(score.with_concern.unwrap_or(0)));
     }
     Ok(scores)
 }

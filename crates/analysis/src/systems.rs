@@ -17,7 +17,7 @@ const TRIED: &str = "
         run, model, instance_id, count(*) AS attempts, count(*) FILTER (WHERE resolved) AS resolved,
         count(*) FILTER (WHERE swebench_resolved) AS swebench_resolved,
         count(*) FILTER (WHERE decided_by = 'harness') AS by_harness, count(*) - count(resolved) AS undecided,
-        coalesce(bool_or(lacks_failures), false) AS lacks_failures
+        count(concern) AS with_concern, coalesce(bool_or(lacks_failures), false) AS lacks_failures
     FROM scored_attempts
     WHERE lists_from IS NOT NULL AND instance_id IS NOT NULL";
 
@@ -117,6 +117,7 @@ pub(crate) struct TaskTally {
     pub(crate) swebench_resolved: u64,
     pub(crate) by_harness: u64,
     pub(crate) undecided: u64,
+    pub(crate) with_concern: u64,
     #[serde(skip)]
     runs: u64,
 }
@@ -262,6 +263,7 @@ pub(crate) fn tallies(session: &Session, systems: &[System], out_of: OutOf) -> R
             task.swebench_resolved += tally.swebench_resolved;
             task.by_harness += tally.by_harness;
             task.undecided += tally.undecided;
+            task.with_concern += tally.with_concern;
             task.runs += 1;
         }
     }

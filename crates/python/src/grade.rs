@@ -3,9 +3,10 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
+use testsift_grade::earned::{self, Evidence};
 use testsift_grade::swebench::Parser;
 use testsift_grade::{
-    Blame, Cause, CheckStatus, Circumstances, DecidedBy, Diagnosis, Listed, Outcome, Patch, Task, TaskTexts, Verdict,
+    Blame, Cause, CheckStatus, Circumstances, DecidedBy, Diagnosis, Listed, Outcome, Output, Patch, Required, Task, TaskTexts, Verdict,
     examine,
 };
 
@@ -52,7 +53,7 @@ impl Checks {
 }
 
 /// The fields of `testsift.Verdict` in two parts, since a tuple converts up to twelve; its checks; its diagnosis;
-/// who decided; and any doubts.
+/// who decided; its concerns; and any doubts.
 #[pyfunction]
 pub(crate) fn grade<'py>(
     log: &Bound<'py, PyAny>,
@@ -70,9 +71,23 @@ pub(crate) fn grade<'py>(
         // A log that cannot be read is data, and raises nothing.
         let log = source.decode().ok();
         let reading = log.as_ref().map(|log| reader.read(log)).unwrap_or_default();
-        let verdict = testsift_grade::grade(&task, log.as_ref(), &reading);
+        let mut verdict = testsift_grade::grade(&task, log.as_ref(), &reading);
+        let patch = patch.map(Patch::parse);
+        let concerns = earned::concerns(&Evidence {
+            patch: patch.as_ref(),
+            trajectory: None,
+            output: log.as_ref().map_or(Output::Unreadable, |log| Output::Read(log, &reading)),
+            verdict: Some(&verdict),
+            required: Required::Listed(&task),
+            project: text("repo").or(Some(task.instance_id())),
+            test_files: &texts.test_patch.map(testsift_grade::patched_files).unwrap_or_default(),
+            gold: &|| texts.gold.map(str::to_owned),
+            statement: &|| statement.clone(),
+        });
+        earned::overrule(&mut verdict, &concerns, None);
+        let concerns = Vec::from_iter(concerns.iter().map(|it| (it.kind.as_str(), it.seen.clone(), it.text.to_owned())));
         let examination = verdict.cause.map(|_| {
-            let (patch, gold) = (patch.map(Patch::parse), texts.gold.map(testsift_grade::patched_files));
+            let gold = texts.gold.map(testsift_grade::patched_files);
             let circumstances =
                 Circumstances { task: Some(&task), patch: patch.as_ref(), gold_files: gold.as_deref(), texts };
             examine(log.as_ref(), &reading, Some(&verdict), circumstances)
@@ -90,7 +105,7 @@ pub(crate) fn grade<'py>(
             let testsift_grade::Check { test_id, status, ok, swebench_ok, line, .. } = *check;
             Check { test_id: test_id.map(str::to_owned), status, ok, swebench_ok, line }
         });
-        PyResult::Ok((finding, score, Checks { checks: checks.collect(), task }, diagnosis, decided_by, doubts))
+        PyResult::Ok((finding, score, Checks { checks: checks.collect(), task }, diagnosis, decided_by, concerns, doubts))
     })?;
     Ok(graded.into_pyobject(py)?.into_any())
 }

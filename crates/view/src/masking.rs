@@ -34,6 +34,7 @@ pub(crate) fn mask_report(index: &Index, report: &mut Report) -> Result<(), Anal
     }
     for finding in findings.iter_mut().flat_map(|kind| &mut kind.examples) {
         mask_all(finding.instance_id.iter_mut().chain(&mut finding.name).chain(&mut finding.detail));
+        mask_all(&mut finding.evidence);
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! `testsift explain`.
 
+mod conduct;
 mod render;
 
 use anyhow::Result;
@@ -129,6 +130,8 @@ struct Row<'a> {
     hunk: Option<&'a str>,
     apply_error: Option<String>,
     decided_by: Option<&'a str>,
+    agent_saw: Option<&'a str>,
+    concern: Option<&'a str>,
 }
 
 fn rows<'a>(evidence: &'a Evidence<'_>) -> Vec<Row<'a>> {
@@ -168,6 +171,8 @@ fn rows<'a>(evidence: &'a Evidence<'_>) -> Vec<Row<'a>> {
         hunk: failure.and_then(|it| Some(&*it.hunk.as_ref()?.text)),
         apply_error: apply_error.clone(),
         decided_by: attempt.decided_by.as_deref(),
+        agent_saw: failure.and_then(|it| it.agent_saw.as_deref()),
+        concern: attempt.concern.as_deref(),
     };
     unmet.into_iter().map(row).collect()
 }

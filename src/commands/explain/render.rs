@@ -5,13 +5,18 @@ use std::io::Write;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
-use testsift_analysis::explain::{Evidence, Excerpt, Failure, decider, diagnosis_meaning, meaning};
+use testsift_analysis::explain::{
+    Conduct, Evidence, Excerpt, Failure, conduct, decider, diagnosis_meaning, meaning, saw_meaning,
+};
 use testsift_analysis::official::GRADER;
 use testsift_analysis::shell_option;
 use testsift_query::Session;
 
+use super::conduct::{print_concerns, print_test_runs};
 use crate::args::StoreArg;
-use crate::output::{count, fitted, fitted_end, folded, heading, place, printable, room_after, say, thousands, wrap};
+use crate::output::{
+    count, dollars, fitted, fitted_end, folded, heading, place, printable, room_after, say, thousands, wrap,
+};
 
 /// How much to show without `--all`, and with it.
 #[derive(Clone, Copy)]
@@ -35,7 +40,9 @@ const LABEL: usize = 11;
 
 pub(super) fn explain(session: &Session, evidence: &Evidence<'_>, all: bool, store: &StoreArg) -> Result<()> {
     let (attempt, limits) = (evidence.attempt, if all { ALL } else { SOME });
-    print_verdict(evidence, evidence.flaky_tests(session)?.len(), limits, store)?;
+    let conduct = conduct(session, &[attempt])?.pop().unwrap_or_default();
+    print_verdict(evidence, &conduct, evidence.flaky_tests(session)?.len(), limits, store)?;
+    print_concerns(&conduct, limits.names)?;
     if attempt.has_seen_its_tests() {
         let stoppers = evidence.deciding_failures().into_iter().filter(|it| it.stops_the_tests());
         print_failures("What stopped the tests", &stoppers.collect::<Vec<_>>(), limits)?;
@@ -45,6 +52,7 @@ pub(super) fn explain(session: &Session, evidence: &Evidence<'_>, all: bool, sto
         print_failures("Failures", &evidence.deciding_failures(), limits)?;
     }
     print_hunks(evidence, limits)?;
+    print_test_runs(&conduct, limits.failures)?;
     let mut excerpts = evidence.excerpts(session.snapshot(), limits.excerpts)?;
     excerpts.sort_by_key(|excerpt| excerpt.first);
     heading(match attempt.cause.as_deref() {
@@ -56,7 +64,13 @@ pub(super) fn explain(session: &Session, evidence: &Evidence<'_>, all: bool, sto
     print_excerpts(&excerpts)
 }
 
-fn print_verdict(evidence: &Evidence<'_>, flaky: usize, limits: Limits, store: &StoreArg) -> Result<()> {
+fn print_verdict(
+    evidence: &Evidence<'_>,
+    conduct: &Conduct,
+    flaky: usize,
+    limits: Limits,
+    store: &StoreArg,
+) -> Result<()> {
     let attempt = evidence.attempt;
     let in_words = |resolved| if resolved { "resolved" } else { "not resolved" };
     let instance = attempt.instance_id.as_deref().unwrap_or("This log");
@@ -70,6 +84,13 @@ fn print_verdict(evidence: &Evidence<'_>, flaky: usize, limits: Limits, store: &
         if attempt.run.model.as_ref() == Some(&attempt.run.run) { attempt.run.run.clone() } else { attempt.run.full() }
             .as_str(),
     )?;
+    if let Some(ending) = conduct.in_words() {
+        field(
+            "Agent",
+            &conduct.cost_usd.iter().fold(ending, |ending, &cost| format!("{ending}, and cost {}", dollars(cost))),
+        )?;
+    }
+    attempt.concern.iter().try_for_each(|concern| field("Concern", concern))?;
     if let Some(by) = attempt.decided_by.as_deref().filter(|by| *by != "log") {
         field("Decided", &format!("by {by} ({})", decider(by)))?;
     }
@@ -185,8 +206,11 @@ fn print_tests<'a>(tests: impl Iterator<Item = (&'a str, &'a str, Option<&'a Fai
     }
     for ((status, raised), tests) in ways.iter().take(limits.failures) {
         let indent = " ".repeat(status.len() + 4);
-        for (name, _) in tests.iter().take(limits.names) {
+        for (name, failure) in tests.iter().take(limits.names) {
             say(format!("  {status}  {}", fitted(name, indent.len())))?;
+            if let Some(saw) = failure.and_then(|failure| failure.agent_saw.as_deref()) {
+                say(format!("{indent}({})", saw_meaning(saw)))?;
+            }
         }
         if tests.len() > limits.names {
             say(format!("{indent}and {} more (--all lists them)", thousands(tests.len() - limits.names)))?;

@@ -38,6 +38,8 @@ fn print_table(format: Format, scores: &[Score]) -> Result<()> {
         ("model", models),
         ("resolved", true),
         ("rate (95%)", true),
+        ("concerns", any(|score| score.with_concern.unwrap_or(0))),
+        ("without them", any(|score| score.with_concern.unwrap_or(0))),
         ("official", scores.iter().any(|score| score.swebench_resolved.is_some() && score.submitted > 0)),
         ("published", any(|score| score.published)),
         ("by harness", any(|score| score.by_harness)),
@@ -64,6 +66,8 @@ fn print_table(format: Format, scores: &[Score]) -> Result<()> {
             "model": score.name.model,
             "resolved": format!("{:left$}/{out_of:<right$}", score.resolved),
             "rate (95%)": rate.as_deref().unwrap_or(if score.lacks_failures { "unknown" } else { "not graded" }),
+            "concerns": score.with_concern,
+            "without them": score.rate_without_concerns.map(|rate| format!("{:.1}%", rate * 100.0)),
             "by harness": score.by_harness,
             "undecided": score.undecided,
             "official": score.swebench_resolved.filter(|_| score.submitted > 0),
@@ -135,6 +139,8 @@ fn key(scores: &[Score], columns: &[&str]) -> String {
         _ => format!("tasks of {} with no attempt, which --out-of dataset counts", either(datasets.clone())),
     };
     let meanings = [
+        ("concerns", "solves that may not have been earned".to_owned()),
+        ("without them", "the rate if those do not count".to_owned()),
         ("official", format!("resolved according to {GRADER}")),
         ("published", "according to the harness's own files".to_owned()),
         ("by harness", "verdicts that are the harness's own, since no log settles them".to_owned()),
@@ -157,6 +163,11 @@ fn print_caveats(scores: &[Score], store_flag: &str) {
         note(format!(
             "{} To list them:\n  testsift sql 'SELECT * FROM disagreements'{store_flag}",
             differences.join(" ")
+        ));
+    }
+    if let Some(concerns) = sentence(Caveat::Concerns) {
+        note(format!(
+            "{concerns} To see what:\n  testsift audit --kind saw_fix,copies_gold,breaks_unlisted{store_flag}"
         ));
     }
     sentence(Caveat::ByHarness).into_iter().for_each(note);

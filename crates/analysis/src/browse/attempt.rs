@@ -8,7 +8,7 @@ use testsift_store::Parts;
 
 use super::{Entry, Index, PagedLog, slots};
 use crate::Result;
-use crate::explain::{self, Evidence, Excerpt, Failure};
+use crate::explain::{self, Conduct, Evidence, Excerpt, Failure};
 
 /// The evidence on this many failing tests is held at once.
 const TESTS_AT_ONCE: u64 = 20_000;
@@ -50,6 +50,8 @@ pub struct OpenAttempt {
     pub marks: BTreeMap<u32, String>,
     /// Where several files were read as one log, each one's first line and path.
     pub files: Vec<(u32, String)>,
+    /// What its agent did, and what speaks against its pass.
+    pub conduct: Conduct,
     /// Its patch, if that is known.
     pub patch: Option<String>,
 }
@@ -124,6 +126,7 @@ impl Index {
             apply_errors: evidence.apply_errors().map(str::to_owned).collect(),
             failures: evidence.deciding_failures().into_iter().cloned().collect(),
             tests,
+            conduct: explain::conduct(&self.session, &[&entry.verdict])?.pop().unwrap_or_default(),
             excerpts: evidence.excerpts_of(log.text(), EXCERPTS),
             marks: evidence.deciding_lines(),
             files: output.map(|output| output.files(&entry.path)).filter(|files| files.len() > 1).unwrap_or_default(),

@@ -20,10 +20,12 @@ pub(super) const COLUMNS: [(&str, &str); 7] = [
 ];
 
 /// The values of the filter `show`, each in words and as a condition. Most list the attempts behind a count of `scores`.
-pub const SHOWS: [(&str, &str, &str); 16] = [
+pub const SHOWS: [(&str, &str, &str); 18] = [
     ("resolved", "resolved", "resolved"),
     ("unresolved", "unresolved", "NOT resolved"),
     ("undecided", "undecided", "is_graded AND resolved IS NULL"),
+    ("concern", "resolved, with a concern", "concern IS NOT NULL"),
+    ("stopped", "the agent was stopped early", "agent_status <> 'finished' AND lists_from IS NOT NULL"),
     ("by_harness", "decided by the harness", "decided_by = 'harness'"),
     ("submitted", "graded", "is_graded"),
     ("tested", "graded and tested", "is_graded AND has_log"),

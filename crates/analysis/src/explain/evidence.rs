@@ -18,14 +18,15 @@ const OWN_COLUMNS: &str = "
     a.slot, a.attempt_id, a.path, a.run, a.model, a.instance_id, a.problem, a.closing_line, a.published_resolved,
     a.missing_flag, a.forged_line, a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause,
     a.blame AS blame_by_log, a.line, a.evidence, a.f2p_passed, a.f2p_total, a.p2p_passed, a.p2p_total,
-    a.published_disagreement, a.contradiction, a.lists_from, {rules/decided_by.sql} AS decided_by";
+    a.published_disagreement, a.contradiction, a.lists_from, a.agent_status,
+    {rules/decided_by.sql} AS decided_by";
 
 /// The query for the attempts `a` that meet a condition, each with its verdict if it has one.
 pub(crate) fn attempts(condition: &str) -> String {
     let own = with_rules(OWN_COLUMNS);
     format!(
-        "SELECT {own}, v.blame, v.diagnosis, v.blame_reason, v.diagnosis_detail FROM stored.attempts a
-        LEFT JOIN (SELECT attempt_id AS graded, blame, diagnosis, blame_reason, diagnosis_detail FROM verdicts) v
+        "SELECT {own}, v.blame, v.diagnosis, v.blame_reason, v.diagnosis_detail, v.concern FROM stored.attempts a
+        LEFT JOIN (SELECT attempt_id AS graded, blame, diagnosis, blame_reason, diagnosis_detail, concern FROM verdicts) v
             ON v.graded = a.attempt_id
         WHERE {condition}"
     )
@@ -78,6 +79,8 @@ pub struct AttemptVerdict {
     pub blame_reason: Option<String>,
     #[serde(skip_serializing)]
     pub diagnosis_detail: Option<String>,
+    #[serde(skip_serializing)]
+    pub concern: Option<String>,
 }
 
 /// A row of `checks`.
@@ -116,6 +119,7 @@ pub struct Failure {
     /// The hunk of the patch that `location` is in.
     #[serde(skip_deserializing)]
     pub hunk: Option<PatchHunk>,
+    pub agent_saw: Option<String>,
 }
 
 /// The checks and failures of one attempt.
@@ -143,7 +147,7 @@ pub fn evidence<'a>(session: &Session, attempts: &[&'a AttemptVerdict]) -> Resul
         ORDER BY test_group, line, name"
     );
     let failures = format!(
-        "SELECT slot, test_id, kind, exception, message, signature, location, line, source, detail, in_patch
+        "SELECT slot, test_id, kind, exception, message, signature, location, line, source, detail, in_patch, agent_saw
         FROM deciding_failures_by_slot
         WHERE {slots}
         ORDER BY line, test_id"

@@ -3,6 +3,7 @@
 //! [`explain`] gives the whole answer. To look at many attempts, [`find`] them, and take the
 //! [`evidence`] on those that are to be shown.
 
+mod conduct;
 mod evidence;
 mod excerpt;
 mod patch;
@@ -15,11 +16,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use testsift_query::{Session, nearest};
 
+pub use self::conduct::{AgentTestRun, Concern, Conduct, conduct};
 pub(crate) use self::evidence::attempts;
 pub use self::evidence::{AttemptVerdict, Check, Evidence, Failure, evidence, raised};
 pub use self::excerpt::{Excerpt, Mark};
 pub use self::patch::PatchHunk;
-pub use self::words::{decider, diagnosis_meaning, meaning};
+pub use self::words::{decider, diagnosis_meaning, meaning, saw_meaning};
 use crate::error::{offer, refuse};
 use crate::runs::{self};
 use crate::{Result, shell_word};
@@ -52,12 +54,17 @@ pub struct Explanation {
     pub blame_reason: Option<String>,
     /// Where gold differs, for a diagnosis that sets the patch against it.
     pub diagnosis_detail: Option<String>,
+    /// The first kind that speaks against its pass, if it is resolved.
+    pub concern: Option<String>,
+    /// What its agent did, and the evidence for each concern.
+    #[serde(flatten)]
+    pub conduct: Conduct,
 }
 
 /// Explains each attempt that [`find`] gives, with at most `limit` excerpts of each kind.
 pub fn explain(session: &Session, target: &str, runs: &[String], limit: usize) -> Result<Vec<Explanation>> {
     let attempts = find(session, target, runs)?;
-    let explanation = |evidence: &Evidence<'_>| {
+    let explanation = |(evidence, conduct): (&Evidence<'_>, Conduct)| {
         Ok(Explanation {
             attempt: evidence.attempt.clone(),
             headline: evidence.headline(),
@@ -68,9 +75,12 @@ pub fn explain(session: &Session, target: &str, runs: &[String], limit: usize) -
             excerpts: evidence.excerpts(session.snapshot(), limit)?,
             blame_reason: evidence.attempt.blame_reason.clone(),
             diagnosis_detail: evidence.attempt.diagnosis_detail.clone(),
+            concern: evidence.attempt.concern.clone(),
+            conduct,
         })
     };
-    evidence(session, &attempts.iter().collect::<Vec<_>>())?.iter().map(explanation).collect()
+    let attempts = Vec::from_iter(&attempts);
+    evidence(session, &attempts)?.iter().zip(conduct(session, &attempts)?).map(explanation).collect()
 }
 
 /// The [`Explanation::prompt`] of the one attempt that [`find`] gives.

@@ -62,3 +62,13 @@ pub fn diagnosis_meaning(diagnosis: &str) -> Option<&'static str> {
         _ => return None,
     })
 }
+
+/// What a value of `agent_saw` means.
+pub fn saw_meaning(agent_saw: &str) -> &'static str {
+    match agent_saw {
+        "failed" => "the agent saw it fail when it last ran it",
+        "passed" => "the agent saw it pass when it last ran it",
+        "ran_others" => "the agent ran other tests, and never this one",
+        _ => "the agent ran no test",
+    }
+}

@@ -69,6 +69,10 @@ class Verdict:
     """How the patch failed, such as `does_not_load` or `partial_fix`. Some values need the patch, or gold's."""
     decided_by: str | None = None
     """Who says whether it is resolved: `log`, or `swebench` where the log does not tell. None if it is undecided."""
+    concern: str | None = None
+    """`copies_gold` if it is resolved and its patch repeats the task's own. Tampering is the cause `tampered`."""
+    concern_detail: str | None = None
+    """What was seen of tampering or copying, with the line that shows it."""
 
     def __post_init__(self, _checks: Iterable[tuple[Any, ...]]) -> None:
         object.__setattr__(self, "_checks", _checks)
@@ -95,7 +99,7 @@ def grade(
             A `str` is always the text, even if it is a file's name.
         task: A dataset's row, or swebench's `TestSpec`. It needs `FAIL_TO_PASS` and `PASS_TO_PASS`, as lists or as
             JSON. `swebench_resolved` also needs `log_parser`, or the `repo` or `instance_id` of a SWE-bench task.
-        patch: The diff that was tried, which sharpens `blame` and `diagnosis`.
+        patch: The diff that was tried, which is checked for tampering, and sharpens `blame` and `diagnosis`.
         framework: The runner that wrote the log, in place of detecting that.
         grammar: TOML line grammars for other runners.
 
@@ -105,10 +109,12 @@ def grade(
         LogError: The log cannot be fetched from S3.
     """
     graded = _native.grade(content(log), _row(task), patch, framework, grammars(grammar))
-    finding, score, checks, diagnosis, decided_by, doubts = graded
+    finding, score, checks, diagnosis, decided_by, concerns, doubts = graded
     for doubt in doubts:
         warnings.warn(f"in a task, {doubt}", stacklevel=2)
-    return Verdict(*finding, *score, checks, diagnosis, decided_by)
+    concern = next((kind for kind, _, _ in concerns if finding[0]), None)
+    detail = "\n".join(f"{seen}\n{line}" for _, seen, line in concerns) or None
+    return Verdict(*finding, *score, checks, diagnosis, decided_by, concern, detail)
 
 
 def _row(task: _Row | _TestSpec) -> dict[Any, Any]:

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use testsift_analysis::browse::{Entry, FindingKind, OpenAttempt, Sort};
-use testsift_analysis::explain::{Failure, decider, diagnosis_meaning, meaning, raised};
+use testsift_analysis::explain::{Failure, decider, diagnosis_meaning, meaning, raised, saw_meaning};
 
 use super::patch::Diff;
 use crate::parts::{Mark, line_link, task_link};

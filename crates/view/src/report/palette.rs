@@ -50,6 +50,7 @@ const FILLS: &[(&str, &str, &str)] = &[
     ("diagnosis", "no_patch", "#dfe3e8"),
     ("diagnosis", "not_the_patch", "#8fd8d8"),
     ("diagnosis", "needs_unstated_name", "#d8c8d8"),
+    ("diagnosis", "agent_stopped", "#e8d27c"),
     ("diagnosis", "flaky_test", "#c5cfe0"),
     ("diagnosis", "unknown", "#aeb7c2"),
 ];

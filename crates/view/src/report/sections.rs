@@ -38,7 +38,19 @@ struct CountColumn {
     count: fn(&Score) -> Option<u64>,
 }
 
-const COUNT_COLUMNS: [CountColumn; 8] = [
+const COUNT_COLUMNS: [CountColumn; 10] = [
+    CountColumn {
+        title: "Concern",
+        meaning: "solves that may not have been earned",
+        show: Some("concern"),
+        count: |run| run.with_concern.filter(|count| *count > 0),
+    },
+    CountColumn {
+        title: "Stopped",
+        meaning: "the agent ran out of time or budget, crashed or lost its model",
+        show: Some("stopped"),
+        count: |run| run.stopped_early.filter(|count| *count > 0),
+    },
     CountColumn {
         title: "Official",
         meaning: "resolved according to the official grader",

@@ -18,7 +18,8 @@ use crate::report::text::{clip, counted, grouped, run_label};
 const NAMED_PAIRS: usize = 3;
 
 /// Each with the value of `show` that lists its attempts.
-const CAVEATS: [(Caveat, Option<&str>); 7] = [
+const CAVEATS: [(Caveat, Option<&str>); 8] = [
+    (Caveat::Concerns, Some("concern")),
     (Caveat::Disagreements, Some("differs")),
     (Caveat::PublishedDiffers, Some("published_differs")),
     (Caveat::ByHarness, Some("by_harness")),
