@@ -70,7 +70,7 @@ fn defined(line: &str) -> Option<(&str, Scope)> {
     let scope = |inner| if code.len() == line.len() { Scope::Module } else { inner };
     let mut rest = code.strip_prefix("func (").and_then(|rest| rest.split_once(") ")).map(|(_, rest)| (true, rest));
     // Modifiers such as `export default async` come before the keyword.
-    let mut head = code.trim_start_matches("pub(crate) ");
+    let mut head = if rest.is_some() { "" } else { code.trim_start_matches("pub(crate) ") };
     while let Some((word, after)) = leading_name(head).filter(|(_, after)| after.starts_with(' ')) {
         head = after.trim_start();
         if KEYWORDS.contains(&word) {
