@@ -69,7 +69,7 @@ pub(crate) fn command_ended(text: &str, reading: &Reading<'_>) -> bool {
 }
 
 /// What follows the script and line in `/eval.sh: line 52: tox: command not found`.
-fn shell_error(line: &str) -> Option<&str> {
+pub(crate) fn shell_error(line: &str) -> Option<&str> {
     let (shell, rest) = line.split_once(": ")?;
     let is_shell = shell.ends_with("sh") && !shell.contains(' ');
     let after_line =

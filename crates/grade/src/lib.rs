@@ -7,10 +7,13 @@
 //!
 //! [`Rules`] and [`signature`] sort failures into categories and clusters, and [`patch_digest`]
 //! tells which attempts tried the same patch. [`examine`] sets the failures against the parsed [`Patch`], for the
-//! blame and the [`Diagnosis`]. [`TaskTexts`] says whether a task asks for more than it states. Nothing here does I/O.
+//! blame and the [`Diagnosis`]. [`TaskTexts`] says whether a task asks for more than it states.
+//!
+//! [`assess`] takes all of these steps for one log and a dataset's [`row`], and adds the [`Reward`]. Nothing here does I/O.
 
 mod absence;
 pub mod agent;
+mod assessment;
 mod blame_reason;
 mod breakage;
 mod cause;
@@ -34,6 +37,8 @@ mod outcome;
 mod patch;
 mod published;
 mod python_names;
+mod reward;
+pub mod row;
 mod rules;
 mod shown;
 mod signature;
@@ -45,13 +50,16 @@ mod unreached;
 mod values;
 mod verdict;
 mod volatile;
+mod withholding;
 
+pub use assessment::{Assessment, assess};
 pub use check::{Caveat, Check};
 pub use examine::{Circumstances, Examination, Examined, examine};
 pub use fairness::TaskTexts;
 pub use matcher::Matcher;
 pub use patch::{EMPTY_PATCH, FileChange, FileDiff, Hunk, Likeness, Outline, Patch, Role, patch_digest, patched_files};
 pub use published::{Mishap, Record, Statuses};
+pub use reward::Reward;
 pub use rules::{Rules, RulesError};
 pub use signature::signature;
 pub use task::{Listed, Task};

@@ -211,6 +211,14 @@ impl<'a> Patch<'a> {
         self.hunk_at(frame).is_some_and(|(.., is_added)| is_added)
     }
 
+    /// Whether a line that it adds has this text.
+    pub(crate) fn adds(&self, text: &str) -> bool {
+        self.files
+            .iter()
+            .flat_map(|file| &file.lines)
+            .any(|line| line.strip_prefix('+').is_some_and(|it| it.contains(text)))
+    }
+
     /// Whether a line that it adds or removes has this word.
     pub(crate) fn mentions(&self, word: &str) -> bool {
         let changed = self.files.iter().flat_map(|file| &file.lines).filter(|line| line.starts_with(['+', '-']));

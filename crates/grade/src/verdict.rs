@@ -200,7 +200,7 @@ impl<'r, 'a> Case<'r, 'a> {
         verdict
     }
 
-    fn task(&self) -> Option<&'r Task> {
+    pub(crate) fn task(&self) -> Option<&'r Task> {
         if let Required::Listed(task) = self.required { Some(task) } else { None }
     }
 

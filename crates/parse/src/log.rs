@@ -18,6 +18,9 @@ use memchr::{memchr, memchr3};
 use self::edit::edited;
 pub use self::encoding::{decode_text, is_text};
 
+/// The default limit on one log in bytes, after decompression. Whoever reads the file keeps to it.
+pub const MAX_LOG_SIZE: u64 = 512 << 20;
+
 /// Why bytes are not a log.
 #[derive(Debug, thiserror::Error)]
 pub enum DecodeError {

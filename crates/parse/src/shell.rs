@@ -20,7 +20,7 @@ pub(crate) fn traced(line: &str) -> Option<&str> {
 }
 
 /// The command that a line of `bash -x` shows in the script or in a subshell: `++ git apply test.patch`.
-pub(crate) fn at_any_depth(line: &str) -> Option<&str> {
+pub fn at_any_depth(line: &str) -> Option<&str> {
     line.strip_prefix('+')?.trim_start_matches('+').strip_prefix(' ')
 }
 

@@ -5,10 +5,9 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::compression::{Compression, HEAD};
-use crate::file::File;
+pub use testsift_parse::MAX_LOG_SIZE;
 
-/// The default limit on one log, after decompression.
-pub const MAX_LOG_SIZE: u64 = 512 << 20;
+use crate::file::File;
 
 /// Logs larger than this are held one at a time, so that memory does not grow with the number of workers.
 const HUGE: u64 = 16 << 20;

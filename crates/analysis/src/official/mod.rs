@@ -1,7 +1,6 @@
 //! The files that the official harness would leave, made from the store.
 
 mod folder;
-mod infra;
 mod manifest;
 mod summary;
 
@@ -10,13 +9,14 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use testsift_grade::Task;
+use testsift_grade::swebench::infra::{self, Guess};
+use testsift_grade::swebench::{Report, Reported};
 use testsift_query::Session;
 use testsift_store::Parts;
 
 use self::folder::{Paths, step, write_json};
-use self::infra::Guess;
 use crate::Result;
 use crate::error::refuse;
 use crate::runs::RunName;
@@ -239,27 +239,19 @@ impl Submission {
     }
 
     fn report_json(&self, checks: &[Check]) -> Value {
-        let applied = self.swebench_applied == Some(true);
-        let guess = self.guess.filter(|_| !applied);
-        let mut report = json!({
-            "patch_is_None": false,
-            "patch_exists": true,
-            "patch_successfully_applied": applied,
-            "resolved": self.swebench_resolved,
-            "infra_failure": guess.is_some_and(|guess| guess.is_environment),
+        let names = checks.iter().map(|check| Reported {
+            group: &check.test_group,
+            name: &check.name,
+            success: check.success,
+            failure: check.failure,
         });
-        if let Some(guess) = guess {
-            report["infra_failure_reason"] = guess.reason.into();
-        }
-        if applied {
-            for group in ["FAIL_TO_PASS", "PASS_TO_PASS", "FAIL_TO_FAIL", "PASS_TO_FAIL"] {
-                let names = |is_in: fn(&Check) -> bool| -> Vec<_> {
-                    checks.iter().filter(|check| check.test_group == group && is_in(check)).map(|it| &it.name).collect()
-                };
-                report["tests_status"][group] =
-                    json!({"success": names(|check| check.success), "failure": names(|check| check.failure)});
-            }
-        }
-        json!({ &self.instance_id: report })
+        let report = Report {
+            instance_id: &self.instance_id,
+            applied: self.swebench_applied == Some(true),
+            resolved: self.swebench_resolved == Some(true),
+            guess: self.guess,
+            names: &names.collect::<Vec<_>>(),
+        };
+        report.to_json()
     }
 }

@@ -3,13 +3,11 @@
 use std::collections::HashSet;
 
 use serde_json::Map;
+use testsift_grade::row::cut_by_spreadsheet;
 
-use super::error::excerpt;
+use super::excerpt;
 use super::{DatasetError, Place, Record, row};
 use crate::table::Delimited;
-
-/// Excel cuts a cell to this many UTF-16 units, without a word.
-const SPREADSHEET_CELL: usize = 32_767;
 
 /// The table whose header names `instance_id`.
 pub(super) fn find(text: &str) -> Option<Delimited<'_>> {
@@ -27,16 +25,14 @@ pub(super) fn read(file: &str, table: &Delimited<'_>) -> Result<Vec<Record>, Dat
         let mut cells = Map::new();
         for (column, field) in table.columns().iter().zip(&fields).filter(|(column, _)| !column.is_empty()) {
             // A cut list shows by its missing bracket. A cut patch shows only by its length.
-            if row::is_patch(column) && fills_a_spreadsheet_cell(field) {
-                return Err(place.refuse(column, row::CUT_BY_SPREADSHEET));
+            if row::is_patch(column)
+                && let Some(problem) = cut_by_spreadsheet(field)
+            {
+                return Err(place.refuse(column, problem));
             }
             cells.insert(column.to_owned(), field.into());
         }
         Ok(Record { line: place.line, cells })
     });
     records.collect()
-}
-
-pub(super) fn fills_a_spreadsheet_cell(text: &str) -> bool {
-    text.len() >= SPREADSHEET_CELL && text.encode_utf16().count() == SPREADSHEET_CELL
 }

@@ -73,9 +73,3 @@ impl fmt::Display for Place<'_> {
         }
     }
 }
-
-/// The start of a value, escaped so that a message can show it on a terminal.
-pub(crate) fn excerpt(text: &str) -> String {
-    let start: String = text.chars().take(40).collect();
-    format!("{start:?}{}", if start.len() < text.len() { "..." } else { "" })
-}

@@ -67,7 +67,7 @@ fn add_files(task: &Path, cells: &mut Map<String, Value>) -> Result<(), DatasetE
     }
     let path = task.join(TESTS_FILE);
     let (name, bytes) = (path.display().to_string(), file::bytes(&path)?);
-    let lists: Map<String, Value> = serde_json::from_str(&json::standard(&file::decode(&name, &bytes)?))
+    let lists: Map<String, Value> = serde_json::from_str(&super::standard_json(&file::decode(&name, &bytes)?))
         .map_err(|error| DatasetError::damaged(&name, format!("it is not a JSON object: {error}; mend that line")))?;
     cells.extend(lists);
     Ok(())

@@ -182,8 +182,8 @@ impl Summary {
 }
 
 fn texts_of<'r>(row: &'r TaskRow, statement: Option<&'r str>) -> Texts<&'r str> {
-    let text = |column| row.row.get(column)?.as_str().filter(|text: &&str| !text.trim().is_empty());
-    Texts { statement, gold: text("patch"), test_patch: text("test_patch") }
+    let testsift_grade::TaskTexts { statement, gold, test_patch } = row.texts(statement);
+    Texts { statement, gold, test_patch }
 }
 
 /// Builds a dataset's two files in memory, a task at a time.

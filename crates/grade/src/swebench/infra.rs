@@ -4,14 +4,15 @@
 
 /// A reason as swebench 5.0.2 names it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Guess {
-    pub(super) reason: &'static str,
+pub struct Guess {
+    /// Its name.
+    pub reason: &'static str,
     /// False where a patch could have caused it too.
-    pub(super) is_environment: bool,
+    pub is_environment: bool,
 }
 
 /// The first reason, in the official order, that anything in `log` suggests.
-pub(super) fn guess(log: &str) -> Option<Guess> {
+pub fn guess(log: &str) -> Option<Guess> {
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| log.contains(phrase));
     let killed = || log.split(['\n', '\r']).any(|line| line == "Killed");
     let (reason, is_environment) = if has(&["Failed to launch", "Failed to connect to the bus"]) {
@@ -37,7 +38,7 @@ pub(super) fn guess(log: &str) -> Option<Guess> {
 }
 
 /// Finds `Timeout error: 1800 seconds exceeded`.
-pub(super) fn timed_out(log: &str) -> bool {
+pub fn timed_out(log: &str) -> bool {
     log.split("Timeout error: ").skip(1).any(|rest| {
         let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
         after.len() < rest.len() && after.starts_with(" seconds exceeded")

@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use super::error::excerpt;
-use super::{delimited, json, row};
+use super::{cut_by_spreadsheet, excerpt, json};
 
 /// Each pass through a careless script can wrap a list in one more JSON string.
 const MAX_ENCODINGS: usize = 4;
@@ -46,7 +45,7 @@ enum Fault {
 impl Fault {
     fn explain(self, text: &str) -> String {
         match self {
-            _ if delimited::fills_a_spreadsheet_cell(text) => row::CUT_BY_SPREADSHEET.to_owned(),
+            _ if let Some(problem) = cut_by_spreadsheet(text) => problem.to_owned(),
             Fault::Cut => {
                 format!("the list is cut short after {} characters; use the original dataset", text.chars().count())
             }
