@@ -1,10 +1,12 @@
 //! End-to-end tests of the `testsift` binary. Each module covers one command or concern.
 
+mod agents;
 mod archives;
 mod cookbook;
 mod curating;
 mod deriving;
 mod diagnosing;
+mod earning;
 mod evaluation;
 mod explaining;
 mod fairness;

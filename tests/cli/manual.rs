@@ -1,12 +1,13 @@
 //! The `console` blocks of the README and of `docs/`, in [`trycmd`]'s syntax.
 //!
-//! Each page runs in a temporary folder that has a copy of `corpora/demo`, in a terminal of 100 columns. Its store
-//! holds the demo, unless the page's first command is an `ingest`. `TRYCMD=overwrite` brings the pages up to date.
+//! Each page runs in a temporary folder that has copies of `corpora/demo` and `corpora/agents`, in a terminal of
+//! 100 columns. Its store holds the demo, unless the page's first command is an `ingest`.
+//! `TRYCMD=overwrite` brings the pages up to date.
 
 use std::fs;
 use std::path::Path;
 
-use crate::sandbox::{Sandbox, checkout};
+use crate::sandbox::{Sandbox, checkout, copy};
 
 #[test]
 fn the_examples_print_what_the_pages_show() {
@@ -24,7 +25,9 @@ fn the_examples_print_what_the_pages_show() {
     for (text, page) in &pages {
         // trycmd runs the commands of `page.md` in `page.in`.
         let folder = copy_of(page).with_extension("in");
-        copy(Path::new(&checkout("corpora/demo")), &folder.join("corpora/demo"));
+        for corpus in ["corpora/demo", "corpora/agents"] {
+            copy(Path::new(&checkout(corpus)), &folder.join(corpus));
+        }
         if !text.split("```console\n").nth(1).unwrap().starts_with("$ testsift ingest") {
             let mut ingest = sandbox.command(&["ingest", "corpora/demo/logs", "--dataset", "corpora/demo/tasks.jsonl"]);
             assert!(ingest.current_dir(&folder).output().unwrap().status.success());
@@ -36,17 +39,6 @@ fn the_examples_print_what_the_pages_show() {
 
     for (_, page) in pages.iter().filter(|_| overwrite) {
         fs::write(page, fs::read_to_string(copy_of(page)).unwrap().replace("\n\n```\n", "\n```\n")).unwrap();
-    }
-}
-
-fn copy(from: &Path, to: &Path) {
-    fs::create_dir_all(to).unwrap();
-    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        if entry.path().is_dir() {
-            copy(&entry.path(), &to.join(entry.file_name()));
-        } else {
-            fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
-        }
     }
 }
 

@@ -4,6 +4,7 @@ mod contradictions;
 mod corpus;
 mod evidence;
 mod examples;
+mod fragments;
 mod grammar;
 mod harness;
 mod layers;
