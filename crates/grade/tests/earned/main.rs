@@ -44,6 +44,7 @@ impl Attempt {
         let mut verdict = case.verdict();
         let patch = self.patch.map(|patch| Patch::parse(patch.leak()));
         let concerns = concerns(&Evidence {
+            trajectory: None,
             patch: patch.as_ref(),
             output,
             verdict: Some(&verdict),
