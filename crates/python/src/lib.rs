@@ -40,8 +40,18 @@ mod _native {
     /// Runs a command line, and returns its exit code.
     #[pyfunction]
     fn run(py: Python<'_>, args: Vec<OsString>) -> u8 {
+        as_main(py, testsift::run, args)
+    }
+
+    /// Likewise for `testsift-verify`.
+    #[pyfunction]
+    fn verify(py: Python<'_>, args: Vec<OsString>) -> u8 {
+        as_main(py, testsift_verify::run, args)
+    }
+
+    fn as_main(py: Python<'_>, program: fn(Vec<OsString>) -> u8, args: Vec<OsString>) -> u8 {
         py.detach(|| {
-            let code = testsift::run(args);
+            let code = program(args);
             // Only a Rust `main` flushes on its way out. Output that cannot be written leaves nobody to tell.
             let _ = std::io::stdout().flush();
             code

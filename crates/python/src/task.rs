@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyFloat, PyInt, PyString};
 use serde_json::{Map, Value};
-use testsift_store::TaskRow;
+use testsift_grade::row::TaskRow;
 
 use crate::errors::DatasetError;
 
@@ -41,10 +41,5 @@ fn scalar(value: &Bound<'_, PyAny>) -> PyResult<Value> {
 
 /// The task, and what may not be meant in it.
 pub(crate) fn read(cells: Map<String, Value>) -> PyResult<(TaskRow, Vec<&'static str>)> {
-    TaskRow::read(cells).map_err(|error| match error {
-        testsift_store::DatasetError::Cell { column, problem, .. } => {
-            DatasetError::new_err(format!("the task's {column}: {problem}"))
-        }
-        error => DatasetError::new_err(error.to_string()),
-    })
+    TaskRow::read(cells).map_err(|bad| DatasetError::new_err(format!("the task's {}: {}", bad.column, bad.problem)))
 }

@@ -2,10 +2,10 @@
 
 `parse` and `grade` take one log. `ingest` puts many in a store, which `open` makes ready for SQL and for the
 questions that the commands answer; `testsift.answers` has the shapes of those answers.
-`testsift.swebench` has drop-in replacements for the official parsers.
+`testsift.swebench` has drop-in replacements for the official parsers, and `testsift.trl` a reward function for TRL.
 """
 
-from testsift import answers, swebench
+from testsift import answers, swebench, trl
 from testsift._errors import DatasetError, Error, LogError, QueryError, StoreError
 from testsift._grade import Check, Verdict, grade
 from testsift._ingest import Ingested, ingest
@@ -37,4 +37,5 @@ __all__ = [
     "parse",
     "swebench",
     "to_latex",
+    "trl",
 ]

@@ -73,6 +73,13 @@ class Verdict:
     """`copies_gold` if it is resolved and its patch repeats the task's own. Tampering is the cause `tampered`."""
     concern_detail: str | None = None
     """What was seen of tampering or copying, with the line that shows it."""
+    reward: float | None = None
+    """1.0 if the log shows a pass, and otherwise 0.0. None if the environment failed before any patched code could run.
+
+    Write `reward or 0.0` if the policy could write the log's first line, or change the image.
+    """
+    partial: float | None = None
+    """The share of FAIL_TO_PASS that passes while all of PASS_TO_PASS holds. None where `reward` is."""
 
     def __post_init__(self, _checks: Iterable[tuple[Any, ...]]) -> None:
         object.__setattr__(self, "_checks", _checks)
@@ -90,7 +97,12 @@ class Verdict:
 
 
 def grade(
-    log: Log, task: _Row | _TestSpec, *, patch: str | None = None, framework: str | None = None, grammar: Paths = ()
+    log: Log,
+    task: _Row | _TestSpec | None,
+    *,
+    patch: str | None = None,
+    framework: str | None = None,
+    grammar: Paths = (),
 ) -> Verdict:
     """Grades a log against a task. What the log holds never raises: an empty or damaged one is not resolved.
 
@@ -99,6 +111,7 @@ def grade(
             A `str` is always the text, even if it is a file's name.
         task: A dataset's row, or swebench's `TestSpec`. It needs `FAIL_TO_PASS` and `PASS_TO_PASS`, as lists or as
             JSON. `swebench_resolved` also needs `log_parser`, or the `repo` or `instance_id` of a SWE-bench task.
+            With `None`, every test must pass.
         patch: The diff that was tried, which is checked for tampering, and sharpens `blame` and `diagnosis`.
         framework: The runner that wrote the log, in place of detecting that.
         grammar: TOML line grammars for other runners.
@@ -109,16 +122,16 @@ def grade(
         LogError: The log cannot be fetched from S3.
     """
     graded = _native.grade(content(log), _row(task), patch, framework, grammars(grammar))
-    finding, score, checks, diagnosis, decided_by, concerns, doubts = graded
+    finding, score, checks, reasons, concerns, rewards, doubts = graded
     for doubt in doubts:
         warnings.warn(f"in a task, {doubt}", stacklevel=2)
     concern = next((kind for kind, _, _ in concerns if finding[0]), None)
     detail = "\n".join(f"{seen}\n{line}" for _, seen, line in concerns) or None
-    return Verdict(*finding, *score, checks, diagnosis, decided_by, concern, detail)
+    return Verdict(*finding, *score, checks, *reasons, concern, detail, *rewards)
 
 
-def _row(task: _Row | _TestSpec) -> dict[Any, Any]:
-    if isinstance(task, dict):
+def _row(task: _Row | _TestSpec | None) -> dict[Any, Any] | None:
+    if task is None or isinstance(task, dict):
         return task
     if hasattr(task, "items"):
         return dict(task.items())
