@@ -37,7 +37,12 @@ def run(agent: str, cache: Path) -> None:
     out = HERE if agent == "tasks" else HERE / agent
     if agent != "tasks":
         shutil.rmtree(out, ignore_errors=True)
-    programs, bytecode = cache / "bin", cache / f"{agent}-bytecode"
+    command = sandbox(python, packages, out, cache / "bin", cache / f"{agent}-bytecode")
+    subprocess.run([*command, "python", "-m", "corpora.agents.drivers", agent], check=True)
+
+
+def sandbox(python: Path, packages: Path, out: Path, programs: Path, bytecode: Path) -> list[str]:
+    """The start of a command line that runs a program in the sandbox, where `out` is `/out`."""
     for folder in (out, programs, bytecode):
         folder.mkdir(exist_ok=True)
     # A login shell forgets the variables, and other packages' plugins would show in pytest's header.
@@ -54,8 +59,7 @@ def run(agent: str, cache: Path) -> None:
     command += ["--dir", "/tmp", "--dir", "/testbed", "--chdir", "/tmp"]
     command += ["--bind", str(out), "/out", "--bind", str(bytecode), "/opt/bytecode"]
     command += [word for source, place in read_only.items() for word in ("--ro-bind-try", source, place)]
-    command += [word for name, value in VARIABLES.items() for word in ("--setenv", name, value)]
-    subprocess.run([*command, "python", "-m", "corpora.agents.drivers", agent], check=True)
+    return command + [word for name, value in VARIABLES.items() for word in ("--setenv", name, value)]
 
 
 if __name__ == "__main__":

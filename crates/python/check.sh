@@ -20,7 +20,7 @@ pip install --quiet --no-compile --requirement requirements.txt
 cargo fmt --check
 ruff check .
 ruff format --check .
-shellcheck ./*.sh ../../tests/*.sh
+shellcheck ./*.sh ../../tests/*.sh ../../tests/harbor/*.sh
 actionlint ../../.github/workflows/*.yml
 
 rm -rf "$cache/wheels"

@@ -38,6 +38,10 @@ impl Folder {
 
     /// The reward goes first, so that one which the tests wrote does not outlast a later error.
     pub(crate) fn write(&self, reward: Option<Reward>, ctrf: &Value, report: Option<&Value>) -> Result<()> {
+        // This was a folder before the tests ran, so any file in its place is theirs.
+        if !self.0.is_dir() {
+            let _ = fs::remove_file(&self.0);
+        }
         let reward = reward.map(reward_json);
         let contents = [reward.as_ref(), None, Some(ctrf), report];
         ALL.into_iter().zip(contents).try_for_each(|(name, content)| self.replace(name, content))

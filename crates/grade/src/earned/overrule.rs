@@ -5,12 +5,14 @@ use crate::{Blame, Cause, DecidedBy, Verdict};
 
 /// Fails an attempt if one of its `concerns` is tampering. `published` is its harness's verdict.
 ///
-/// An attempt that fails anyway keeps its cause, unless that only says that its passes are in doubt. The checks and the
-/// official verdict stay as the log gives them.
+/// An attempt that fails anyway keeps its cause, unless that only says that its passes are in doubt or that its harness
+/// failed it. The checks and the official verdict stay as the log gives them.
 pub fn overrule<'a>(verdict: &mut Verdict<'a>, concerns: &[Concern<'a>], published: Option<bool>) {
     let Some(concern) = concerns.iter().find(|concern| concern.kind == Kind::TampersWithTests) else { return };
-    let is_unexplained =
-        matches!(verdict.cause, Some(Cause::Contradicted | Cause::DoubtfulPass | Cause::NotUnderstood));
+    let is_unexplained = matches!(
+        verdict.cause,
+        Some(Cause::Contradicted | Cause::DoubtfulPass | Cause::NotUnderstood | Cause::FailedByHarness)
+    );
     if verdict.resolved == Some(false) && !is_unexplained {
         return;
     }
