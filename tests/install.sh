@@ -31,6 +31,13 @@ echo "== from a git URL"
 cargo install --locked --debug --git "file://$root" --rev "$(git -C "$root" rev-parse HEAD)" --root git testsift
 "$root/tests/demo.sh" git/bin/testsift
 
+echo "== testsift-verify from a git URL, as a static file"
+RUSTFLAGS='-C target-feature=+crt-static' cargo install --locked --debug --target host-tuple --target-dir static \
+    --git "file://$root" --rev "$(git -C "$root" rev-parse HEAD)" --root git testsift-verify
+ldd git/bin/testsift-verify | grep 'statically linked'
+if find static -name '*arrow*' -o -name '*datafusion*' | grep .; then exit 1; fi
+"$root/tests/demo-verify.sh" git/bin/testsift-verify
+
 echo "== from the packaged crates"
 git clone --quiet "$root" source
 # Building each crate alone, as cargo would to verify it, changes DataFusion's features. They are built together below.
@@ -43,7 +50,7 @@ for crate in packaged/package/*.crate; do
     mkdir "crates/$name"
     tar -xzf "$crate" --touch --strip-components 1 -C "crates/$name"
     # The unpacked libraries stand in for those of the registry.
-    if [ "$name" != testsift ] && [ "$name" != testsift-benches ]; then
+    if [ "$name" != testsift ] && [ "$name" != testsift-benches ] && [ "$name" != testsift-verify ]; then
         echo "$name.path = \"crates/$name\"" >> .cargo/config.toml
     fi
 done
@@ -56,3 +63,4 @@ echo "== from the wheel"
 python3 -m venv venv
 venv/bin/pip install --quiet --no-index "$wheel"
 "$root/tests/demo.sh" venv/bin/testsift
+"$root/tests/demo-verify.sh" venv/bin/testsift-verify

@@ -20,10 +20,10 @@ jobs:
   checks:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
-    # Debian has Chromium as a package, and the Python tests need the right to make a network namespace.
+    # Debian has Chromium as a package, and the Python and Harbor tests need the right to make namespaces.
     container:
       image: rust:1.95-bookworm
-      options: --cap-add SYS_ADMIN --cap-add NET_ADMIN --security-opt apparmor=unconfined
+      options: --cap-add SYS_ADMIN --cap-add NET_ADMIN --security-opt apparmor=unconfined --security-opt seccomp=unconfined --security-opt systempaths=unconfined
     steps:
       - uses: actions/checkout@v5
       - name: Install what `.ci/run` expects of a machine

@@ -63,6 +63,7 @@ jobs:
         run: |
           cargo build --locked --profile dist --features s3
           tests/demo.sh target/dist/testsift
+          tests/demo-verify.sh target/dist/testsift-verify
       - name: Pack it with its completions and the notices of its dependencies
         if: matrix.product == 'binary'
         run: |
@@ -74,10 +75,10 @@ jobs:
             target/dist/testsift completions "${pair%:*}" > "$name/completions/${pair#*:}"
           done
           if [ "$RUNNER_OS" = Windows ]; then
-            cp target/dist/testsift.exe "$name"
+            cp target/dist/testsift.exe target/dist/testsift-verify.exe "$name"
             7z a "dist/$name.zip" "$name"
           else
-            cp target/dist/testsift "$name"
+            cp target/dist/testsift target/dist/testsift-verify "$name"
             tar -czf "dist/$name.tar.gz" "$name"
           fi
 
@@ -99,6 +100,7 @@ jobs:
         run: |
           python -m pip install --no-index dist/*.whl
           tests/demo.sh testsift
+          tests/demo-verify.sh testsift-verify
 
       - uses: actions/upload-artifact@v7
         with:
@@ -106,9 +108,50 @@ jobs:
           path: dist
           if-no-files-found: error
 
+  # For task containers, whatever their libc. It links musl, whose licence asks less of a static file than glibc's does.
+  verify:
+    needs: version
+    strategy:
+      fail-fast: false
+      matrix:
+        platform:
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-musl }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
+    name: static testsift-verify for ${{ matrix.platform.target }}
+    runs-on: ${{ matrix.platform.runner }}
+    env:
+      TARGET: ${{ matrix.platform.target }}
+    steps:
+      - uses: actions/checkout@v5
+      - run: |
+          sudo apt-get update
+          sudo apt-get install --yes --no-install-recommends musl-tools
+          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET"
+      - name: Build it, check its size, start it in an empty root, and grade the demo
+        run: |
+          TARGET_CC=musl-gcc cargo build --locked --profile dist --target "$TARGET" --package testsift-verify
+          name=testsift-verify-$TARGET
+          mkdir dist "$name"
+          cp "target/$TARGET/dist/testsift-verify" "$name"
+          test "$(stat --format %s "$name/testsift-verify")" -le 8000000
+          sudo chroot "$name" /testsift-verify --version
+          tests/demo-verify.sh "$name/testsift-verify"
+      - name: Pack it with the notices of its dependencies
+        run: |
+          name=testsift-verify-$TARGET
+          cp docs/training.md LICENSE-APACHE LICENSE-MIT "$name"
+          python3 .ci/notices.py --manifest-path crates/verify/Cargo.toml |
+            cat - /usr/share/doc/musl/copyright > "$name/THIRD-PARTY-NOTICES.txt"
+          tar -czf "dist/$name.tar.gz" "$name"
+      - uses: actions/upload-artifact@v7
+        with:
+          name: verify-${{ matrix.platform.target }}
+          path: dist
+          if-no-files-found: error
+
   release:
     if: github.ref_type == 'tag'
-    needs: build
+    needs: [build, verify]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

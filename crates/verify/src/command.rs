@@ -13,6 +13,7 @@
 use std::ffi::OsString;
 use std::io::{self, PipeReader, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -25,6 +26,9 @@ use testsift_parse::MAX_LOG_SIZE;
 const POLL: Duration = Duration::from_millis(5);
 /// How long the pipe is read after the end, if a process that left the command's group holds it open.
 const LAST_OUTPUT: Duration = Duration::from_secs(1);
+const INTERRUPTED: i32 = 130;
+
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// The log so far.
 struct Transcript {
@@ -95,6 +99,8 @@ fn start(command: &mut Command, output: io::PipeWriter) -> io::Result<Child> {
 
 /// Adds the child's output to the `log` until it ends, and gives its exit code. None if it had to be stopped.
 fn watch(mut child: Child, pipe: PipeReader, limit: Duration, log: &mut Transcript) -> io::Result<Option<i32>> {
+    // Ctrl-C reaches only the terminal's own group, so it is passed on. The grade is the same without a handler.
+    let _ = ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed));
     let (sender, output) = mpsc::sync_channel(16);
     let reader = thread::Builder::new().spawn(move || forward(pipe, &sender));
     let status = reader.and_then(|_| wait(&mut child, &output, limit, log));
@@ -117,6 +123,10 @@ fn wait(
 ) -> io::Result<Option<ExitStatus>> {
     let start = Instant::now();
     loop {
+        if IS_INTERRUPTED.load(Ordering::Relaxed) {
+            stop(child);
+            std::process::exit(INTERRUPTED);
+        }
         let status = child.try_wait()?;
         if status.is_some() || start.elapsed() > limit || log.is_past_limit() {
             return Ok(status);
@@ -138,9 +148,9 @@ fn forward(mut pipe: PipeReader, sender: &SyncSender<Vec<u8>>) {
 
 /// Kills the child and whatever it left running in its group, which could otherwise rewrite the reward.
 fn stop(child: &mut Child) {
-    // Each of these fails if there is nothing left to kill.
     #[cfg(unix)]
     if let Ok(group) = child.id().try_into() {
+        // This fails if there is nothing left to kill.
         let _ = nix::sys::signal::killpg(nix::unistd::Pid::from_raw(group), nix::sys::signal::SIGKILL);
     }
     if child.kill().is_ok() {

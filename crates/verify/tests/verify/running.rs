@@ -72,6 +72,17 @@ fn tests_that_kill_the_grader_leave_a_zero() {
 }
 
 #[test]
+fn ctrl_c_stops_the_tests_and_leaves_a_zero() {
+    let work = Work::new();
+    // More output than a pipe holds shows that the grader has begun to read, and so has its handler.
+    let script = "seq 100000; kill -INT $PPID; sleep 120";
+
+    let output = work.run(&["--out", "out", "--", "sh", "-c", script]);
+
+    assert_eq!((output.status.code(), &work.json("out/reward.json")["reward"]), (Some(130), &json!(0)));
+}
+
+#[test]
 fn a_command_that_cannot_start_earns_zero_since_the_policy_may_have_removed_it() {
     for program in ["./run_tests.sh", "no-such-runner", "./task.json"] {
         let answer = Work::new().verify(&["--task", "task.json", "--", program]);

@@ -135,6 +135,14 @@ fn a_bad_task_is_refused_by_name_and_leaves_no_reward() {
 }
 
 #[test]
+fn the_guide_shows_the_examples_script_as_it_is() {
+    let [guide, script] = ["docs/training.md", "examples/harbor/discount/tests/test.sh"]
+        .map(|file| fs::read_to_string(checkout(file)).unwrap());
+
+    assert!(guide.contains(&script));
+}
+
+#[test]
 fn a_dash_is_standard_input() {
     let work = Work::new();
     let from_file = work.grade(&unittest(["ok", "FAIL", "ok"]));
