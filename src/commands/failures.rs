@@ -9,7 +9,7 @@ use testsift_analysis::failures::{BLAMES, FailureCount, FailureOptions, Shared, 
 use crate::args::{FormatArg, SelectionArgs, StoreArg};
 use crate::exit::Exit;
 use crate::output::{
-    Format, columns_of, count, heading, note, print_rows, say, short_id, terminal_width, thousands,
+    Format, count, heading, note, print_groups, print_rows, say, short_id, terminal_width, thousands,
     warn_evaluated_twice,
 };
 
@@ -29,7 +29,7 @@ const WIDE: usize = 110;
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Count each value of these columns of verdicts or tasks on its own, such as run, model, repo or outcome
+    /// Count each value of these labels, or columns of verdicts or tasks, on its own, such as step, model or repo
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     by: Vec<String>,
     /// How many clusters to show [default: 10, or 3 with --by]
@@ -60,7 +60,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     let found = failures(&args.store.session()?, &options)?;
 
     if args.format.format != Format::Table {
-        print_counts(args.format.format, &args.by, &found.counts)?;
+        print_groups(args.format.format, &args.by, &found.counts, |count| &count.by)?;
     } else if let Some(first) = found.counts.first() {
         for counts in found.counts.chunk_by(|a, b| a.by == b.by) {
             print_group((!args.by.is_empty()).then(|| counts[0].group.as_deref().unwrap_or("(none)")), counts)?;
@@ -74,19 +74,6 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     }
     warn_evaluated_twice(&found.evaluated_twice);
     Ok(Exit::Done)
-}
-
-/// Several columns of `--by` each get a column of their own too, called `by_run` and so on.
-fn print_counts(format: Format, by: &[String], counts: &[FailureCount]) -> Result<()> {
-    let mut columns = columns_of::<FailureCount>();
-    columns.retain(|column| column != "by" && (column != "group" || !by.is_empty()));
-    columns.extend(by.iter().filter(|_| by.len() > 1).map(|column| format!("by_{}", column.trim())));
-    let rows = counts.iter().map(|count| {
-        let mut row = json!(count);
-        count.by.iter().for_each(|(column, value)| row[format!("by_{column}")] = json!(value));
-        row
-    });
-    print_rows(format, &columns, rows)
 }
 
 fn print_group(group: Option<&str>, counts: &[FailureCount]) -> Result<()> {

@@ -13,6 +13,7 @@ mod parse;
 mod regress;
 mod remove;
 mod report;
+mod rewards;
 mod sql;
 mod transitions;
 mod view;
@@ -46,6 +47,7 @@ enum Command {
     Explain(explain::Args),
     Failures(failures::Args),
     Compare(compare::Args),
+    Rewards(rewards::Args),
     View(view::Args),
     Report(report::Args),
     Sql(sql::Args),
@@ -67,6 +69,7 @@ impl Cli {
             Command::Explain(args) => explain::run(&args),
             Command::Failures(args) => failures::run(&args),
             Command::Compare(args) => compare::run(&args),
+            Command::Rewards(args) => rewards::run(&args),
             Command::View(args) => view::run(&args),
             Command::Report(args) => report::run(&args),
             Command::Sql(args) => sql::run(&args),

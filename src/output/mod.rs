@@ -18,7 +18,7 @@ pub(crate) use caveat::warn_evaluated_twice;
 pub(crate) use dataset::{some_of, warn_left_out, write_dataset};
 pub(crate) use file::{Destination, write_file, write_parquet};
 pub(crate) use message::{despite_closed_pipe, error, heading, is_closed_pipe, note, say, warn};
-pub(crate) use printer::{Format, Printer, columns_of, print_batches, print_records, print_rows};
+pub(crate) use printer::{Format, Printer, columns_of, print_batches, print_groups, print_records, print_rows};
 pub(crate) use text::{
     count, dollars, fitted, fitted_end, folded, place, printable, room_after, short_id, terminal_width, thousands, wrap,
 };

@@ -12,6 +12,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use serde_json::Value;
+use testsift_analysis::GroupValues;
 use testsift_query::Batches;
 use testsift_view::without_formula;
 
@@ -73,6 +74,24 @@ pub(crate) fn print_records<T: Serialize + JsonSchema>(
     rows: impl IntoIterator<Item = T>,
 ) -> Result<()> {
     print_rows(format, &columns_of::<T>(), rows)
+}
+
+/// Prints rows that have a `group` and the `values` of the columns `by`. Several of those get a column each, as `by_run`.
+pub(crate) fn print_groups<T: Serialize + JsonSchema>(
+    format: Format,
+    by: &[String],
+    rows: &[T],
+    values: impl Fn(&T) -> &GroupValues,
+) -> Result<()> {
+    let mut columns = columns_of::<T>();
+    columns.retain(|column| column != "by" && (column != "group" || !by.is_empty()));
+    columns.extend(by.iter().filter(|_| by.len() > 1).map(|column| format!("by_{}", column.trim())));
+    let rows = rows.iter().map(|row| {
+        let mut cells = serde_json::json!(row);
+        values(row).iter().for_each(|(column, value)| cells[format!("by_{column}")] = value.clone().into());
+        cells
+    });
+    print_rows(format, &columns, rows)
 }
 
 /// Prints these `columns` of each row, which is a struct or a map.

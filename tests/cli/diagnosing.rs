@@ -227,8 +227,8 @@ fn gold_is_weighed_only_from_a_like_environment_and_never_against_a_cut_log() {
 
     let blames = "SELECT run, blame FROM verdicts WHERE NOT resolved ORDER BY 1";
     assert_eq!(sandbox.csv(blames), ["cut,unknown", "like,patch", "unlike,unknown"]);
-    assert!(sandbox.run(&["compare", "gold", "unlike"]).stderr.contains("pytest 7.4.4 to 9.0.2 (1 task)"));
-    assert!(!sandbox.run(&["compare", "gold", "like"]).stderr.contains("environments differ"));
+    assert!(sandbox.ok(&["compare", "gold", "unlike"]).contains("pytest 7.4.4 to 9.0.2 (1 task)"));
+    assert!(!sandbox.ok(&["compare", "gold", "like"]).contains("environments differ"));
     sandbox.ok(&["grade", "--run", "gold", "--run", "unlike", "--out", "out"]);
     let manifest: serde_json::Value = serde_json::from_str(&sandbox.read("out/manifest.json")).unwrap();
     assert_eq!(

@@ -33,6 +33,7 @@ mod splits;
 mod sql;
 mod store;
 mod systems;
+mod training;
 mod usage;
 mod verdicts;
 mod viewing;

@@ -5,7 +5,9 @@ use std::{env, fs};
 
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
-use testsift_analysis::{audit, compare, explain, failures, flaky, official, scores, systems, transitions};
+use testsift_analysis::{
+    audit, compare, explain, failures, flaky, group_scores, official, rewards, scores, systems, transitions,
+};
 
 use crate::sandbox::checkout;
 
@@ -25,6 +27,8 @@ fn schemas() -> Map<String, Value> {
     let mut generator = SchemaSettings::default().for_serialize().into_generator();
     generator.subschema_for::<scores::Score>();
     generator.subschema_for::<systems::SystemScore>();
+    generator.subschema_for::<group_scores::GroupScore>();
+    generator.subschema_for::<rewards::Rewards>();
     generator.subschema_for::<compare::Comparison>();
     generator.subschema_for::<official::Written>();
     generator.subschema_for::<failures::Failures>();

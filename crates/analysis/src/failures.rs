@@ -1,22 +1,18 @@
 //! Why attempts fail: their causes, and the categories and clusters of their deciding failures.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use testsift_query::{Session, nearest, with_rules};
+use testsift_query::{Session, with_rules};
 
 use crate::Result;
-use crate::error::refuse;
+use crate::grouping::{self, GroupValues, Grouping};
 use crate::runs::{self, EvaluatedTwice, Selection, literal};
 
 /// The values of `blame`.
 pub const BLAMES: [&str; 4] = ["patch", "environment", "dataset", "unknown"];
-
-/// An id is `owner__name-number`, which serves where there is no dataset.
-const REPO: &str = "coalesce(t.repo, replace(regexp_replace(v.instance_id, '-[0-9]+$', ''), '__', '/'))";
 
 /// An attempt counts once for each value that its deciding failures have.
 const AGENT_SAW: &str = "
@@ -99,7 +95,7 @@ pub struct FailureCount {
     pub example: String,
     /// The group's value in each column that was asked for.
     #[serde(skip_deserializing)]
-    pub by: IndexMap<String, Option<String>>,
+    pub by: GroupValues,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -123,9 +119,8 @@ pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures>
     );
     let totals: Totals = session.rows(&totals, &[])?.pop().unwrap_or_default();
     let ungraded = options.ungraded || totals.graded == 0;
-    let by: Vec<_> = options.by.iter().map(|column| column.trim().to_owned()).collect();
-    let is_apart = |column: &str| by.iter().any(|it| it.eq_ignore_ascii_case(column));
-    let (key, joins) = grouping(session, &by, if ungraded { "attempts" } else { "verdicts" })?;
+    let grouping = Grouping::new(session, &options.by, if ungraded { "attempts" } else { "verdicts" })?;
+    let Grouping { key, joins, .. } = &grouping;
     let grouped = |columns: &str, rows: &str| {
         let population = population(ungraded);
         format!(
@@ -133,11 +128,13 @@ pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures>
         )
     };
     let graded = grouped("v.cause, v.blame, v.diagnosis", "verdicts");
-    // Only these two columns set attempts against each other.
-    let rows = match is_apart("blame") || is_apart("diagnosis") {
-        true => "(SELECT slot, attempt_id AS own FROM stored.attempts) JOIN verdicts ON attempt_id = own",
-        false => "stored.attempts",
-    };
+    // Only the view has these columns as users see them.
+    let rows =
+        match ["blame", "diagnosis", "blame_reason", "concern", "decided_by"].iter().any(|column| grouping.has(column))
+        {
+            true => "(SELECT slot, attempt_id AS own FROM stored.attempts) JOIN verdicts ON attempt_id = own",
+            false => "stored.attempts",
+        };
 
     let blames = BLAMES.map(|blame| format!("count(*) FILTER (WHERE blame = '{blame}') AS {blame}")).join(", ");
     let causes = format!(
@@ -157,19 +154,16 @@ pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures>
     if totals.trajectories > 0 {
         failures.extend(session.rows(&AGENT_SAW.replace("{attempts}", &grouped("v.slot", rows)), &[])?);
     }
-    evaluated_twice.retain(|EvaluatedTwice { runs: [a, b], .. }| {
-        !(is_apart("run") && a.run != b.run || is_apart("model") && a.model != b.model)
-    });
+    evaluated_twice.retain(|pair| grouping.joins_runs(pair));
 
-    let mut groups = BTreeMap::<_, Vec<FailureCount>>::new();
+    let mut groups = IndexMap::<_, Vec<FailureCount>>::new();
     for mut count in causes.into_iter().chain(failures) {
         let key = count.group.take().unwrap_or_default();
-        let values: Vec<_> = key.split('\x1f').map(|value| (value != "\x1e").then(|| value.to_owned())).collect();
-        count.by = by.iter().cloned().zip(values.iter().cloned()).collect();
-        let shown: Vec<_> = count.by.values().map(|value| value.as_deref().unwrap_or("(none)")).collect();
-        count.group = count.by.values().any(Option::is_some).then(|| shown.join(" / "));
-        groups.entry(values).or_default().push(count);
+        count.by = grouping.values(&key);
+        count.group = grouping::name(&count.by);
+        groups.entry(key).or_default().push(count);
     }
+    groups.sort_by(|_, a, _, b| grouping::order(&a[0].by, &b[0].by));
     for counts in groups.values_mut() {
         sort(counts);
         let clusters_start = counts.partition_point(|count| count.kind < Shared::Cluster);
@@ -194,34 +188,4 @@ pub(crate) fn categories_and_clusters(session: &Session, attempts: &str) -> Resu
 pub(crate) fn sort(counts: &mut [FailureCount]) {
     counts
         .sort_by_cached_key(|it| (it.kind, Reverse((it.attempts, it.instances)), it.name.clone(), it.category.clone()));
-}
-
-/// The key of the group of a row `v` of `table`, and the joins that it needs.
-fn grouping(session: &Session, by: &[String], table: &str) -> Result<(String, String)> {
-    let sources = [
-        (table, "v", ""),
-        ("stored.tasks", "t", "LEFT JOIN stored.tasks t ON t.instance_id = v.instance_id"),
-        ("attempts", "a", "JOIN attempts a ON a.attempt_id = v.attempt_id"),
-    ];
-    let mut known = Vec::new();
-    for (table, alias, join) in sources.into_iter().filter(|_| !by.is_empty()) {
-        let schema = session.sql(&format!("SELECT * FROM {table} LIMIT 0"))?.schema();
-        known.extend(schema.fields().iter().map(|field| (field.name().clone(), alias, join)));
-    }
-    let (mut parts, mut joins) = (Vec::new(), Vec::new());
-    for typed in by {
-        let Some((name, alias, join)) = known.iter().find(|(name, ..)| name.eq_ignore_ascii_case(typed)) else {
-            match nearest(typed, known.iter().map(|(name, ..)| name.as_str())) {
-                Some(name) => refuse!("there is no column `{typed}` to count by; did you mean `{name}`?"),
-                None => refuse!("there is no column `{typed}` to count by; name one of `{table}` or `tasks`"),
-            }
-        };
-        let column =
-            if name == "repo" { REPO.to_owned() } else { format!("{alias}.\"{}\"", name.replace('"', "\"\"")) };
-        // The key joins the values with a unit separator, and has a record separator for a null.
-        parts.push(format!("coalesce(replace(CAST({column} AS TEXT), chr(31), ' '), chr(30))"));
-        joins.extend((!joins.contains(join)).then_some(*join));
-    }
-    let key = if by.is_empty() { "''".to_owned() } else { format!("concat_ws(chr(31), {})", parts.join(", ")) };
-    Ok((key, joins.join(" ")))
 }

@@ -8,6 +8,8 @@
 //! | --- | --- |
 //! | [`scores`] | How much does each run resolve? |
 //! | [`systems`] | How much does a group of runs resolve in one try, and in several? |
+//! | [`group_scores`] | How much is resolved at each step, or in each repository? |
+//! | [`rewards`] | Which tasks teach nothing, and which rewards are wrong? |
 //! | [`compare`] | Is one run or system better than another? |
 //! | [`environments`] | Where do the environments of runs differ? |
 //! | [`official`] | Which files would the official harness have written? |
@@ -31,9 +33,12 @@ mod error;
 pub mod explain;
 pub mod failures;
 pub mod flaky;
+pub mod group_scores;
+mod grouping;
 mod names;
 pub mod official;
 pub mod overview;
+pub mod rewards;
 pub mod runs;
 pub mod scores;
 pub mod secrets;
@@ -44,6 +49,7 @@ pub mod terms;
 pub mod transitions;
 
 pub use error::{AnalysisError, shell_option, shell_word};
+pub use grouping::GroupValues;
 
 /// A row of a dataset, with all its columns.
 pub type DatasetRow = serde_json::Map<String, serde_json::Value>;

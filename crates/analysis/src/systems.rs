@@ -12,14 +12,12 @@ use crate::error::refuse;
 use crate::runs::{self, EvaluatedTwice, RunName};
 use crate::statistics::{mean_rate, pass_all_k, pass_at_k};
 
-const TRIED: &str = "
-    SELECT
-        run, model, instance_id, count(*) AS attempts, count(*) FILTER (WHERE resolved) AS resolved,
-        count(*) FILTER (WHERE swebench_resolved) AS swebench_resolved,
-        count(*) FILTER (WHERE decided_by = 'harness') AS by_harness, count(*) - count(resolved) AS undecided,
-        count(concern) AS with_concern, coalesce(bool_or(lacks_failures), false) AS lacks_failures
-    FROM scored_attempts
-    WHERE lists_from IS NOT NULL AND instance_id IS NOT NULL";
+/// The columns of a [`TaskTally`], and `lacks_failures`, over the attempts at one task.
+pub(crate) const TALLY: &str = "
+    count(*) AS attempts, count(*) FILTER (WHERE resolved) AS resolved,
+    count(*) FILTER (WHERE swebench_resolved) AS swebench_resolved,
+    count(*) FILTER (WHERE decided_by = 'harness') AS by_harness, count(*) - count(resolved) AS undecided,
+    count(concern) AS with_concern, coalesce(bool_or(lacks_failures), false) AS lacks_failures";
 
 /// The denominator of a rate.
 #[derive(
@@ -251,7 +249,12 @@ pub(crate) fn tallies(session: &Session, systems: &[System], out_of: OutOf) -> R
     }
     let (chosen, counted) = (runs::is_among(places.keys().copied()), out_of.condition());
     let mut all: Vec<_> = systems.iter().map(|_| Tallies::default()).collect();
-    for tried in session.sql(&format!("{TRIED} AND {chosen} AND {counted} GROUP BY run, model, instance_id"))?.rows() {
+    let tried = format!(
+        "SELECT run, model, instance_id, {TALLY} FROM scored_attempts
+        WHERE lists_from IS NOT NULL AND instance_id IS NOT NULL AND {chosen} AND {counted}
+        GROUP BY run, model, instance_id"
+    );
+    for tried in session.sql(&tried)?.rows() {
         let Tried { run, instance_id, lacks_failures, tally } = tried?;
         if lacks_failures && out_of != OutOf::Dataset {
             refuse!("the results of `{}` leave out the tasks that failed; add --out-of dataset", run.full());

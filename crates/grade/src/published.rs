@@ -94,7 +94,7 @@ pub(crate) fn why_published_differs(
     let unmet = names.iter().zip(&verdict.checks).find(|(_, check)| !check.ok);
     Some(match (verdict.cause, unmet) {
         (None, _) => statuses.as_ref().and_then(|its| its.why_it_fails(names, &verdict.checks)).unwrap_or_else(|| {
-            "unknown: every listed test passes in the log, and the harness's files do not say how it decided".to_owned()
+            format!("{CONTRADICTED}: every listed test passes, and the harness's files name none that failed")
         }),
         _ if let Some(reason) = verdict.contradiction => format!("{CONTRADICTED}: {reason}{on_line}"),
         (Some(Cause::F2pFailed | Cause::P2pFailed | Cause::TestsMissing), Some(unmet)) => {
@@ -114,6 +114,6 @@ fn why_it_passes(statuses: Option<&Statuses>, (listed, check): (&Listed, &Check<
     match statuses.map(|statuses| (statuses.passed.get(name), statuses.are_its_lists)) {
         Some((Some(true), _)) => format!("{MISREAD}: `{name}` {happened}, and it took that for a pass"),
         Some((None, true)) => format!("{OTHER_LISTS}: they lack `{name}`, which {happened}"),
-        _ => format!("unknown: `{name}` {happened}, and the harness's files do not say why it let that pass"),
+        _ => format!("{CONTRADICTED}: `{name}` {happened}, and the harness let that pass"),
     }
 }

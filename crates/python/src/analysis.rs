@@ -6,6 +6,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde::{Deserialize, Serialize};
 use testsift_analysis::failures::{FailureOptions, failures};
+use testsift_analysis::group_scores::group_scores;
+use testsift_analysis::rewards::{rewards, teaching_tasks};
 use testsift_analysis::runs::Selection;
 use testsift_analysis::scores::scores;
 use testsift_analysis::systems::{OutOf, System, system_scores};
@@ -23,6 +25,9 @@ use crate::sql::session;
 enum Question {
     Scores { runs: Vec<String>, out_of: OutOf },
     SystemScores { systems: Vec<String>, k: Option<u64>, out_of: OutOf },
+    GroupScores { runs: Vec<String>, by: Vec<String>, out_of: OutOf },
+    Rewards { selection: Selection, by: Vec<String> },
+    TeachingTasks { selection: Selection, by: Vec<String> },
     Compare { before: String, after: String, systems: Vec<String>, out_of: OutOf },
     WriteOfficial { folder: PathBuf, runs: Vec<String> },
     Failures(FailureOptions),
@@ -72,6 +77,9 @@ fn answer(session: &Session, question: Question) -> Result<String, AnalysisError
             };
             json(system_scores(session, &systems, k, out_of)?)
         }
+        Question::GroupScores { runs, by, out_of } => json(group_scores(session, &runs, &by, out_of)?.scores),
+        Question::Rewards { selection, by } => json(rewards(session, &selection, &by)?),
+        Question::TeachingTasks { selection, by } => json(teaching_tasks(session, &rewards(session, &selection, &by)?.groups)?),
         Question::Compare { before, after, systems, out_of } => {
             json(compare::compare(session, &before, &after, &System::define(session, &systems)?, out_of)?)
         }

@@ -42,6 +42,8 @@ const PUBLIC: &[(&str, &str)] = views![
     "commands",
     "agent_results",
     "conditions",
+    "labels",
+    "rewards",
 ];
 
 /// Steps that other views and the commands share. They may change.

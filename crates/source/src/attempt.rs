@@ -10,6 +10,7 @@ use testsift_grade::{Record, Statuses, Task};
 
 use crate::compression::plain_name;
 use crate::layout::{self, Layout};
+use crate::rollouts::RowLabels;
 
 /// Which patch a run tried.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, strum::EnumString)]
@@ -204,6 +205,9 @@ pub struct Attempt {
     /// What the files that its run shares say of its agent and of its terms.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_summary: Option<Summary>,
+    /// Its other short columns, if it is a rollout.
+    #[serde(skip_serializing_if = "RowLabels::is_empty")]
+    pub row_labels: RowLabels,
     /// Where its trajectory is from, if it has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trajectory: Option<TrajectoryOrigin>,

@@ -13,6 +13,7 @@ use crate::file::{File, Folder};
 use crate::layout::Layout;
 use crate::output::Rank;
 use crate::predictions::Predictions;
+use crate::rollouts::RowLabels;
 use crate::submission::Submission;
 use crate::summary::Entry;
 use crate::unpack::Claim;
@@ -59,6 +60,8 @@ pub struct AttemptFiles {
     pub(crate) published: Option<Arc<Published>>,
     /// What the files that its run shares say of its agent and of its terms.
     pub(crate) run_summary: Option<Arc<Summary>>,
+    /// Its [`RowLabels`], packed.
+    pub(crate) row_labels: Option<Box<str>>,
     /// The user's predictions that have its patch.
     pub(crate) given: Option<Arc<Predictions>>,
     /// Others in its run have a report, so its lack of one means that the harness gave up on it.
@@ -83,6 +86,7 @@ impl AttemptFiles {
             submission: None,
             published: None,
             run_summary: None,
+            row_labels: None,
             given: None,
             run_has_reports: false,
             lacks_failures: false,
@@ -226,6 +230,11 @@ impl AttemptFiles {
         own.or(self.published.as_ref().and_then(|published| published.resolved)).or_else(|| self.entry()?.resolved())
     }
 
+    /// Its other short columns, if it is a rollout.
+    pub fn row_labels(&self) -> RowLabels {
+        RowLabels::unpacked(self.row_labels.as_deref())
+    }
+
     /// Changes when one of its files does.
     pub fn fingerprint(&self) -> i64 {
         let shared = self.submission.iter().flat_map(|submission| submission.files());
@@ -235,7 +244,8 @@ impl AttemptFiles {
             digest64([stamps.as_flattened(), &[u8::from(self.run_has_reports) + 2 * u8::from(self.lacks_failures)]]);
         let run_summary = self.run_summary.as_deref().and_then(|summary| serde_json::to_vec(summary).ok());
         let digest = run_summary.map_or(digest, |summary| digest64([&digest.to_le_bytes()[..], &summary]));
-        // A rollout's reward is in no file of its own.
+        // A rollout's labels and reward are in no file of their own.
+        let digest = self.row_labels.as_ref().map_or(digest, |it| digest64([&digest.to_le_bytes(), it.as_bytes()]));
         let outcome =
             self.published.as_ref().map(|it| (it.reward.map_or(0, f64::to_bits), it.resolved.map_or(2, u8::from)));
         outcome.map_or(digest, |(reward, resolved)| {
@@ -278,6 +288,7 @@ impl AttemptFiles {
             lacks_failures: self.lacks_failures,
             problem: None,
             run_summary: self.run_summary.as_deref().cloned(),
+            row_labels: self.row_labels(),
             trajectory: None,
             parts: Parts::default(),
         };

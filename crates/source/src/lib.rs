@@ -47,7 +47,7 @@ pub use objects::{Objects, is_undecided, is_url};
 pub use output::TestOutput;
 pub use predictions::Predictions;
 pub use remnant::is_remnant;
-pub use rollouts::{Columns, RowPlace};
+pub use rollouts::{Columns, RowLabels, RowPlace};
 pub use same_file::{FileIdentity, resolve};
 pub use search::Search;
 pub use search_results::{Archive, SearchResults, Unreadable};

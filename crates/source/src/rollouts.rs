@@ -1,5 +1,6 @@
 //! Rollouts: rows of JSON Lines or Parquet, each an attempt whose log is in a column.
 
+mod labels;
 mod outcome;
 mod place;
 pub(crate) mod unflagged;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+pub use self::labels::RowLabels;
 pub use self::place::RowPlace;
 use crate::archive::Spooler;
 use crate::attempt::{Attempt, Labels, Lists, Parts, Published};
@@ -31,6 +33,10 @@ use crate::{dataset, digest64, json, report};
 const OFFERED: usize = 20;
 const RESOLVED: &str = "resolved";
 const REWARD: &str = "reward";
+const RUN: &[&str] = &["run"];
+const MODEL: &[&str] = &["model", "model_name_or_path"];
+const INSTANCE: &[&str] = &["instance_id"];
+const PATCH: &[&str] = &["model_patch"];
 
 /// The columns of a file of rollouts. A name with dots reaches into an object: `info.test_output`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -87,12 +93,17 @@ fn cell<'a>(row: &'a Cells, column: &str) -> Option<&'a Value> {
     })
 }
 
-/// The cell of a column that is read by default, whatever its case and punctuation: `Instance ID` is `instance_id`.
-fn usual_cell<'a>(row: &'a Cells, column: &str) -> Option<&'a Value> {
+/// Whether two names are the same, whatever their case and punctuation: `Instance ID` is `instance_id`.
+fn is_same_name(a: &str, b: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = char> {
         name.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase())
     }
-    row.get(column).or_else(|| row.iter().find(|(name, _)| letters(name).eq(letters(column))).map(|(_, cell)| cell))
+    letters(a).eq(letters(b))
+}
+
+/// The cell of a column that is read by default.
+fn usual_cell<'a>(row: &'a Cells, column: &str) -> Option<&'a Value> {
+    row.get(column).or_else(|| row.iter().find(|(name, _)| is_same_name(name, column)).map(|(_, cell)| cell))
 }
 
 fn saved(file: &File) -> Result<Saved> {
@@ -119,6 +130,23 @@ struct Reading<'a> {
 }
 
 impl Columns {
+    /// Whether a column is read as something of its own, and so is no label.
+    fn reads(&self, column: &str) -> bool {
+        let columns = [
+            (&self.run, RUN),
+            (&self.model, MODEL),
+            (&self.instance, INSTANCE),
+            (&self.patch, PATCH),
+            (&self.reward, &[REWARD]),
+            (&None, &[RESOLVED, "FAIL_TO_PASS", "PASS_TO_PASS"]),
+        ];
+        let is_it = |(named, usual): &(&Option<String>, &[&str])| match named {
+            Some(named) => named == column,
+            None => usual.iter().any(|usual| is_same_name(usual, column)),
+        };
+        column == self.log || columns.iter().any(is_it)
+    }
+
     /// The attempts in a file of rollouts. Logs wait in a temporary file, and not in memory.
     pub(crate) fn read(&self, path: &Path, limit: u64, interner: &Interner) -> Result<SearchResults> {
         if path.is_dir() {
@@ -200,9 +228,9 @@ impl Reading<'_> {
         }
         let name = self.file.name.to_string_lossy();
         let labels = Labels {
-            run: label(&columns.run, &["run"]).unwrap_or_else(|| place::stem(&name).into()),
-            model: label(&columns.model, &["model", "model_name_or_path"]),
-            instance_id: label(&columns.instance, &["instance_id"]),
+            run: label(&columns.run, RUN).unwrap_or_else(|| place::stem(&name).into()),
+            model: label(&columns.model, MODEL),
+            instance_id: label(&columns.instance, INSTANCE),
             phase: None,
         };
         let mut unfit = |column, cell: &Value, expected| {
@@ -235,11 +263,12 @@ impl Reading<'_> {
             Ok::<_, ReadError>(file(member, size, digest64([text.as_bytes()])))
         };
         let log = log.and_then(Value::as_str).filter(|log| !log.trim().is_empty()).map(&mut spool).transpose()?;
-        let patch = get(&columns.patch, &["model_patch"]).and_then(Value::as_str).map(&mut spool).transpose()?;
+        let patch = get(&columns.patch, PATCH).and_then(Value::as_str).map(&mut spool).transpose()?;
         let lists = lists.as_deref().map(&mut spool).transpose()?;
         let mut found = AttemptFiles {
             kind: if log.is_some() { FileKind::TestOutput } else { FileKind::NoLog },
             published: Some(Arc::new(published)),
+            row_labels: RowLabels::of(row, &|column| columns.reads(column)).packed(),
             ..AttemptFiles::new(Some(&Rollouts), &log.unwrap_or_else(|| file(usize::MAX, 0, 0)), labels)
         };
         self.interner.share_labels(&mut found);

@@ -15,7 +15,7 @@ use testsift_grade::agent::Saw;
 use testsift_grade::{Examined, Rules, id_pattern};
 
 use self::agent::AgentTables;
-pub(crate) use self::agent::{AgentResultsTable, CommandsTable, ConditionsTable};
+pub(crate) use self::agent::{AgentResultsTable, CommandsTable, ConditionsTable, LabelsTable};
 pub(crate) use self::attempts::AttemptsTable;
 use self::circumstances::{Environment, is_project};
 pub(crate) use self::circumstances::{PackagesTable, PatchFilesTable};
@@ -127,6 +127,7 @@ impl LayerWriter {
         }
         derived.concerns.iter().try_for_each(|concern| self.concerns.push((slot, concern)))?;
         self.agent.add(slot, derived.agent)?;
+        input.attempt.row_labels.iter().try_for_each(|(name, value)| self.agent.labels.push((slot, name, value)))?;
         if let Some((graded, task)) = derived.graded.as_ref().and_then(|graded| Some((graded, graded.task.as_ref()?))) {
             for (names, checks) in task.names().chunks(ROWS_AT_ONCE).zip(graded.verdict.checks.chunks(ROWS_AT_ONCE)) {
                 let rows = names.iter().zip(checks).map(|(listed, check)| (slot, listed, check));
@@ -167,6 +168,7 @@ impl LayerWriter {
             (Stored::Commands, self.agent.commands.finish_unless_empty()?),
             (Stored::AgentResults, self.agent.results.finish_unless_empty()?),
             (Stored::Conditions, self.agent.conditions.finish_unless_empty()?),
+            (Stored::Labels, self.agent.labels.finish_unless_empty()?),
         ];
         let new_file = |(table, bytes): (Stored, _)| Some((table, NewFile::new(FOLDER, self.id, table.name(), bytes?)));
         let new: Vec<_> = tables.into_iter().filter_map(new_file).collect();

@@ -125,6 +125,7 @@ pub(crate) fn keep(mut stored: Input, found: &AttemptFiles, options: &Ingest, in
     input.own_labels = if has_lost_record { stored.own_labels.clone() } else { own_labels(&stored, found) };
     input.attempt.labels = merged_labels(&stored, found, &input.own_labels, options);
     input.id = stored.id;
+    input.attempt.row_labels.keep(&stored.attempt.row_labels);
     input.patch_is_given |= keeps_given_patch;
     if is_same_evaluation {
         let (now, before) = (&mut input.attempt, &stored.attempt);
@@ -142,6 +143,7 @@ pub(crate) fn keep(mut stored: Input, found: &AttemptFiles, options: &Ingest, in
     }
     kept.is_unchanged = input.digests == stored.digests
         && input.attempt.labels == stored.attempt.labels
+        && input.attempt.row_labels == stored.attempt.row_labels
         && input.attempt.published == stored.attempt.published;
     kept
 }
@@ -190,7 +192,7 @@ fn take_back_all(stored: &mut Input, input: &mut Input) {
     for (name, bytes) in new.into_iter().chain(given) {
         *parts.entry(name.to_owned()) = bytes.to_vec();
     }
-    input.attempt = Attempt { parts, published, ..stored.attempt.clone() };
+    input.attempt = Attempt { parts, published, row_labels: read.row_labels.clone(), ..stored.attempt.clone() };
     input.is_only_submitted = stored.is_only_submitted;
     input.name.clone_from(&stored.name);
 }

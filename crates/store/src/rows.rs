@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use testsift_source::{AttemptFiles, Budget, Labels, Parts, Published, RowPlace, digest64, is_remnant};
+use testsift_source::{AttemptFiles, Budget, Labels, Parts, Published, RowLabels, RowPlace, digest64, is_remnant};
 
 use crate::Ingest;
 use crate::error::Result;
@@ -24,6 +24,8 @@ struct Row {
     labels: i64,
     /// Its run, model and instance, where a column gives them.
     named: [Option<i64>; 3],
+    /// Its step and its group, likewise.
+    in_training: [Option<i64>; 2],
     log: Option<i64>,
     patch: Option<i64>,
     outcome: (Option<u64>, Option<bool>),
@@ -90,7 +92,12 @@ fn key<const N: usize>(row: &Row, fields: [Option<i64>; N]) -> i64 {
 }
 
 impl Row {
-    fn new(place: &RowPlace, labels: &Labels, [log, patch]: [Option<i64>; 2], published: Published) -> Self {
+    fn new(
+        place: &RowPlace,
+        (labels, others): (&Labels, &RowLabels),
+        [log, patch]: [Option<i64>; 2],
+        published: Published,
+    ) -> Self {
         Self {
             number: place.number,
             labels: labels_key(labels),
@@ -100,10 +107,16 @@ impl Row {
                 labels.instance_id.as_ref(),
             ]
             .map(|label| Some(digest64([label?.as_bytes()]))),
+            in_training: others.place_in_training(),
             log,
             patch: patch.filter(|&patch| patch != digest64([&b""[..]])),
             outcome: (published.reward.map(f64::to_bits), published.resolved),
         }
+    }
+
+    /// Whether the two are of different steps or groups. A trainer may write each step over the last one's file.
+    fn is_apart_from(&self, other: &Self) -> bool {
+        self.in_training.into_iter().zip(other.in_training).any(|(a, b)| a.zip(b).is_some_and(|(a, b)| a != b))
     }
 }
 
@@ -118,7 +131,7 @@ pub(crate) fn file<'a>(
     // A file and its compressed copy are each matched with the same stored rows.
     let mut files = BTreeMap::<_, BTreeMap<_, _>>::new();
     for (found, (place, digests, published)) in rows.iter().filter_map(|&found| Some((found, found.row()?))) {
-        let row = Row::new(&place, found.own_labels(), digests, published);
+        let row = Row::new(&place, (found.own_labels(), &found.row_labels()), digests, published);
         files.entry((place.plain_file(), place.file)).or_default().insert(row.number, (found, row));
     }
     let wanted: HashSet<_> = files.keys().map(|(plain, _)| plain).collect();
@@ -130,7 +143,8 @@ pub(crate) fn file<'a>(
             let has_its_run = options.run.as_deref().is_none_or(|run| *input.attempt.labels.run == *run);
             if let Some(&file) = wanted.get(&place.plain_file()).filter(|_| has_its_run) {
                 let digests = [input.digest(Parts::LOG), input.digest(Parts::PATCH).filter(|_| !input.patch_is_given)];
-                let row = Row::new(&place, &input.own_labels, digests, input.attempt.published);
+                let row =
+                    Row::new(&place, (&input.own_labels, &input.attempt.row_labels), digests, input.attempt.published);
                 rows.push((file, StoredRow { row, location: input.location, read_at: input.read_at, segment, slot }));
             }
         };
@@ -180,7 +194,9 @@ fn matched(
         }
         for ((_, row), location) in rows.iter().zip(&mut locations).filter(|(_, location)| location.is_none()) {
             let Some(alike) = key(row).and_then(|key| free.get_mut(&key)) else { continue };
-            let is_it = |stored: &&StoredRow<'_>| !claimed.contains(&stored.location) && agree(row, &stored.row);
+            let is_it = |stored: &&StoredRow<'_>| {
+                !claimed.contains(&stored.location) && !row.is_apart_from(&stored.row) && agree(row, &stored.row)
+            };
             *location = alike.iter().rposition(is_it).map(|at| alike.remove(at).location);
             claimed.extend(*location);
         }
@@ -191,7 +207,11 @@ fn matched(
     let free: HashMap<_, _> = free.map(|stored| ((stored.row.number, stored.row.labels), stored)).collect();
     let budget = Budget::new(options.max_log_size);
     for ((found, row), location) in rows.iter().zip(&mut locations).filter(|(_, location)| location.is_none()) {
-        let Some(stored) = free.get(&(row.number, row.labels)).filter(|it| it.row.patch == row.patch) else { continue };
+        let Some(stored) =
+            free.get(&(row.number, row.labels)).filter(|it| it.row.patch == row.patch && !row.is_apart_from(&it.row))
+        else {
+            continue;
+        };
         let (now, before) =
             (found.read(&mut budget.claim(), &drop).0.parts, stored.segment.parts(objects, stored.slot)?);
         let logs = now.get(Parts::LOG).zip(before.get(Parts::LOG));

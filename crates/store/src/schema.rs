@@ -12,7 +12,7 @@ use testsift_source::digest64;
 use crate::catalog::{ExpectedTable, GoldFilesTable, RowsTable, TasksTable};
 use crate::derived::{
     AgentResultsTable, AttemptsTable, ChecksTable, CommandsTable, ConcernsTable, ConditionsTable, FailuresTable,
-    FramesTable, IdPatternsTable, PackagesTable, PatchFilesTable, PatchesTable, ResultsTable,
+    FramesTable, IdPatternsTable, LabelsTable, PackagesTable, PatchFilesTable, PatchesTable, ResultsTable,
 };
 use crate::table::Declared;
 
@@ -50,6 +50,8 @@ pub enum Stored {
     AgentResults,
     /// One row per recorded term of an attempt.
     Conditions,
+    /// One row per other short column of a rollout.
+    Labels,
     /// The file of [`Self::Tasks`] again, for the columns that the store keeps there for itself.
     TaskNotes,
     /// One row per row of a dataset, with its problem statement and patches.
@@ -99,6 +101,7 @@ impl Stored {
             Self::Commands => CommandsTable::columns(),
             Self::AgentResults => AgentResultsTable::columns(),
             Self::Conditions => ConditionsTable::columns(),
+            Self::Labels => LabelsTable::columns(),
         }
     }
 }

@@ -1,11 +1,13 @@
 //! `testsift grade`.
 
+mod groups;
 mod scores;
 mod systems;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
+use testsift_analysis::group_scores::group_scores;
 use testsift_analysis::official::{self, GRADER, Written};
 use testsift_analysis::scores::scores;
 use testsift_analysis::systems::{System, system_scores};
@@ -20,6 +22,7 @@ Examples:
   testsift grade
   testsift grade --out-of dataset --format csv > scores.csv
   testsift grade --system 'mine=seed-*' --k 3 --format latex
+  testsift grade --by step
   testsift grade --run my-run --out results";
 
 /// Score each run and model, as it happened and as the official grader has it
@@ -35,6 +38,9 @@ pub(crate) struct Args {
     /// The tries for pass@k and pass^k [default: as many as the system has]. Without --system, each run is one
     #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
     k: Option<u64>,
+    /// Score each value of these labels, or columns of verdicts or tasks, on its own, such as step, model or repo
+    #[arg(long, value_name = "COLUMN", value_delimiter = ',', conflicts_with_all = ["definitions", "k", "out"])]
+    by: Vec<String>,
     /// Also write report.json files and run summaries as the official harness does, and a manifest
     #[arg(long, value_name = "DIR", conflicts_with_all = ["definitions", "k"])]
     out: Option<PathBuf>,
@@ -47,6 +53,10 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<Exit> {
     let session = args.store.session()?;
     let (SystemArgs { definitions, out_of }, runs) = (&args.systems, &args.runs.patterns);
+    if !args.by.is_empty() {
+        groups::print(args.format.format, &args.by, &group_scores(&session, runs, &args.by, *out_of)?)?;
+        return Ok(Exit::Done);
+    }
     if !definitions.is_empty() || args.k.is_some() {
         let mut systems = System::define(&session, definitions)?;
         if definitions.is_empty() || !runs.is_empty() {

@@ -99,6 +99,21 @@ class Store:
         """Writes the files of the official harness, as `testsift grade --out` does."""
         return cast(answers.Written, self._ask("write_official", folder=absolute(folder), runs=listed(run)))
 
+    def group_scores(
+        self, by: Names, run: Names = (), *, out_of: Literal["submitted", "graded"] = "submitted"
+    ) -> list[answers.GroupScore]:
+        """The score and the failures of each value of these labels or columns, as `testsift grade --by` gives them."""
+        return cast(list[answers.GroupScore], self._ask("group_scores", runs=listed(run), by=listed(by), out_of=out_of))
+
+    def rewards(self, run: Names = (), *, by: Names = (), instance: str | None = None) -> answers.Rewards:
+        """Whether the rewards at each task are mixed and why not, and the rewards that the logs contradict."""
+        selection = {"runs": listed(run), "instance": instance}
+        return cast(answers.Rewards, self._ask("rewards", selection=selection, by=listed(by)))
+
+    def teaching_tasks(self, run: Names = (), *, by: Names = ()) -> list[dict[str, Any]]:
+        """The rows that `testsift rewards --emit` writes: the tasks that are worth training on."""
+        return cast(list[dict[str, Any]], self._ask("teaching_tasks", selection={"runs": listed(run)}, by=listed(by)))
+
     def failures(
         self,
         run: Names = (),

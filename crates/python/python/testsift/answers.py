@@ -9,9 +9,10 @@ Rates are from 0 to 1, and `_low` and `_high` are the ends of a 95% interval.
 from typing import Any, Literal, TypeAlias, TypedDict
 
 OutOf: TypeAlias = Literal["submitted", "dataset", "graded"]
+Spread: TypeAlias = Literal["mixed", "all_1", "all_0", "all_equal"]
 Direction: TypeAlias = Literal["gained", "lost"]
 ChangeMark: TypeAlias = Literal["undecided", "environment", "flaky_test", "same_patch"]
-Shared: TypeAlias = Literal["cause", "diagnosis", "category", "cluster"]
+Shared: TypeAlias = Literal["cause", "diagnosis", "agent_saw", "category", "cluster"]
 Reason: TypeAlias = Literal[
     "sound",
     "baseline_did_not_load",
@@ -63,6 +64,11 @@ class Score(TypedDict):
     undecided: int
     with_concern: int | None
     lacks_failures: bool
+    stopped_early: int | None
+    cost_usd: float | None
+    cost_per_solve: float | None
+    rate_without_concerns: float | None
+    """`rate`, if the solves that have a concern do not count."""
 
 
 class SystemScore(TypedDict):
@@ -108,6 +114,86 @@ class SystemScore(TypedDict):
     """How many of its verdicts are the harness's own."""
     undecided: int
     """How many of its attempts are undecided. They count as tries that did not pass."""
+
+
+class GroupScore(TypedDict):
+    """A group's score, and how its other attempts failed. Every count is of attempts."""
+
+    group: str | None
+    """The values of `by`, joined by ` / `."""
+    attempts: int
+    """How many attempts the rate is out of."""
+    tasks: int
+    """How many tasks they are at."""
+    resolved: int
+    """How many are resolved."""
+    rate: float
+    """`resolved` out of `attempts`."""
+    rate_low: float | None
+    """The low end of its 95% interval, for which the task is the unit."""
+    rate_high: float | None
+    """The high end."""
+    reward: float | None
+    """The mean of the rewards that the harness or the rows gave."""
+    by_harness: int
+    """How many verdicts are the harness's own."""
+    undecided: int
+    """How many are undecided."""
+    with_concern: int
+    """How many of the resolved have a concern."""
+    diagnoses: dict[str, int]
+    """How many of the unresolved have each diagnosis, the commonest first."""
+    by: dict[str, str | None]
+    """The group's value in each column that was asked for."""
+
+
+class RewardGroup(TypedDict):
+    """The rollouts of one group at one task."""
+
+    instance_id: str
+    """The task."""
+    group: str | None
+    """The values of `by`, joined by ` / `."""
+    attempts: int
+    """How many attempts have a reward."""
+    reward: float
+    """Their mean reward."""
+    rewards: Spread
+    """How those compare."""
+    reason: str | None
+    """The likeliest reason that all are less than 1, or the noise that alone makes them differ. See the table
+    `rewards`.
+    """
+    contradicted: int
+    """How many of the rewards the logs contradict."""
+    example: str | None
+    """The id of an attempt with less than 1."""
+    by: dict[str, str | None]
+    """The group's value in each column that was asked for."""
+
+
+class ContradictedReward(TypedDict):
+    """A row of the table `rewards` that has a contradiction."""
+
+    attempt_id: str
+    run: str
+    """The batch of attempts."""
+    model: str | None
+    """Who wrote the patches, where the layout says."""
+    instance_id: str
+    reward: float
+    resolved: bool | None
+    contradiction: str
+    line: int | None
+
+
+class Rewards(TypedDict):
+    """What the rewards of some attempts can teach."""
+
+    groups: list[RewardGroup]
+    """By task, and then in the order of their values."""
+    contradicted: list[ContradictedReward]
+    """The rewards that the logs contradict."""
 
 
 class ComparisonSummary(TypedDict):
@@ -161,6 +247,16 @@ class ComparisonSummary(TypedDict):
     """How many verdicts of either system, at the shared tasks, are the harness's own."""
     undecided: int
     """How many of their attempts there are undecided. They count as tries that did not pass."""
+    stopped_early_before: int | None
+    """How many attempts of `before` there have an agent that was stopped early. None if nothing says how any
+    stopped.
+    """
+    stopped_early_after: int | None
+    """The same for `after`."""
+    cost_per_solve_before: float | None
+    """What `before` spent there for each task that it resolves, in US dollars, where costs are known."""
+    cost_per_solve_after: float | None
+    """The same for `after`."""
 
 
 class Change(TypedDict):
@@ -215,6 +311,21 @@ class VersionChange(TypedDict):
     """One of them."""
 
 
+class TermChange(TypedDict):
+    """A term that has one value on one side of a comparison and another on the other, at the same tasks."""
+
+    name: str
+    """The term: a name in the table `conditions`, `harness`, or `parser` for the runner whose output was read."""
+    instances: int
+    """At how many tasks it differs."""
+    example: str
+    """One of them."""
+    before: str
+    """Its value there on the first side."""
+    after: str
+    """Its value there on the second."""
+
+
 class Comparison(TypedDict):
     """Two systems, task by task."""
 
@@ -226,6 +337,8 @@ class Comparison(TypedDict):
     """Runs of one system that are not independent tries."""
     version_changes: list[VersionChange]
     """Where the two sides' environments differ, at the same tasks."""
+    term_changes: list[TermChange]
+    """The recorded terms that differ, likewise."""
 
 
 class Written(TypedDict):
@@ -249,9 +362,9 @@ class FailureCount(TypedDict):
     kind: Shared
     """What they share."""
     name: str
-    """The cause, diagnosis, category or signature."""
+    """The cause, diagnosis, value of `agent_saw`, category or signature."""
     category: str | None
-    """The category, except of a cause or a diagnosis."""
+    """The category, of a category or a cluster."""
     attempts: int
     """How many attempts there are."""
     instances: int
@@ -274,7 +387,7 @@ class Failures(TypedDict):
     """The counts of one population of attempts."""
 
     counts: list[FailureCount]
-    """By group: causes, diagnoses, categories and then clusters, each commonest first."""
+    """By group: causes, diagnoses, what agents saw, categories and then clusters, each commonest first."""
     ungraded: bool
     """Whether the population is the attempts without a verdict, and not the unresolved ones."""
     left_out: int
@@ -319,6 +432,7 @@ class DecidingFailure(TypedDict):
     in_patch: bool | None
     hunk: PatchHunk | None
     """The hunk of the patch that `location` is in."""
+    agent_saw: str | None
 
 
 class Mark(TypedDict):
@@ -346,6 +460,35 @@ class Excerpt(_OptionalExcerpt):
     """The lines, each cut to a few hundred bytes."""
     marks: list[Mark]
     """The lines to point at."""
+
+
+class AgentTestRun(TypedDict):
+    """A command in which an agent ran tests."""
+
+    step: int
+    """The agent's turn, from 1."""
+    command: str
+    """The command line."""
+    exit_code: int | None
+    """Its exit code."""
+    passed: int
+    """How many tests its output names as passing."""
+    failed: int
+    """How many it names as failing."""
+    first_failed: str | None
+    """One of those."""
+
+
+class Concern(TypedDict):
+    """A row of `findings` that speaks against an attempt's pass."""
+
+    kind: str
+    name: str
+    detail: str
+    evidence: str | None
+    line: int | None
+    patch_line: int | None
+    step: int | None
 
 
 class Explanation(TypedDict):
@@ -397,6 +540,18 @@ class Explanation(TypedDict):
     """Why the blame is not the patch's."""
     diagnosis_detail: str | None
     """Where gold differs, for a diagnosis that sets the patch against it."""
+    concern: str | None
+    """The first kind that speaks against its pass, if it is resolved."""
+    agent: str | None
+    agent_status: str | None
+    stop_reason: str | None
+    steps: int | None
+    cost_usd: float | None
+    trajectory: str | None
+    test_runs: list[AgentTestRun]
+    """The commands in which the agent ran tests, in order."""
+    concerns: list[Concern]
+    """What was seen that speaks against a pass."""
 
 
 class Transition(TypedDict):
@@ -569,3 +724,6 @@ class Finding(TypedDict):
     path: str | None
     line: int | None
     harm: Harm
+    evidence: str | None
+    patch_line: int | None
+    step: int | None

@@ -1,4 +1,4 @@
-//! The derived rows of what an attempt's agent did, and of the terms under which it worked.
+//! The derived rows of what an attempt's agent did, and of the terms and labels under which it worked.
 
 use testsift_grade::agent::{Command, Condition};
 use testsift_parse::Status;
@@ -40,10 +40,20 @@ table! {
     }
 }
 
+table! {
+    pub(crate) LabelsTable, |(slot, name, value): (i64, &str, &str)| {
+        slot: i64 = slot,
+        name: Repeated = name,
+        value: Repeated = value,
+        number: Option<f64> = value.parse::<f64>().ok().filter(|number| number.is_finite()),
+    }
+}
+
 pub(super) struct AgentTables {
     pub(super) commands: CommandsTable,
     pub(super) results: AgentResultsTable,
     pub(super) conditions: ConditionsTable,
+    pub(super) labels: LabelsTable,
 }
 
 impl AgentTables {
@@ -52,6 +62,7 @@ impl AgentTables {
             commands: CommandsTable::new()?,
             results: AgentResultsTable::new()?,
             conditions: ConditionsTable::new()?,
+            labels: LabelsTable::new()?,
         })
     }
 
