@@ -1,4 +1,4 @@
-"""Runs real agents with a scripted model, each in a sandbox with no network but its loopback, and keeps what they write."""
+"""Runs real agents with a scripted model, each in a sandbox with only a loopback network, and keeps what they write."""
 
 import argparse
 import shutil
@@ -41,7 +41,8 @@ def run(agent: str, cache: Path) -> None:
     for folder in (out, programs, bytecode):
         folder.mkdir(exist_ok=True)
     # A login shell forgets the variables, and other packages' plugins would show in pytest's header.
-    start = "export PYTHONPATH=/opt/site-packages:/opt/project PYTEST_DISABLE_PLUGIN_AUTOLOAD=1; exec /opt/python/bin/python"
+    variables = "PYTHONPATH=/opt/site-packages:/opt/project PYTEST_DISABLE_PLUGIN_AUTOLOAD=1"
+    start = f"export {variables}; exec /opt/python/bin/python"
     for name, call in {"pytest": "-m pytest", "harbor": "-c 'from harbor.cli.main import app; app()'"}.items():
         (programs / name).write_text(f'#!/bin/sh\n{start} {call} "$@"\n')
         (programs / name).chmod(0o755)

@@ -286,7 +286,8 @@ impl<'a> Search<'a> {
             };
             let (found, below) =
                 level.into_par_iter().map(|path| self.folder(path, tree, nesting)).reduce(Default::default, join);
-            (finds, level) = (finds.merge(found), below);
+            finds = finds.merge(found);
+            level = below;
         }
         finds
     }

@@ -203,7 +203,8 @@ impl Catalog {
         };
         let tasks = (!datasets.is_empty()).then(|| merged::merge(&mut datasets, open)).transpose()?;
         [draft.after.tasks, draft.after.gold_files] = [0, 1].map(|at| tasks.as_ref().map(|new| new[at].file.clone()));
-        (draft.after.datasets, draft.after.code) = (datasets, CODE.clone());
+        draft.after.datasets = datasets;
+        draft.after.code = CODE.clone();
         draft.files.extend(tasks.into_iter().flatten());
         Ok(draft)
     }

@@ -75,7 +75,8 @@ pub(crate) fn repair(store: &Store) -> Result<Vec<String>> {
         let catalog = &mut manifest.catalog;
         if catalog.files().any(is_spoilt) {
             catalog.datasets.retain(|dataset| !is_spoilt(&dataset.rows) && !is_spoilt(&dataset.lists));
-            (catalog.tasks, catalog.gold_files) = (None, None);
+            catalog.tasks = None;
+            catalog.gold_files = None;
         }
         Ok(())
     })?;

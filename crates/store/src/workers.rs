@@ -48,7 +48,8 @@ impl Sink<'_> {
         })?;
         let first = input.id;
         for run in (0..runs).filter(|_| runs > 1) {
-            (input.repeat, input.id) = (Some(run), if run == 0 { first } else { first.with(&run.to_string()) });
+            input.repeat = Some(run);
+            input.id = if run == 0 { first } else { first.with(&run.to_string()) };
             derivation.derive(&input, |derived| segment.add(&input, origin, derived, derivation))?;
         }
         if segment.is_full() {

@@ -41,7 +41,8 @@ fn split(script: &str) -> (Vec<Statement<'_>>, bool) {
             start = at + length;
         } else if first == ';' {
             statements.extend(is_open.then_some(Statement::Sql(&script[start..at])));
-            (start, is_open) = (at + length, false);
+            start = at + length;
+            is_open = false;
         } else {
             is_open |= !is_comment && !first.is_whitespace();
         }

@@ -11,7 +11,9 @@ fn with_doubt(check: impl Fn(&Log<'_>, &Reading<'_>)) {
     let terse = traced("python -m unittest -v", &format!("..\n{}\nRan 2 tests in 0.001s\n\nOK\n", "-".repeat(70)), 0);
     let [log, terse] = [&text, &terse].map(|text| Log::decode(text.as_bytes()).unwrap());
     let (mut reading, mut doubt) = (reader.read(&log), reader.read(&terse).doubts.remove(0));
-    (doubt.line, doubt.reason, doubt.tests) = (3, "a test may have printed this", vec!["t.py::a"]);
+    doubt.line = 3;
+    doubt.reason = "a test may have printed this";
+    doubt.tests = vec!["t.py::a"];
     reading.doubts.push(doubt);
     check(&log, &reading);
 }

@@ -86,7 +86,8 @@ pub(super) fn store_new(
     })?;
 
     let mut account = intake.account.into_inner().unwrap_or_else(PoisonError::into_inner);
-    (ingested.added, ingested.replaced) = (account.added, account.replaced);
+    ingested.added = account.added;
+    ingested.replaced = account.replaced;
     ingested.unchanged += account.kept;
     ingested.warnings.extend(account.warnings);
     ingested.warnings.extend(account.losses.iter().filter_map(|(kind, paths)| {
