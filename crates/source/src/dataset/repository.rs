@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::{Content, DatasetError, file, folder, json, row, yaml};
+use super::{Content, DatasetError, file, folder, row, yaml};
 
 const TASK_FILE: &str = "task.yaml";
 const TESTS_FILE: &str = "tests.json";
