@@ -143,3 +143,21 @@ fn rows_are_not_taken_for_one_log() {
     assert_eq!(sandbox.run(&["ingest", "rl.jsonl", "a.log"]).code, Some(3));
     assert_eq!(attempts(&sandbox).len(), 1);
 }
+
+#[test]
+fn an_untouched_file_is_read_again_under_other_columns_and_after_its_run_is_removed() {
+    let sandbox = Sandbox::new();
+    let mut scored = row("a-1", "a");
+    scored["score"] = 0.5.into();
+    sandbox.write("rl.jsonl", lines(&[&scored]));
+    sandbox.ok(&INGEST);
+    assert!(sandbox.ok(&INGEST).contains("1 unchanged"));
+
+    let rescored = [&INGEST[..], &["--reward-column", "score"]].concat();
+    sandbox.ok(&rescored);
+    assert_eq!(sandbox.csv("SELECT reward FROM attempts"), ["0.5"]);
+
+    sandbox.ok(&["remove", "rl"]);
+    sandbox.ok(&rescored);
+    assert_eq!(attempts(&sandbox).len(), 1);
+}

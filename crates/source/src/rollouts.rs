@@ -8,7 +8,6 @@ pub(crate) mod unflagged;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -148,16 +147,11 @@ impl Columns {
     }
 
     /// The attempts in a file of rollouts. Logs wait in a temporary file, and not in memory.
-    pub(crate) fn read(&self, path: &Path, limit: u64, interner: &Interner) -> Result<SearchResults> {
-        if path.is_dir() {
-            let reason = "--log-column reads files of rows, and this is a folder; name the files in it".to_owned();
-            return Err(SourceError::Unusable { file: path.display().to_string(), reason });
-        }
-        let file = File::named_by_user(path)?;
+    pub(crate) fn read(&self, file: &File, limit: u64, interner: &Interner) -> Result<SearchResults> {
         let unseen = [&self.instance, &self.patch, &self.run, &self.model, &self.reward].into_iter().flatten();
         let spooler = Spooler::new(limit).map_err(|error| SourceError::read(file.display(), error))?;
         let mut reading = Reading {
-            file: &file,
+            file,
             columns: self,
             folder: Arc::new(Folder { path: file.folder.path.clone(), medium: Medium::Archive(spooler.spool()) }),
             spooler,
@@ -169,7 +163,7 @@ impl Columns {
             unfit: BTreeMap::new(),
         };
         if !reading.lines(limit).map_err(|error| SourceError::read(file.display(), error))? {
-            dataset::for_each_record(&file.display(), &saved(&file)?, |number, row| {
+            dataset::for_each_record(&file.display(), &saved(file)?, |number, row| {
                 reading.add(number, &row).map_err(|error| SourceError::read(file.display(), error))
             })?;
         }

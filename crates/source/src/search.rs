@@ -52,7 +52,7 @@ impl<'a> Search<'a> {
         Self { reader, budget, stored: None, template: None, columns: None, shared, interner }
     }
 
-    /// Leaves closed the `stored` archives and trajectories that have not changed.
+    /// Leaves closed the `stored` archives, files of rollouts and trajectories that have not changed.
     #[must_use]
     pub fn skipping(self, stored: AlreadyStored<'a>) -> Self {
         Self { stored: Some(stored), ..self }
@@ -77,9 +77,7 @@ impl<'a> Search<'a> {
     /// The attempts at these paths and URLs. Each must exist, and a folder must hold a log.
     pub fn run(&self, paths: &[PathBuf]) -> Result<SearchResults> {
         if let Some(columns) = self.columns {
-            let read = |finds: SearchResults, path: &PathBuf| {
-                Ok(finds.merge(columns.read(path, self.budget.limit, &self.interner)?))
-            };
+            let read = |finds: SearchResults, path: &PathBuf| Ok(finds.merge(self.rollouts(path, columns)?));
             return paths.iter().try_fold(SearchResults::default(), read);
         }
         let (mut finds, mut named) = (SearchResults::default(), BTreeMap::<PathBuf, Vec<File>>::new());
@@ -360,6 +358,40 @@ impl<'a> Search<'a> {
         SearchResults { passed_over: others.filter(may_be_log).map(File::display).collect(), ..self.labelled(attempts) }
     }
 
+    /// Changes when a file of many attempts does, or the options that it is searched with.
+    fn stamp(&self, file: &File) -> i64 {
+        let options = self.stored.map_or(0, |stored| stored.options);
+        digest64([[file.size.to_le_bytes(), file.stamp.to_le_bytes(), options.to_le_bytes()].as_flattened()])
+    }
+
+    /// What such a file gave, if all of it is stored and it still has this `stamp`.
+    fn unchanged(&self, file: &File, stamp: i64) -> Option<SearchResults> {
+        let stored = self.stored?.archives.get(&file.display()).filter(|old| old.stamp == stamp)?;
+        Some(SearchResults {
+            unchanged: stored.attempts,
+            skipped_harness: stored.has_harness,
+            unchanged_trajectories: stored.has_trajectories,
+            ..SearchResults::default()
+        })
+    }
+
+    fn rollouts(&self, path: &Path, columns: &Columns) -> Result<SearchResults> {
+        if path.is_dir() {
+            let reason = "--log-column reads files of rows, and this is a folder; name the files in it".to_owned();
+            return Err(SourceError::Unusable { file: path.display().to_string(), reason });
+        }
+        let file = File::named_by_user(path)?;
+        let stamp = digest64([&self.stamp(&file).to_le_bytes(), format!("{columns:?}").as_bytes()]);
+        if let Some(unchanged) = self.unchanged(&file, stamp) {
+            return Ok(unchanged);
+        }
+        let mut finds = columns.read(&file, self.budget.limit, &self.interner)?;
+        let read = Archive { stamp, attempts: finds.attempts.len(), has_harness: false, has_trajectories: false };
+        // A warning comes again for as long as its cause is there.
+        finds.archives.extend(finds.warnings.is_empty().then(|| (file.display(), read)));
+        Ok(finds)
+    }
+
     fn archive(&self, file: &File, nesting: usize) -> SearchResults {
         if nesting > archive::DEEPEST {
             let reason = format!(
@@ -368,18 +400,9 @@ impl<'a> Search<'a> {
             );
             return SearchResults::unreadable(&file.path(), reason);
         }
-        let options = self.stored.map_or(0, |stored| stored.options);
-        let stamp =
-            digest64([[file.size.to_le_bytes(), file.stamp.to_le_bytes(), options.to_le_bytes()].as_flattened()]);
-        if let Some(stored) =
-            self.stored.and_then(|all| all.archives.get(&file.display())).filter(|old| old.stamp == stamp)
-        {
-            return SearchResults {
-                unchanged: stored.attempts,
-                skipped_harness: stored.has_harness,
-                unchanged_trajectories: stored.has_trajectories,
-                ..SearchResults::default()
-            };
+        let stamp = self.stamp(file);
+        if let Some(unchanged) = self.unchanged(file, stamp) {
+            return unchanged;
         }
         let (tree, fault) =
             match Spooler::new(self.budget.limit).and_then(|spooler| archive::list(file, spooler, self.template)) {

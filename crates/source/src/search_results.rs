@@ -32,7 +32,7 @@ impl Unreadable {
     }
 }
 
-/// An archive that was read to its end. Once its attempts are stored, it need not be opened again.
+/// An archive, or a file of rollouts, that was read to its end. Once its attempts are stored, it need not be opened again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Archive {
     /// Changes when the archive does, or the options that it is searched with.

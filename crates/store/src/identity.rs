@@ -8,6 +8,7 @@
 //!
 //! A task that is only known to have been submitted gives way to any attempt with its run, model and instance.
 
+use std::collections::VecDeque;
 use std::ops::ControlFlow;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -76,15 +77,32 @@ pub(crate) struct StoredMatches<'a> {
     known: Vec<Known<'a>>,
     by_location: HashMap<i64, Vec<usize>>,
     by_labels: HashMap<i64, Vec<usize>>,
-    /// By the digest of the log.
-    by_log: HashMap<Option<i64>, Vec<usize>>,
+    /// Of those, the ones that are only known to have been submitted.
+    submitted_by_labels: HashMap<i64, Vec<usize>>,
     /// Those that this search did not find, by their instance and by the digest of each part.
     unfound_by_instance: HashMap<Option<Arc<str>>, Vec<usize>>,
     unfound_by_part: HashMap<Option<i64>, Vec<usize>>,
     /// Whether each place that was found has an attempt that is unchanged.
     is_unchanged: HashMap<i64, bool>,
-    /// The ids that are in use, and whether a moved attempt has claimed each.
-    ids: Mutex<HashMap<AttemptId, bool>>,
+    /// The ids that are in use.
+    ids: HashSet<AttemptId>,
+    movable: Mutex<Movable>,
+}
+
+/// The stored attempts that a found one may be, after a move. Each can be claimed once.
+#[derive(Default)]
+struct Movable {
+    by_content: HashMap<Content, VecDeque<usize>>,
+    claimed: HashSet<usize>,
+}
+
+/// The key of an attempt's labels, and the digest of its log or else its number as a row.
+type Content = (i64, Option<i64>);
+
+/// By the user's labels, and by its own.
+fn contents(input: &Input) -> [Content; 2] {
+    let log = input.digest(Parts::LOG).or_else(|| input.attempt.row().map(|row| row.number as i64));
+    [&input.attempt.labels, &input.own_labels].map(|labels| (labels_key(labels), log))
 }
 
 /// A found attempt with the digest of its location. A row of rollouts has a place that stands in for its path.
@@ -206,19 +224,20 @@ impl<'a> StoredMatches<'a> {
         unread: &[Unread<'_>],
         located: &[Located<'_>],
     ) -> Result<Self> {
-        let (known, by_location, by_labels, by_log, is_unchanged, ids) = Default::default();
-        let (unfound_by_instance, unfound_by_part) = Default::default();
+        let (known, by_location, by_labels, submitted_by_labels, is_unchanged, ids) = Default::default();
+        let (unfound_by_instance, unfound_by_part, movable) = Default::default();
         let mut matches = Self {
             objects,
             options,
             known,
             by_location,
             by_labels,
-            by_log,
+            submitted_by_labels,
             unfound_by_instance,
             unfound_by_part,
             is_unchanged,
             ids,
+            movable,
         };
         if manifest.segments.is_empty() || unread.is_empty() {
             return Ok(matches);
@@ -256,10 +275,16 @@ impl<'a> StoredMatches<'a> {
             segment.look_up(objects, is_wanted, visit).map(|()| known)
         });
         matches.known = known.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let mut movable = Movable::default();
         for (at, Known { input, .. }) in matches.known.iter().enumerate() {
             matches.by_location.entry(input.location).or_default().push(at);
             matches.by_labels.entry(labels_key(&input.attempt.labels)).or_default().push(at);
-            matches.by_log.entry(input.digest(Parts::LOG)).or_default().push(at);
+            if input.is_only_submitted {
+                matches.submitted_by_labels.entry(labels_key(&input.attempt.labels)).or_default().push(at);
+            }
+            if is_first_run(input) {
+                contents(input).into_iter().for_each(|key| movable.by_content.entry(key).or_default().push_back(at));
+            }
             if !is_found(input.location) && is_first_run(input) && input.attempt.row().is_none() {
                 matches.unfound_by_instance.entry(input.own_labels.instance_id.clone()).or_default().push(at);
                 input
@@ -268,7 +293,8 @@ impl<'a> StoredMatches<'a> {
                     .for_each(|&part| matches.unfound_by_part.entry(Some(part)).or_default().push(at));
             }
         }
-        matches.ids = Mutex::new(matches.known.iter().map(|known| (known.input.id, false)).collect());
+        matches.ids = matches.known.iter().map(|known| known.input.id).collect();
+        matches.movable = Mutex::new(movable);
         Ok(matches)
     }
 
@@ -311,11 +337,10 @@ impl<'a> StoredMatches<'a> {
             replaces.extend(from_its_log.filter(|other| other.input.attempt.labels.run == *run).map(Known::place));
         } else {
             // An attempt that was moved away from here keeps the id that this place gave it.
-            let ids = self.ids.lock().unwrap_or_else(PoisonError::into_inner);
             let mut candidates = std::iter::successors(Some(unread.id), |id| Some(id.with("again")));
-            input.id = candidates.find(|id| !ids.contains_key(id)).unwrap_or(unread.id);
+            input.id = candidates.find(|id| !self.ids.contains(id)).unwrap_or(unread.id);
         }
-        let peers = self.listed(self.by_labels.get(&labels_key(&input.attempt.labels)));
+        let peers = self.listed(self.submitted_by_labels.get(&labels_key(&input.attempt.labels)));
         for peer in peers.filter(|peer| gives_way(&peer.input, input)).collect::<Vec<_>>() {
             replaces.push(peer.place());
             if peer.input.attempt.trajectory.is_some() && input.attempt.trajectory.is_none() {
@@ -380,29 +405,29 @@ impl<'a> StoredMatches<'a> {
     }
 
     fn elsewhere(&self, input: &Input) -> Option<&Known<'a>> {
-        let keys = [labels_key(&input.attempt.labels), labels_key(&input.own_labels)];
-        let is_it = |Known { input: stored, .. }: &&Known<'_>| {
-            let has_its_labels =
-                [&stored.attempt.labels, &stored.own_labels].iter().any(|of| keys.contains(&labels_key(of)));
+        let is_it = |stored: &Input| {
             // Reruns in folders of their own, which the user calls one run, may print the very same.
             let is_other_rerun = || {
                 ![&stored.own_labels.run, &stored.attempt.labels.run].contains(&&input.own_labels.run)
                     && exists(&stored.attempt.path)
             };
             is_namesake(stored, input)
-                && is_first_run(stored)
                 && have_same_bytes(stored, input)
-                && has_its_labels
                 && (self.options.run.is_none() || stored.attempt.labels.run == input.attempt.labels.run)
                 // What now lies in its place is about to replace it.
                 && self.is_unchanged.get(&stored.location) != Some(&false)
                 && !is_other_rerun()
         };
-        let mut ids = self.ids.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut claim = |known: &&Known<'_>| {
-            self.is_unchanged.contains_key(&known.input.location) || ids.insert(known.input.id, true) != Some(true)
+        let Movable { by_content, claimed } = &mut *self.movable.lock().unwrap_or_else(PoisonError::into_inner);
+        let first_with = |content| {
+            let alike = by_content.get_mut(&content)?;
+            while alike.pop_front_if(|at| claimed.contains(at)).is_some() {}
+            alike.iter().copied().find(|at| !claimed.contains(at) && is_it(&self.known[*at].input))
         };
-        self.listed(self.by_log.get(&input.digest(Parts::LOG))).filter(is_it).find(&mut claim)
+        let at = contents(input).into_iter().filter_map(first_with).min()?;
+        // One that is still in its place has been copied, and may be again.
+        claimed.extend((!self.is_unchanged.contains_key(&self.known[at].input.location)).then_some(at));
+        Some(&self.known[at])
     }
 }
 

@@ -25,7 +25,7 @@ use crate::catalog::{Catalog, Change, Setting};
 use crate::error::{Result, StoreError};
 use crate::lease::Lease;
 use crate::manifest::Manifest;
-use crate::{Store, compact, regrade, repair, sweep};
+use crate::{Store, compact, identity, regrade, repair, sweep};
 
 /// The first of some paths, and a count of the rest.
 fn first_of(paths: &BTreeSet<String>) -> Option<String> {
@@ -137,6 +137,7 @@ impl Ingest {
         let store = &ingested.store;
         if !archives.is_empty() && is_all_stored && self.shard.is_none() {
             store.commit(|manifest| {
+                manifest.archives.retain(|path, _| identity::exists(path));
                 manifest.archives.extend(archives.iter().cloned());
                 Ok(())
             })?;

@@ -44,7 +44,7 @@ pub(crate) struct Manifest {
     pub(crate) segments: Vec<Segment>,
     pub(crate) phases: RunPhases,
     pub(crate) coverage: Coverage,
-    /// The archives whose attempts are all stored, by path.
+    /// The archives and files of rollouts whose attempts are all stored, by path.
     pub(crate) archives: BTreeMap<String, Archive>,
     /// The files that were read besides the attempts' own: datasets, predictions, summaries, rules and grammars.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
