@@ -13,9 +13,19 @@ import testsift
 TASK = demo.TASKS["demo__cart-2"]
 SOLVED, UNSOLVED = demo.log("candidate-b", "demo__cart-2"), demo.log("candidate-a", "demo__cart-2")
 BROKEN = "+ cd /testbed\n/eval.sh: line 3: cd: /testbed: No such file or directory\n"
-HALF = (
-    "test_a (shop.T) ... ok\ntest_b (shop.T) ... FAIL\n\n" + "-" * 70 + "\nRan 2 tests in 0.1s\n\nFAILED (failures=1)\n"
-)
+HALF = f"""test_a (shop.T) ... ok
+test_b (shop.T) ... FAIL
+
+{"=" * 70}
+FAIL: test_b (shop.T)
+{"-" * 70}
+AssertionError: 0 != 1
+
+{"-" * 70}
+Ran 2 tests in 0.1s
+
+FAILED (failures=1)
+"""
 HALF_TASK = {"FAIL_TO_PASS": ["test_a (shop.T)", "test_b (shop.T)"], "PASS_TO_PASS": []}
 
 

@@ -117,6 +117,12 @@ impl StoreError {
     }
 }
 
+impl From<testsift_grade::row::CellError> for StoreError {
+    fn from(bad: testsift_grade::row::CellError) -> Self {
+        DatasetError::Cell { place: "in a task".to_owned(), column: bad.column.to_owned(), problem: bad.problem }.into()
+    }
+}
+
 impl From<SourceError> for StoreError {
     fn from(error: SourceError) -> Self {
         match error {
