@@ -79,7 +79,9 @@ fn answer(session: &Session, question: Question) -> Result<String, AnalysisError
         }
         Question::GroupScores { runs, by, out_of } => json(group_scores(session, &runs, &by, out_of)?.scores),
         Question::Rewards { selection, by } => json(rewards(session, &selection, &by)?),
-        Question::TeachingTasks { selection, by } => json(teaching_tasks(session, &rewards(session, &selection, &by)?.groups)?),
+        Question::TeachingTasks { selection, by } => {
+            json(teaching_tasks(session, &rewards(session, &selection, &by)?.groups)?)
+        }
         Question::Compare { before, after, systems, out_of } => {
             json(compare::compare(session, &before, &after, &System::define(session, &systems)?, out_of)?)
         }
