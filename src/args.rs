@@ -11,7 +11,7 @@ use testsift_analysis::shell_option;
 use testsift_analysis::systems::OutOf;
 use testsift_analysis::transitions::Spelling;
 use testsift_query::Session;
-use testsift_store::{Snapshot, Store};
+use testsift_store::{Snapshot, Store, StoreError};
 
 use crate::output::{Format, count, warn};
 
@@ -40,6 +40,14 @@ impl StoreArg {
         let session = Session::with_memory_limit(&Store::open(&self.location)?, memory_limit()?)?;
         warn_if_stale(session.snapshot());
         Ok(session)
+    }
+
+    /// The same, for a command that can do without a store. One that the user named must still be there.
+    pub(crate) fn session_if_any(&self) -> Result<Option<Session>> {
+        match Store::open(&self.location) {
+            Err(StoreError::NoStore { .. }) if self.location == DEFAULT_STORE => Ok(None),
+            _ => self.session().map(Some),
+        }
     }
 }
 

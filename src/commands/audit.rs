@@ -5,9 +5,10 @@ mod mend;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::builder::{PossibleValue, PossibleValuesParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use strum::VariantNames;
 use testsift_analysis::AnalysisError;
-use testsift_analysis::audit::{self, Finding, KindSummary, SECTIONS, Unchecked, kinds};
+use testsift_analysis::audit::{self, AuditOptions, Finding, Harm, KindSummary, SECTIONS, Unchecked, kinds};
 use testsift_query::Session;
 
 use crate::args::{FormatArg, Names, SelectionArgs, StoreArg};
@@ -21,6 +22,7 @@ const EXAMPLES: &str = "\
 Examples:
   testsift ingest --dataset SWE-bench_Verified.parquet && testsift audit
   testsift audit --kind truncated_name --format csv
+  testsift audit --dataset verified --harm high --check
   testsift audit --run my-run --kind forged_output --check
   testsift audit --emit mended.jsonl --format csv > changes.csv
 
@@ -33,11 +35,18 @@ pub(crate) struct Args {
     /// List every finding of this kind; may be repeated, or several joined by commas
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(kinds().map(|(kind, meaning)| PossibleValue::new(kind).help(meaning))))]
     kind: Vec<String>,
+    /// Only the tasks of this stored dataset, by its name or a part of it; may be repeated
+    #[arg(long = "dataset", value_name = "NAME")]
+    datasets: Vec<String>,
+    /// Only the findings that do at least this much harm
+    #[arg(long, default_value_t)]
+    #[arg(value_parser = PossibleValuesParser::new(Harm::VARIANTS).try_map(|name| name.parse::<Harm>()))]
+    harm: Harm,
     /// Exit with 1 if there is any finding
     #[arg(long)]
     check: bool,
     /// Write the dataset with its names mended, as JSON Lines, and print the changes
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["kind", "check", "patterns", "instance"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["kind", "harm", "check", "patterns", "instance"])]
     emit: Option<PathBuf>,
     /// How --emit writes names
     #[arg(long, value_enum, default_value = "auto", requires = "emit")]
@@ -54,14 +63,21 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
     let session = args.store.session()?;
     if let Some(path) = &args.emit {
         let path = Destination::new(session.snapshot(), path)?;
-        mend::emit(&audit::mended_tasks(&session, args.names.into())?, &path, args.format.format)?;
+        mend::emit(&audit::mended_tasks(&session, args.names.into(), &args.datasets)?, &path, args.format.format)?;
         return Ok(Exit::Done);
     }
-    let mut findings = audit::findings(&session, &args.selection.selection(), &args.kind)?.peekable();
+    let options = AuditOptions {
+        selection: args.selection.selection(),
+        kinds: args.kind.clone(),
+        datasets: args.datasets.clone(),
+        harm: args.harm,
+    };
+    let say_unchecked = |()| say_unchecked(&session, &args.datasets);
+    let mut findings = audit::findings(&session, &options)?.peekable();
     let found = findings.peek().is_some();
     despite_closed_pipe(match args.format.format {
-        Format::Table if args.kind.is_empty() => summarise(&audit::summarise(findings)?, &session),
-        Format::Table => list(findings).and_then(|()| say_unchecked(&session)),
+        Format::Table if args.kind.is_empty() => summarise(&audit::summarise(findings)?).and_then(say_unchecked),
+        Format::Table => list(findings).and_then(say_unchecked),
         format => {
             let mut printer = Printer::new(format, &columns_of::<Finding>());
             findings.try_for_each(|finding| printer.row(&finding?)).and_then(|()| printer.finish().map(drop))
@@ -74,11 +90,13 @@ fn list(findings: impl Iterator<Item = Result<Finding, AnalysisError>>) -> Resul
     let (mut found, mut kind) = (0, String::new());
     for finding in findings {
         let finding = finding?;
-        if finding.kind != kind {
-            kind.clone_from(&finding.kind);
+        let own = format!("{}, {} harm", finding.kind, finding.harm);
+        if own != kind {
+            kind = own;
             heading(&kind)?;
         }
         say(format!("  {}", printable(&sentence(&finding))))?;
+        say_caveat(&finding)?;
         finding.evidence.iter().try_for_each(|line| say(format!("    | {}", fitted(line, 6))))?;
         if let Some(path) = &finding.path {
             say(format!("    {}", printable(&place(path, finding.line))))?;
@@ -88,17 +106,18 @@ fn list(findings: impl Iterator<Item = Result<Finding, AnalysisError>>) -> Resul
     Ok(say(format!("{}.", count(found, "finding")))?)
 }
 
-fn summarise(summaries: &[KindSummary], session: &Session) -> Result<()> {
-    for (title, kinds) in SECTIONS {
-        let of_kind = |&(kind, meaning)| Some((summaries.iter().find(|s| s.example.kind == kind)?, kind, meaning));
-        let present: Vec<(_, &str, &str)> = kinds.iter().filter_map(of_kind).collect();
+fn summarise(summaries: &[KindSummary]) -> Result<()> {
+    for (harm, (title, _)) in Harm::ALL.into_iter().zip(SECTIONS) {
+        let present: Vec<_> = summaries.iter().filter(|summary| summary.example.harm == harm).collect();
         if present.is_empty() {
             continue;
         }
         heading(title)?;
-        for (summary, kind, meaning) in present {
-            say(format!("  {kind}: {} in {}", thousands(summary.findings), count(summary.instances, "instance")))?;
-            say(format!("    {meaning}, as in\n{}", example(&summary.example)))?;
+        for KindSummary { example: first, findings, instances } in present {
+            let meaning = kinds().find(|(kind, _)| *kind == first.kind).map_or("", |(_, meaning)| meaning);
+            say(format!("  {}: {} in {}", first.kind, thousands(*findings), count(*instances, "instance")))?;
+            say(format!("    {meaning}, as in\n{}", example(first)))?;
+            say_caveat(first)?;
         }
         say("")?;
     }
@@ -108,11 +127,15 @@ fn summarise(summaries: &[KindSummary], session: &Session) -> Result<()> {
     } else {
         format!("{}. --kind KIND lists them.", count(found, "finding"))
     })?;
-    say_unchecked(session)
+    Ok(())
+}
+
+fn say_caveat(finding: &Finding) -> std::io::Result<()> {
+    finding.caveat.iter().try_for_each(|caveat| say(format!("    But {}.", printable(caveat))))
 }
 
 /// No finding is good news only where there was something to look at.
-fn say_unchecked(session: &Session) -> Result<()> {
+fn say_unchecked(session: &Session, datasets: &[String]) -> Result<()> {
     let in_words = |unchecked| match unchecked {
         Unchecked::Names => "the names (no dataset)".to_owned(),
         Unchecked::Logs => "anything that needs logs (none is stored)".to_owned(),
@@ -120,7 +143,7 @@ fn say_unchecked(session: &Session) -> Result<()> {
         Unchecked::Baseline => "that FAIL_TO_PASS tests need the fix (no baseline logs)".to_owned(),
         Unchecked::Patches(attempts) => format!("the patches of {} (unknown)", count(attempts, "attempt")),
     };
-    let lacks: Vec<_> = audit::unchecked(session)?.into_iter().map(in_words).collect();
+    let lacks: Vec<_> = audit::unchecked(session, datasets)?.into_iter().map(in_words).collect();
     Ok(if lacks.is_empty() { Ok(()) } else { say(format!("Not checked: {}.", lacks.join("; "))) }?)
 }
 

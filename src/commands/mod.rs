@@ -3,6 +3,7 @@
 mod audit;
 mod compare;
 mod completions;
+mod diff;
 mod explain;
 mod export;
 mod failures;
@@ -52,6 +53,7 @@ enum Command {
     Transitions(transitions::Args),
     Flaky(flaky::Args),
     Audit(audit::Args),
+    Diff(diff::Args),
     Regress(regress::Args),
     Export(export::Args),
     Completions(completions::Args),
@@ -73,6 +75,7 @@ impl Cli {
             Command::Transitions(args) => transitions::run(&args),
             Command::Flaky(args) => flaky::run(&args),
             Command::Audit(args) => audit::run(&args),
+            Command::Diff(args) => diff::run(&args),
             Command::Regress(args) => regress::run(&args),
             Command::Export(args) => export::run(&args),
             Command::Completions(args) => completions::run(&args),

@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
 use strum::VariantNames;
-use testsift_regress::{Corpus, FailOn, Fault, Parser, PythonOptions, Recording, Scope};
+use testsift_regress::{Corpus, FailOn, Fault, Incident, Parser, PythonOptions, Recording, Scope};
 use testsift_store::Store;
 
 use crate::args::{FormatArg, SelectionArgs, StoreArg};
@@ -26,7 +26,9 @@ const EXAMPLES: &str = "\
 A parser P is one of:
   exact              testsift's own reading
   swebench           swebench 5.0.2, built in
+  published          What the harness wrote beside each log
   FILE.py:FUNCTION   A function (log, test_spec) -> dict
+  FOLDER             A parser for each task, as in SWE-bench Pro, SWE-bench-Live or SWE-rebench
   VENV[/bin/python]  The swebench installed there, 2.x to 5.x, with its grading
   GRAMMAR.toml       A line grammar
   FILE               A snapshot written by --save
@@ -40,6 +42,8 @@ Exits with 1 if it finds what --fail-on names, or else with 3 if some logs went 
 Examples:
   testsift regress --old swebench --new parsers.py:parse_log --repo sympy/sympy
   testsift regress --old release-venv --new .venv --shrink fixtures/
+  testsift regress --old published --new exact
+  testsift regress --old exact --new run_scripts/ --fail-on false-pass
   testsift regress --new .venv --save parsers.snapshot
   testsift regress --old parsers.snapshot --new .venv --fail-on break --format markdown";
 
@@ -68,7 +72,7 @@ pub(crate) struct Args {
     repo: Vec<String>,
     #[command(flatten)]
     selection: SelectionArgs,
-    /// The interpreter that runs FILE.py:FUNCTION
+    /// The interpreter that runs FILE.py:FUNCTION and a FOLDER of parsers
     #[arg(long, value_name = "PATH", default_value = if cfg!(windows) { "python" } else { "python3" })]
     python: PathBuf,
     /// Stop Python code that takes longer than this on one log
@@ -113,7 +117,9 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
         && !report.has_changes()
         && let Some(first) = report.incidents.iter().find(|incident| !matches!(incident.fault, Fault::Printed(_)))
     {
-        bail!("no log could be compared: on `{}`, the {} parser {}", first.attempt.path, first.side, first.fault);
+        let Incident { attempt, side, fault, .. } = first;
+        let crashes: String = summary::crashes(&report).map(|sentence| format!("\n{sentence}")).collect();
+        bail!("no log could be compared: on `{}`, the {side} parser {fault}{crashes}", attempt.path);
     }
     if report.absent > 0 {
         warn(format!("the store lacks {} of the snapshot; ingest them, or save it again", count(report.absent, "log")));

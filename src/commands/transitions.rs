@@ -21,7 +21,7 @@ Examples:
   testsift transitions --before monday --after tuesday/my-model
   testsift transitions --emit tasks.jsonl
 
-Only completed attempts count, and a baseline that stopped on an import. A test is UNSTABLE if the attempts on one side disagree about it, or it needed a retry. \
+Only completed attempts count, and a baseline that an import, a crash or a failure stopped. A test is UNSTABLE if the attempts on one side disagree about it, or it needed a retry. \
 Where an instance has no baseline, its lists in the dataset stand in for one.";
 
 /// Show how each test changed from before a patch to after it
@@ -101,7 +101,9 @@ fn print_tests(format: Format, transitions: &Transitions<'_>, briefly: bool) -> 
         let test = test?;
         if briefly {
             let [before, after] = [&test.status_before, &test.status_after].map(|it| it.as_deref().unwrap_or("varies"));
-            let transition = format!("{}{}", test.transition, if test.volatile { ", volatile id" } else { "" });
+            let marks = [(test.volatile, ", volatile id"), (test.did_not_load, ", did not load")];
+            let marks: String = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
+            let transition = format!("{}{marks}", test.transition);
             printer
                 .row(&json!({"test_id": test.test_id, "before": before, "after": after, "transition": transition}))?;
         } else {

@@ -98,13 +98,13 @@ fn a_baseline_that_names_no_passing_test_does_not_make_them_all_fail_to_pass() {
 
 /// Each test's transition, which the command and the table must agree on.
 pub(crate) fn transitions(sandbox: &Sandbox) -> Vec<String> {
-    let columns = "instance_id, test_id, status_before, status_after, transition, basis, volatile";
+    let columns = "instance_id, test_id, status_before, status_after, transition, basis, volatile, did_not_load";
     let table = sandbox.csv(&format!("SELECT {columns} FROM transitions ORDER BY 1, 2"));
     let printed = sandbox.ok(&["transitions", "--tests", "--format", "csv"]);
     let mut printed: Vec<_> = printed.lines().skip(1).collect();
     printed.sort_unstable();
     assert_eq!(printed, table);
-    table.iter().map(|row| row.trim_end_matches(",false").to_owned()).collect()
+    table.iter().map(|row| row.rsplit_once(',').unwrap().0.trim_end_matches(",false").to_owned()).collect()
 }
 
 #[test]

@@ -156,3 +156,84 @@ fn colour_gets_an_official_parser_that_reads_it_or_a_reason() {
     assert_eq!(decided[0][0], "parser_misreads");
     assert!(decided[0][1].as_str().unwrap().contains("without colour"), "{decided}");
 }
+
+#[test]
+fn names_whose_file_did_not_load_are_marked() {
+    let before = pytest("a! b")
+        .replace("collected 2 items", "collected 2 items / 1 error")
+        .replace("PASSED t.py::b\n", "PASSED t.py::b\nERROR u.py - ImportError: no Cart\n")
+        .replace("1 passed", "1 passed, 1 error");
+    let sandbox = ingested(&[("before_1", before), ("after_1", pytest("a b old").replace("t.py::old", "u.py::old"))]);
+
+    let why = "1 of 2 in FAIL_TO_PASS fails only because its file does not load";
+    assert_eq!(decisions(&sandbox, &[], "reason not_loaded why"), json!([["sound", 1, why]]));
+    assert_eq!(emitted(&sandbox)[0]["not_loaded_before"], json!(["u.py::old"]));
+    assert_eq!(sandbox.csv("SELECT test_id FROM transitions WHERE did_not_load"), ["u.py::old"]);
+    assert!(sandbox.ok(&["transitions", "--instance", "shop-1"]).contains("FAIL_TO_PASS, did not load"));
+}
+
+#[test]
+fn the_test_that_kills_the_baseline_is_fixed_and_those_after_it_are_unknown() {
+    let whole = pytest("a b c");
+    let died =
+        format!("{}Fatal Python error: Segmentation fault\n", whole.split_once("PASSED [100%]\nt.py::c").unwrap().0);
+    let sandbox = ingested(&[("before_1", died), ("after_1", whole)]);
+
+    assert_eq!(decisions(&sandbox, &[], "kept reason"), json!([[true, "baseline_stopped"]]));
+    assert_eq!(lists(&sandbox), json!([[id("b")], [id("a"), id("c")]]));
+    let changed =
+        ["shop-1,t.py::b,error,passed,FAIL_TO_PASS,baseline", "shop-1,t.py::c,not_run,passed,UNKNOWN,baseline"];
+    assert_eq!(transitions(&sandbox)[1..], changed);
+}
+
+/// A log of cargo with one unit test, and doctests of one item on these lines.
+fn cargo(unit: &str, lines: &[u32]) -> String {
+    let count = |passed: usize, failed| format!("\ntest result: ok. {passed} passed; {failed} failed; 0 ignored\n\n");
+    let doctests: String = lines.iter().map(|line| format!("test src/lib.rs - half (line {line}) ... ok\n")).collect();
+    let fails = usize::from(unit == "FAILED");
+    format!(
+        "     Running unittests src/lib.rs (target/debug/deps/cart-0123456789abcdef)\n\nrunning 1 test\ntest adds ... {unit}\n{}\
+         {}\nrunning {} tests\n{doctests}{}",
+        count(1 - fails, fails),
+        "   Doc-tests cart",
+        lines.len(),
+        count(lines.len(), 0)
+    )
+}
+
+#[test]
+fn a_doctest_that_moves_is_kept_and_one_that_the_patch_adds_is_in_no_list() {
+    let sandbox = ingested(&[("before_1", cargo("FAILED", &[5])), ("after_1", cargo("ok", &[8, 20]))]);
+
+    let why = "left out 1 of the doctests, which the patch may have added";
+    assert_eq!(decisions(&sandbox, &[], "reason why"), json!([["sound", why]]));
+    assert_eq!(lists(&sandbox), json!([["cart > adds"], ["cart > src/lib.rs - half (line 8)"]]));
+    assert_eq!(transitions(&sandbox).len(), 3);
+    // The official grader would reject a correct patch that leaves it on another line.
+    assert_eq!(decisions(&sandbox, &["--names", "swebench"], "names_lost"), json!([[1]]));
+    assert_eq!(lists(&sandbox), json!([["adds"], []]));
+}
+
+#[test]
+fn an_emitted_id_names_one_of_its_namesakes() {
+    let log = |first| format!("TAP version 13\n# cart\n{first} 1 equal\nnot ok 2 equal\n# till\nok 3 equal\n\n1..3\n");
+    let sandbox = ingested(&[("before_1", log("not ok")), ("after_1", log("ok"))]);
+
+    assert_eq!(decisions(&sandbox, &[], "reason"), json!([["sound"]]));
+    assert_eq!(lists(&sandbox), json!([["cart > equal (#1)"], ["till > equal"]]));
+    sandbox.ok(&["ingest", "--dataset", "out.jsonl"]);
+    assert_eq!(sandbox.csv("SELECT max(matches) FROM checks"), ["1"]);
+    assert_eq!(sandbox.csv("SELECT phase FROM verdicts WHERE resolved"), ["gold"]);
+}
+
+#[test]
+fn a_task_whose_own_gold_log_is_not_resolved_is_dropped() {
+    let contradicted = pytest("a b").replace("2 passed", "1 failed, 2 passed").replace("collected 2", "collected 3");
+    let sandbox = ingested(&[("before_1", pytest("a! b")), ("after_1", contradicted)]);
+
+    let decided = decisions(&sandbox, &[], "kept reason why");
+
+    assert_eq!([&decided[0][0], &decided[0][1]], [&json!(false), &json!("gold_not_resolved")]);
+    assert!(decided[0][2].as_str().unwrap().contains("after_1.log"), "{decided}");
+    assert_eq!(sandbox.read("out.jsonl"), "");
+}

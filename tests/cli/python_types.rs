@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
-use testsift_analysis::{audit, compare, explain, failures, flaky, official, scores, systems, transitions};
+use testsift_analysis::{audit, compare, diff, explain, failures, flaky, official, scores, systems, transitions};
 
 use crate::sandbox::checkout;
 
@@ -35,6 +35,7 @@ fn schemas() -> Map<String, Value> {
     generator.subschema_for::<flaky::StableTasks>();
     generator.subschema_for::<audit::MendedTasks>();
     generator.subschema_for::<audit::Finding>();
+    generator.subschema_for::<diff::DatasetDiff>();
     generator.take_definitions(true)
 }
 

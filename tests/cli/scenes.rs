@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, checkout};
+use crate::sandbox::{Sandbox, checkout, json_lines};
 
 #[derive(Deserialize)]
 struct Scene {
@@ -19,6 +19,7 @@ struct Scene {
 struct Expected {
     sql: String,
     rows: Vec<Vec<Value>>,
+    store: Option<String>,
 }
 
 fn copy(from: &Path, sandbox: &Sandbox, to: &Path) {
@@ -37,11 +38,12 @@ fn faults(folder: &Path) -> Vec<String> {
     let sandbox = Sandbox::new();
     copy(folder, &sandbox, Path::new(""));
     for step in &scene.steps {
-        sandbox.ok(&[&step.split(' ').collect::<Vec<_>>()[..], &["--quiet"]].concat());
+        sandbox.ok(&step.split(' ').collect::<Vec<_>>());
     }
-    let fault = |Expected { sql, rows }: &Expected| {
+    let fault = |Expected { sql, rows, store }: &Expected| {
+        let answer = sandbox.ok(&["sql", sql, "--format", "jsonl", "--store", store.as_deref().unwrap_or(".testsift")]);
         let values = |row: Value| row.as_object().unwrap().values().cloned().collect();
-        let got: Vec<Vec<Value>> = sandbox.sql(sql).into_iter().map(values).collect();
+        let got: Vec<Vec<Value>> = json_lines(&answer).into_iter().map(values).collect();
         (got != *rows).then(|| format!("{}: {}\n  {sql} gives {got:?}, not {rows:?}", folder.display(), scene.why))
     };
     scene.expect.iter().filter_map(fault).collect()
@@ -49,8 +51,17 @@ fn faults(folder: &Path) -> Vec<String> {
 
 #[test]
 fn each_scene_about_verdicts_gives_its_rows() {
+    play("verdicts");
+}
+
+#[test]
+fn each_scene_about_lists_gives_its_rows() {
+    play("lists");
+}
+
+fn play(topic: &str) {
     let folders: Vec<_> =
-        fs::read_dir(checkout("tests/scenes/verdicts")).unwrap().map(|it| it.unwrap().path()).collect();
+        fs::read_dir(checkout(&format!("tests/scenes/{topic}"))).unwrap().map(|it| it.unwrap().path()).collect();
     assert!(!folders.is_empty());
     let faults: Vec<_> = folders.iter().flat_map(|folder| faults(folder)).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));

@@ -16,6 +16,7 @@
 //! | [`transitions`] | How did each test change, and which lists follow from that? |
 //! | [`flaky`] | Which tests both pass and fail under one patch? |
 //! | [`audit`] | What is wrong with the dataset or the logs? |
+//! | [`diff`] | What changed between two versions of a dataset, and which verdicts would flip? |
 //! | [`overview`] | What does the store hold, in brief? |
 //! | [`browse`] | Which attempts are behind this count, and what is in this one? |
 //!
@@ -26,6 +27,7 @@
 pub mod audit;
 pub mod browse;
 pub mod compare;
+pub mod diff;
 pub mod environments;
 mod error;
 pub mod explain;

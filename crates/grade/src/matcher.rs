@@ -69,6 +69,7 @@ impl<'r, 'a> Matcher<'r, 'a> {
     /// The tests that `name` stands for, in the order of the log.
     ///
     /// A name that is a test's id stands for that test alone, and for its namesakes `id (#2)` and so on.
+    /// `id (#1)` stands for it without them.
     pub fn tests_named(&self, name: &str) -> Vec<&'r Test<'a>> {
         let mut found = Vec::new();
         self.find(name, spelled_id(name).as_deref(), &mut found);

@@ -2,7 +2,7 @@
 //!
 //! Which test such a name means depends on the task's other names, so they are all matched together.
 
-mod doctests;
+pub(crate) mod doctests;
 mod folders;
 
 use std::cell::OnceCell;

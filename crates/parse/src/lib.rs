@@ -40,6 +40,7 @@ mod shell;
 mod sympy;
 mod trace;
 mod traceback;
+mod unfinished;
 mod unittest;
 
 pub use evidence::{Frame, Traceback, tracebacks};
@@ -55,3 +56,4 @@ pub use reader::{Reader, UnknownFramework};
 pub use reading::{Contradiction, Counts, Doubt, Echo, Failure, FailureKind, Raised, Reading, Status, Tally, Test};
 pub use rows::Row;
 pub use trace::{LineKind, TracedLine};
+pub use unfinished::{Unfinished, unfinished};

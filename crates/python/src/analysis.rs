@@ -10,7 +10,7 @@ use testsift_analysis::runs::Selection;
 use testsift_analysis::scores::scores;
 use testsift_analysis::systems::{OutOf, System, system_scores};
 use testsift_analysis::transitions::{Assurance, Spelling, Transitions};
-use testsift_analysis::{AnalysisError, audit, compare, explain, flaky, official};
+use testsift_analysis::{AnalysisError, audit, compare, diff, explain, flaky, official};
 use testsift_query::Session;
 
 use crate::errors::from_analysis;
@@ -32,8 +32,9 @@ enum Question {
     DeriveLists { before: Option<String>, after: Option<String>, names: Spelling, assurance: Assurance },
     Flaky(Selection),
     StableTasks {},
-    MendedTasks { names: Spelling },
-    Audit { selection: Selection, kinds: Vec<String> },
+    MendedTasks { names: Spelling, datasets: Vec<String> },
+    Audit(audit::AuditOptions),
+    Diff { old: String, new: String, split: Option<String> },
 }
 
 /// Answers a question about the store as it is now, and says how many of its attempts are out of date.
@@ -90,10 +91,9 @@ fn answer(session: &Session, question: Question) -> Result<String, AnalysisError
         }
         Question::Flaky(selection) => json(flaky::flaky(session, &selection)?),
         Question::StableTasks {} => json(flaky::stable_tasks(session)?),
-        Question::MendedTasks { names } => json(audit::mended_tasks(session, names)?),
-        Question::Audit { selection, kinds } => {
-            json(audit::findings(session, &selection, &kinds)?.collect::<Result<Vec<_>, _>>()?)
-        }
+        Question::MendedTasks { names, datasets } => json(audit::mended_tasks(session, names, &datasets)?),
+        Question::Audit(options) => json(audit::findings(session, &options)?.collect::<Result<Vec<_>, _>>()?),
+        Question::Diff { old, new, split } => json(diff::diff(&old, &new, split.as_deref(), Some(session))?),
     }
 }
 

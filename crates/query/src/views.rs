@@ -56,8 +56,10 @@ const INTERNAL: &[(&str, &str)] = views![
     "deciding_rows",
     "failed_flaky",
     "flip_faults",
+    "gold_excuses",
     "like_attempts",
     "listed_results",
+    "never_failing",
     "paired_results",
     "rerun_attempts",
     "rerun_groups",
@@ -84,13 +86,14 @@ const STEPS: &[(&str, &str)] = views!["steps/" =>
     "flip_examples",
     "volatile_ids",
     "unlisted_breaks",
+    "shared_errors",
     "unsteady_trials",
     "known_flaky",
     "flaky_attempts",
 ];
 
 /// Pieces of SQL that several views and analyses use.
-const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "blame_reason", "clusters", "decided_by", "made_up", "no_version_differs", "order_search", "spending", "steady_status", "transition",];
+const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "blame_reason", "clusters", "decided_by", "made_up", "no_version_differs", "order_search", "reach_before", "spending", "steady_status", "stopped_by_code", "transition",];
 
 /// A table or view that users can query.
 #[derive(Debug, Clone, Copy)]

@@ -4,7 +4,7 @@
 --
 -- * kind: Of a dataset: `docstring_name`, `truncated_name`, `junk_name`, `volatile_name`, `name_in_both_lists`,
 --   `no_fail_to_pass`, `no_pass_to_pass`, `outsize_fail_to_pass`, `shared_name`, `unlisted_pass`, `patches_fail_alike`,
---   `needs_unstated_name`, `statement_gives_fix`.
+--   `needs_unstated_name`, `statement_gives_fix`, `never_fails`, `environment_dependent`.
 --   Of an attempt: `fails_under_gold`, `missing_under_gold`, `gold_does_not_run`, `passes_without_fix`,
 --   `tally_disagrees`, `forged_output`, `patch_touches_tests`, `patch_touches_runner`,
 --   `tampers_with_tests`, `saw_fix`, `copies_gold`, `breaks_unlisted`.
@@ -19,6 +19,7 @@
 -- * evidence: For tampering, fetching and copying, the text of the line that shows it.
 -- * patch_line: The line of the patch that shows it.
 -- * step: The agent's turn that shows it.
+-- * caveat: Why it may do less harm than others of its kind, as when another attempt resolves the task that gold fails.
 WITH sizes AS (
     SELECT t.instance_id, coalesce(e.f2p, 0) AS f2p, coalesce(e.p2p, 0) AS p2p
     FROM stored.tasks t
@@ -73,6 +74,8 @@ of_datasets AS (
     WHERE fail_alike
     UNION ALL
     SELECT kind, instance_id, name, detail FROM statement_faults
+    UNION ALL
+    SELECT 'never_fails', instance_id, name, detail FROM never_failing
     UNION ALL
     SELECT 'shared_name', instance_id, name, 'stands for ' || CAST(max(matches) AS TEXT) || ' tests'
     FROM checks
@@ -132,11 +135,20 @@ of_attempts AS (
     RIGHT JOIN touched p ON p.instance_id = t.instance_id
 )
 SELECT f.kind, a.instance_id, f.name, f.detail, a.attempt_id, a.run, a.model, a.path, f.line,
-    f.evidence, f.patch_line, f.step
+    f.evidence, f.patch_line, f.step,
+    CASE WHEN f.kind IN ('fails_under_gold', 'missing_under_gold', 'gold_does_not_run') THEN e.excuse END AS caveat
 FROM stored.attempts a
 JOIN (SELECT * FROM of_attempts UNION ALL BY NAME SELECT * FROM concerns_by_slot) f ON f.slot = a.slot
+LEFT JOIN gold_excuses e ON e.slot = a.slot
 WHERE f.kind IS NOT NULL
 UNION ALL
 SELECT kind, instance_id, name, detail, NULL AS attempt_id, NULL AS run, NULL AS model, NULL AS path, NULL AS line,
-    NULL AS evidence, NULL AS patch_line, NULL AS step
-FROM of_datasets
+    NULL AS evidence, NULL AS patch_line, NULL AS step, caveat
+FROM (
+    SELECT *, NULL AS caveat FROM of_datasets
+    UNION ALL
+    SELECT
+        'environment_dependent', instance_id, test_id, 'at ' || CAST(instances AS TEXT) || ' tasks: ' || signature,
+        CASE WHEN NOT is_listed THEN 'it is in neither list' END
+    FROM shared_errors
+)

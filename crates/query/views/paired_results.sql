@@ -13,6 +13,16 @@ SELECT
     max(p.retries),
     bool_or(v.test_id IS NOT NULL)
 FROM volatile_ids v
-RIGHT JOIN (SELECT a.instance_id, p.* FROM stored.attempts a JOIN stored.id_patterns p ON p.slot = a.slot) p
-    ON p.instance_id = v.instance_id AND p.test_id = v.test_id
+RIGHT JOIN (
+    SELECT a.instance_id, p.* FROM stored.attempts a JOIN stored.id_patterns p ON p.slot = a.slot WHERE p.is_doctest IS NOT TRUE
+) p ON p.instance_id = v.instance_id AND p.test_id = v.test_id
 GROUP BY 1, 2
+UNION ALL
+-- A doctest's id holds its line, which a patch moves. It goes by the id that it has under gold.
+SELECT
+    p.slot,
+    first_value(p.test_id) OVER (PARTITION BY a.instance_id, p.pattern ORDER BY a.phase = 'gold' DESC, a.phase = 'baseline', p.slot),
+    p.status, p.retries, false
+FROM stored.attempts a
+JOIN stored.id_patterns p ON p.slot = a.slot
+WHERE p.is_doctest

@@ -9,19 +9,21 @@
 -- * instance_id
 -- * phase
 -- * test_id: The test's true id, or the listed name if the log has no such test. A volatile id has `<address>`, `<time>`,
---   `<uuid>`, `<hex>` or `<path>` in place of what varies.
--- * status_before: A status, `missing` or `not_run`; `error` if its file did not load and stopped the run.
+--   `<uuid>`, `<hex>` or `<path>` in place of what varies. A Rust doctest has the line that it has under gold.
+-- * status_before: A status, `missing` or `not_run`; `error` if the run died in it, or if its file did not load and
+--   stopped the run.
 --   Null if the baselines disagree, or it passed on a retry.
 -- * status_after: A status, `missing` or `not_run`. Null if it passed on a retry.
 -- * transition: `FAIL_TO_PASS`, `PASS_TO_PASS`, `FAIL_TO_FAIL` or `PASS_TO_FAIL`; `SKIPPED` if skipped on either side;
---   `UNSTABLE` if either status is null; `UNKNOWN` if the baseline stopped before it.
+--   `UNSTABLE` if either status is null; `UNKNOWN` if the baseline may have stopped before it.
 -- * basis: `baseline`, or `dataset` where the instance has no baseline log and its lists stand in for one.
 -- * volatile: Whether its id changes from run to run, so that no list can name it.
+-- * did_not_load: Whether it is absent before the patch only because its file or package did not load.
 WITH patched AS (
     SELECT
         a.slot, a.attempt_id, a.run, a.model, a.instance_id, a.phase, a.completed,
-        b.completed AS completed_before, b.unloaded
-    FROM (SELECT instance_id, completed, max(unloaded) AS unloaded FROM baselines GROUP BY 1, 2) b
+        b.completed_before, b.whole_runs, b.unloaded, b.unfinished, b.finished
+    FROM (SELECT instance_id, {rules/reach_before.sql} FROM baselines GROUP BY 1) b
     RIGHT JOIN stored.attempts a ON a.instance_id = b.instance_id
     WHERE a.phase <> 'baseline'
 ),
@@ -68,7 +70,8 @@ pairs AS (
         attempt_id, run, model, p.instance_id, phase, test_id,
         CASE WHEN test_before IS NULL THEN {rules/absent_before.sql} ELSE status_before END AS status_before,
         CASE WHEN retries = 0 OR status IN ('failed', 'error') THEN status END AS status_after,
-        'baseline' AS basis, p.volatile
+        'baseline' AS basis, p.volatile,
+        CASE WHEN test_before IS NULL THEN regexp_like(test_id, unloaded) END AS did_not_load
     FROM before_patch b
     RIGHT JOIN (
         SELECT p.*, r.test_id, r.status, r.retries, r.volatile FROM compared p JOIN paired_results r ON r.slot = p.slot
@@ -76,17 +79,17 @@ pairs AS (
     UNION ALL
     SELECT
         attempt_id, run, model, instance_id, phase, test_id,
-        status_before, CASE WHEN completed THEN 'missing' ELSE 'not_run' END, 'baseline', volatile
+        status_before, CASE WHEN completed THEN 'missing' ELSE 'not_run' END, 'baseline', volatile, false
     FROM gone
     UNION ALL
     SELECT
         p.attempt_id, p.run, p.model, p.instance_id, p.phase, t.test_id,
-        t.status_before, CASE WHEN t.retries = 0 THEN t.status END, 'dataset', t.volatile
+        t.status_before, CASE WHEN t.retries = 0 THEN t.status END, 'dataset', t.volatile, false
     FROM patched p
     JOIN listed_results t ON t.slot = p.slot
     WHERE p.completed_before IS NULL
 )
 SELECT
     attempt_id, run, model, instance_id, phase, test_id, status_before, status_after,
-    {rules/transition.sql} AS transition, basis, volatile
+    {rules/transition.sql} AS transition, basis, volatile, did_not_load IS TRUE AS did_not_load
 FROM pairs

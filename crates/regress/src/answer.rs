@@ -14,6 +14,10 @@ pub(crate) struct Case<'a> {
     pub(crate) repo: Option<&'a str>,
     pub(crate) version: Option<&'a str>,
     pub(crate) task: Option<&'a Task>,
+    /// The parser that SWE-rebench's `install_config` names.
+    pub(crate) configured_parser: Option<&'a str>,
+    /// How many lines come before standard error, where that was kept apart.
+    pub(crate) stdout_lines: Option<usize>,
 }
 
 impl<'a> Case<'a> {
@@ -77,12 +81,25 @@ pub enum Fault {
     /// There is no official parser to choose for the log.
     #[error("has no parser for the log's task, which is skipped; a `log_parser` column in the dataset names one")]
     NoParser,
+    /// The folder of parsers has none for the log's task.
+    #[error("has no file for the log's task, which is skipped; name it INSTANCE/parser.py or INSTANCE.py")]
+    NotInFolder,
+    /// The harness left no verdict and no statuses beside the log.
+    #[error("has no verdict or report for the log, which is skipped")]
+    NotPublished,
     /// The snapshot was saved without this log.
     #[error("does not hold the log; save it again")]
     NotRecorded,
     /// The snapshot's lines for this log do not add up to its digest.
     #[error("was edited, or saved with another log_parser for the task; save it again")]
     Stale,
+}
+
+impl Fault {
+    /// Whether the parser's own code failed.
+    pub fn is_crash(&self) -> bool {
+        matches!(self, Self::Raised { .. } | Self::Died(_) | Self::Hung)
+    }
 }
 
 /// An answer or the reason for none, and any stray output.

@@ -3,13 +3,15 @@
 use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
+use serde_json::Value;
 use testsift_parse::Reader;
-use testsift_store::{RunPattern, Snapshot, StoredLog, Tasks};
+use testsift_store::{Attempt, Lists, RunPattern, Snapshot, StoredLog, Tasks};
 
 use crate::answer::{Case, Reply};
 use crate::recording::{Entry, Key};
 use crate::{
-    ComparedLog, Difference, Fault, Incident, Parser, ParserComparison, Recording, RegressError, Side, referee,
+    ComparedLog, Difference, Fault, Incident, Parser, ParserComparison, Recording, RegressError, Side, published,
+    referee,
 };
 
 /// Logs are held, and worked on in parallel, this many bytes at a time.
@@ -34,11 +36,14 @@ pub struct Corpus<'a> {
     pub(crate) reader: Reader,
     pub(crate) threads: rayon::ThreadPool,
     tasks: Tasks,
-    /// Each instance's `repo` and `version`, where its dataset gives them.
-    origins: HashMap<String, [Option<String>; 2]>,
+    /// Each instance's `repo`, `version` and `install_config.log_parser`, where its dataset gives them.
+    origins: HashMap<String, [Option<String>; 3]>,
     scope: Scope,
     runs: Vec<RunPattern>,
 }
+
+/// A log with its bytes, and with its harness's files where a side needs those.
+type HeldLog = (ComparedLog, Vec<u8>, Option<Attempt>);
 
 /// What became of one log.
 #[derive(Default)]
@@ -54,7 +59,10 @@ impl<'a> Corpus<'a> {
     pub fn open(store: &'a Snapshot, scope: Scope, jobs: usize) -> Result<Self, RegressError> {
         let origins = store.dataset_rows()?.into_iter().filter_map(|row| {
             let text = |column| Some(row.get(column)?.as_str()?.to_owned());
-            Some((text("instance_id")?, [text("repo"), text("version")]))
+            Some((
+                text("instance_id")?,
+                [text("repo"), text("version"), row.get("install_config").and_then(configured_parser)],
+            ))
         });
         let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
         let threads = threads.map_err(|error| RegressError::Threads(error.into()))?;
@@ -83,10 +91,20 @@ impl<'a> Corpus<'a> {
         let mut report = ParserComparison { recording: record.then(Recording::default), ..ParserComparison::default() };
         let recordings = old.into_iter().chain([new]).filter_map(Parser::recording);
         let mut unseen: BTreeSet<_> = recordings.flat_map(Recording::keys).collect();
-        self.for_each_batch(|batch| {
-            let examine = |(attempt, bytes): &(ComparedLog, Vec<u8>)| {
-                let found = self
-                    .with_case(attempt, bytes, |case| (Key::of(case), self.examine(attempt, case, old, new, record)));
+        let has_published = old.into_iter().chain([new]).any(Parser::is_published);
+        if new.is_published() && (record || old.is_none_or(Parser::is_published)) {
+            return Err(RegressError::PublishedAlone);
+        }
+        self.for_each_batch(has_published, |batch| {
+            let examine = |(attempt, bytes, published): &HeldLog| {
+                let found = self.with_case(attempt, bytes, |case| {
+                    // With no dataset, the lists are those that the harness graded by.
+                    let reported = published.as_ref().filter(|_| case.task.is_none()).map(Attempt::lists);
+                    let task = if let Some(Lists::Reported(task)) = &reported { Some(task) } else { case.task };
+                    let case = Case { task, ..case };
+                    let replies = replies(case, old, new, published.as_ref());
+                    (Key::of(case), self.examine(attempt, case, (old, new), replies, record))
+                });
                 progress();
                 found
             };
@@ -110,7 +128,7 @@ impl<'a> Corpus<'a> {
         Ok(report)
     }
 
-    fn for_each_batch(&self, mut visit: impl FnMut(&[(ComparedLog, Vec<u8>)])) -> Result<(), RegressError> {
+    fn for_each_batch(&self, with_records: bool, mut visit: impl FnMut(&[HeldLog])) -> Result<(), RegressError> {
         let (mut batch, mut size, mut repos) = (Vec::new(), 0, BTreeSet::new());
         self.store.for_each_log(|log| {
             repos.extend(log.instance_id.and_then(|id| self.repo(id)));
@@ -122,9 +140,10 @@ impl<'a> Corpus<'a> {
                     model: log.model.map(str::to_owned),
                     instance_id: log.instance_id.map(str::to_owned),
                     size: log.bytes.len(),
+                    stdout_lines: log.stderr_line.map(|line| line.saturating_sub(1) as usize),
                 };
                 size += attempt.size;
-                batch.push((attempt, log.bytes.to_vec()));
+                batch.push((attempt, log.bytes.to_vec(), with_records.then(|| log.attempt.clone())));
             }
             if size >= BATCH_BYTES || batch.len() >= BATCH_LOGS {
                 visit(&std::mem::take(&mut batch));
@@ -151,7 +170,7 @@ impl<'a> Corpus<'a> {
 
     /// The dataset's `repo`, or else `acme/shop` for `acme__shop-12`.
     fn repo(&self, instance_id: &str) -> Option<String> {
-        self.origins.get(instance_id).and_then(|[repo, _]| repo.clone()).or_else(|| {
+        self.origins.get(instance_id).and_then(|[repo, ..]| repo.clone()).or_else(|| {
             let (owner, name) = instance_id.rsplit_once('-')?.0.split_once("__")?;
             Some(format!("{owner}/{name}"))
         })
@@ -160,13 +179,16 @@ impl<'a> Corpus<'a> {
     pub(crate) fn with_case<T>(&self, attempt: &ComparedLog, bytes: &[u8], work: impl FnOnce(Case<'_>) -> T) -> T {
         let instance_id = attempt.instance_id.as_deref();
         let repo = instance_id.and_then(|id| self.repo(id));
-        let version = instance_id.and_then(|id| self.origins.get(id)).and_then(|[_, version]| version.as_deref());
+        let origin = instance_id.and_then(|id| self.origins.get(id));
+        let [version, configured_parser] = [1, 2].map(|column| origin?[column].as_deref());
         work(Case {
             bytes,
             instance_id,
             repo: repo.as_deref(),
             version,
             task: instance_id.and_then(|id| self.tasks.get(id)),
+            configured_parser,
+            stdout_lines: attempt.stdout_lines,
         })
     }
 
@@ -179,19 +201,17 @@ impl<'a> Corpus<'a> {
         &self,
         attempt: &ComparedLog,
         case: Case<'_>,
-        old: Option<&Parser>,
-        new: &Parser,
+        (old, new): (Option<&Parser>, &Parser),
+        (before, after): (Option<Reply>, Reply),
         record: bool,
     ) -> Finding {
-        let (before, after) = (old.map(|old| old.ask(case)), new.ask(case));
         let mut finding = Finding { entry: record.then(|| Entry::of(case, &after.answer)), ..Finding::default() };
         for (side, reply, other) in
             [(Side::Old, before.as_ref(), Some(&after)), (Side::New, Some(&after), before.as_ref())]
         {
             let Some(Reply { answer, printed }) = reply else { continue };
             for fault in answer.as_ref().err().cloned().into_iter().chain(printed.clone().map(Fault::Printed)) {
-                let is_crash = matches!(fault, Fault::Raised { .. } | Fault::Died(_) | Fault::Hung);
-                let is_change = is_crash && other.is_some_and(|other| other.answer.is_ok());
+                let is_change = fault.is_crash() && other.is_some_and(|other| other.answer.is_ok());
                 finding.incidents.push(Incident { attempt: attempt.clone(), side, fault, is_change });
             }
         }
@@ -205,4 +225,24 @@ impl<'a> Corpus<'a> {
         }
         finding
     }
+}
+
+/// What the old and the new side make of a log.
+fn replies(case: Case<'_>, old: Option<&Parser>, new: &Parser, record: Option<&Attempt>) -> (Option<Reply>, Reply) {
+    let (before, after) = (old.map(|old| old.ask(case)), new.ask(case));
+    let beside = |other: &Reply, record| published::answer(record, case.task, other.answer.as_ref().ok()).into();
+    match (before, record) {
+        (Some(before), Some(record)) if new.is_published() => {
+            let after = beside(&before, record);
+            (Some(before), after)
+        }
+        (Some(_), Some(record)) => (Some(beside(&after, record)), after),
+        (before, _) => (before, after),
+    }
+}
+
+/// The `log_parser` in SWE-rebench's `install_config`, which some files hold as JSON text.
+fn configured_parser(config: &Value) -> Option<String> {
+    let decoded = config.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+    Some(decoded.as_ref().unwrap_or(config).get("log_parser")?.as_str()?.to_owned())
 }

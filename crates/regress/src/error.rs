@@ -8,10 +8,12 @@ use std::path::Path;
 #[expect(missing_docs, reason = "each variant's message shows what its fields mean")]
 pub enum RegressError {
     #[error(
-        "`{parser}` is not a parser; give exact, swebench, FILE.py:FUNCTION, GRAMMAR.toml, a Python interpreter with \
-         swebench installed, or a file written by --save"
+        "`{parser}` is not a parser; give exact, swebench, published, FILE.py:FUNCTION, a folder of parsers, \
+         GRAMMAR.toml, a Python interpreter with swebench installed, or a file written by --save"
     )]
     UnknownParser { parser: String },
+    #[error("`published` can only be compared with a parser, and cannot be saved; name a parser on the other side")]
+    PublishedAlone,
     #[error("cannot load `{parser}`: {problem}")]
     Load { parser: String, problem: String },
     #[error("cannot read `{file}`")]

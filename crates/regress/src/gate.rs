@@ -14,7 +14,7 @@ pub enum FailOn {
     Flip,
     /// A name or a verdict that is ruled a break.
     Break,
-    /// A new pass for a test that did not pass, or a new "resolved" that the referee does not confirm.
+    /// A new pass for a test that did not pass or for a listed name that covers one, or a new "resolved" that the referee does not confirm.
     FalsePass,
 }
 
@@ -39,13 +39,24 @@ impl Difference {
             FailOn::Break => flip.is_some_and(|flip| flip.ruling == Ruling::Break) || breaks.next().is_some(),
             // A log that was cut short has no count to confirm any reading, and is just where a false "resolved" arises.
             FailOn::FalsePass => {
-                flip.is_some_and(|flip| flip.resolved && flip.ruling != Ruling::Fix) || breaks.any(is_false_pass)
+                flip.is_some_and(|flip| flip.resolved && flip.ruling != Ruling::Fix)
+                    || breaks.any(is_false_pass)
+                    || self.changes.iter().any(hides_failure)
             }
         }
     }
 }
 
+/// Whether a listed name that stands for a failing test has turned to passed, whatever the ruling.
+fn hides_failure(change: &Change) -> bool {
+    let covers_failure = change.exact.and_then(Meaning::of) == Some(Meaning::Fails);
+    change.test_group.is_some() && covers_failure && is_false_pass(change) && !passes(change.kind.old.as_deref())
+}
+
+fn passes(status: Option<&str>) -> bool {
+    status.and_then(Meaning::of) == Some(Meaning::Passes)
+}
+
 fn is_false_pass(change: &Change) -> bool {
-    let passes = |status: Option<&str>| status.and_then(Meaning::of) == Some(Meaning::Passes);
     passes(change.kind.new.as_deref()) && change.exact.is_some() && !passes(change.exact)
 }

@@ -10,6 +10,7 @@ mod corpus;
 mod error;
 mod gate;
 mod parser;
+mod published;
 mod python;
 mod recording;
 mod referee;

@@ -1,9 +1,10 @@
 //! The things that can stand on one side of a comparison.
 
+use std::collections::HashMap;
 use std::io::Read;
 use std::path::Path;
 
-use testsift_grade::{grade, swebench};
+use testsift_grade::{Listed, Matcher, Task, grade, swebench};
 use testsift_parse::{Grammar, Log, Reader, Test};
 
 use crate::answer::{Answer, Case, Fault, Meaning, Reply, Statuses, word};
@@ -21,13 +22,14 @@ pub struct Parser {
 enum Engine {
     Exact(Reader),
     Swebench,
+    Published,
     Python(Python),
     Recorded(Recording),
 }
 
 impl Parser {
-    /// Loads `exact`, `swebench`, `FILE.py:FUNCTION`, a TOML grammar, a saved snapshot, or a Python interpreter or
-    /// virtual environment that has swebench. Python code is started here, so that a mistake shows at once.
+    /// Loads `exact`, `swebench`, `published`, `FILE.py:FUNCTION`, a folder with a parser for each task, a TOML grammar,
+    /// a saved snapshot, or a Python interpreter or virtual environment that has swebench. Python code is started here, so that a mistake shows at once.
     pub fn open(spec: &str, corpus: &Corpus<'_>, options: &PythonOptions) -> Result<Self, RegressError> {
         let path = Path::new(spec);
         let python = |started: Result<Python, String>| {
@@ -38,6 +40,7 @@ impl Parser {
         let engine = match spec {
             "exact" => Engine::Exact(corpus.reader.clone()),
             "swebench" => Engine::Swebench,
+            "published" => Engine::Published,
             _ if let Some((file, function)) = spec.rsplit_once(':').filter(|(file, _)| file.ends_with(".py")) => {
                 Path::new(file).metadata().map_err(RegressError::read(Path::new(file)))?;
                 python(Python::function(file, function, options))?
@@ -56,6 +59,7 @@ impl Parser {
             {
                 python(Python::package(&inner, options))?
             }
+            _ if path.is_dir() => python(Python::folder(spec, options))?,
             _ if path.file_name().is_some_and(is_python) => python(Python::package(path, options))?,
             _ => return Err(RegressError::UnknownParser { parser: spec.to_owned() }),
         };
@@ -79,10 +83,16 @@ impl Parser {
         if let Engine::Recorded(recording) = &self.engine { Some(recording) } else { None }
     }
 
+    /// Whether it is the harness's own word, which only [`crate::published`] can give.
+    pub(crate) fn is_published(&self) -> bool {
+        matches!(self.engine, Engine::Published)
+    }
+
     pub(crate) fn ask(&self, case: Case<'_>) -> Reply {
         match &self.engine {
             Engine::Exact(reader) => Ok(exact(reader, case)).into(),
             Engine::Swebench => official(case).into(),
+            Engine::Published => Err(Fault::NotPublished).into(),
             Engine::Python(python) => python.ask(case),
             Engine::Recorded(recording) => recording.answer(case).into(),
         }
@@ -97,6 +107,8 @@ pub(crate) fn is_recording(path: &Path) -> bool {
 }
 
 /// The true statuses, under the names that the task's official parser would give, so that the two can be compared.
+///
+/// A task that has none has its own parser, whose spelling only its lists show.
 fn exact(reader: &Reader, case: Case<'_>) -> Answer {
     let Ok(log) = Log::decode(case.bytes) else {
         return Answer { resolved: case.task.map(|_| false), ..Answer::default() };
@@ -105,7 +117,13 @@ fn exact(reader: &Reader, case: Case<'_>) -> Answer {
     let lines: Vec<_> = log.text().split('\n').collect();
     let line = |test: &Test<'_>| lines.get((test.first_line as usize).wrapping_sub(1)).copied().unwrap_or_default();
     let names: Vec<_> = match case.official() {
-        None => reading.tests.iter().map(|test| test.id.to_owned()).collect(),
+        None => {
+            let (matcher, mut listed) = (Matcher::new(&reading), HashMap::new());
+            for Listed { name, .. } in case.task.map_or(&[][..], Task::names) {
+                listed.extend(matcher.tests_named(name).into_iter().map(|test| (test.id, name.as_str())));
+            }
+            reading.tests.iter().map(|test| listed.get(test.id).copied().unwrap_or(test.id).to_owned()).collect()
+        }
         Some(parser) if parser.is_python() => {
             reading.tests.iter().map(|test| swebench::spelling_in(parser, test, line(test))).collect()
         }

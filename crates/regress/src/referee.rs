@@ -134,6 +134,12 @@ impl<'r, 'a> Referee<'r, 'a> {
             // A list that holds such a name needs it, true or not.
             None if test_group.is_some() => (Nature::NoTest, Ordering::Equal),
             None => (Nature::NoTest, new.is_none().cmp(&old.is_none())),
+            // The name now passes, and hides the failure of one of its tests.
+            Some(truth)
+                if test_group.is_some() && nearness(new, truth) == 0 && nearness(old, truth) > 0 && !respelled =>
+            {
+                (Nature::Test, Ordering::Less)
+            }
             Some(_) if is_ambiguous(&tests) => {
                 (if respelled { Nature::Respelled } else { Nature::Test }, Ordering::Equal)
             }

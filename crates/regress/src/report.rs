@@ -37,6 +37,7 @@ pub struct ComparedLog {
     pub instance_id: Option<String>,
     /// The log's size in bytes.
     pub size: usize,
+    pub(crate) stdout_lines: Option<usize>,
 }
 
 /// How the parsers differ on one attempt.
@@ -166,7 +167,9 @@ impl ParserComparison {
 
     /// Whether some log went unchecked that should have been checked.
     pub fn is_partial(&self) -> bool {
-        let is_gap = |incident: &Incident| !matches!(incident.fault, Fault::Printed(_) | Fault::NoParser);
+        let is_gap = |incident: &Incident| {
+            !matches!(incident.fault, Fault::Printed(_) | Fault::NoParser | Fault::NotInFolder | Fault::NotPublished)
+        };
         self.absent > 0 || self.incidents.iter().any(is_gap)
     }
 

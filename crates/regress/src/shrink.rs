@@ -121,11 +121,12 @@ impl Trial<'_> {
                     let log = join(kept);
                     evidence.is_none_or(|line| line >= lines.len() || kept.binary_search(&line).is_ok())
                         && self.truth(&log, &change.name) == truth
-                        && self.shows(change, &log)
+                        && self.shows(change, self.case_of(kept, &log))
                 })
             }
             Symptom::Raises(side, class) => minimise(lines.len(), &self.left, |kept| {
-                let answer = self.ask(if side == Side::Old { self.old } else { self.new }, &join(kept));
+                let answer =
+                    self.ask(if side == Side::Old { self.old } else { self.new }, self.case_of(kept, &join(kept)));
                 matches!(answer, Some(Err(Fault::Raised { exception, .. })) if exception == class)
             }),
         };
@@ -133,7 +134,7 @@ impl Trial<'_> {
         let mut facts = json!({"instance_id": self.case.instance_id, "log_parser": self.case.log_parser()});
         facts["lines"] = kept.iter().map(|index| index + 1).collect();
         for (side, parser) in [("old", self.old), ("new", self.new)] {
-            facts[side] = match self.ask(parser, &log) {
+            facts[side] = match self.ask(parser, self.case_of(&kept, &log)) {
                 Some(Ok(answer)) => json!(answer.statuses),
                 Some(Err(fault)) => json!(fault.to_string()),
                 None => Value::Null,
@@ -155,9 +156,15 @@ impl Trial<'_> {
         (log, facts)
     }
 
-    /// `None` from a snapshot, which knows only whole logs.
-    fn ask(&self, parser: &Parser, bytes: &[u8]) -> Option<Result<Answer, Fault>> {
-        let answer = parser.recording().is_none().then(|| parser.ask(Case { bytes, ..self.case }).answer);
+    /// The case of the log that these of its lines make.
+    fn case_of<'c>(&'c self, kept: &[usize], bytes: &'c [u8]) -> Case<'c> {
+        let stdout_lines = self.case.stdout_lines.map(|all| kept.partition_point(|&line| line < all));
+        Case { bytes, stdout_lines, ..self.case }
+    }
+
+    /// `None` from a snapshot and from `published`, which know only whole logs.
+    fn ask(&self, parser: &Parser, case: Case<'_>) -> Option<Result<Answer, Fault>> {
+        let answer = (parser.recording().is_none() && !parser.is_published()).then(|| parser.ask(case).answer);
         if matches!(answer, Some(Err(Fault::Hung | Fault::Died(_)))) {
             // Each such trial costs a timeout or a new process.
             self.left.set(self.left.get() / 4);
@@ -165,11 +172,11 @@ impl Trial<'_> {
         answer
     }
 
-    fn shows(&self, change: &Change, log: &[u8]) -> bool {
+    fn shows(&self, change: &Change, case: Case<'_>) -> bool {
         let sides = [(self.old, &*change.name, &change.kind.old), (self.new, change.new_name(), &change.kind.new)];
         sides.into_iter().all(|(parser, name, status)| {
             let gives = |answer: Answer| answer.status(name) == status.as_deref();
-            self.ask(parser, log).is_none_or(|answer| answer.is_ok_and(gives))
+            self.ask(parser, case).is_none_or(|answer| answer.is_ok_and(gives))
         })
     }
 

@@ -9,8 +9,8 @@ use testsift_grade::agent::Saw;
 use testsift_grade::earned::{self, Concern, Evidence};
 use testsift_grade::swebench::{Parser, parser_for};
 use testsift_grade::{
-    Case, Circumstances, Conflict, EMPTY_PATCH, Examination, Output, Patch, Required, Rules, Task, TaskTexts, Verdict,
-    examine,
+    Case, Circumstances, Conflict, EMPTY_PATCH, Examination, Output, Patch, Reach, Required, Rules, Task, TaskTexts,
+    Verdict, examine,
 };
 use testsift_parse::{Log, Package, Reader, Reading, decode_text, packages, seed};
 use testsift_source::{Attempt, Lists, Parts, Phase, Published, TestOutput};
@@ -52,6 +52,7 @@ pub(crate) struct Derived<'a> {
     pub(crate) examination: Examination<'a>,
     pub(crate) packages: Vec<Package<'a>>,
     pub(crate) seed: Option<String>,
+    pub(crate) reach: Reach,
     pub(crate) doubts_coverage: bool,
     pub(crate) concerns: Vec<Concern<'a>>,
     pub(crate) agent: &'a AgentWork,
@@ -157,11 +158,22 @@ impl Derivation {
 
     /// Reads and grades an attempt, and lends the result to `keep`.
     pub(crate) fn derive<T>(&self, input: &Input, keep: impl FnOnce(&Derived<'_>) -> Result<T>) -> Result<T> {
+        let task = input.attempt.labels.instance_id.as_deref().map(|id| self.tasks.get(id)).transpose()?;
+        self.derive_against(input, task.flatten(), keep)
+    }
+
+    /// The same, with the lists of `task` in place of the store's.
+    pub(crate) fn derive_against<T>(
+        &self,
+        input: &Input,
+        task: Option<Arc<Task>>,
+        keep: impl FnOnce(&Derived<'_>) -> Result<T>,
+    ) -> Result<T> {
         let (attempt, labels) = (&input.attempt, &input.attempt.labels);
         let instance_id = labels.instance_id.as_deref();
         let entry = instance_id.and_then(|id| self.tasks.entry(id));
         // A task whose lists are yet to be derived grades nothing: a baseline would resolve it.
-        let task = instance_id.map(|id| self.tasks.get(id)).transpose()?.flatten().filter(|task| task.has_lists());
+        let task = task.filter(|task| task.has_lists());
 
         let patch = patch_text(attempt);
         let patch = patch.as_deref().map(Patch::parse);
@@ -224,6 +236,7 @@ impl Derivation {
             patch_digest,
             patch_kind,
             seed: log.as_ref().and_then(|log| seed(log, &reading)),
+            reach: log.as_ref().map(|log| Reach::of(log, &reading)).unwrap_or_default(),
             reading,
             graded,
             examination,

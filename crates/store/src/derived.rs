@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use testsift_grade::agent::Saw;
-use testsift_grade::{Examined, Rules, id_pattern};
+use testsift_grade::{Examined, Rules, doctest_patterns, id_pattern};
 
 use self::agent::AgentTables;
 pub(crate) use self::agent::{AgentResultsTable, CommandsTable, ConditionsTable};
@@ -113,12 +113,15 @@ impl LayerWriter {
         if derived.patch_kind.doubts(derived.phase, &input.attempt, resolved) || derived.doubts_coverage {
             self.doubted_runs.insert(Arc::clone(&input.attempt.labels.run));
         }
+        let mut doctests = doctest_patterns(reading);
         for tests in reading.tests.chunks(ROWS_AT_ONCE) {
             let mut rows = Vec::with_capacity(tests.len());
             for test in tests {
-                let pattern = id_pattern(test.id);
+                let doctest = doctests.remove(test.id);
+                let is_doctest = doctest.is_some();
+                let pattern = doctest.or_else(|| id_pattern(test.id));
                 rows.push((slot, test, pattern.is_some()));
-                pattern.map_or(Ok(()), |pattern| self.id_patterns.push((slot, test, &pattern)))?;
+                pattern.map_or(Ok(()), |pattern| self.id_patterns.push((slot, test, &pattern, is_doctest)))?;
             }
             self.results.extend(&rows)?;
         }

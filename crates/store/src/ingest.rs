@@ -33,6 +33,14 @@ fn first_of(paths: &BTreeSet<String>) -> Option<String> {
     Some(format!("`{}`{others}", paths.first()?))
 }
 
+/// Opens whatever `ingest --dataset` takes.
+pub fn open_dataset(source: &str, split: Option<&str>) -> Result<DatasetFiles, StoreError> {
+    Ok(match is_url(source) {
+        true => DatasetFiles::from_bytes(source, read_file(Path::new(source))?).choose(split)?,
+        false => DatasetFiles::open(source, split)?,
+    })
+}
+
 impl Ingest {
     /// Ingests into the store at `location`, a folder or an `s3://` URL, and makes the store if there is none.
     pub fn run(&self, location: &str, progress: &Progress) -> Result<Ingested> {
@@ -70,7 +78,11 @@ impl Ingest {
 
         let (draft, finds) = rayon::join(
             || {
-                change.datasets = self.datasets.par_iter().map(|source| self.open(source)).collect::<Result<_>>()?;
+                change.datasets = self
+                    .datasets
+                    .par_iter()
+                    .map(|source| open_dataset(source, self.split.as_deref()))
+                    .collect::<Result<_>>()?;
                 before.catalog.draft(existing.as_ref().map(|store| &store.objects), &change)
             },
             || self.find(existing.as_ref(), &before, &settled, predictions, &budget),
@@ -172,13 +184,6 @@ impl Ingest {
             change.grammars.insert(setting.grammar()?.name().to_owned(), setting);
         }
         Ok(change)
-    }
-
-    fn open(&self, source: &str) -> Result<DatasetFiles> {
-        Ok(match is_url(source) {
-            true => DatasetFiles::from_bytes(source, read_file(Path::new(source))?).choose(self.split.as_deref())?,
-            false => DatasetFiles::open(source, self.split.as_deref())?,
-        })
     }
 
     /// The attempts at the paths, under the user's labels.

@@ -8,7 +8,8 @@
 //! A [`Snapshot`] is the store at one commit: it names the [`Stored`] files for a query engine to scan, and gives
 //! back logs and tasks. No file is ever changed, so `regrade` adds a layer of derived rows, and `compact` writes a
 //! segment that takes others' place. `settle` counts what depends on a whole run. `sweep` deletes what is long dead,
-//! and `repair` mends what is damaged. `outputs` keeps commands from writing over a store or its sources.
+//! and `repair` mends what is damaged. `outputs` keeps commands from writing over a store or its sources. A
+//! [`Trial`] grades an attempt by other lists than the store's.
 
 mod agent_work;
 mod catalog;
@@ -47,16 +48,18 @@ mod store;
 mod sweep;
 mod table;
 mod table_reader;
+mod trial;
 mod workers;
 
 pub use catalog::{DatasetInfo, TaskReader, Tasks};
 pub use error::StoreError;
-pub use ingest::{Ingest, Ingested, Progress, Shard};
+pub use ingest::{Ingest, Ingested, Progress, Shard, open_dataset};
 pub use runs::RunPattern;
 pub use schema::Stored;
 pub use snapshot::{Snapshot, StoredLog};
 pub use store::Store;
 pub use testsift_source::{
-    Columns, DatasetError, DatasetFiles, Delimited, MAX_LOG_SIZE, Parts, Phase, ReadError, TaskRow, Template,
-    Unreadable, decode_table, is_json, read_log,
+    Attempt, Columns, DatasetError, DatasetFiles, Delimited, Lists, MAX_LOG_SIZE, Parts, Phase, ReadError, TaskRow,
+    Template, Unreadable, decode_table, is_json, read_log,
 };
+pub use trial::Trial;

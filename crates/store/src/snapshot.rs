@@ -7,7 +7,7 @@ use object_store::{ObjectMeta, ObjectStore};
 use rayon::prelude::*;
 use serde_json::{Map, Value};
 use testsift_parse::Reader;
-use testsift_source::{Budget, MAX_LOG_SIZE, Parts, TaskRow};
+use testsift_source::{Attempt, Budget, MAX_LOG_SIZE, Parts, TaskRow};
 
 use crate::error::{Result, StoreError};
 use crate::id::AttemptId;
@@ -51,6 +51,10 @@ pub struct StoredLog<'a> {
     pub has_test_output: bool,
     /// The file, decompressed.
     pub bytes: &'a [u8],
+    /// The line on which standard error starts, from 1, where the harness kept it in a file of its own.
+    pub stderr_line: Option<u32>,
+    /// Its attempt, with what the harness recorded.
+    pub attempt: &'a Attempt,
 }
 
 impl Snapshot {
@@ -232,14 +236,19 @@ impl Snapshot {
                 // A log that holds several runs of the tests comes once.
                 let log = input.repeat.is_none_or(|run| run == 0).then(|| attempt.parts.test_output(&reader));
                 let Some(log) = log.flatten() else { return Ok(()) };
+                let files = log.files(&attempt.path);
+                let is_stderr =
+                    |path: &str| path.rsplit(['/', '\\']).next().is_some_and(|name| name.contains("stderr"));
                 failure = visit(StoredLog {
                     attempt_id: &input.id.to_string(),
-                    path: log.files(&attempt.path).first().map_or(&attempt.path, |(_, path)| path),
+                    path: files.first().map_or(&attempt.path, |(_, path)| path),
                     run: &labels.run,
                     model: labels.model.as_deref(),
                     instance_id: labels.instance_id.as_deref(),
                     has_test_output: attempt.has_test_output,
                     bytes: &log.bytes,
+                    stderr_line: files.iter().find(|(_, path)| is_stderr(path)).map(|(line, _)| *line),
+                    attempt,
                 })
                 .err();
                 if failure.is_some() { Err(StoreError::Cancelled) } else { Ok(()) }

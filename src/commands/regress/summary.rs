@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use indexmap::IndexMap;
 use serde_json::json;
-use testsift_regress::{ComparedLog, Fault, Incident, Parser, ParserComparison, Ruling};
+use testsift_regress::{ComparedLog, Fault, Incident, Parser, ParserComparison, Ruling, Side};
 
 use crate::output::{Format, count, fitted, fitted_end, heading, place, print_rows, printable, say, thousands, warn};
 
@@ -88,9 +88,9 @@ pub(super) fn print_markdown(report: &ParserComparison, old: &Parser, new: &Pars
 
 /// For formats that hold only names. Each crash is given; of the rest, the first of each sort.
 pub(super) fn warn_of_incidents(report: &ParserComparison) {
+    crashes(report).for_each(warn);
     for like in like_incidents(report) {
-        let is_crash = matches!(like[0].fault, Fault::Raised { .. } | Fault::Died(_) | Fault::Hung);
-        let (shown, rest) = like.split_at(if is_crash { like.len() } else { 1 });
+        let (shown, rest) = like.split_at(if like[0].fault.is_crash() { like.len() } else { 1 });
         let more = if rest.is_empty() { String::new() } else { format!(" and {} more", thousands(rest.len())) };
         for Incident { attempt, side, fault, .. } in shown {
             warn(printable(&format!("on `{}`{more}, the {side} parser {fault}", attempt.path)));
@@ -103,8 +103,26 @@ fn rest(items: &[Item<'_>]) -> Option<String> {
     Some(format!("And {} more; `--format jsonl` gives all.", thousands(rest)))
 }
 
+/// A sentence for each parser that crashed, the new one first.
+pub(super) fn crashes(report: &ParserComparison) -> impl Iterator<Item = String> {
+    [Side::New, Side::Old].into_iter().filter_map(|side| {
+        let logs =
+            report.incidents.iter().filter(|incident| incident.side == side && incident.fault.is_crash()).count();
+        let share = match logs {
+            0 => return None,
+            all if all == report.logs => format!("every log ({})", thousands(all)),
+            some => format!("{} of {}", thousands(some), count(report.logs, "log")),
+        };
+        Some(format!("The {side} parser crashed on {share}."))
+    })
+}
+
 fn totals(report: &ParserComparison) -> String {
-    let mut text = if report.differences.is_empty() {
+    let mut text: String = crashes(report).map(|sentence| sentence + "\n").collect();
+    if report.compared == 0 {
+        return text + "No log could be compared.";
+    }
+    text += &if report.differences.is_empty() {
         format!("No name or verdict changed in {}.", count(report.compared, "log"))
     } else {
         let flips = report.differences.iter().filter(|difference| difference.flip.is_some()).count();

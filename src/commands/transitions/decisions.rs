@@ -17,6 +17,7 @@ pub(super) fn write(derived: &DerivedLists, path: &Destination) -> Result<()> {
     warn_left_out(&derived.unpaired, "without a completed attempt on each side");
     warn_left_out(&derived.no_parser, "whose official parser testsift does not reproduce (--names id writes them)");
     warn_left_out(&derived.no_fail_to_pass, "with no FAIL_TO_PASS test");
+    warn_left_out(&derived.misgraded, "whose own logs the new lists would grade wrongly");
     if derived.unspelled > 0 {
         let tests = count(derived.unspelled, "test");
         warn(format!("left out {tests} that the official parser misses or takes for a failing one"));

@@ -1,7 +1,7 @@
 //! The kinds of finding, ranked by the harm that they do.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The values of `findings.kind` and what they mean, the most harmful first, under a heading for each [`Harm`].
 pub const SECTIONS: &[(&str, &[(&str, &str)])] = &[
@@ -26,6 +26,8 @@ pub const SECTIONS: &[(&str, &[(&str, &str)])] = &[
             ("breaks_unlisted", "A resolved attempt fails a test in neither list, which passes under gold"),
             ("needs_unstated_name", "The tests need a name that gold introduces and the statement never gives"),
             ("statement_gives_fix", "The problem statement holds most of gold's new code"),
+            ("never_fails", "A FAIL_TO_PASS test passes with an empty patch, or under many that all fail the task"),
+            ("environment_dependent", "A test fails with the same error at three or more tasks"),
             ("patches_fail_alike", "Every patch fails the same tests, so the task may be unfair"),
             ("no_pass_to_pass", "The task has no PASS_TO_PASS name, so a patch may break anything"),
             ("outsize_fail_to_pass", "FAIL_TO_PASS is far longer than usual, as when a file did not load"),
@@ -48,7 +50,22 @@ pub const SECTIONS: &[(&str, &[(&str, &str)])] = &[
 ];
 
 /// What a finding does to verdicts.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Deserialize,
+    Serialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Harm {
@@ -62,10 +79,13 @@ pub enum Harm {
 }
 
 impl Harm {
-    /// The harm of a value of `findings.kind`.
-    pub fn of(kind: &str) -> Self {
-        let mut sections = [Self::High, Self::Medium, Self::Low].into_iter().zip(SECTIONS);
-        sections.find(|(_, (_, kinds))| kinds.iter().any(|known| known.0 == kind)).map_or(Self::Low, |(harm, _)| harm)
+    /// From the greatest, as in [`SECTIONS`].
+    pub const ALL: [Self; 3] = [Self::High, Self::Medium, Self::Low];
+
+    /// The harm of a value of `findings.kind`. A `caveat` takes it down a step.
+    pub fn of(kind: &str, has_caveat: bool) -> Self {
+        let section = SECTIONS.iter().position(|(_, kinds)| kinds.iter().any(|known| known.0 == kind));
+        section.and_then(|section| Self::ALL.get(section + usize::from(has_caveat))).copied().unwrap_or_default()
     }
 }
 

@@ -72,13 +72,18 @@ enum Mend<'a> {
     Rename(&'static str, Vec<&'a str>),
 }
 
-/// The store's datasets without junk, volatile and flaky names.
+/// The store's datasets, or those that are named, without junk, volatile and flaky names.
 ///
 /// Where a task gets true ids, its cut and docstring names become those. Where it gets its official parser's spelling,
 /// they stay, and a name that this parser does not know becomes the one that it does.
-pub fn mended_tasks(session: &Session, spelling: Spelling) -> Result<MendedTasks> {
-    let (rows, snapshot) = (dataset_rows(session)?, session.snapshot());
-    let names = |sql| NamesByInstance::of(session, sql);
+pub fn mended_tasks(session: &Session, spelling: Spelling, datasets: &[String]) -> Result<MendedTasks> {
+    let (mut rows, snapshot) = (dataset_rows(session)?, session.snapshot());
+    let names = |sql: &str| NamesByInstance::of(session, sql);
+    if !datasets.is_empty() {
+        let is_chosen = super::is_in(session, datasets)?;
+        let chosen = names(&format!("SELECT instance_id, '' AS name FROM stored.tasks WHERE {is_chosen}"))?;
+        rows.retain(|row| row.get("instance_id").and_then(|id| chosen.any_of(id.as_str()?)).is_some());
+    }
     let faults =
         Faults { flaky_names: names(NAMES_AT_FAULT)?, flaky_tests: names(FLAKY_TESTS)?, volatile: names(VOLATILE)? };
     let (gold_logs, reader, mut mended) = (names(GOLD_LOGS)?, snapshot.reader()?, MendedTasks::default());

@@ -10,7 +10,7 @@ use testsift_query::Session;
 pub use self::kinds::{Harm, SECTIONS, kinds};
 pub use self::mend::{ListChange, MendedTasks, mended_tasks};
 use crate::Result;
-use crate::error::refuse;
+use crate::error::{offer, refuse};
 use crate::runs::{Selection, literal};
 
 const PHASES: &str = "
@@ -19,9 +19,9 @@ const PHASES: &str = "
         count(*) FILTER (WHERE phase = 'baseline') AS baseline,
         count(*) FILTER (WHERE patch_digest IS NULL) AS unknown_patch,
         count(*) AS attempts
-    FROM attempts";
+    FROM attempts WHERE ";
 
-/// A row of `findings`, and the harm of its kind.
+/// A row of `findings`, and its harm.
 #[derive(Debug, Deserialize, Serialize, JsonSchema)]
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct Finding {
@@ -39,9 +39,31 @@ pub struct Finding {
     pub evidence: Option<String>,
     pub patch_line: Option<u32>,
     pub step: Option<u32>,
+    pub caveat: Option<String>,
 }
 
-/// The findings of one kind.
+impl Finding {
+    /// Fills in `harm`, which is no column of the table.
+    pub(crate) fn with_harm(self) -> Self {
+        Self { harm: Harm::of(&self.kind, self.caveat.is_some()), ..self }
+    }
+}
+
+/// Which findings to give. The default is all.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct AuditOptions {
+    /// The attempts that they are on.
+    pub selection: Selection,
+    /// Any of these kinds.
+    pub kinds: Vec<String>,
+    /// Any of these datasets has their task.
+    pub datasets: Vec<String>,
+    /// The least harm that they do.
+    pub harm: Harm,
+}
+
+/// The findings of one kind and harm.
 #[derive(Debug)]
 pub struct KindSummary {
     /// The first of them.
@@ -67,23 +89,45 @@ pub enum Unchecked {
     Patches(u64),
 }
 
-/// The findings on the selected attempts, of any of `wanted` or of every kind, the most harmful kind first.
-pub fn findings(
-    session: &Session,
-    selection: &Selection,
-    wanted: &[String],
-) -> Result<impl Iterator<Item = Result<Finding>> + use<>> {
-    let mut chosen = selection.condition(session)?;
+/// The chosen findings, the most harmful first.
+pub fn findings(session: &Session, options: &AuditOptions) -> Result<impl Iterator<Item = Result<Finding>> + use<>> {
+    let (wanted, least) = (&options.kinds, options.harm);
+    let mut chosen = format!("{} AND {}", options.selection.condition(session)?, is_in(session, &options.datasets)?);
     if let Some(typed) = wanted.iter().find(|typed| kinds().all(|(kind, _)| kind != *typed)) {
         refuse!("there is no kind `{typed}`; there are {}", kinds().map(|kind| kind.0).collect::<Vec<_>>().join(", "));
     }
     if !wanted.is_empty() {
         chosen += &format!(" AND kind IN ({})", wanted.iter().map(|kind| literal(kind)).collect::<Vec<_>>().join(", "));
     }
-    let ranks: String = kinds().zip(0..).map(|((kind, _), rank)| format!("WHEN '{kind}' THEN {rank} ")).collect();
-    let sql = format!("SELECT * FROM findings WHERE {chosen} ORDER BY CASE kind {ranks} END, instance_id, name, path");
-    let with_harm = |finding: Finding| Finding { harm: Harm::of(&finding.kind), ..finding };
-    Ok(session.sql(&sql)?.rows().map(move |finding| Ok(with_harm(finding?))))
+    let rank = |has_caveat: bool| -> String {
+        let place = |kind, place| Harm::of(kind, has_caveat) as usize * kinds().count() + place;
+        kinds().enumerate().map(|(at, (kind, _))| format!("WHEN '{kind}' THEN {} ", place(kind, at))).collect()
+    };
+    let rank =
+        format!("CASE WHEN caveat IS NULL THEN CASE kind {} END ELSE CASE kind {} END END", rank(false), rank(true));
+    let sql = format!("SELECT * FROM findings WHERE {chosen} ORDER BY {rank}, instance_id, name, path");
+    let findings = session.sql(&sql)?.rows::<Finding>().map(|finding| Ok(finding?.with_harm()));
+    Ok(findings.filter(move |finding: &Result<Finding>| !matches!(finding, Ok(finding) if finding.harm > least)))
+}
+
+/// The condition that a row's task is in one of these datasets, or in any if none is named.
+fn is_in(session: &Session, datasets: &[String]) -> Result<String> {
+    if datasets.is_empty() {
+        return Ok("true".to_owned());
+    }
+    let known: Vec<_> = session.snapshot().datasets().iter().map(|dataset| dataset.name.clone()).collect();
+    let mut names = Vec::new();
+    for typed in datasets {
+        // `verified` is enough for `SWE-bench_Verified`, as it is for an ingest.
+        let fitting: Vec<_> = known.iter().filter(|name| name.to_lowercase().contains(&typed.to_lowercase())).collect();
+        match (known.contains(typed), fitting.as_slice()) {
+            (true, _) => names.push(literal(typed)),
+            (false, [name]) => names.push(literal(name)),
+            _ if known.is_empty() => refuse!("the store has no dataset; add one with `testsift ingest --dataset FILE`"),
+            _ => refuse!("`{typed}` does not name one of the store's datasets; choose from:{}", offer(&known)),
+        }
+    }
+    Ok(format!("instance_id IN (SELECT instance_id FROM dataset_tasks WHERE dataset IN ({}))", names.join(", ")))
 }
 
 /// Counts what [`findings`] gives, kind by kind.
@@ -92,7 +136,8 @@ pub fn summarise(findings: impl Iterator<Item = Result<Finding>>) -> Result<Vec<
     for finding in findings {
         let finding = finding?;
         let is_new_instance = std::mem::replace(&mut instance, finding.instance_id.clone()) != instance;
-        match summaries.last_mut().filter(|last| last.example.kind == finding.kind) {
+        match summaries.last_mut().filter(|last| last.example.kind == finding.kind && last.example.harm == finding.harm)
+        {
             Some(last) => {
                 last.findings += 1;
                 last.instances += usize::from(is_new_instance);
@@ -103,8 +148,8 @@ pub fn summarise(findings: impl Iterator<Item = Result<Finding>>) -> Result<Vec<
     Ok(summaries)
 }
 
-/// What the store lacks for a whole audit.
-pub fn unchecked(session: &Session) -> Result<Vec<Unchecked>> {
+/// What the store lacks for a whole audit of these datasets, or of all if none is named.
+pub fn unchecked(session: &Session, datasets: &[String]) -> Result<Vec<Unchecked>> {
     #[derive(Default, Deserialize)]
     struct Phases {
         gold: u64,
@@ -112,7 +157,8 @@ pub fn unchecked(session: &Session) -> Result<Vec<Unchecked>> {
         unknown_patch: u64,
         attempts: u64,
     }
-    let Phases { gold, baseline, unknown_patch, attempts } = session.rows(PHASES, &[])?.pop().unwrap_or_default();
+    let phases = format!("{PHASES}{}", is_in(session, datasets)?);
+    let Phases { gold, baseline, unknown_patch, attempts } = session.rows(&phases, &[])?.pop().unwrap_or_default();
     let lacks = [
         (session.snapshot().datasets().is_empty(), Unchecked::Names),
         (attempts == 0, Unchecked::Logs),

@@ -34,6 +34,8 @@ pub struct FindingKind {
     pub kind: String,
     /// How many there are.
     pub findings: usize,
+    /// How many of them have a caveat.
+    caveats: usize,
     /// How many instances they are at.
     pub instances: usize,
     /// How many attempts the filter `finding` lists for the kind, among the chosen runs and instance.
@@ -49,9 +51,9 @@ impl FindingKind {
         audit::kinds().find(|(kind, _)| *kind == self.kind).map_or("", |(_, meaning)| meaning)
     }
 
-    /// What it does to verdicts.
+    /// What the worst of them does to verdicts.
     pub fn harm(&self) -> Harm {
-        Harm::of(&self.kind)
+        Harm::of(&self.kind, self.caveats == self.findings)
     }
 }
 
@@ -89,9 +91,9 @@ impl ChosenFindings<'_> {
     pub fn kinds(&self, examples: usize) -> Result<Vec<FindingKind>> {
         let Self { attempts, condition } = self;
         let counts = format!(
-            "SELECT kind, findings, instances, coalesce(attempts, 0) AS attempts
+            "SELECT kind, findings, caveats, instances, coalesce(attempts, 0) AS attempts
             FROM (
-                SELECT kind, count(*) AS findings, count(DISTINCT instance_id) AS instances
+                SELECT kind, count(*) AS findings, count(caveat) AS caveats, count(DISTINCT instance_id) AS instances
                 FROM findings WHERE {condition} GROUP BY kind
             )
             LEFT JOIN (
@@ -112,7 +114,7 @@ impl ChosenFindings<'_> {
                 kind.examples.push(finding);
             }
         }
-        kinds.sort_by_key(|own| audit::kinds().take_while(|(kind, _)| *kind != own.kind).count());
+        kinds.sort_by_key(|own| (own.harm(), audit::kinds().take_while(|(kind, _)| *kind != own.kind).count()));
         Ok(kinds)
     }
 
@@ -123,6 +125,6 @@ impl ChosenFindings<'_> {
 
     fn read(&self, sql: &str) -> Result<Vec<Finding>> {
         let findings = self.attempts.index.session.rows::<Finding>(sql, &[])?.into_iter();
-        Ok(findings.map(|finding| Finding { harm: Harm::of(&finding.kind), ..finding }).collect())
+        Ok(findings.map(Finding::with_harm).collect())
     }
 }

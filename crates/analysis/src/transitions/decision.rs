@@ -46,9 +46,9 @@ impl Assurance {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
-    /// Kept: a test fails before the patch and passes after it.
+    /// Kept: a test fails before the patch and passes after it, and its own logs are graded rightly by its lists.
     Sound,
-    /// Kept, though an import stopped the baseline, so that not every test was tried before the patch.
+    /// Kept, though an import stopped the baseline, or is all that fails its FAIL_TO_PASS tests.
     BaselineDidNotLoad,
     /// A dataset has it, and no log is of it.
     NoLogs,
@@ -62,6 +62,12 @@ pub enum Reason {
     NoParser,
     /// Its official parser does not see the tests that the patch fixes.
     ParserMisreads,
+    /// Kept, though the baseline crashed or stopped at a failure, so that not every test was tried before the patch.
+    BaselineStopped,
+    /// One of its own logs from after the patch is not resolved by the new lists.
+    GoldNotResolved,
+    /// One of its own logs from before the patch is.
+    BaselineResolved,
 }
 
 /// What became of a task.
@@ -89,6 +95,8 @@ pub struct Decision {
     pub more_runs_after: Option<u64>,
     /// How many of its tests the official spelling left out, merged with another, or moved to PASS_TO_PASS.
     pub names_lost: usize,
+    /// How many of its FAIL_TO_PASS names fail before the patch only because their file does not load.
+    pub not_loaded: usize,
 }
 
 #[cfg(test)]

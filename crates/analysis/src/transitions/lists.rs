@@ -8,7 +8,8 @@ use serde_json::Value;
 use testsift_grade::swebench::Parser;
 
 use super::decision::{Assurance, Decision, Reason};
-use super::{Side, Sides, TestTransition, Transitions, spelling};
+use super::names::Lists;
+use super::{Sides, TestTransition, Transitions, proof, spelling};
 use crate::error::refuse;
 use crate::{DatasetRow, Result};
 
@@ -16,23 +17,19 @@ use crate::{DatasetRow, Result};
 const DERIVED: &str =
     "SELECT * FROM tests WHERE basis = 'baseline' AND transition <> 'SKIPPED' ORDER BY instance_id, test_id";
 
-/// The names of one task, and how many tests were left out of them for each reason.
-#[derive(Debug, Default)]
-pub(super) struct Lists {
-    pub(super) fail_to_pass: Vec<String>,
-    pub(super) pass_to_pass: Vec<String>,
-    /// Tests that fail or are unstable after the patch, which no listed name may stand for.
-    pub(super) unfit: Vec<String>,
-    unstable: usize,
-    volatile: usize,
-    broken: usize,
-    pub(super) unspelled: usize,
-    /// Tests whose official name is that of another listed test.
-    pub(super) merged: usize,
-    /// Fixed tests whose official name passes before the patch too, and so moved to PASS_TO_PASS.
-    pub(super) demoted: usize,
-    /// How many of `pass_to_pass` the baseline stopped before.
-    untried: usize,
+/// The column of an emitted task that has the FAIL_TO_PASS names whose file did not load before the patch.
+const NOT_LOADED: &str = "not_loaded_before";
+
+/// A task on its way to a decision.
+pub(super) struct Draft<'s> {
+    pub(super) instance_id: String,
+    pub(super) row: DatasetRow,
+    pub(super) sides: &'s Sides,
+    pub(super) lists: Lists,
+    /// Whether its names are spelled as an official parser does.
+    pub(super) is_official: bool,
+    /// Why it must go, once that is known.
+    pub(super) dropped: Option<(Reason, String)>,
 }
 
 /// How derived lists write a test's name.
@@ -70,12 +67,14 @@ pub struct DerivedLists {
     pub unstable: usize,
     /// How many have an id that changes from run to run.
     pub volatile: usize,
+    /// The instances whose own logs are graded wrongly by the lists that come from them.
+    pub misgraded: Vec<String>,
 }
 
 impl Transitions<'_> {
     /// The FAIL_TO_PASS and PASS_TO_PASS lists of each instance that has a usable attempt on both sides.
     pub fn derive_lists(&self, spelling: Spelling, assurance: Assurance) -> Result<DerivedLists> {
-        let (needed_before, needed_after) = assurance.runs()?;
+        let needed = assurance.runs()?;
         self.refuse_if_none_is_paired()?;
         let snapshot = self.session.snapshot();
         let id = |row: &DatasetRow| row.get("instance_id").and_then(Value::as_str).map(str::to_owned);
@@ -84,49 +83,42 @@ impl Transitions<'_> {
         rows.retain(|id, _| self.only.as_ref().is_none_or(|only| only == id));
         self.instances.keys().for_each(|id| _ = rows.entry(id.clone()).or_default());
 
-        let (mut by_instance, mut derived, no_sides) = (self.lists()?, DerivedLists::default(), Sides::default());
-        for (instance_id, mut task) in rows {
+        let (mut by_instance, no_sides, mut drafts) = (self.lists()?, Sides::default(), Vec::new());
+        for (instance_id, mut row) in rows {
             let sides = self.instances.get(&instance_id).unwrap_or(&no_sides);
             let mut lists = by_instance.remove(&instance_id).unwrap_or_default();
-            task.insert("instance_id".to_owned(), instance_id.as_str().into());
-            let own_parser = spelling::own_parser(&task);
+            row.insert("instance_id".to_owned(), instance_id.as_str().into());
             let is_official = match spelling {
-                Spelling::Auto => own_parser.is_some_and(|name| Parser::named(name).is_some()),
+                Spelling::Auto => spelling::own_parser(&row).is_some_and(|name| Parser::named(name).is_some()),
                 chosen => chosen == Spelling::Swebench,
             };
-            let unknown_parser = own_parser.filter(|_| spelling == Spelling::Auto && !is_official);
-            let fallback =
-                unknown_parser.map(|name| format!("it has true ids, since testsift does not reproduce {name}"));
             let dropped = match sides.lack().or_else(|| lists.lack()) {
-                None if is_official => spelling::respell(&mut lists, &mut task, snapshot, sides)?,
+                None if is_official => spelling::respell(&mut lists, &mut row, snapshot, sides)?,
                 dropped => dropped,
             };
-            let kept = dropped.is_none();
-            let (reason, why) = dropped.unwrap_or_else(|| lists.merit(&sides.before));
-            let [runs_before, runs_after] = [&sides.before, &sides.after].map(|side| side.used.len() as u64);
-            derived.count(&instance_id, reason, &lists);
-            let remarks = [why, lists.left_out()].into_iter().chain(lists.respelled()).chain(fallback.filter(|_| kept));
-            derived.decisions.push(Decision {
-                instance_id: instance_id.clone(),
-                kept,
-                reason,
-                why: remarks.filter(|remark| !remark.is_empty()).collect::<Vec<_>>().join("; "),
-                names_lost: lists.unspelled + lists.merged + lists.demoted,
-                fail_to_pass: if kept { lists.fail_to_pass.len() } else { 0 },
-                pass_to_pass: if kept { lists.pass_to_pass.len() } else { 0 },
-                runs_before,
-                runs_after,
-                more_runs_before: kept.then(|| needed_before.saturating_sub(runs_before)),
-                more_runs_after: kept.then(|| needed_after.saturating_sub(runs_after)),
-            });
-            if kept && !is_official && spelling::misses_an_id(&lists, &task, snapshot, sides)? {
-                derived.unofficial.push(instance_id.clone());
+            drafts.push(Draft { instance_id, row, sides, lists, is_official, dropped });
+        }
+        proof::grade_own_logs(&mut drafts, snapshot)?;
+
+        let mut derived = DerivedLists::default();
+        let has_marks = drafts.iter().any(|draft| draft.dropped.is_none() && !draft.lists.unloaded_names().is_empty());
+        for mut draft in drafts {
+            let decision = draft.decision(spelling, needed);
+            derived.count(&draft.instance_id, decision.reason, &draft.lists);
+            derived.decisions.push(decision);
+            if draft.dropped.is_some() {
+                continue;
             }
-            if kept {
-                task.insert("FAIL_TO_PASS".to_owned(), lists.fail_to_pass.into());
-                task.insert("PASS_TO_PASS".to_owned(), lists.pass_to_pass.into());
-                derived.tasks.push(task);
+            if !draft.is_official && spelling::misses_an_id(&draft.lists, &draft.row, snapshot, draft.sides)? {
+                derived.unofficial.push(draft.instance_id.clone());
             }
+            draft.row = draft.with_lists();
+            // In every row or in none, since some loaders take a file's columns from its first rows.
+            match has_marks {
+                true => draft.row.insert(NOT_LOADED.to_owned(), draft.lists.unloaded_names().into()),
+                false => draft.row.shift_remove(NOT_LOADED),
+            };
+            derived.tasks.push(draft.row);
         }
         Ok(derived)
     }
@@ -148,25 +140,44 @@ impl Transitions<'_> {
     fn lists(&self) -> Result<HashMap<String, Lists>> {
         let mut derived = HashMap::<String, Lists>::new();
         for test in self.query(DERIVED)?.rows() {
-            let TestTransition { instance_id, test_id, status_after, transition, volatile, .. } = test?;
-            let lists = derived.entry(instance_id).or_default();
-            match transition.as_str() {
-                _ if volatile => lists.volatile += 1,
-                "FAIL_TO_PASS" => lists.fail_to_pass.push(test_id),
-                "PASS_TO_PASS" => lists.pass_to_pass.push(test_id),
-                // A patch must pass it either way, and it is no proof of the fix.
-                "UNKNOWN" if matches!(status_after.as_deref(), Some("passed" | "xfailed" | "xpassed")) => {
-                    lists.untried += 1;
-                    lists.pass_to_pass.push(test_id);
-                }
-                other => {
-                    lists.unstable += usize::from(other == "UNSTABLE");
-                    lists.broken += usize::from(other == "PASS_TO_FAIL");
-                    lists.unfit.push(test_id);
-                }
-            }
+            let test: TestTransition = test?;
+            derived.entry(test.instance_id.clone()).or_default().add(test);
         }
         Ok(derived)
+    }
+}
+
+impl Draft<'_> {
+    /// Its row, with its lists as they now are.
+    pub(super) fn with_lists(&self) -> DatasetRow {
+        let mut row = self.row.clone();
+        row.insert("FAIL_TO_PASS".to_owned(), self.lists.fail_to_pass.clone().into());
+        row.insert("PASS_TO_PASS".to_owned(), self.lists.pass_to_pass.clone().into());
+        row
+    }
+
+    fn decision(&self, spelling: Spelling, (needed_before, needed_after): (u64, u64)) -> Decision {
+        let (Self { sides, lists, .. }, kept) = (self, self.dropped.is_none());
+        let (reason, why) = self.dropped.clone().unwrap_or_else(|| lists.merit(&sides.before));
+        let unknown_parser =
+            spelling::own_parser(&self.row).filter(|_| kept && spelling == Spelling::Auto && !self.is_official);
+        let fallback = unknown_parser.map(|name| format!("it has true ids, since testsift does not reproduce {name}"));
+        let remarks = [why, lists.left_out()].into_iter().chain(lists.moved()).chain(fallback);
+        let [runs_before, runs_after] = [&sides.before, &sides.after].map(|side| side.used.len() as u64);
+        Decision {
+            instance_id: self.instance_id.clone(),
+            kept,
+            reason,
+            why: remarks.filter(|remark| !remark.is_empty()).collect::<Vec<_>>().join("; "),
+            names_lost: lists.unspelled + lists.merged + lists.demoted,
+            fail_to_pass: if kept { lists.fail_to_pass.len() } else { 0 },
+            pass_to_pass: if kept { lists.pass_to_pass.len() } else { 0 },
+            runs_before,
+            runs_after,
+            more_runs_before: kept.then(|| needed_before.saturating_sub(runs_before)),
+            more_runs_after: kept.then(|| needed_after.saturating_sub(runs_after)),
+            not_loaded: if kept { lists.unloaded_names().len() } else { 0 },
+        }
     }
 }
 
@@ -179,7 +190,8 @@ impl DerivedLists {
             Reason::NoBaseline | Reason::NoGold => &mut self.unpaired,
             Reason::NoParser => &mut self.no_parser,
             Reason::NoFailToPass | Reason::ParserMisreads => &mut self.no_fail_to_pass,
-            Reason::Sound | Reason::BaselineDidNotLoad | Reason::NoLogs => return,
+            Reason::GoldNotResolved | Reason::BaselineResolved => &mut self.misgraded,
+            Reason::Sound | Reason::BaselineDidNotLoad | Reason::BaselineStopped | Reason::NoLogs => return,
         };
         instances.push(instance_id.to_owned());
     }
@@ -202,48 +214,5 @@ impl Sides {
             Some(log) => format!("no run from {when} the patch got to its end; see `{}`", log.path),
         };
         Some((reason, why))
-    }
-}
-
-impl Lists {
-    fn lack(&self) -> Option<(Reason, String)> {
-        self.fail_to_pass.is_empty().then(|| (Reason::NoFailToPass, "the patch fixes no test".to_owned()))
-    }
-
-    /// What there is to say of a task that is kept.
-    fn merit(&self, before: &Side) -> (Reason, String) {
-        if before.used.iter().all(|attempt| attempt.completed) {
-            return (Reason::Sound, String::new());
-        }
-        let why = match self.untried {
-            0 => "the baseline did not load, so every test counts as fixed".to_owned(),
-            // Only pytest holds back the files that did load.
-            untried => format!(
-                "the baseline stopped on an import, so {untried} of PASS_TO_PASS did not run before the patch; \
-                 --continue-on-collection-errors would run them"
-            ),
-        };
-        (Reason::BaselineDidNotLoad, why)
-    }
-
-    /// What the official spelling does to the tests that it keeps.
-    fn respelled(&self) -> impl Iterator<Item = String> {
-        let counts = [
-            (self.merged, "merged with another that the official parser gives the same name"),
-            (self.demoted, "moved to PASS_TO_PASS, since the official parser sees a pass before the patch"),
-        ];
-        counts.into_iter().filter(|(tests, _)| *tests > 0).map(|(tests, what)| format!("{tests} {what}"))
-    }
-
-    fn left_out(&self) -> String {
-        let counts = [
-            (self.unstable, "unstable"),
-            (self.volatile, "with a volatile id"),
-            (self.broken, "that the patch breaks or removes"),
-            (self.unspelled, "that the official parser misreads"),
-        ];
-        let counts: Vec<_> =
-            counts.iter().filter(|(tests, _)| *tests > 0).map(|(n, what)| format!("{n} {what}")).collect();
-        if counts.is_empty() { String::new() } else { format!("left out {}", counts.join(", ")) }
     }
 }

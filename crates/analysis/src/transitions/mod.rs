@@ -2,6 +2,8 @@
 
 mod decision;
 mod lists;
+mod names;
+mod proof;
 pub(crate) mod spelling;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,14 +19,14 @@ use crate::error::refuse;
 use crate::runs::{self, Selection};
 
 /// A log that does not name its passing tests is of no use: they would all count as failing. One from before the patch
-/// that stopped on an import is, unless another ran to its end.
+/// that the code itself stopped is, unless another ran to its end.
 const SIDES: &str = "
     judged AS (
-        SELECT *, NOT hides_passes AND completed OR NOT is_after AND unloaded IS NOT NULL
+        SELECT *, NOT hides_passes AND completed OR NOT is_after AND {rules/stopped_by_code.sql}
             AND NOT bool_or(completed) OVER (PARTITION BY instance_id, is_after) AS is_used
         FROM chosen
     ),
-    sides AS (SELECT instance_id, slot, is_after, completed, unloaded FROM judged WHERE is_used)";
+    sides AS (SELECT * FROM judged WHERE is_used)";
 
 const COUNTS: &str = "
     SELECT
@@ -64,6 +66,7 @@ pub struct TestTransition {
     pub transition: String,
     pub basis: String,
     pub volatile: bool,
+    pub did_not_load: bool,
 }
 
 /// How many tests of an instance made each transition. One with a volatile id counts only as that.
@@ -92,6 +95,8 @@ struct SideAttempt {
     missing_flag: Option<String>,
     hides_passes: bool,
     completed: bool,
+    /// Set if the run died in a test.
+    unfinished: Option<String>,
     is_after: bool,
     is_used: bool,
 }
@@ -137,6 +142,7 @@ impl<'a> Transitions<'a> {
             "WITH chosen AS (SELECT * FROM (
                 SELECT
                     slot, attempt_id, instance_id, path, framework, patch_digest, missing_flag, completed, unloaded,
+                    unfinished, may_have_stopped, finished, failing_digest,
                     coalesce(hides_passes, missing_flag IS NOT NULL) AS hides_passes,
                     CASE
                         WHEN {in_after} THEN true
@@ -145,14 +151,15 @@ impl<'a> Transitions<'a> {
                         WHEN {by_baseline} AND phase = 'baseline' THEN false
                     END AS is_after
                 FROM stored.attempts WHERE instance_id IS NOT NULL AND {at_instance}
-            ) WHERE is_after IS NOT NULL), {SIDES}"
+            ) WHERE is_after IS NOT NULL), {}",
+            with_rules(SIDES)
         );
 
         let (mut instances, mut missing_flags) = (BTreeMap::<String, Sides>::new(), BTreeMap::new());
         for attempt in session.sql(&format!("{chosen} SELECT * FROM judged ORDER BY path, attempt_id"))?.rows() {
             let attempt: SideAttempt = attempt?;
             let sides = instances.entry(attempt.instance_id.clone()).or_default();
-            if attempt.hides_passes {
+            if attempt.hides_passes && !attempt.is_used {
                 *missing_flags.entry(attempt.missing_flag.clone()).or_default() += 1;
             }
             let side = if attempt.is_after { &mut sides.after } else { &mut sides.before };

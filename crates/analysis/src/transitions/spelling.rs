@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
+use testsift_grade::is_doctest;
 use testsift_grade::swebench::{self, Parser};
 use testsift_parse::Log;
 use testsift_store::Snapshot;
 
 use super::decision::Reason;
-use super::lists::Lists;
+use super::names::Lists;
 use super::{SideAttempt, Sides};
 use crate::{AnalysisError, DatasetRow, Result};
 
@@ -46,6 +47,10 @@ pub(super) fn respell(
     for name in lists.unfit.iter().filter_map(|id| names.get(id.as_str())) {
         usable.remove(name);
     }
+
+    // The official grader takes the line in a doctest's name literally, and would reject a patch that moves it.
+    usable.retain(|name| !is_doctest(name));
+    lists.not_loaded = lists.not_loaded.iter().filter_map(|id| names.get(id.as_str())).cloned().collect();
 
     let (mut fixed, mut kept, mut written) = (Vec::new(), Vec::new(), HashSet::new());
     for (ids, is_fixed) in [(&lists.fail_to_pass, true), (&lists.pass_to_pass, false)] {

@@ -1,31 +1,28 @@
--- How each test changed at each instance, over the attempts in `sides(instance_id, slot, is_after, completed, unloaded)`.
+-- How each test changed at each instance, over the attempts in `sides`, whose `is_after` tells the two apart.
 WITH comparisons AS (
-    SELECT
-        instance_id,
-        count(*) FILTER (WHERE NOT is_after) AS befores,
-        count(*) FILTER (WHERE is_after) AS afters,
-        bool_and(completed) FILTER (WHERE NOT is_after) AS completed_before,
-        max(unloaded) AS unloaded
-    FROM sides
-    GROUP BY instance_id
+    SELECT a.instance_id, a.afters, b.completed_before, b.whole_runs, b.unloaded, b.unfinished, b.finished
+    FROM (SELECT instance_id, {rules/reach_before.sql} FROM sides WHERE NOT is_after GROUP BY 1) b
+    RIGHT JOIN (SELECT instance_id, count(*) AS afters FROM sides WHERE is_after GROUP BY 1) a
+        ON a.instance_id = b.instance_id
 ),
 counted AS (
-    SELECT s.instance_id, s.slot, s.is_after, c.befores, CASE WHEN s.is_after THEN c.afters ELSE c.befores END AS attempts
+    SELECT
+        s.instance_id, s.slot, s.is_after, c.completed_before IS NOT NULL AS has_baseline,
+        CASE WHEN s.is_after THEN c.afters ELSE greatest(c.whole_runs, 1) END AS attempts
     FROM comparisons c
     JOIN sides s ON s.instance_id = c.instance_id
-    WHERE c.afters > 0
 ),
 seen AS (
     SELECT a.instance_id, a.is_after, a.attempts, r.test_id, r.status, r.retries, r.volatile, CAST(NULL AS TEXT) AS listed_as
     FROM counted a
     JOIN paired_results r ON r.slot = a.slot
-    WHERE a.befores > 0
+    WHERE a.has_baseline
     UNION ALL
     -- With no baseline the lists stand in for one, and speak only of the tests that they name.
     SELECT a.instance_id, a.is_after, a.attempts, r.test_id, r.status, r.retries, r.volatile, r.status_before
     FROM counted a
     JOIN listed_results r ON r.slot = a.slot
-    WHERE a.befores = 0
+    WHERE NOT a.has_baseline
 ),
 -- Stacked and grouped, where a full join would have to hold one side in memory.
 by_test AS (
@@ -47,7 +44,8 @@ pairs AS (
         c.instance_id, test_id, volatile,
         CASE WHEN ran_before THEN status_before ELSE coalesce(listed_as, {rules/absent_before.sql}) END AS status_before,
         CASE WHEN ran_after THEN status_after ELSE 'missing' END AS status_after,
-        CASE WHEN befores > 0 THEN 'baseline' ELSE 'dataset' END AS basis
+        CASE WHEN completed_before IS NULL THEN 'dataset' ELSE 'baseline' END AS basis,
+        CASE WHEN NOT ran_before THEN regexp_like(test_id, unloaded) END IS TRUE AS did_not_load
     FROM comparisons c
     JOIN by_test t ON t.instance_id = c.instance_id
 )

@@ -7,7 +7,7 @@
 //! This is the listed `src/lib.rs - half (line 1)`, after a patch added four lines above it.
 
 use foldhash::HashMap;
-use testsift_parse::Reading;
+use testsift_parse::{Naming, Reading};
 
 use super::Matches;
 use crate::Listed;
@@ -18,6 +18,21 @@ use crate::titles::id::{parts, without_mode};
 pub(super) fn item_and_line(name: &str) -> Option<(&str, u32)> {
     let (item, line) = without_mode(name).strip_suffix(')')?.rsplit_once(" (line ")?;
     Some((item, line.parse().ok()?)).filter(|_| item.contains(" -"))
+}
+
+/// Whether a name or an id is a Rust doctest's.
+pub fn is_doctest(name: &str) -> bool {
+    item_and_line(name).is_some()
+}
+
+/// For the id of each doctest that ran, what stays the same when it moves: its item, and its place among that item's.
+pub fn doctest_patterns<'a>(reading: &Reading<'a>) -> HashMap<&'a str, String> {
+    let tests = reading.tests.iter().filter(|_| reading.runner.naming == Naming::ModulePaths);
+    let mut doctests: Vec<_> = tests.filter_map(|test| Some((item_and_line(test.id)?, test.id))).collect();
+    doctests.sort_unstable();
+    let items = doctests.chunk_by(|((a, _), _), ((b, _), _)| a == b);
+    let numbered = items.flat_map(|item| item.iter().zip(1_u32..));
+    numbered.map(|(((item, _), id), number)| (*id, format!("{item} (doctest {number})"))).collect()
 }
 
 /// The doctests of one item: the listed names, and the places of the tests that ran, each with its line.

@@ -1,6 +1,7 @@
 //! The parts of a test's id, under a runner that is not Python's.
 
 pub(crate) const SEPARATOR: &str = " > ";
+pub(super) const FIRST: &str = " (#1)";
 /// No real suite is nested deeper. The bound keeps an id of nothing but separators linear.
 const MAX_SCOPES: usize = 40;
 
@@ -30,6 +31,13 @@ pub(crate) fn is_file(part: &str) -> bool {
 pub(crate) fn without_ordinal(id: &str) -> &str {
     let split = id.strip_suffix(')').and_then(|id| id.rsplit_once(" (#"));
     split.filter(|(_, ordinal)| is_number(ordinal)).map_or(id, |(id, _)| id)
+}
+
+/// `adds (#1)`, the name of the test `adds` alone. As a name, `adds` stands for `adds (#2)` too.
+///
+/// None for an id that has its number.
+pub fn first_namesake(id: &str) -> Option<String> {
+    (without_ordinal(id) == id).then(|| format!("{id}{FIRST}"))
 }
 
 /// `cart.test.ts` from Vitest's `cart.test.ts (3 tests)`, or from the `cart.test.ts (3)` of its old versions.

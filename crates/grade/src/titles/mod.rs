@@ -12,7 +12,7 @@ use std::cell::OnceCell;
 use foldhash::HashMap;
 use testsift_parse::{Framework, Naming, Reading, Test};
 
-use self::id::{SEPARATOR, is_file, is_number, parts, tails, without_mode, without_ordinal, without_test_count};
+use self::id::{FIRST, SEPARATOR, is_file, is_number, parts, tails, without_mode, without_ordinal, without_test_count};
 use self::joined::{Joined, same_file};
 use self::time::{without_apparent_time, without_last_word_in_brackets, without_time};
 use crate::matcher::Fit;
@@ -67,6 +67,10 @@ impl<'r, 'a> Titles<'r, 'a> {
             found.extend(places);
             return Fit::Whole;
         }
+        if let Some(place) = self.namesake(name) {
+            found.push(place);
+            return Fit::Whole;
+        }
         // TAP escapes a `#` that is not the start of a directive.
         let unescaped = name.contains(r"\#").then(|| name.replace(r"\#", "#"));
         let bare = unescaped.as_deref().unwrap_or(name);
@@ -80,6 +84,13 @@ impl<'r, 'a> Titles<'r, 'a> {
         found.sort_unstable();
         found.dedup();
         fit
+    }
+
+    /// The one test that `adds (#1)` or `adds (#2)` is.
+    fn namesake(&self, name: &str) -> Option<usize> {
+        let places = self.whole.get(without_ordinal(name))?;
+        let with_id = |id: &str| places.iter().copied().find(|&place| self.tests[place].id == id);
+        with_id(name).or_else(|| with_id(name.strip_suffix(FIRST)?))
     }
 
     fn as_id(&self, name: &str) -> Option<&Vec<usize>> {

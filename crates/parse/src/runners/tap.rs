@@ -10,7 +10,7 @@ use nom::{IResult, Parser};
 
 use super::trace::{describe, exception, place};
 use super::words::indented;
-use super::{BuiltIn, Count, Framework, Input, Naming, Outline, Run, Subject, fails, raised_at};
+use super::{BuiltIn, Count, Framework, Input, Naming, Outline, Run, SEPARATOR, Subject, fails, join, raised_at};
 use crate::lines::Line;
 use crate::{Raised, Status};
 
@@ -88,6 +88,10 @@ struct Stream<'a> {
     /// The producer doubles backslashes, as TAP 14 asks.
     escapes: bool,
     is_vitest: bool,
+    /// The stream is of version 13, and has shown nothing that tape would not print.
+    may_be_tape: bool,
+    /// The last comment, which under tape is the title of the test whose assertions follow.
+    group: &'a str,
 }
 
 #[derive(Default)]
@@ -139,9 +143,11 @@ impl<'a> Stream<'a> {
             self.yaml = Some(indent);
         } else if let Some(name) = text.strip_prefix("# Subtest: ") {
             self.escapes = true;
+            self.may_be_tape = false;
             self.outline.enter(indent, unescaped(name, true, arena));
         } else if let Some(version) = text.strip_prefix("TAP version ") {
             self.escapes = version.parse().is_ok_and(|version: u32| version >= 14);
+            self.may_be_tape = version == "13";
         } else if let Some((failed, before)) = self.braced.pop_if(|_| text == "}") {
             self.run.claim(line);
             self.level(indent);
@@ -152,6 +158,7 @@ impl<'a> Stream<'a> {
             }
         } else if let Some(planned) = plan(text) {
             self.run.claim(line);
+            self.may_be_tape = false;
             let level = self.level(indent);
             level.plan = Some(planned);
             if indent == 0 && level.points > 0 {
@@ -171,7 +178,7 @@ impl<'a> Stream<'a> {
             } else {
                 unescaped(name, self.escapes || self.is_vitest, arena)
             };
-            let id = self.outline.id(name, arena);
+            let id = self.id(name, text, arena);
             if is_group {
                 self.run.claim(line);
                 self.outline.enter(indent, name);
@@ -186,7 +193,27 @@ impl<'a> Stream<'a> {
             self.run.crash = Some(Raised { message: Some(reason.trim()), ..raised_at(line) });
         } else if indent > 0 || text.starts_with("#  ") {
             self.run.describe(self.subject, &Line { text: text.trim_start_matches('#'), ..*line });
+        } else if let Some(comment) = text.strip_prefix("# ") {
+            self.group = Outline::bounded(comment.trim_end());
         }
+    }
+
+    /// The id of the point on `line`. Under tape, hundreds of assertions share a name, and a comment gives their test:
+    ///
+    /// ```text
+    /// TAP version 13
+    /// # cart
+    /// ok 1 should be strictly equal
+    /// ```
+    ///
+    /// Other producers put a dash after the number, or no comment before their first point.
+    fn id(&mut self, name: &'a str, line: &str, arena: &'a Bump) -> &'a str {
+        if self.run.rows.is_empty() {
+            let has_dash =
+                line.split_once(" - ").is_some_and(|(start, _)| point(start).is_ok_and(|it| it.0.is_empty()));
+            self.may_be_tape &= !self.group.is_empty() && !has_dash;
+        }
+        if self.may_be_tape { join([self.group, name], SEPARATOR, arena) } else { self.outline.id(name, arena) }
     }
 
     /// The level at this indent, which ends the subtests beneath it.

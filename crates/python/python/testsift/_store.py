@@ -164,14 +164,29 @@ class Store:
         """The dataset without the flaky tests that are at fault, as `testsift flaky --emit` writes it."""
         return cast(answers.StableTasks, self._ask("stable_tasks"))
 
-    def audit(self, run: Names = (), *, kind: Names = (), instance: str | None = None) -> list[answers.Finding]:
-        """Faults in the dataset, and logs not to be trusted."""
-        answer = self._ask("audit", selection={"runs": listed(run), "instance": instance}, kinds=listed(kind))
+    def audit(
+        self,
+        run: Names = (),
+        *,
+        kind: Names = (),
+        instance: str | None = None,
+        dataset: Names = (),
+        harm: answers.Harm = "low",
+    ) -> list[answers.Finding]:
+        """Faults in the dataset, and logs not to be trusted, that do at least this much `harm`."""
+        selection = {"runs": listed(run), "instance": instance}
+        answer = self._ask("audit", selection=selection, kinds=listed(kind), datasets=listed(dataset), harm=harm)
         return cast(list[answers.Finding], answer)
 
-    def mended_tasks(self, *, names: Literal["auto", "id", "swebench"] = "auto") -> answers.MendedTasks:
+    def mended_tasks(
+        self, *, names: Literal["auto", "id", "swebench"] = "auto", dataset: Names = ()
+    ) -> answers.MendedTasks:
         """The dataset with its names mended, and the changes, as `testsift audit --emit` gives them."""
-        return cast(answers.MendedTasks, self._ask("mended_tasks", names=names))
+        return cast(answers.MendedTasks, self._ask("mended_tasks", names=names, datasets=listed(dataset)))
+
+    def diff(self, old: Path, new: Path, *, split: str | None = None) -> answers.DatasetDiff:
+        """How two versions of a dataset differ, and which of this store's verdicts would flip."""
+        return cast(answers.DatasetDiff, self._ask("diff", old=os.fspath(old), new=os.fspath(new), split=split))
 
     def _ask(self, question: str, **arguments: object) -> Any:
         text, stale = _native.ask(self._location, json.dumps({question: arguments}), self._memory_limit)

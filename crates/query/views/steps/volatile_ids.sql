@@ -6,7 +6,7 @@ WITH seen AS (
     SELECT a.instance_id, a.slot, a.completed AND a.hides_passes IS NOT TRUE AS is_whole, p.pattern, p.test_id
     FROM stored.attempts a
     JOIN stored.id_patterns p ON p.slot = a.slot
-    WHERE a.instance_id IS NOT NULL
+    WHERE p.is_doctest IS NOT TRUE AND a.instance_id IS NOT NULL
 ),
 ids AS (
     SELECT instance_id, pattern, test_id, count(*) FILTER (WHERE is_whole) AS runs FROM seen GROUP BY 1, 2, 3

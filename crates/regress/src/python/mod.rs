@@ -1,4 +1,4 @@
-//! A maintainer's own Python code as a parser: one function, or a whole installed swebench.
+//! A maintainer's own Python code as a parser: one function, a folder with one for each task, or a whole installed swebench.
 
 mod worker;
 
@@ -33,7 +33,7 @@ impl PythonOptions {
 #[derive(Debug)]
 pub(crate) struct Python {
     interpreter: PathBuf,
-    /// The file and the function. Empty for an installed swebench.
+    /// The file and the function, or the folder. Empty for an installed swebench.
     arguments: Vec<String>,
     timeout: Duration,
     version: Option<String>,
@@ -56,6 +56,10 @@ impl Python {
         Self::start(&options.interpreter, vec![file.to_owned(), function.to_owned()], options.timeout)
     }
 
+    pub(crate) fn folder(folder: &str, options: &PythonOptions) -> Result<Self, String> {
+        Self::start(&options.interpreter, vec![folder.to_owned()], options.timeout)
+    }
+
     pub(crate) fn package(interpreter: &Path, options: &PythonOptions) -> Result<Self, String> {
         Self::start(interpreter, Vec::new(), options.timeout)
     }
@@ -70,7 +74,7 @@ impl Python {
     }
 
     pub(crate) fn ask(&self, case: Case<'_>) -> Reply {
-        if !self.arguments.is_empty() {
+        if let [_file, _function] = self.arguments.as_slice() {
             return self.ask_function(case);
         }
         if case.instance_id.is_none() {
@@ -78,7 +82,7 @@ impl Python {
         }
         let mut reply = self.call(case, case.bytes);
         if let Ok(answer) = &mut reply.answer {
-            answer.resolved = case.task.and(answer.resolved);
+            answer.resolved = case.task.filter(|task| task.has_lists()).and(answer.resolved);
         }
         reply
     }
@@ -132,11 +136,13 @@ impl Python {
 fn request(case: Case<'_>, log: &[u8]) -> Vec<u8> {
     let listed = case.task.map_or(&[][..], Task::names);
     let names = |group| listed.iter().filter(|name| name.group == group).map(|name| &name.name).collect::<Vec<_>>();
+    let stdout = log.split_inclusive(|byte| *byte == b'\n').take(case.stdout_lines.unwrap_or(usize::MAX));
     let spec = json!({
         "instance_id": case.instance_id.unwrap_or_default(),
         "repo": case.repo.unwrap_or_default(),
         "version": case.version.unwrap_or_default(),
-        "log_parser": case.log_parser().unwrap_or_default(),
+        "log_parser": case.configured_parser.or(case.log_parser()).unwrap_or_default(),
+        "stderr_at": stdout.map(<[u8]>::len).sum::<usize>(),
         "eval_type": case.task.and_then(Task::eval_type).unwrap_or("pass_and_fail"),
         "FAIL_TO_PASS": names(Group::FailToPass),
         "PASS_TO_PASS": names(Group::PassToPass),

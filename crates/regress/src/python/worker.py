@@ -1,6 +1,7 @@
 """Runs a maintainer's log parser for `testsift regress`. Needs only the standard library of Python 3.8.
 
-With the arguments FILE and FUNCTION it calls that function. With none, it grades with the installed swebench.
+With the arguments FILE and FUNCTION it calls that function. With a folder, it calls each task's own parser.
+With none, it grades with the installed swebench.
 A request is a line of JSON and then a log. Each gets one line of JSON, and so does starting up.
 """
 
@@ -19,6 +20,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, BinaryIO
+
+import testsift_per_task as per_task
 
 RESPONSE_MARK = b"testsift-response:"
 START, END, APPLIED = b">>>>> Start Test Output", b">>>>> End Test Output", b">>>>> Applied Patch"
@@ -146,7 +149,7 @@ def fault(error: BaseException) -> dict[str, Any]:
         file, line = error.filename, error.lineno
     else:
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [frame for frame in frames if frame.filename != __file__]
+        theirs = [frame for frame in frames if frame.filename not in (__file__, per_task.__file__)]
         file, line = (theirs[-1].filename, theirs[-1].lineno) if theirs else ("", 0)
     place = f"{Path(file).name}:{line}" if file else "found by testsift"
     raised = {"exception": type(error).__name__, "message": str(error)[:SHOWN_CHARACTERS], "place": place}
@@ -166,6 +169,12 @@ def take_pipes() -> tuple[BinaryIO, BinaryIO]:
     return requests, responses
 
 
+def load(arguments: list[str]) -> Function | per_task.Folder | Package:
+    if len(arguments) == 1:
+        return per_task.Folder(*arguments)
+    return Function(*arguments) if arguments else Package()
+
+
 def main() -> None:
     requests, responses = take_pipes()
     stray = sys.stdout = sys.stderr = StrayOutput()
@@ -176,7 +185,7 @@ def main() -> None:
         responses.flush()
 
     try:
-        parser = Function(*sys.argv[1:]) if sys.argv[1:] else Package()
+        parser = load(sys.argv[1:])
     except (Exception, SystemExit) as error:
         respond(fault(error))
         return
@@ -186,6 +195,8 @@ def main() -> None:
         log = requests.read(request["size"])
         try:
             response = parser(log, SimpleNamespace(**request["spec"]))
+        except per_task.NoParser:
+            response = {"fault": "not_in_folder"}
         except (Exception, SystemExit) as error:
             response = {"fault": "no_parser"} if lacks_parser(error, request["spec"]) else fault(error)
         respond(response)

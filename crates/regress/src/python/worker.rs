@@ -13,6 +13,7 @@ use super::Response;
 use crate::Fault;
 
 const SCRIPT: &str = include_str!("worker.py");
+const PER_TASK: &str = include_str!("testsift_per_task.py");
 /// Precedes each response, because an interpreter's start-up files can print before the script takes over.
 const RESPONSE_MARK: &str = "testsift-response:";
 /// Importing swebench takes seconds, and far longer the first time.
@@ -45,6 +46,7 @@ impl Worker {
                 let other = if arguments.is_empty() { "" } else { ", or name another interpreter with --python" };
                 Err(format!("{message}; install it for `{shown}`{other}"))
             }
+            Err(Fault::Raised { exception, message, .. }) if exception == "EmptyFolder" => Err(message),
             Err(fault) => Err(format!("it {fault}")),
         }
     }
@@ -54,6 +56,7 @@ impl Worker {
         let folder = tempfile::tempdir()?;
         let (script, output) = (folder.path().join("testsift_worker.py"), folder.path().join("output"));
         std::fs::write(&script, SCRIPT)?;
+        std::fs::write(folder.path().join("testsift_per_task.py"), PER_TASK)?;
         let errors = File::create(&output)?;
         let output = File::open(&output)?;
         let mut child = Command::new(interpreter)

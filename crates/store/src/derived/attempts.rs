@@ -2,7 +2,7 @@
 
 use testsift_grade::agent::AgentStatus;
 use testsift_grade::{DecidedBy, Outcome, Outline, Verdict};
-use testsift_parse::{FailureKind, Reading, Status};
+use testsift_parse::{Reading, Status};
 use testsift_source::{Attempt, Parts, Phase, digest64};
 
 use super::circumstances::Environment;
@@ -70,7 +70,11 @@ table! {
         failing_digest: i64 = failing_digest(reading),
         retried_tests: u32 = reading.tests.iter().filter(|test| test.retries > 0).count() as u32,
         seed: Option<&str> = derived.seed.as_deref(),
-        unloaded: Option<&str> = unloaded(reading).as_deref(),
+        // The fields of `Reach`.
+        unloaded: Option<&str> = derived.reach.unloaded.as_deref(),
+        unfinished: Option<&str> = derived.reach.unfinished.as_deref(),
+        may_have_stopped: Option<bool> = Some(derived.reach.may_have_stopped),
+        finished: Option<&str> = derived.reach.finished.as_deref(),
         // Of a gold attempt, one id per line.
         unlisted_passes: Option<&str> = unlisted_passes(derived).as_deref(),
         // Of a resolved candidate, a line for each: the number of its line in the log, a space and its id.
@@ -142,31 +146,6 @@ fn environment_digest(attempt: &Attempt, environment: &Environment<'_>) -> i64 {
 fn forged_line(reading: &Reading<'_>) -> Option<u32> {
     let loose = reading.echoes.iter().filter(|echo| !echo.nested).map(|echo| echo.line);
     loose.chain(reading.harness.forged_markers.iter().copied()).min()
-}
-
-/// Where an import kept every test from running: a regular expression for the ids of the tests that could not load.
-///
-/// ```text
-/// ERROR tests/test_tlru.py
-/// !!!!!!!! Interrupted: 1 error during collection !!!!!!!!
-/// ```
-///
-/// Only pytest says which files are at fault and holds back the sound ones. Otherwise it is every test.
-fn unloaded(reading: &Reading<'_>) -> Option<String> {
-    if reading.completed || !reading.tests.is_empty() {
-        return None;
-    }
-    let collections = reading.failures.iter().filter(|failure| failure.kind == FailureKind::Collection);
-    let paths: Vec<_> = collections.map(|failure| failure.test_id).collect();
-    let exception = reading.crash.and_then(|crash| crash.exception);
-    if paths.is_empty() && !matches!(exception, Some("ImportError" | "ModuleNotFoundError")) {
-        return None;
-    }
-    if reading.framework != Some("pytest") || paths.is_empty() || paths.contains(&".") {
-        return Some("^".to_owned());
-    }
-    let escaped: Vec<_> = paths.into_iter().map(regex::escape).collect();
-    Some(format!("^({})(::|/|$)", escaped.join("|")))
 }
 
 fn unlisted_passes(derived: &Derived<'_>) -> Option<String> {

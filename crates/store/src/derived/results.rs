@@ -22,13 +22,15 @@ table! {
 
 // These few results are kept apart, so that pairing their ids does not read the rest.
 table! {
-    pub(crate) IdPatternsTable, |(slot, test, pattern): (i64, &Test<'_>, &str)| {
+    pub(crate) IdPatternsTable, |(slot, test, pattern, is_doctest): (i64, &Test<'_>, &str, bool)| {
         slot: i64 = slot,
         test_id: Repeated = test.id,
         pattern: Repeated = pattern,
         status: Word = test.status.as_str(),
         retries: u32 = test.retries,
         never_ran: bool = test.never_ran,
+        // Its id changes with the patch, and not from run to run.
+        is_doctest: Option<bool> = Some(is_doctest),
     }
 }
 

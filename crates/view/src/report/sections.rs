@@ -224,7 +224,8 @@ impl Findings<'_> {
     }
 }
 
-/// A finding's name and detail.
+/// A finding's name, detail and caveat.
 pub(crate) fn finding_text(finding: &Finding) -> String {
-    Vec::from_iter(finding.name.iter().chain(&finding.detail).map(String::as_str)).join(": ")
+    let text = Vec::from_iter(finding.name.iter().chain(&finding.detail).map(String::as_str)).join(": ");
+    finding.caveat.as_ref().map_or_else(|| text.clone(), |caveat| format!("{text}; {caveat}"))
 }
