@@ -237,3 +237,14 @@ fn a_task_whose_own_gold_log_is_not_resolved_is_dropped() {
     assert!(decided[0][2].as_str().unwrap().contains("after_1.log"), "{decided}");
     assert_eq!(sandbox.read("out.jsonl"), "");
 }
+
+#[test]
+fn a_baseline_under_dash_x_does_not_make_the_rest_of_its_file_fail_to_pass() {
+    let stopped = "==== test session starts ====\nplatform linux -- Python 3.11.2, pytest-8.3.4\ncollected 3 items\n\n\
+        t.py .F\n\n==== short test summary info ====\nPASSED t.py::a\nFAILED t.py::b - KeyError\n\
+        !!!! stopping after 1 failures !!!!\n==== 1 failed, 1 passed in 0.10s ====\n";
+    let sandbox = ingested(&[("before_1", stopped.to_owned()), ("after_1", pytest("a b c"))]);
+
+    assert_eq!(decisions(&sandbox, &[], "reason"), json!([["baseline_stopped"]]));
+    assert_eq!(lists(&sandbox), json!([[id("b")], [id("a"), id("c")]]));
+}

@@ -136,10 +136,9 @@ of_attempts AS (
 )
 SELECT f.kind, a.instance_id, f.name, f.detail, a.attempt_id, a.run, a.model, a.path, f.line,
     f.evidence, f.patch_line, f.step,
-    CASE WHEN f.kind IN ('fails_under_gold', 'missing_under_gold', 'gold_does_not_run') THEN e.excuse END AS caveat
-FROM stored.attempts a
+    CASE WHEN f.kind IN ('fails_under_gold', 'missing_under_gold', 'gold_does_not_run') THEN a.excuse END AS caveat
+FROM (SELECT a.*, e.excuse FROM gold_excuses e RIGHT JOIN stored.attempts a ON a.slot = e.slot) a
 JOIN (SELECT * FROM of_attempts UNION ALL BY NAME SELECT * FROM concerns_by_slot) f ON f.slot = a.slot
-LEFT JOIN gold_excuses e ON e.slot = a.slot
 WHERE f.kind IS NOT NULL
 UNION ALL
 SELECT kind, instance_id, name, detail, NULL AS attempt_id, NULL AS run, NULL AS model, NULL AS path, NULL AS line,

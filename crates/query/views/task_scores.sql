@@ -8,8 +8,8 @@
 -- * rate: `resolved` out of the `attempts` that are not `broken`, from 0 to 1. Null if all are.
 -- * patches: How many different patches they tried, not counting empty and unknown ones.
 -- * fail_alike: Whether none is resolved, and two or more patches ran to the end and all failed the same tests. The
---   task may then ask for something that its description does not. An attempt takes no part if a broken image could
---   explain it: a PASS_TO_PASS test fails, the network does, or gold fails alike.
+--   task may then ask for something that its description does not. False if a broken image could explain that: a
+--   PASS_TO_PASS test fails too, the network does, or gold fails alike.
 -- * undecided: How many of `attempts` nobody can tell the verdict of.
 -- * broken: How many of `attempts` are blamed on the environment, and so say nothing of how hard the task is.
 SELECT
@@ -20,6 +20,7 @@ SELECT
     count(DISTINCT patch) AS patches,
     coalesce(
         NOT bool_or(resolved)
+            AND NOT bool_or(tested AND may_be_the_image)
             AND min(patch) FILTER (WHERE tested) <> max(patch) FILTER (WHERE tested)
             AND min(failing_digest) FILTER (WHERE tested) = max(failing_digest) FILTER (WHERE tested),
         false
@@ -30,15 +31,16 @@ FROM (
     SELECT
         instance_id, resolved, failing_digest,
         nullif(patch_digest, 'empty') AS patch,
-        completed AND patch_digest <> 'empty' AND outcome <> 'not_run' AND excused_id IS NULL AND offline_slot IS NULL
-            AND (p2p_passed < p2p_total) IS NOT TRUE AS tested,
+        completed AND patch_digest <> 'empty' AND outcome <> 'not_run' AND is_broken IS NOT TRUE AS tested,
+        (excused_id IS NOT NULL OR p2p_passed < p2p_total) IS TRUE AS may_be_the_image,
         is_broken IS TRUE AS is_broken
     FROM (
-        SELECT attempt_id AS excused_id, blame = 'environment' AS is_broken FROM verdicts
-        WHERE blame = 'environment' OR diagnosis IN ('not_the_patch', 'flaky_test')
+        SELECT attempt_id AS excused_id, blame = 'environment' AS is_broken
+        FROM (SELECT DISTINCT attempt_id AS offline_id FROM deciding_failures_by_slot WHERE category = 'network')
+        RIGHT JOIN verdicts ON attempt_id = offline_id
+        WHERE blame = 'environment' OR diagnosis IN ('not_the_patch', 'flaky_test') OR offline_id IS NOT NULL
     )
     RIGHT JOIN stored.attempts ON attempt_id = excused_id
-    LEFT JOIN (SELECT DISTINCT slot AS offline_slot FROM deciding_rows WHERE category = 'network') ON slot = offline_slot
     WHERE phase = 'candidate' AND lists_from IS NOT NULL AND lacks_failures IS NOT TRUE AND instance_id IS NOT NULL
 )
 GROUP BY instance_id

@@ -115,6 +115,11 @@ impl From<Result<Answer, Fault>> for Reply {
     }
 }
 
+/// Whether a name is a pytest id that was cut at a space in its parameters.
+pub(crate) fn is_cut(name: &str) -> bool {
+    name.matches('[').count() > name.matches(']').count()
+}
+
 /// The official word for a true status.
 pub(crate) fn word(test: &Test<'_>) -> &'static str {
     match test.status {

@@ -7,7 +7,7 @@ use testsift_grade::Task;
 use testsift_store::Attempt;
 
 use crate::Fault;
-use crate::answer::{Answer, Meaning, Statuses};
+use crate::answer::{Answer, Meaning, Statuses, is_cut};
 
 /// The harness's word on `attempt`, which is `other`'s wherever the harness has none or the same.
 pub(crate) fn answer(attempt: &Attempt, task: Option<&Task>, other: Option<&Answer>) -> Result<Answer, Fault> {
@@ -37,6 +37,12 @@ pub(crate) fn answer(attempt: &Attempt, task: Option<&Task>, other: Option<&Answ
     Ok(Answer { statuses, resolved })
 }
 
+/// A report has the listed `test_parse[a`, which swebench 5 completes to its parser's `test_parse[a b]`.
 fn meaning(statuses: &Statuses, name: &str) -> Option<Meaning> {
-    Meaning::of(statuses.get(name)?)
+    if let Some(word) = statuses.get(name) {
+        return Meaning::of(word);
+    }
+    let start = is_cut(name).then(|| format!("{name} "))?;
+    let completed = statuses.range(start.clone()..).take_while(|(whole, _)| whole.starts_with(&start));
+    completed.filter_map(|(_, word)| Meaning::of(word)).max()
 }

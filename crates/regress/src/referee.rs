@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use testsift_grade::{Cause, DecidedBy, Group, Matcher, Verdict, grade};
 use testsift_parse::{FailureKind, Log, Reader, Reading, Tally, Test};
 
-use crate::answer::{Answer, Case, Meaning, word};
+use crate::answer::{Answer, Case, Meaning, is_cut, word};
 use crate::{Change, Flip, Kind, Nature, Ruling};
 
 const SHOWN_CHARACTERS: usize = 300;
@@ -144,13 +144,10 @@ impl<'r, 'a> Referee<'r, 'a> {
                 (if respelled { Nature::Respelled } else { Nature::Test }, Ordering::Equal)
             }
             // Only the lists' own spelling earns credit, except that swebench 5 completes an id that was cut short.
-            Some(truth) if respelled && test_group.is_some() => {
-                let is_cut = name.matches('[').count() > name.matches(']').count();
-                (
-                    Nature::Respelled,
-                    if is_cut { Ordering::Equal } else { nearness(new, truth).cmp(&nearness(old, truth)) },
-                )
-            }
+            Some(truth) if respelled && test_group.is_some() => (
+                Nature::Respelled,
+                if is_cut(name) { Ordering::Equal } else { nearness(new, truth).cmp(&nearness(old, truth)) },
+            ),
             Some(_) if respelled => {
                 let ids = |side: usize| tests.iter().filter(|test| self.spellings[side][test.id] == test.id).count();
                 (Nature::Respelled, ids(1).cmp(&ids(0)))

@@ -86,19 +86,25 @@ impl Lists {
             let verb = if unloaded == 1 { "fails only because its" } else { "fail only because their" };
             remarks.push(format!("{unloaded} of {fixed} in FAIL_TO_PASS {verb} file does not load"));
         }
-        if before.used.iter().all(|attempt| attempt.unfinished.is_some()) {
+        let has_died = before.used.iter().all(|attempt| attempt.unfinished.is_some());
+        if has_died {
             remarks.push("the baseline died in a test, which counts as failing".to_owned());
         }
-        // Only pytest holds back the files that did load.
-        let is_held_back = unloaded == fixed && !is_completed;
         if untried > 0 {
-            let way_out = if is_held_back { "--continue-on-collection-errors would run them" } else { GO_ON };
-            remarks.push(format!("the baseline stopped before {untried} of PASS_TO_PASS; {way_out}"));
+            remarks.push(format!("the baseline shows no result for {untried} of PASS_TO_PASS"));
         }
-        let reason = match () {
-            () if unloaded == fixed => Reason::BaselineDidNotLoad,
-            () if untried > 0 || !is_completed => Reason::BaselineStopped,
-            () => Reason::Sound,
+        if untried > 0 && !has_died {
+            // Only pytest holds back the files that did load.
+            let is_held_back = unloaded == fixed && !is_completed;
+            remarks
+                .push(if is_held_back { "--continue-on-collection-errors would run them" } else { GO_ON }.to_owned());
+        }
+        let reason = if unloaded == fixed {
+            Reason::BaselineDidNotLoad
+        } else if untried > 0 || !is_completed {
+            Reason::BaselineStopped
+        } else {
+            Reason::Sound
         };
         (reason, remarks.join("; "))
     }

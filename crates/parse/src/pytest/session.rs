@@ -289,10 +289,12 @@ fn ran_to_the_end(
     // `-x` also says that it stops when the failing test was the last.
     let stopped = |reason: &str| session.header.collected.is_none() || !reason.contains("stopping after");
     let from = index.checked_sub(1).map_or(session.start, |previous| session.separators[previous].after);
-    let mut last_lines = between(session.text, from, session.separators[index].at.offset);
-    let is_interrupted = (summary.interrupted || summary.span.end != session.separators[index].at.offset)
-        && last_lines
+    let last_lines = || between(session.text, from, session.separators[index].at.offset);
+    let has_last_words = summary.interrupted || summary.span.end != session.separators[index].at.offset;
+    let is_interrupted = has_last_words
+        && last_lines()
             .any(|line| frame::interruption(line.text).is_some_and(stopped) || line.text.starts_with("INTERNALERROR>"));
+    let says_it_stopped = || has_last_words && last_lines().any(|line| frame::interruption(line.text).is_some());
     let may_have_stopped = (closing.totals[Category::Failed] > 0 || closing.totals[Category::Error] > 0)
         && session.header.major().is_none_or(|major| major < 6);
     let shows_all = || progress.outcomes.len().max(progress.dots.totals.outcomes() as usize) > 0 || accounted == 0;
@@ -301,7 +303,7 @@ fn ran_to_the_end(
     let was_told_to_exit = after.next().is_some_and(|line| frame::interruption(line.text).is_some());
     let ran_the_rest = || match last_mark(session, progress) {
         Some(mark) => mark.ends_with("[100"),
-        None => !may_have_stopped && !was_told_to_exit && shows_all(),
+        None => !may_have_stopped && !says_it_stopped() && !was_told_to_exit && shows_all(),
     };
     !is_interrupted
         && (session.header.collected.is_none_or(|collected| accounted >= collected.selected) || ran_the_rest())
