@@ -293,6 +293,7 @@ fn logs_show_tasks_that_do_not_hold_and_attempts_not_to_trust() {
             "forged_output,shop-2,",
             "gold_does_not_run,shop-2,",
             "missing_under_gold,shop-1,t.py::gone",
+            "never_fails,shop-1,t.py::a",
             "no_pass_to_pass,shop-2,",
             "passes_without_fix,shop-1,t.py::a",
             "patch_touches_runner,shop-2,sub/conftest.py",

@@ -60,8 +60,8 @@ fn the_flips_are_those_that_an_ingest_would_make_and_the_store_stays_as_it_is() 
 
     let changes = changes(&sandbox, "change run old new name line");
 
-    assert_eq!(changes[0], json!(["verdict_flipped", "gains", "unresolved", "resolved", id("b"), 8]));
-    assert_eq!(changes[1], json!(["verdict_flipped", "loses", "resolved", "unresolved", id("c"), 9]));
+    assert_eq!(changes[0], json!(["verdict_flipped", "gains", "unresolved", "resolved", id("b"), 13]));
+    assert_eq!(changes[1], json!(["verdict_flipped", "loses", "resolved", "unresolved", id("c"), 14]));
     assert!(sandbox.ok(&DIFF).contains("2 of 4 stored verdicts there would flip"));
     assert_eq!(resolved(), ["keeps", "loses"]);
     sandbox.ok(&["ingest", "--dataset", "new.json", "--replace"]);

@@ -35,6 +35,7 @@ mod splits;
 mod sql;
 mod store;
 mod systems;
+mod training;
 mod usage;
 mod verdicts;
 mod viewing;

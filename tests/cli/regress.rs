@@ -323,16 +323,18 @@ fn a_renamed_test_is_one_change() {
 }
 
 #[test]
-fn a_cut_name_for_tests_of_several_statuses_is_undecided() {
+fn a_cut_name_for_tests_of_several_statuses_is_undecided_unless_it_turns_to_passed() {
     let sandbox = Sandbox::new();
     sandbox.write("parsers.py", PARSERS);
     let log = log("FAILED", "1 failed, 2 passed").replace("test_kept", "test_other[a c]");
     sandbox.write("logs/run/model/shop-1/test_output.txt", log);
     sandbox.ingest_with(&[crate::evaluation::task("shop-1", "test_fixed[1]", "test_other[a")]);
 
-    let rows = changes(&sandbox, "parsers.py:faithful", "parsers.py:passes_everything", &["name", "ruling"]);
+    let rows = |old, new| changes(&sandbox, old, new, &["name", "ruling"]);
+    let (strict, lenient) = ("parsers.py:faithful", "parsers.py:passes_everything");
 
-    assert_eq!(rows, json!([["t.py::test_other[a", "undecided"]]));
+    assert_eq!(rows(strict, lenient), json!([["t.py::test_other[a", "break"]]));
+    assert_eq!(rows(lenient, strict), json!([["t.py::test_other[a", "undecided"]]));
 }
 
 #[test]

@@ -11,6 +11,9 @@ use crate::evidence::stopped_at_failure;
 use crate::titles::id::{SEPARATOR, is_file, parts};
 
 const EVERY_TEST: &str = "^";
+/// What ends Mocha or tape before its first line of output, as in `Error: Cannot find module '../till'`.
+const NODE_IMPORT_ERRORS: [&str; 3] =
+    ["Error: Cannot find module '.", "Error [ERR_MODULE_NOT_FOUND]: ", "' does not provide an export named '"];
 /// A longer expression could be too large to compile.
 const MOST_BYTES: usize = 64 * 1024;
 
@@ -33,7 +36,7 @@ impl Reach {
         let may_have_stopped = !reading.completed || may_have_bailed(log, reading);
         let running: Vec<_> = unfinished(log, reading).iter().map(expression).collect();
         Self {
-            unloaded: unloaded(reading),
+            unloaded: unloaded(log, reading),
             unfinished: Some(running.join("|")).filter(|all| !all.is_empty() && all.len() <= MOST_BYTES),
             may_have_stopped,
             finished: may_have_stopped.then(|| finished(reading)).flatten(),
@@ -68,14 +71,17 @@ fn within(scopes: &[&str], naming: Naming) -> Option<String> {
 /// ```
 ///
 /// Where the runner's ids do not start with what it names here, as with a compiler's errors, it is every absent test.
-fn unloaded(reading: &Reading<'_>) -> Option<String> {
+fn unloaded(log: &Log<'_>, reading: &Reading<'_>) -> Option<String> {
     let (naming, ran_nothing) = (reading.runner.naming, reading.tests.is_empty());
     let collections = reading.failures.iter().filter(|failure| failure.kind == FailureKind::Collection);
     let scopes: Vec<_> = collections.map(|failure| failure.test_id).collect();
     if scopes.is_empty() {
         let exception = reading.crash.and_then(|crash| crash.exception);
-        let is_import = matches!(exception, Some("ImportError" | "ModuleNotFoundError"));
-        return (is_import && ran_nothing && !reading.completed).then(|| EVERY_TEST.to_owned());
+        let is_import = || {
+            matches!(exception, Some("ImportError" | "ModuleNotFoundError"))
+                || NODE_IMPORT_ERRORS.iter().any(|words| log.text().contains(words))
+        };
+        return (ran_nothing && !reading.completed && is_import()).then(|| EVERY_TEST.to_owned());
     }
     let starts_ids = |scope: &&str| match naming {
         Naming::NodeIds => *scope != ".",
@@ -184,6 +190,13 @@ mod tests {
         let went_on =
             "\n  cart\n    ✔ adds\n    1) rounds\n\n  stock\n    ✔ counts\n\n\n  2 passing (3ms)\n  1 failing\n";
         assert_eq!(reasons(went_on, ids), ["new"; 3]);
+    }
+
+    #[test]
+    fn an_import_that_ends_node_stands_for_every_test() {
+        let log = "\n Exception during run: Error: Cannot find module '../till'\nRequire stack:\n- /app/test/till.js\n";
+        assert_eq!(reasons(log, ["cart > adds"]), ["unloaded"]);
+        assert_eq!(reasons("sh: 1: mocha: not found\n", ["cart > adds"]), ["unreached"]);
     }
 
     #[test]

@@ -91,7 +91,7 @@ pub enum Unchecked {
 
 /// The chosen findings, the most harmful first.
 pub fn findings(session: &Session, options: &AuditOptions) -> Result<impl Iterator<Item = Result<Finding>> + use<>> {
-    let (wanted, least) = (&options.kinds, options.harm);
+    let (wanted, least) = (&options.kinds, options.harm as u8);
     let mut chosen = format!("{} AND {}", options.selection.condition(session)?, is_in(session, &options.datasets)?);
     if let Some(typed) = wanted.iter().find(|typed| kinds().all(|(kind, _)| kind != *typed)) {
         refuse!("there is no kind `{typed}`; there are {}", kinds().map(|kind| kind.0).collect::<Vec<_>>().join(", "));
@@ -99,15 +99,18 @@ pub fn findings(session: &Session, options: &AuditOptions) -> Result<impl Iterat
     if !wanted.is_empty() {
         chosen += &format!(" AND kind IN ({})", wanted.iter().map(|kind| literal(kind)).collect::<Vec<_>>().join(", "));
     }
-    let rank = |has_caveat: bool| -> String {
-        let place = |kind, place| Harm::of(kind, has_caveat) as usize * kinds().count() + place;
-        kinds().enumerate().map(|(at, (kind, _))| format!("WHEN '{kind}' THEN {} ", place(kind, at))).collect()
+    let harms = |(rank, (kind, _))| {
+        format!("('{kind}', {rank}, {}, {})", Harm::of(kind, false) as u8, Harm::of(kind, true) as u8)
     };
-    let rank =
-        format!("CASE WHEN caveat IS NULL THEN CASE kind {} END ELSE CASE kind {} END END", rank(false), rank(true));
-    let sql = format!("SELECT * FROM findings WHERE {chosen} ORDER BY {rank}, instance_id, name, path");
-    let findings = session.sql(&sql)?.rows::<Finding>().map(|finding| Ok(finding?.with_harm()));
-    Ok(findings.filter(move |finding: &Result<Finding>| !matches!(finding, Ok(finding) if finding.harm > least)))
+    let ranks: Vec<_> = kinds().enumerate().map(harms).collect();
+    let harm = "CASE WHEN caveat IS NULL THEN plain_harm ELSE lesser_harm END";
+    let sql = format!(
+        "SELECT f.* FROM (VALUES {}) ranks(ranked_kind, place, plain_harm, lesser_harm)
+        JOIN findings f ON kind = ranked_kind
+        WHERE {chosen} AND {harm} <= {least} ORDER BY {harm}, place, instance_id, name, path",
+        ranks.join(", ")
+    );
+    Ok(session.sql(&sql)?.rows::<Finding>().map(|finding| Ok(finding?.with_harm())))
 }
 
 /// The condition that a row's task is in one of these datasets, or in any if none is named.
