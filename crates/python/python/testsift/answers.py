@@ -22,8 +22,20 @@ Reason: TypeAlias = Literal[
     "no_fail_to_pass",
     "no_parser",
     "parser_misreads",
+    "baseline_stopped",
+    "gold_not_resolved",
+    "baseline_resolved",
 ]
 Harm: TypeAlias = Literal["high", "medium", "low"]
+DatasetChangeKind: TypeAlias = Literal[
+    "verdict_flipped",
+    "task_removed",
+    "task_added",
+    "name_removed",
+    "name_added",
+    "name_moved",
+    "column_changed",
+]
 
 
 class Score(TypedDict):
@@ -564,6 +576,7 @@ class Transition(TypedDict):
     transition: str
     basis: str
     volatile: bool
+    did_not_load: bool
 
 
 class Decision(TypedDict):
@@ -591,6 +604,8 @@ class Decision(TypedDict):
     """How many more from after it."""
     names_lost: int
     """How many of its tests the official spelling left out, merged with another, or moved to PASS_TO_PASS."""
+    not_loaded: int
+    """How many of its FAIL_TO_PASS names fail before the patch only because their file does not load."""
 
 
 class DerivedLists(TypedDict):
@@ -614,6 +629,8 @@ class DerivedLists(TypedDict):
     """How many tests are unstable."""
     volatile: int
     """How many have an id that changes from run to run."""
+    misgraded: list[str]
+    """The instances whose own logs are graded wrongly by the lists that come from them."""
 
 
 class FlakyTest(TypedDict):
@@ -712,7 +729,7 @@ class MendedTasks(TypedDict):
 
 
 class Finding(TypedDict):
-    """A row of `findings`, and the harm of its kind."""
+    """A row of `findings`, and its harm."""
 
     kind: str
     instance_id: str | None
@@ -727,3 +744,46 @@ class Finding(TypedDict):
     evidence: str | None
     patch_line: int | None
     step: int | None
+    caveat: str | None
+
+
+class DatasetChange(TypedDict):
+    """One difference between two versions of a dataset."""
+
+    change: DatasetChangeKind
+    """What changed."""
+    instance_id: str
+    """The task."""
+    name: str | None
+    """The listed name or the column. For a verdict, a name that explains the flip."""
+    old: str | None
+    """The name's list in the old version, or the verdict under it: `resolved`, `unresolved` or `undecided`."""
+    new: str | None
+    """The same in the new version."""
+    run: str | None
+    """The run of the attempt whose verdict flips."""
+    model: str | None
+    """Its model."""
+    attempt_id: str | None
+    """The attempt."""
+    path: str | None
+    """Its log."""
+    line: int | None
+    """The line of the log that decides the name."""
+
+
+class DatasetDiff(TypedDict):
+    """How two versions of a dataset differ."""
+
+    changes: list[DatasetChange]
+    """The differences, by kind and then by task."""
+    old_tasks: int
+    """How many tasks the old version has."""
+    new_tasks: int
+    """How many the new one has."""
+    regraded_tasks: int
+    """How many tasks of both are graded in another way."""
+    regraded_attempts: int | None
+    """How many stored attempts are at those tasks. None if there is no store."""
+    warnings: list[str]
+    """What may not be meant in either version."""
