@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use testsift_grade::{Group, Task, Verdict};
 use testsift_query::Session;
-use testsift_store::{StoreError, TaskRow, Trial, open_dataset};
+use testsift_store::{Gradable, StoreError, TaskRow, open_dataset};
 
 use crate::Result;
 
@@ -203,7 +203,7 @@ struct Graded {
 }
 
 impl Graded {
-    fn of(trial: &Trial<'_>, task: &Arc<Task>, other: &Task) -> Result<Self, StoreError> {
+    fn of(gradable: &Gradable<'_>, task: &Arc<Task>, other: &Task) -> Result<Self, StoreError> {
         let look = |verdict: &Verdict<'_>| {
             let shared: HashSet<_> = other.names().iter().map(|listed| &listed.name).collect();
             let unmet = task.names().iter().zip(&verdict.checks).filter(|(_, check)| !check.ok);
@@ -211,7 +211,7 @@ impl Graded {
             let first = unmet.min_by_key(|(listed, _)| shared.contains(&listed.name));
             Self { resolved: verdict.resolved, unmet: first.map(|(listed, check)| (listed.name.clone(), check.line)) }
         };
-        Ok(trial.grade(task, look)?.unwrap_or_default())
+        Ok(gradable.grade(task, look)?.unwrap_or_default())
     }
 
     fn word(&self) -> &'static str {
@@ -228,9 +228,9 @@ fn flips(session: &Session, tasks: &HashMap<String, [Arc<Task>; 2]>) -> Result<(
             attempts.insert(attempt.attempt_id.clone(), (attempt, versions));
         }
     }
-    let flips = session.snapshot().try_attempts(attempts.keys().map(String::as_str), |trial| {
-        let Some((attempt, [old, new])) = attempts.get(&trial.attempt_id()) else { return Ok(None) };
-        let (old, new) = (Graded::of(&trial, old, new)?, Graded::of(&trial, new, old)?);
+    let flips = session.snapshot().with_attempts(attempts.keys().map(String::as_str), |gradable| {
+        let Some((attempt, [old, new])) = attempts.get(&gradable.attempt_id()) else { return Ok(None) };
+        let (old, new) = (Graded::of(&gradable, old, new)?, Graded::of(&gradable, new, old)?);
         let (name, line) = new.unmet.as_ref().or(old.unmet.as_ref()).map(|(name, line)| (&**name, *line)).unzip();
         Ok((old.resolved != new.resolved).then(|| DatasetChange {
             old: Some(old.word()),

@@ -9,7 +9,7 @@
 //! back logs and tasks. No file is ever changed, so `regrade` adds a layer of derived rows, and `compact` writes a
 //! segment that takes others' place. `settle` counts what depends on a whole run. `sweep` deletes what is long dead,
 //! and `repair` mends what is damaged. `outputs` keeps commands from writing over a store or its sources. A
-//! [`Trial`] grades an attempt by other lists than the store's.
+//! [`Gradable`] grades an attempt by other lists than the store's.
 
 mod agent_work;
 mod catalog;
@@ -22,6 +22,7 @@ mod error;
 #[cfg(test)]
 mod faults;
 mod format1;
+mod gradable;
 mod id;
 mod identity;
 mod ingest;
@@ -48,11 +49,11 @@ mod store;
 mod sweep;
 mod table;
 mod table_reader;
-mod trial;
 mod workers;
 
 pub use catalog::{DatasetInfo, TaskReader, Tasks};
 pub use error::StoreError;
+pub use gradable::Gradable;
 pub use ingest::{Ingest, Ingested, Progress, Shard, open_dataset};
 pub use runs::RunPattern;
 pub use schema::Stored;
@@ -62,4 +63,3 @@ pub use testsift_source::{
     Attempt, Columns, DatasetError, DatasetFiles, Delimited, Lists, MAX_LOG_SIZE, Parts, Phase, ReadError, TaskRow,
     Template, Unreadable, decode_table, is_json, read_log,
 };
-pub use trial::Trial;

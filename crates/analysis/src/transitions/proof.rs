@@ -56,9 +56,9 @@ fn grade<'s>(drafts: &[&mut Draft<'s>], snapshot: &Snapshot) -> Result<HashMap<S
             attempts.insert(attempt.attempt_id.as_str(), (attempt, Arc::clone(&task), draft.is_official));
         }
     }
-    let logs = snapshot.try_attempts(attempts.keys().copied(), |trial| {
-        let Some((attempt, task, is_official)) = attempts.get(trial.attempt_id().as_str()) else { return Ok(None) };
-        trial.without_published_verdict().grade(task, |verdict| Graded::new(attempt, task, *is_official, verdict))
+    let logs = snapshot.with_attempts(attempts.keys().copied(), |gradable| {
+        let Some((attempt, task, is_official)) = attempts.get(gradable.attempt_id().as_str()) else { return Ok(None) };
+        gradable.without_published_verdict().grade(task, |verdict| Graded::new(attempt, task, *is_official, verdict))
     })?;
     let mut by_instance = HashMap::<_, Vec<_>>::new();
     for log in logs.into_iter().flatten() {

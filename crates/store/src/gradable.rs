@@ -15,18 +15,18 @@ use crate::manifest::{Segment, rows_of};
 use crate::{Snapshot, StoreError};
 
 /// A stored attempt that can be graded against any task.
-pub struct Trial<'a> {
+pub struct Gradable<'a> {
     input: Input,
     derivation: &'a Derivation,
 }
 
-impl std::fmt::Debug for Trial<'_> {
+impl std::fmt::Debug for Gradable<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Trial").field(&self.attempt_id()).finish()
+        f.debug_tuple("Gradable").field(&self.attempt_id()).finish()
     }
 }
 
-impl Trial<'_> {
+impl Gradable<'_> {
     /// The `attempt_id` column.
     pub fn attempt_id(&self) -> String {
         self.input.id.to_string()
@@ -47,10 +47,10 @@ impl Trial<'_> {
 
 impl Snapshot {
     /// What `work` makes of each of these attempts, in no promised order. Each of the store's files is read once.
-    pub fn try_attempts<'i, T: Send>(
+    pub fn with_attempts<'i, T: Send>(
         &self,
         attempt_ids: impl IntoIterator<Item = &'i str>,
-        work: impl Fn(Trial<'_>) -> Result<T, StoreError> + Sync,
+        work: impl Fn(Gradable<'_>) -> Result<T, StoreError> + Sync,
     ) -> Result<Vec<T>, StoreError> {
         let wanted: HashSet<AttemptId> = attempt_ids.into_iter().filter_map(|id| id.parse().ok()).collect();
         if wanted.is_empty() {
@@ -64,7 +64,7 @@ impl Snapshot {
             let mut answers = Vec::new();
             if !rows.is_empty() {
                 segment.for_each_input(&self.objects, &rows, &budget, |_, input| {
-                    work(Trial { input, derivation: &derivation }).map(|answer| answers.push(answer))
+                    work(Gradable { input, derivation: &derivation }).map(|answer| answers.push(answer))
                 })?;
             }
             Ok(answers)
