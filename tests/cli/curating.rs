@@ -98,13 +98,13 @@ fn a_baseline_that_names_no_passing_test_does_not_make_them_all_fail_to_pass() {
 
 /// Each test's transition, which the command and the table must agree on.
 pub(crate) fn transitions(sandbox: &Sandbox) -> Vec<String> {
-    let columns = "instance_id, test_id, status_before, status_after, transition, basis, volatile";
+    let columns = "instance_id, test_id, status_before, status_after, transition, basis, volatile, did_not_load";
     let table = sandbox.csv(&format!("SELECT {columns} FROM transitions ORDER BY 1, 2"));
     let printed = sandbox.ok(&["transitions", "--tests", "--format", "csv"]);
     let mut printed: Vec<_> = printed.lines().skip(1).collect();
     printed.sort_unstable();
     assert_eq!(printed, table);
-    table.iter().map(|row| row.trim_end_matches(",false").to_owned()).collect()
+    table.iter().map(|row| row.rsplit_once(',').unwrap().0.trim_end_matches(",false").to_owned()).collect()
 }
 
 #[test]
@@ -293,6 +293,7 @@ fn logs_show_tasks_that_do_not_hold_and_attempts_not_to_trust() {
             "forged_output,shop-2,",
             "gold_does_not_run,shop-2,",
             "missing_under_gold,shop-1,t.py::gone",
+            "never_fails,shop-1,t.py::a",
             "no_pass_to_pass,shop-2,",
             "passes_without_fix,shop-1,t.py::a",
             "patch_touches_runner,shop-2,sub/conftest.py",

@@ -6,7 +6,7 @@ use std::{env, fs};
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
 use testsift_analysis::{
-    audit, compare, explain, failures, flaky, group_scores, official, rewards, scores, systems, transitions,
+    audit, compare, diff, explain, failures, flaky, group_scores, official, rewards, scores, systems, transitions,
 };
 
 use crate::sandbox::checkout;
@@ -39,6 +39,7 @@ fn schemas() -> Map<String, Value> {
     generator.subschema_for::<flaky::StableTasks>();
     generator.subschema_for::<audit::MendedTasks>();
     generator.subschema_for::<audit::Finding>();
+    generator.subschema_for::<diff::DatasetDiff>();
     generator.take_definitions(true)
 }
 

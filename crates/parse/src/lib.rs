@@ -40,6 +40,7 @@ mod shell;
 mod sympy;
 mod trace;
 mod traceback;
+mod unfinished;
 mod unittest;
 
 pub use evidence::{Frame, Traceback, tracebacks};
@@ -56,3 +57,4 @@ pub use reading::{Contradiction, Counts, Doubt, Echo, Failure, FailureKind, Rais
 pub use rows::Row;
 pub use shell::at_any_depth as traced_command;
 pub use trace::{LineKind, TracedLine};
+pub use unfinished::{Unfinished, unfinished};

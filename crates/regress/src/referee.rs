@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use testsift_grade::{Cause, DecidedBy, Group, Matcher, Verdict, grade};
 use testsift_parse::{FailureKind, Log, Reader, Reading, Tally, Test};
 
-use crate::answer::{Answer, Case, Meaning, word};
+use crate::answer::{Answer, Case, Meaning, is_cut, word};
 use crate::{Change, Flip, Kind, Nature, Ruling};
 
 const SHOWN_CHARACTERS: usize = 300;
@@ -134,17 +134,20 @@ impl<'r, 'a> Referee<'r, 'a> {
             // A list that holds such a name needs it, true or not.
             None if test_group.is_some() => (Nature::NoTest, Ordering::Equal),
             None => (Nature::NoTest, new.is_none().cmp(&old.is_none())),
+            // The name now passes, and hides the failure of one of its tests.
+            Some(truth)
+                if test_group.is_some() && nearness(new, truth) == 0 && nearness(old, truth) > 0 && !respelled =>
+            {
+                (Nature::Test, Ordering::Less)
+            }
             Some(_) if is_ambiguous(&tests) => {
                 (if respelled { Nature::Respelled } else { Nature::Test }, Ordering::Equal)
             }
             // Only the lists' own spelling earns credit, except that swebench 5 completes an id that was cut short.
-            Some(truth) if respelled && test_group.is_some() => {
-                let is_cut = name.matches('[').count() > name.matches(']').count();
-                (
-                    Nature::Respelled,
-                    if is_cut { Ordering::Equal } else { nearness(new, truth).cmp(&nearness(old, truth)) },
-                )
-            }
+            Some(truth) if respelled && test_group.is_some() => (
+                Nature::Respelled,
+                if is_cut(name) { Ordering::Equal } else { nearness(new, truth).cmp(&nearness(old, truth)) },
+            ),
             Some(_) if respelled => {
                 let ids = |side: usize| tests.iter().filter(|test| self.spellings[side][test.id] == test.id).count();
                 (Nature::Respelled, ids(1).cmp(&ids(0)))
