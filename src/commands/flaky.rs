@@ -1,6 +1,6 @@
 //! `testsift flaky`.
 
-mod summary;
+pub(super) mod summary;
 
 use std::path::PathBuf;
 

@@ -13,6 +13,7 @@ mod parse;
 mod regress;
 mod remove;
 mod report;
+mod rerun;
 mod sql;
 mod transitions;
 mod view;
@@ -51,6 +52,7 @@ enum Command {
     Sql(sql::Args),
     Transitions(transitions::Args),
     Flaky(flaky::Args),
+    Rerun(rerun::Args),
     Audit(audit::Args),
     Regress(regress::Args),
     Export(export::Args),
@@ -72,6 +74,7 @@ impl Cli {
             Command::Sql(args) => sql::run(&args),
             Command::Transitions(args) => transitions::run(&args),
             Command::Flaky(args) => flaky::run(&args),
+            Command::Rerun(args) => rerun::run(&args),
             Command::Audit(args) => audit::run(&args),
             Command::Regress(args) => regress::run(&args),
             Command::Export(args) => export::run(&args),

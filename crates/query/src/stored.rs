@@ -15,7 +15,7 @@ use datafusion::datasource::source::DataSourceExec;
 use datafusion::datasource::{MemTable, TableType, ViewTable, provider_as_source};
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::context::SessionContext;
-use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
+use datafusion::logical_expr::{Expr, LogicalPlanBuilder, col};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
 use object_store::ObjectMeta;
@@ -41,12 +41,20 @@ pub(crate) fn register(context: &SessionContext, schema: &dyn SchemaProvider, sn
             Stored::Expected => snapshot.duplicate_tasks(),
             _ => Vec::new(),
         };
-        schema.register_table(
-            kind.name().to_owned(),
-            if dead.is_empty() { table } else { without_slots(table, dead)? },
-        )?;
+        let mut table = if dead.is_empty() { table } else { without_slots(table, dead)? };
+        if kind == Stored::Attempts {
+            schema.register_table("attempts_and_experiments".to_owned(), Arc::clone(&table))?;
+            table = without_experiments(table)?;
+        }
+        schema.register_table(kind.name().to_owned(), table)?;
     }
     Ok(())
+}
+
+/// A run of some of the tests is evidence of why a test flips, and of nothing else. No other view can count it.
+fn without_experiments(table: Arc<dyn TableProvider>) -> Result<Arc<dyn TableProvider>> {
+    let all = LogicalPlanBuilder::scan("logs", provider_as_source(table), None)?;
+    Ok(Arc::new(ViewTable::new(all.filter(col("experiment").is_not_true())?.build()?, None)))
 }
 
 /// A join, because the planner would walk a long `NOT IN` list at every step.

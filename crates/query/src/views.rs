@@ -68,6 +68,11 @@ const STEPS: &[(&str, &str)] = views!["steps/" =>
     "flip_outcomes",
     "drift_packages",
     "drifts",
+    "flip_settings",
+    "held_runs",
+    "held_reasons",
+    "held_culprits",
+    "setting_reasons",
     "order_trials",
     "order_movers",
     "order_culprits",
@@ -79,7 +84,7 @@ const STEPS: &[(&str, &str)] = views!["steps/" =>
 ];
 
 /// Pieces of SQL that several views and analyses use.
-const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "clusters", "decided_by", "made_up", "order_search", "steady_status", "transition",];
+const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "clusters", "decided_by", "made_up", "order_search", "repeat_chance", "steady_status", "transition",];
 
 /// A table or view that users can query.
 #[derive(Debug, Clone, Copy)]

@@ -1,4 +1,4 @@
--- A completed attempt, with what its reruns have in common: `instance_key`, `phase` and `patch_key`.
+-- A completed attempt or experiment, with what its reruns have in common: `instance_key`, `phase` and `patch_key`.
 --
 -- A gold or baseline attempt that came without its patch had the one patch of that phase. Any other attempt whose
 -- instance or patch is unknown has no rerun.
@@ -10,5 +10,5 @@ SELECT
         WHEN patch_digest IS NULL OR phase = 'gold' AND matches_gold OR patch_digest = 'empty' AND phase = 'baseline' THEN ''
         ELSE patch_digest
     END AS patch_key
-FROM stored.attempts
+FROM stored.attempts_and_experiments
 WHERE completed

@@ -1,4 +1,7 @@
--- A row of `flaky_tests`, with why it flips, whose fault that is, and one of its failures.
+-- A flaky test of an instance, with why it flips, whose fault that is, and one of its failures.
+--
+-- Of its rows in `flaky_tests`, this is the one that tells the most: the test's own fault before the environment's, a known
+-- reason before an unknown one, and gold before other patches.
 --
 -- * instance_id
 -- * patch_digest
@@ -17,13 +20,17 @@
 -- * message
 -- * path
 -- * line: The line of that log that shows the failure.
--- * reason: The first that holds of `drift` (a package has other versions where it fails than where it passes), `order`
---   (it depends on what ran first, beyond chance), `not_searched` (hundreds of other flaky tests were likelier to depend
---   on the order, and were searched in its place), `outage` (it only ever fails along with four or more other tests that
---   neither explains), `network` and `timeout` (the category of its failure), and `unknown`.
+-- * reason: `drift` (a package has other versions where it fails than where it passes); `order`, `hash_seed`, `time_zone`
+--   or `parallel` (its outcome follows that one thing, beyond chance); `not_searched` (hundreds of other flaky tests were
+--   likelier to depend on the order, and were searched in its place); `outage` (it only fails along with four or more
+--   others, and something outside the tests shows why); `network` or `timeout` (the category of its failure); `random`
+--   (it flips with the order, the hash seed, the time zone and the workers held still); or `unknown`.
 -- * culprit: For `drift`, up to twelve packages as `name passing -> failing`, the likeliest first. For `order`, the test
---   that must, or must not, run first. Null where the evidence does not single one out.
+--   that must, or must not, run first. For `hash_seed`, `time_zone` and `parallel`, a value with which it fails. Null
+--   where the evidence does not single one out.
 -- * suspect: The test whose place in the order fits best, even if another fits as well or chance could explain it.
 -- * suspect_role: `polluter` if it fails when that test ran first, `setup` if it fails when that test did not.
 -- * seed: That of the attempt in which it failed.
+-- * reproduce: A shell command under which it failed, and fails every time if the reason is `order`, `hash_seed` or `time_zone`.
+--   Null where no log shows enough to repeat it.
 SELECT * EXCEPT (rerun_group) FROM flip_faults

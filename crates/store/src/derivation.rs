@@ -9,7 +9,7 @@ use testsift_grade::swebench::{Parser, parser_for};
 use testsift_grade::{
     Case, Circumstances, Conflict, EMPTY_PATCH, Examination, Output, Patch, Required, Rules, Task, Verdict, examine,
 };
-use testsift_parse::{Log, Package, Reader, Reading, decode_text, packages, seed};
+use testsift_parse::{Log, Package, Reader, Reading, Setting, decode_text, packages, seed};
 use testsift_source::{Attempt, Lists, Parts, Phase, Published, TestOutput};
 
 use crate::agent_work::AgentWork;
@@ -49,6 +49,7 @@ pub(crate) struct Derived<'a> {
     pub(crate) examination: Examination<'a>,
     pub(crate) packages: Vec<Package<'a>>,
     pub(crate) seed: Option<String>,
+    pub(crate) setting: Setting,
     pub(crate) doubts_coverage: bool,
     pub(crate) agent: AgentWork,
     /// What the agent saw of each of the examination's failures. It is empty where there is nothing to say.
@@ -207,6 +208,7 @@ impl Derivation {
             patch_digest,
             patch_kind,
             seed: log.as_ref().and_then(|log| seed(log, &reading)),
+            setting: log.as_ref().map(|log| Setting::of(log, &reading, &labels.run)).unwrap_or_default(),
             reading,
             graded,
             examination,

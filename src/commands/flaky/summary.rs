@@ -11,8 +11,10 @@ use crate::output::{count, fitted, folded, heading, place, printable, say, thous
 
 /// How many tests of one reason are shown, where there are several tasks.
 const TESTS_SHOWN: usize = 3;
+/// The longest command that is shown. One that names every test can fill many screens.
+const LONGEST_COMMAND: usize = 500;
 
-pub(super) fn print(tests: &[FlakyTest], limit: usize, is_one_task: bool) -> io::Result<()> {
+pub(in crate::commands) fn print(tests: &[FlakyTest], limit: usize, is_one_task: bool) -> io::Result<()> {
     let mut tasks = IndexMap::<_, Vec<_>>::new();
     tests.iter().for_each(|test| tasks.entry(test.instance_id.as_deref()).or_default().push(test));
     // The tasks whose lists need mending come first.
@@ -47,7 +49,7 @@ fn print_reason(tests: &[&FlakyTest], meaning: &str, packages: Option<&str>, lim
         say(format!("    {} ({})", printable(&test.test_id), test.test_group.as_deref().unwrap_or("not listed")))?;
         say(format!("      {}", record(test)))?;
         let raised = raised(test.exception.as_deref(), test.message.as_deref()).map(|text| fitted(&text, 6));
-        let lines = order(test).into_iter().chain(raised).chain([place(&test.path, Some(test.line))]);
+        let lines = circumstances(test).into_iter().chain(raised).chain([place(&test.path, Some(test.line))]);
         lines.into_iter().try_for_each(|line| say(format!("      {}", printable(&line))))?;
     }
     if tests.len() > limit {
@@ -64,14 +66,15 @@ fn record(test: &FlakyTest) -> String {
     let retried =
         if test.retries > 0 { format!(" ({} retried)", count(test.retries, "failure")) } else { String::new() };
     let (low, high) = (test.failure_rate_low * 100.0, test.failure_rate_high * 100.0);
-    // What the environment decides has no rate.
-    let rate =
-        if test.fault == "environment" { String::new() } else { format!(", so fails {low:.0}-{high:.0}% of the time") };
+    // What the environment or a setting decides has no rate.
+    let is_decided =
+        test.fault == "environment" || ["order", "hash_seed", "time_zone", "parallel"].contains(&&*test.reason);
+    let rate = if is_decided { String::new() } else { format!(", so fails {low:.0}-{high:.0}% of the time") };
     format!("{patch}: passed {} of {}{retried}{rate}", test.passes, test.runs)
 }
 
-/// What the order of the tests has to do with it, and the seed of the run that is shown.
-fn order(test: &FlakyTest) -> Vec<String> {
+/// What the order of the tests or a setting has to do with it, and how to repeat the failure.
+fn circumstances(test: &FlakyTest) -> Vec<String> {
     let suspect = test.suspect.as_ref().map(|suspect| {
         let when = if test.suspect_role.as_deref() == Some("polluter") { "if" } else { "unless" };
         match (test.reason == "order", test.culprit.is_some()) {
@@ -84,7 +87,14 @@ fn order(test: &FlakyTest) -> Vec<String> {
         true => format!("to repeat it: {seed}"),
         false => format!("failed with {seed}"),
     });
-    suspect.into_iter().chain(seed).collect()
+    let setting = test.culprit.as_ref().filter(|_| !["order", "drift"].contains(&&*test.reason));
+    // A command that is cut short could not be pasted.
+    let command =
+        test.reproduce.as_ref().map(|command| match command.len() > LONGEST_COMMAND || command.contains('\n') {
+            true => "to repeat it, see `reproduce` in `testsift flaky --format json`".to_owned(),
+            false => format!("to repeat it: {command}"),
+        });
+    suspect.into_iter().chain(setting.map(|value| format!("fails with {value}"))).chain(command.or(seed)).collect()
 }
 
 fn distinct<'a>(tests: impl Iterator<Item = &'a FlakyTest>) -> usize {

@@ -61,6 +61,7 @@ pub struct FlakyTest {
     pub suspect: Option<String>,
     pub suspect_role: Option<String>,
     pub seed: Option<String>,
+    pub reproduce: Option<String>,
 }
 
 /// How many tests are flaky.
@@ -76,14 +77,18 @@ pub struct FlakyCount {
 }
 
 /// The values of `reason`, each with its meaning, those that the test is to blame for first.
-pub const REASONS: [(&str, &str); 7] = [
+pub const REASONS: [(&str, &str); 11] = [
     ("order", "it depends on what ran first"),
+    ("hash_seed", "it depends on Python's hash seed"),
+    ("time_zone", "it depends on the time zone"),
+    ("parallel", "it depends on the number of workers"),
+    ("random", "it flips with the order, the hash seed, the time zone and the workers held still"),
     ("network", "the network fails at times"),
     ("timeout", "it runs out of time at times"),
     ("unknown", "the logs do not show why"),
     ("drift", "it flips only between environments"),
     ("not_searched", "too many tests are flaky to search the order for each"),
-    ("outage", "many tests failed together"),
+    ("outage", "many tests failed together, for a cause outside them"),
 ];
 
 /// The flaky tests of the selected attempts' instances. The evidence of every run counts.

@@ -17,9 +17,9 @@ const RERUNS: &str = "
         coalesce(bool_or(unsteady), false) AS unsteady
     FROM (
         SELECT
-            max(reruns) AS reruns,
+            max(whole_runs) AS reruns,
             bool_or(unsteady) AS unsteady,
-            exp(sum(ln(power(0.9, least(reruns, 1000)) + power(0.1, least(reruns, 1000))))) AS missed
+            exp(sum(ln(least(power(0.9, least(whole_runs, 1000)) + power(0.1, least(whole_runs, 1000)), 1)))) AS missed
         FROM rerun_groups
         WHERE {chosen}
         GROUP BY instance_id

@@ -1,6 +1,7 @@
 -- A run of a flaky test that moves about in the order, with how many such runs there are and how many failed.
 --
--- The same order run again is no new evidence, so runs with one seed, position and outcome count once.
+-- The same order run again is no new evidence, so runs with one seed, position and outcome count once. An
+-- experiment was chosen for its outcome, and does not count.
 --
 -- `lean` is how far its failures go with its own place, in standard deviations. A test that depends on another leans,
 -- because the later it runs, the likelier it is that the other has run. Chance alone gives 3.3 once in a thousand tests.
@@ -8,7 +9,7 @@ WITH trials AS (
     SELECT o.flip, a.rerun_group, o.position, o.failed, min(o.slot) AS slot
     FROM unsteady_attempts a
     JOIN flip_outcomes o ON o.slot = a.slot
-    WHERE o.flip = o.lead AND o.position IS NOT NULL AND o.passed <> o.failed
+    WHERE o.flip = o.lead AND o.position IS NOT NULL AND o.passed <> o.failed AND a.experiment IS NOT TRUE
     GROUP BY o.flip, a.rerun_group, a.seed, o.position, o.failed
 ),
 moving AS (

@@ -5,7 +5,7 @@ use testsift_grade::{DecidedBy, Outcome, Outline, Verdict};
 use testsift_parse::{FailureKind, Reading, Status};
 use testsift_source::{Attempt, Parts, Phase, digest64};
 
-use super::circumstances::Environment;
+use super::circumstances::{Environment, sequence};
 use super::excerpt;
 use crate::derivation::Derived;
 use crate::table::table;
@@ -70,6 +70,14 @@ table! {
         failing_digest: i64 = failing_digest(reading),
         retried_tests: u32 = reading.tests.iter().filter(|test| test.retries > 0).count() as u32,
         seed: Option<&str> = derived.seed.as_deref(),
+        hash_seed: Option<&str> = derived.setting.hash_seed.as_deref(),
+        time_zone: Option<&str> = derived.setting.time_zone.as_deref(),
+        workers: Option<u32> = derived.setting.workers,
+        sequence: Option<i64> = sequence(derived),
+        command: Option<&str> = derived.setting.command.as_deref(),
+        template: Option<i64> = derived.setting.heading.as_ref().map(|heading| heading.template.cast_signed()),
+        // Whether `testsift rerun` ran only some of the tests. Null for a log that was made elsewhere.
+        experiment: Option<bool> = derived.setting.heading.as_ref().map(|heading| heading.is_experiment(reading)),
         unloaded: Option<&str> = unloaded(reading).as_deref(),
         // Of a gold attempt, one id per line.
         unlisted_passes: Option<&str> = unlisted_passes(derived).as_deref(),

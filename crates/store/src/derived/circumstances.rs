@@ -1,9 +1,10 @@
 //! The derived rows of an attempt's patch and environment.
 
-use testsift_grade::FileChange;
+use testsift_grade::{FileChange, id_pattern};
 use testsift_parse::Package;
 use testsift_source::digest64;
 
+use crate::derivation::Derived;
 use crate::table::table;
 
 table! {
@@ -61,4 +62,23 @@ impl<'a> Environment<'a> {
         }
         environment
     }
+}
+
+/// Equal for two runs of the same tests in the same order, by one worker. None if the log shows too little to tell.
+///
+/// Python's runners list their tests as they ran them. Others list them as they end, which varies by itself, so for
+/// those it goes by what `testsift rerun` asked for.
+pub(super) fn sequence(Derived { setting, reading, seed, .. }: &Derived<'_>) -> Option<i64> {
+    if setting.hash_seed.is_none() && setting.time_zone.is_none() || setting.workers.is_some_and(|it| it > 1) {
+        return None;
+    }
+    let listed = reading.tests.iter().filter(|_| reading.runner.naming.is_python());
+    let mut ran: Vec<_> = listed.filter_map(|test| Some((test.position?, test.id))).collect();
+    ran.sort_unstable();
+    let asked = setting.heading.as_ref().map(|heading| heading.selection);
+    let start = digest64([&asked.unwrap_or(0).to_le_bytes(), seed.as_deref().unwrap_or_default().as_bytes()]);
+    let add = |digest: i64, (_, id): &(u32, &str)| {
+        digest64([&digest.to_le_bytes(), id_pattern(id).as_deref().unwrap_or(id).as_bytes()])
+    };
+    (asked.is_some() || !ran.is_empty()).then(|| ran.iter().fold(start, add))
 }
