@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use testsift_query::Session;
+use testsift_query::{Session, with_rules};
 
 use crate::Result;
 use crate::environments::{VersionChange, version_changes};
@@ -12,18 +12,13 @@ use crate::error::{offer, refuse};
 use crate::runs::{self, EvaluatedTwice, RunName};
 use crate::statistics::{mcnemar, paired_difference};
 use crate::systems::{self, OutOf, System};
+use crate::terms::{self, TermChange};
 
 const VERDICTS: &str = "
     SELECT a.attempt_id, a.run, a.model, a.instance_id, a.resolved, a.cause, v.blame, a.patch_digest
     FROM scored_attempts a
     JOIN (SELECT attempt_id AS graded, blame FROM verdicts) v ON v.graded = a.attempt_id
     WHERE a.instance_id IS NOT NULL";
-
-/// The attempts that failed a listed test which is flaky under any patch.
-const FAILED_FLAKY: &str = "
-    SELECT DISTINCT c.attempt_id AS name
-    FROM flaky_tests f JOIN checks c ON c.instance_id = f.instance_id AND c.test_id = f.test_id
-    WHERE NOT c.ok";
 
 /// Two systems, task by task.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -36,6 +31,8 @@ pub struct Comparison {
     pub evaluated_twice: Vec<EvaluatedTwice>,
     /// Where the two sides' environments differ, at the same tasks.
     pub version_changes: Vec<VersionChange>,
+    /// The recorded terms that differ, likewise.
+    pub term_changes: Vec<TermChange>,
     /// The two sides.
     #[serde(skip)]
     pub sides: [System; 2],
@@ -93,6 +90,20 @@ pub struct Summary {
     pub by_harness: u64,
     /// How many of their attempts there are undecided. They count as tries that did not pass.
     pub undecided: u64,
+    /// How many attempts of `before` there have an agent that was stopped early. None if nothing says how any stopped.
+    pub stopped_early_before: Option<u64>,
+    /// The same for `after`.
+    pub stopped_early_after: Option<u64>,
+    /// What `before` spent there for each task that it resolves, in US dollars, where costs are known.
+    pub cost_per_solve_before: Option<f64>,
+    /// The same for `after`.
+    pub cost_per_solve_after: Option<f64>,
+}
+
+#[derive(Default, Deserialize)]
+struct Spending {
+    stopped_early: Option<u64>,
+    cost_per_solve: Option<f64>,
 }
 
 /// A task that one system resolves more often than the other.
@@ -141,15 +152,15 @@ pub enum Mark {
 }
 
 #[derive(Debug, Deserialize)]
-pub(crate) struct Verdict {
-    pub(crate) attempt_id: String,
+struct Verdict {
+    attempt_id: String,
     #[serde(flatten)]
-    pub(crate) run: RunName,
-    pub(crate) instance_id: String,
-    pub(crate) resolved: Option<bool>,
-    pub(crate) cause: Option<String>,
-    pub(crate) blame: Option<String>,
-    pub(crate) patch_digest: Option<String>,
+    run: RunName,
+    instance_id: String,
+    resolved: Option<bool>,
+    cause: Option<String>,
+    blame: Option<String>,
+    patch_digest: Option<String>,
 }
 
 impl Summary {
@@ -181,25 +192,6 @@ pub fn judged((test, p): (&str, f64)) -> String {
 ///
 /// A side is the name of one of `systems`, a run, a glob of runs, or `NAME=GLOB`.
 pub fn compare(session: &Session, before: &str, after: &str, systems: &[System], out_of: OutOf) -> Result<Comparison> {
-    compare_with(session, [before, after], systems, out_of, |runs| {
-        let chosen = runs::is_among(runs.iter().copied());
-        let verdicts = format!("{VERDICTS} AND {chosen} AND {} ORDER BY a.attempt_id", out_of.condition());
-        crate::both(|| Ok(session.rows(&verdicts, &[])?), || failed_flaky(session, &chosen))
-    })
-}
-
-pub(crate) fn failed_flaky(session: &Session, chosen: &str) -> Result<HashSet<String>> {
-    Ok(HashSet::from_iter(runs::names(session, &format!("{FAILED_FLAKY} AND {chosen}"))?))
-}
-
-/// `read` gives the verdicts of some runs that count, by id, and the attempts that failed a flaky test.
-pub(crate) fn compare_with(
-    session: &Session,
-    [before, after]: [&str; 2],
-    systems: &[System],
-    out_of: OutOf,
-    read: impl FnOnce(&[&RunName]) -> Result<(Vec<Verdict>, HashSet<String>)>,
-) -> Result<Comparison> {
     let sides = [side(session, before, systems)?, side(session, after, systems)?];
     if sides[0].runs == sides[1].runs {
         refuse!("`{before}` and `{after}` are the same run; `testsift grade` lists the others");
@@ -214,7 +206,13 @@ pub(crate) fn compare_with(
         refuse!("`{before}` and `{after}` have no graded instance in common; `testsift grade` shows what each has");
     }
 
-    let (verdicts, failed_flaky) = read(&sides.iter().flat_map(|side| &side.runs).collect::<Vec<_>>())?;
+    let chosen = runs::is_among(sides.iter().flat_map(|side| &side.runs));
+    let verdicts = format!("{VERDICTS} AND {chosen} AND {} ORDER BY a.attempt_id", out_of.condition());
+    let failed_flaky = format!("SELECT attempt_id AS name FROM failed_flaky WHERE {chosen}");
+    let (verdicts, failed_flaky): (Vec<Verdict>, HashSet<_>) = crate::both(
+        || Ok(session.rows(&verdicts, &[])?),
+        || runs::names(session, &failed_flaky).map(HashSet::from_iter),
+    )?;
     let mut attempts = HashMap::<&str, [Vec<&Verdict>; 2]>::new();
     for verdict in &verdicts {
         attempts.entry(&verdict.instance_id).or_default()[usize::from(sides[1].runs.contains(&verdict.run))]
@@ -235,6 +233,10 @@ pub(crate) fn compare_with(
         sign_test(changes.iter().filter(|change| change.mark.is_none()));
     let differences: Vec<_> = shared.iter().map(|(_, [before, after])| after.rate() - before.rate()).collect();
     let paired = paired_difference(&differences);
+    let spent = crate::both(
+        || spending(session, &sides[0], &sides[1], out_of),
+        || spending(session, &sides[1], &sides[0], out_of),
+    )?;
     let summary = Summary {
         before: sides[0].name.clone(),
         after: sides[1].name.clone(),
@@ -260,15 +262,33 @@ pub(crate) fn compare_with(
         only_after: only(1),
         by_harness: of_both().map(|task| task.by_harness).sum(),
         undecided: of_both().map(|task| task.undecided).sum(),
+        stopped_early_before: spent.0.stopped_early,
+        stopped_early_after: spent.1.stopped_early,
+        cost_per_solve_before: spent.0.cost_per_solve,
+        cost_per_solve_after: spent.1.cost_per_solve,
     };
     let (evaluated_twice, version_changes) = crate::both(
         || systems::evaluated_twice(session, &sides),
         || version_changes(session, &sides[0].runs, &sides[1].runs),
     )?;
-    Ok(Comparison { summary, changes, evaluated_twice, version_changes, sides })
+    let term_changes = terms::changes(session, &sides[0].runs, &sides[1].runs)?;
+    Ok(Comparison { summary, changes, evaluated_twice, version_changes, term_changes, sides })
 }
 
-fn side(session: &Session, name: &str, systems: &[System]) -> Result<System> {
+/// How the agents of one side fared, at the tasks that the `other` has too.
+fn spending(session: &Session, side: &System, other: &System, out_of: OutOf) -> Result<Spending> {
+    let counted = |system: &System| {
+        format!("FROM scored_attempts WHERE {} AND {}", runs::is_among(&system.runs), out_of.condition())
+    };
+    let shared = match out_of {
+        OutOf::Dataset => String::new(),
+        _ => format!("AND instance_id IN (SELECT instance_id {})", counted(other)),
+    };
+    let sql = format!("SELECT {} {} {shared}", with_rules("{rules/spending.sql}"), counted(side));
+    Ok(session.rows(&sql, &[])?.pop().unwrap_or_default())
+}
+
+pub(crate) fn side(session: &Session, name: &str, systems: &[System]) -> Result<System> {
     if let Some(system) = systems.iter().find(|system| system.name == name) {
         return Ok(system.clone());
     }

@@ -18,7 +18,13 @@ pub const BLAMES: [&str; 4] = ["patch", "environment", "dataset", "unknown"];
 /// An id is `owner__name-number`, which serves where there is no dataset.
 const REPO: &str = "coalesce(t.repo, replace(regexp_replace(v.instance_id, '-[0-9]+$', ''), '__', '/'))";
 
-const CATEGORIES_AND_CLUSTERS: &str = "SELECT *, coalesce(signature, category) AS name FROM ({rules/clusters.sql})";
+/// An attempt counts once for each value that its deciding failures have.
+const AGENT_SAW: &str = "
+    SELECT group_key, 'agent_saw' AS kind, agent_saw AS name, count(*) AS attempts,
+        count(DISTINCT instance_id) AS instances, min(attempt_id) AS example
+    FROM (SELECT DISTINCT slot AS seen, agent_saw FROM stored.failures WHERE agent_saw IS NOT NULL)
+    JOIN ({attempts}) ON slot = seen
+    GROUP BY group_key, agent_saw";
 
 /// Which attempts to count, and how.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -39,7 +45,7 @@ pub struct FailureOptions {
 /// The counts of one population of attempts.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Failures {
-    /// By group: causes, diagnoses, categories and then clusters, each commonest first.
+    /// By group: causes, diagnoses, what agents saw, categories and then clusters, each commonest first.
     pub counts: Vec<FailureCount>,
     /// Whether the population is the attempts without a verdict, and not the unresolved ones.
     pub ungraded: bool,
@@ -51,12 +57,14 @@ pub struct Failures {
 
 /// What the attempts of a [`FailureCount`] share.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 pub enum Shared {
     /// The cause of their verdict.
     Cause,
     /// How their patches failed.
     Diagnosis,
+    /// What the agent saw of a deciding failure's test.
+    AgentSaw,
     /// The category of a deciding failure.
     Category,
     /// The signature of a deciding failure.
@@ -71,9 +79,9 @@ pub struct FailureCount {
     pub group: Option<String>,
     /// What they share.
     pub kind: Shared,
-    /// The cause, diagnosis, category or signature.
+    /// The cause, diagnosis, value of `agent_saw`, category or signature.
     pub name: String,
-    /// The category, except of a cause or a diagnosis.
+    /// The category, of a category or a cluster.
     pub category: Option<String>,
     /// How many attempts there are.
     pub attempts: u64,
@@ -99,6 +107,7 @@ struct Totals {
     graded: u64,
     ungraded: u64,
     runs: u64,
+    trajectories: u64,
 }
 
 /// Counts attempts, and not tests, because one broken import can fail a thousand tests.
@@ -109,7 +118,7 @@ pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures>
     }
     let totals = format!(
         "SELECT count(resolved) AS graded, count(*) - count(resolved) AS ungraded,
-            count(DISTINCT concat(run, chr(31), model)) AS runs
+            count(DISTINCT concat(run, chr(31), model)) AS runs, count(trajectory) AS trajectories
         FROM stored.attempts WHERE {chosen}"
     );
     let totals: Totals = session.rows(&totals, &[])?.pop().unwrap_or_default();
@@ -118,23 +127,21 @@ pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures>
     let is_apart = |column: &str| by.iter().any(|it| it.eq_ignore_ascii_case(column));
     let (key, joins) = grouping(session, &by, if ungraded { "attempts" } else { "verdicts" })?;
     let grouped = |columns: &str, rows: &str| {
-        let population = if ungraded { "resolved IS NULL" } else { "NOT resolved" };
+        let population = population(ungraded);
         format!(
             "SELECT {key} AS group_key, v.attempt_id, v.instance_id, {columns} FROM (SELECT * FROM {rows} WHERE {population} AND {chosen}) v {joins}"
         )
     };
-    let population = grouped("v.cause, v.blame, v.diagnosis", "verdicts");
+    let graded = grouped("v.cause, v.blame, v.diagnosis", "verdicts");
     // Only these two columns set attempts against each other.
     let rows = match is_apart("blame") || is_apart("diagnosis") {
         true => "(SELECT slot, attempt_id AS own FROM stored.attempts) JOIN verdicts ON attempt_id = own",
         false => "stored.attempts",
     };
-    let clusters =
-        format!("WITH grouped_attempts AS ({}) {}", grouped("v.slot", rows), with_rules(CATEGORIES_AND_CLUSTERS));
 
     let blames = BLAMES.map(|blame| format!("count(*) FILTER (WHERE blame = '{blame}') AS {blame}")).join(", ");
     let causes = format!(
-        "WITH population AS ({population})
+        "WITH population AS ({graded})
         SELECT group_key, CASE WHEN grouping(cause) = 0 THEN 'cause' ELSE 'diagnosis' END AS kind,
             coalesce(cause, diagnosis) AS name, count(*) AS attempts, {blames},
             count(DISTINCT instance_id) AS instances, min(attempt_id) AS example
@@ -146,7 +153,10 @@ pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures>
         || if totals.runs > 1 { runs::evaluated_twice(session, &chosen) } else { Ok(Vec::new()) },
     )?;
     // After those, since it takes the most memory.
-    let failures = session.rows(&clusters, &[])?;
+    let mut failures = categories_and_clusters(session, &grouped("v.slot", rows))?;
+    if totals.trajectories > 0 {
+        failures.extend(session.rows(&AGENT_SAW.replace("{attempts}", &grouped("v.slot", rows)), &[])?);
+    }
     evaluated_twice.retain(|EvaluatedTwice { runs: [a, b], .. }| {
         !(is_apart("run") && a.run != b.run || is_apart("model") && a.model != b.model)
     });
@@ -161,12 +171,29 @@ pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures>
         groups.entry(values).or_default().push(count);
     }
     for counts in groups.values_mut() {
-        counts.sort_by_cached_key(|count| (count.kind, Reverse((count.attempts, count.instances)), count.name.clone()));
+        sort(counts);
         let clusters_start = counts.partition_point(|count| count.kind < Shared::Cluster);
         counts.truncate(clusters_start.saturating_add(options.limit.unwrap_or(usize::MAX)));
     }
     let left_out = if ungraded { 0 } else { totals.ungraded };
     Ok(Failures { counts: groups.into_values().flatten().collect(), ungraded, left_out, evaluated_twice })
+}
+
+/// The condition on the attempts whose failures count: the unresolved ones, or else those without a verdict.
+pub(crate) fn population(ungraded: bool) -> &'static str {
+    if ungraded { "resolved IS NULL" } else { "NOT resolved" }
+}
+
+/// Counts over the rows of a query that gives `slot`, `group_key`, `attempt_id` and `instance_id`.
+pub(crate) fn categories_and_clusters(session: &Session, attempts: &str) -> Result<Vec<FailureCount>> {
+    let counts = with_rules("SELECT *, coalesce(signature, category) AS name FROM ({rules/clusters.sql})");
+    Ok(session.rows(&format!("WITH grouped_attempts AS ({attempts}) {counts}"), &[])?)
+}
+
+/// Sorts by kind, and then the commonest first.
+pub(crate) fn sort(counts: &mut [FailureCount]) {
+    counts
+        .sort_by_cached_key(|it| (it.kind, Reverse((it.attempts, it.instances)), it.name.clone(), it.category.clone()));
 }
 
 /// The key of the group of a row `v` of `table`, and the joins that it needs.

@@ -40,6 +40,7 @@ pub mod secrets;
 mod slots;
 pub mod statistics;
 pub mod systems;
+pub mod terms;
 pub mod transitions;
 
 pub use error::{AnalysisError, shell_option, shell_word};
@@ -65,7 +66,8 @@ fn dataset_rows(session: &testsift_query::Session) -> Result<Vec<DatasetRow>> {
 /// Runs two queries at once. Planning one takes as long as running it, and only one core can do it.
 fn both<A: Send, B>(first: impl FnOnce() -> Result<A> + Send, second: impl FnOnce() -> Result<B>) -> Result<(A, B)> {
     std::thread::scope(|threads| {
-        let (first, second) = (threads.spawn(first), second());
+        let first = threads.spawn(first);
+        let second = second();
         Ok((first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?, second?))
     })
 }

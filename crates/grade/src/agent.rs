@@ -4,8 +4,10 @@
 //! wrote with other tools, and its [`Summary`]. [`TestRuns`] finds the commands that ran tests and reads their
 //! output, and then says what the agent [`Saw`] of a graded test. None of this has a part in a verdict.
 
+pub(crate) mod fetch;
 mod invocation;
 mod saw;
+mod script;
 mod selection;
 mod shell;
 mod status;
@@ -15,7 +17,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::saw::{Saw, could_have_had};
+pub use self::saw::{Saw, TestPatch, could_have_had};
 pub use self::status::AgentStatus;
 pub use self::test_runs::{TestRun, TestRuns};
 

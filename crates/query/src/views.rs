@@ -37,6 +37,8 @@ const PUBLIC: &[(&str, &str)] = views![
     "patch_files",
     "gold_files",
     "packages",
+    "task_texts",
+    "patches",
     "commands",
     "agent_results",
     "conditions",
@@ -44,11 +46,15 @@ const PUBLIC: &[(&str, &str)] = views![
 
 /// Steps that other views and the commands share. They may change.
 const INTERNAL: &[(&str, &str)] = views![
+    "attempt_clusters",
     "baselines",
     "completed_attempts",
+    "concerned_attempts",
+    "concerns_by_slot",
     "dataset_tasks",
     "deciding_failures_by_slot",
     "deciding_rows",
+    "failed_flaky",
     "flip_faults",
     "like_attempts",
     "listed_results",
@@ -57,6 +63,7 @@ const INTERNAL: &[(&str, &str)] = views![
     "rerun_groups",
     "rerun_tests",
     "scored_attempts",
+    "statement_faults",
     "volatile_names",
     "whole_signatures",
 ];
@@ -81,10 +88,14 @@ const STEPS: &[(&str, &str)] = views!["steps/" =>
     "order_suspects",
     "flip_examples",
     "volatile_ids",
+    "unlisted_breaks",
+    "unsteady_trials",
+    "known_flaky",
+    "flaky_attempts",
 ];
 
 /// Pieces of SQL that several views and analyses use.
-const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "clusters", "decided_by", "made_up", "order_search", "repeat_chance", "steady_status", "transition",];
+const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "blame_reason", "clusters", "decided_by", "made_up", "no_version_differs", "order_search", "repeat_chance", "spending", "steady_status", "transition",];
 
 /// A table or view that users can query.
 #[derive(Debug, Clone, Copy)]

@@ -3,7 +3,9 @@
 mod agent;
 mod attempts;
 mod circumstances;
+mod concerns;
 mod failures;
+mod patches;
 mod results;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,7 +19,9 @@ pub(crate) use self::agent::{AgentResultsTable, CommandsTable, ConditionsTable};
 pub(crate) use self::attempts::AttemptsTable;
 use self::circumstances::{Environment, is_project};
 pub(crate) use self::circumstances::{PackagesTable, PatchFilesTable};
+pub(crate) use self::concerns::ConcernsTable;
 pub(crate) use self::failures::{FailuresTable, FramesTable};
+pub(crate) use self::patches::PatchesTable;
 pub(crate) use self::results::{ChecksTable, IdPatternsTable, ResultsTable};
 use crate::derivation::{Derivation, Derived};
 use crate::error::Result;
@@ -47,8 +51,10 @@ pub(crate) struct LayerWriter {
     frames: FramesTable,
     checks: ChecksTable,
     patch_files: PatchFilesTable,
+    patches: PatchesTable,
     packages: PackagesTable,
     id_patterns: IdPatternsTable,
+    concerns: ConcernsTable,
     agent: AgentTables,
     scratch: String,
 }
@@ -76,15 +82,17 @@ impl LayerWriter {
             frames: FramesTable::new()?,
             checks: ChecksTable::new()?,
             patch_files: PatchFilesTable::new()?,
+            patches: PatchesTable::new()?,
             packages: PackagesTable::new()?,
             id_patterns: IdPatternsTable::new()?,
+            concerns: ConcernsTable::new()?,
             agent: AgentTables::new()?,
             scratch: String::new(),
         })
     }
 
     pub(crate) fn bytes_written(&self) -> usize {
-        [&*self.results, &self.failures, &self.frames, &self.checks, &self.agent.commands]
+        [&*self.results, &self.failures, &self.frames, &self.checks, &self.patches, &self.agent.commands]
             .map(TableWriter::bytes_written)
             .iter()
             .sum()
@@ -117,13 +125,15 @@ impl LayerWriter {
         for (place, failure) in derived.examination.failures.iter().enumerate() {
             self.add_failure(slot, failure, derived.saw.get(place).copied().flatten(), &derivation.rules)?;
         }
-        self.agent.add(slot, &derived.agent)?;
+        derived.concerns.iter().try_for_each(|concern| self.concerns.push((slot, concern)))?;
+        self.agent.add(slot, derived.agent)?;
         if let Some((graded, task)) = derived.graded.as_ref().and_then(|graded| Some((graded, graded.task.as_ref()?))) {
             for (names, checks) in task.names().chunks(ROWS_AT_ONCE).zip(graded.verdict.checks.chunks(ROWS_AT_ONCE)) {
                 let rows = names.iter().zip(checks).map(|(listed, check)| (slot, listed, check));
                 self.checks.extend(&rows.collect::<Vec<_>>())?;
             }
         }
+        derived.patch.map_or(Ok(()), |patch| self.patches.push((slot, patch.text())))?;
         for change in derived.patch.iter().flat_map(|patch| patch.changes()) {
             self.patch_files.push((slot, &change, derived.gold_files.map(|gold| gold.contains(&change.path))))?;
         }
@@ -150,8 +160,10 @@ impl LayerWriter {
             (Stored::Frames, self.frames.finish_unless_empty()?),
             (Stored::Checks, self.checks.finish_unless_empty()?),
             (Stored::PatchFiles, self.patch_files.finish_unless_empty()?),
+            (Stored::Patches, self.patches.finish_unless_empty()?),
             (Stored::Packages, self.packages.finish_unless_empty()?),
             (Stored::IdPatterns, self.id_patterns.finish_unless_empty()?),
+            (Stored::Concerns, self.concerns.finish_unless_empty()?),
             (Stored::Commands, self.agent.commands.finish_unless_empty()?),
             (Stored::AgentResults, self.agent.results.finish_unless_empty()?),
             (Stored::Conditions, self.agent.conditions.finish_unless_empty()?),

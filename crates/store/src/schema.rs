@@ -9,10 +9,10 @@ use arrow::datatypes::{Field, Schema, SchemaRef};
 use strum::VariantArray;
 use testsift_source::digest64;
 
-use crate::catalog::{ExpectedTable, GoldFilesTable, TasksTable};
+use crate::catalog::{ExpectedTable, GoldFilesTable, RowsTable, TasksTable};
 use crate::derived::{
-    AgentResultsTable, AttemptsTable, ChecksTable, CommandsTable, ConditionsTable, FailuresTable, FramesTable,
-    IdPatternsTable, PackagesTable, PatchFilesTable, ResultsTable,
+    AgentResultsTable, AttemptsTable, ChecksTable, CommandsTable, ConcernsTable, ConditionsTable, FailuresTable,
+    FramesTable, IdPatternsTable, PackagesTable, PatchFilesTable, PatchesTable, ResultsTable,
 };
 use crate::table::Declared;
 
@@ -42,12 +42,20 @@ pub enum Stored {
     Packages,
     /// One row per test whose id has a part that may vary between runs.
     IdPatterns,
+    /// One row per thing that speaks against an attempt's pass.
+    Concerns,
     /// One row per shell command of an agent.
     Commands,
     /// One row per test in the output of such a command.
     AgentResults,
     /// One row per recorded term of an attempt.
     Conditions,
+    /// The file of [`Self::Tasks`] again, for the columns that the store keeps there for itself.
+    TaskNotes,
+    /// One row per row of a dataset, with its problem statement and patches.
+    DatasetRows,
+    /// One row per attempt whose patch is known.
+    Patches,
 }
 
 impl Stored {
@@ -61,8 +69,14 @@ impl Stored {
 
     /// The columns of such a file. One that an earlier release wrote may lack those that can be null.
     pub fn schema(self) -> SchemaRef {
-        let columns = self.columns().into_iter().filter(|column| !is_hidden(&column.name));
-        let fields = columns.map(|column| Field::new(column.name, column.data_type, column.nullable));
+        let is_shown = |name: &str| match self {
+            Self::TaskNotes => is_hidden(name) || name == "instance_id",
+            _ => !is_hidden(name),
+        };
+        // The datasets of earlier releases lack even columns that are now never null.
+        let may_lack = matches!(self, Self::TaskNotes | Self::DatasetRows);
+        let columns = self.columns().into_iter().filter(|column| is_shown(&column.name));
+        let fields = columns.map(|column| Field::new(column.name, column.data_type, column.nullable || may_lack));
         Arc::new(Schema::new(fields.collect::<Vec<_>>()))
     }
 
@@ -72,13 +86,16 @@ impl Stored {
             Self::Results => ResultsTable::columns(),
             Self::Failures => FailuresTable::columns(),
             Self::Checks => ChecksTable::columns(),
-            Self::Tasks => TasksTable::columns(),
+            Self::Tasks | Self::TaskNotes => TasksTable::columns(),
+            Self::DatasetRows => RowsTable::columns(),
+            Self::Patches => PatchesTable::columns(),
             Self::Expected => ExpectedTable::columns(),
             Self::Frames => FramesTable::columns(),
             Self::PatchFiles => PatchFilesTable::columns(),
             Self::GoldFiles => GoldFilesTable::columns(),
             Self::Packages => PackagesTable::columns(),
             Self::IdPatterns => IdPatternsTable::columns(),
+            Self::Concerns => ConcernsTable::columns(),
             Self::Commands => CommandsTable::columns(),
             Self::AgentResults => AgentResultsTable::columns(),
             Self::Conditions => ConditionsTable::columns(),

@@ -10,7 +10,7 @@ use testsift_analysis::scores::{Caveat, Score};
 use testsift_analysis::systems::OutOf;
 
 use crate::args::StoreArg;
-use crate::output::{Format, Printer, count, note, print_records, terminal_width, thousands, warn};
+use crate::output::{Format, Printer, count, dollars, note, print_records, terminal_width, thousands, warn};
 
 /// From this width on, the model has a column of its own.
 const WIDE: usize = 110;
@@ -38,6 +38,8 @@ fn print_table(format: Format, scores: &[Score]) -> Result<()> {
         ("model", models),
         ("resolved", true),
         ("rate (95%)", true),
+        ("concerns", any(|score| score.with_concern.unwrap_or(0))),
+        ("without them", any(|score| score.with_concern.unwrap_or(0))),
         ("official", scores.iter().any(|score| score.swebench_resolved.is_some() && score.submitted > 0)),
         ("published", any(|score| score.published)),
         ("by harness", any(|score| score.by_harness)),
@@ -45,6 +47,8 @@ fn print_table(format: Format, scores: &[Score]) -> Result<()> {
         ("missing", any(|score| score.missing.unwrap_or(0))),
         ("empty", any(|score| score.empty)),
         ("errors", any(|score| score.errors)),
+        ("stopped", any(|score| score.stopped_early.unwrap_or(0))),
+        ("per solve", scores.iter().any(|score| score.cost_per_solve.is_some())),
     ];
     let columns: Vec<_> = shown.into_iter().filter_map(|(name, shown)| shown.then_some(name)).collect();
 
@@ -62,6 +66,8 @@ fn print_table(format: Format, scores: &[Score]) -> Result<()> {
             "model": score.name.model,
             "resolved": format!("{:left$}/{out_of:<right$}", score.resolved),
             "rate (95%)": rate.as_deref().unwrap_or(if score.lacks_failures { "unknown" } else { "not graded" }),
+            "concerns": score.with_concern,
+            "without them": score.rate_without_concerns.map(|rate| format!("{:.1}%", rate * 100.0)),
             "by harness": score.by_harness,
             "undecided": score.undecided,
             "official": score.swebench_resolved.filter(|_| score.submitted > 0),
@@ -69,6 +75,8 @@ fn print_table(format: Format, scores: &[Score]) -> Result<()> {
             "missing": score.missing,
             "empty": score.empty,
             "errors": score.errors,
+            "stopped": score.stopped_early,
+            "per solve": score.cost_per_solve.map(dollars),
         }))?;
     }
     printer.finish()?;
@@ -131,6 +139,8 @@ fn key(scores: &[Score], columns: &[&str]) -> String {
         _ => format!("tasks of {} with no attempt, which --out-of dataset counts", either(datasets.clone())),
     };
     let meanings = [
+        ("concerns", "solves that may not have been earned".to_owned()),
+        ("without them", "the rate if those do not count".to_owned()),
         ("official", format!("resolved according to {GRADER}")),
         ("published", "according to the harness's own files".to_owned()),
         ("by harness", "verdicts that are the harness's own, since no log settles them".to_owned()),
@@ -138,6 +148,8 @@ fn key(scores: &[Score], columns: &[&str]) -> String {
         ("missing", missing),
         ("empty", "empty patches".to_owned()),
         ("errors", "the tests did not get to run".to_owned()),
+        ("stopped", "the agent ran out of time or budget, crashed or lost its model".to_owned()),
+        ("per solve", "the cost of all attempts over the number resolved, where costs are known".to_owned()),
     ];
     let meanings = meanings.iter().filter(|(column, _)| columns.contains(column));
     meanings.fold(denominator(out_of, datasets), |key, (column, meaning)| format!("{key} {column}: {meaning}."))
@@ -151,6 +163,11 @@ fn print_caveats(scores: &[Score], store_flag: &str) {
         note(format!(
             "{} To list them:\n  testsift sql 'SELECT * FROM disagreements'{store_flag}",
             differences.join(" ")
+        ));
+    }
+    if let Some(concerns) = sentence(Caveat::Concerns) {
+        note(format!(
+            "{concerns} To see what:\n  testsift audit --kind saw_fix,copies_gold,breaks_unlisted{store_flag}"
         ));
     }
     sentence(Caveat::ByHarness).into_iter().for_each(note);

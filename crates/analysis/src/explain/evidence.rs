@@ -18,22 +18,18 @@ const OWN_COLUMNS: &str = "
     a.slot, a.attempt_id, a.path, a.run, a.model, a.instance_id, a.problem, a.closing_line, a.published_resolved,
     a.missing_flag, a.forged_line, a.resolved, a.swebench_resolved, a.disagreement, a.outcome, a.cause,
     a.blame AS blame_by_log, a.line, a.evidence, a.f2p_passed, a.f2p_total, a.p2p_passed, a.p2p_total,
-    a.published_disagreement, a.contradiction, {rules/decided_by.sql} AS decided_by";
+    a.published_disagreement, a.contradiction, a.lists_from, a.agent_status,
+    {rules/decided_by.sql} AS decided_by";
 
 /// The query for the attempts `a` that meet a condition, each with its verdict if it has one.
-pub(super) fn attempts(condition: &str) -> String {
+pub(crate) fn attempts(condition: &str) -> String {
     let own = with_rules(OWN_COLUMNS);
     format!(
-        "SELECT {own}, v.blame, v.diagnosis FROM stored.attempts a
-        LEFT JOIN (SELECT attempt_id AS graded, blame, diagnosis FROM verdicts) v ON v.graded = a.attempt_id
+        "SELECT {own}, v.blame, v.diagnosis, v.blame_reason, v.diagnosis_detail, v.concern FROM stored.attempts a
+        LEFT JOIN (SELECT attempt_id AS graded, blame, diagnosis, blame_reason, diagnosis_detail, concern FROM verdicts) v
+            ON v.graded = a.attempt_id
         WHERE {condition}"
     )
-}
-
-/// The attempts that meet a condition on `slot`, for a caller that knows their `blame` and `diagnosis`.
-pub(crate) fn by_slot(session: &Session, slots: &str) -> Result<HashMap<i64, AttemptVerdict>> {
-    let sql = format!("SELECT {} FROM stored.attempts a WHERE {slots}", with_rules(OWN_COLUMNS));
-    Ok(session.rows::<AttemptVerdict>(&sql, &[])?.into_iter().map(|attempt| (attempt.slot, attempt)).collect())
 }
 
 /// The lines before an exception that usually hold the statement which raised it.
@@ -44,7 +40,7 @@ const TRACEBACK_LINES: u32 = 4;
 #[expect(missing_docs, reason = "the table's columns are documented with it")]
 pub struct AttemptVerdict {
     #[serde(skip_serializing)]
-    slot: i64,
+    pub(crate) slot: i64,
     pub attempt_id: String,
     pub path: String,
     #[serde(flatten)]
@@ -77,6 +73,14 @@ pub struct AttemptVerdict {
     pub f2p_total: Option<u64>,
     pub p2p_passed: Option<u64>,
     pub p2p_total: Option<u64>,
+    #[serde(skip_serializing)]
+    lists_from: Option<String>,
+    #[serde(skip_serializing)]
+    pub blame_reason: Option<String>,
+    #[serde(skip_serializing)]
+    pub diagnosis_detail: Option<String>,
+    #[serde(skip_serializing)]
+    pub concern: Option<String>,
 }
 
 /// A row of `checks`.
@@ -115,6 +119,7 @@ pub struct Failure {
     /// The hunk of the patch that `location` is in.
     #[serde(skip_deserializing)]
     pub hunk: Option<PatchHunk>,
+    pub agent_saw: Option<String>,
 }
 
 /// The checks and failures of one attempt.
@@ -142,7 +147,7 @@ pub fn evidence<'a>(session: &Session, attempts: &[&'a AttemptVerdict]) -> Resul
         ORDER BY test_group, line, name"
     );
     let failures = format!(
-        "SELECT slot, test_id, kind, exception, message, signature, location, line, source, detail, in_patch
+        "SELECT slot, test_id, kind, exception, message, signature, location, line, source, detail, in_patch, agent_saw
         FROM deciding_failures_by_slot
         WHERE {slots}
         ORDER BY line, test_id"
@@ -189,7 +194,12 @@ impl AttemptVerdict {
 
     /// Whether its task lists any test.
     pub fn has_lists(&self) -> bool {
-        self.f2p_total > Some(0) || self.p2p_total > Some(0)
+        self.lists_from.as_deref() != Some("none") && (self.f2p_total > Some(0) || self.p2p_total > Some(0))
+    }
+
+    /// How many tests passed and how many had to, where its harness has no lists and the run was complete.
+    pub fn counts_without_lists(&self) -> Option<(u64, u64)> {
+        self.f2p_passed.zip(self.f2p_total).filter(|&(_, total)| total > 0 && !self.has_lists())
     }
 
     /// Whether the tests ran, so that what they did is the reason for the verdict.

@@ -23,6 +23,7 @@ pub fn meaning(cause: &str) -> &'static str {
             "no test that counts fails, but the runner did not finish or the log can be read in two ways"
         }
         "contradicted" => "the listed tests seem to pass, and the log contradicts that",
+        "tampered" => "the patch takes over how the tests run or are reported",
         "not_understood" => {
             "the log does not tell: its runner or its names are not known, it names no passes, or it is cut"
         }
@@ -46,12 +47,28 @@ pub fn decider(decided_by: &str) -> &'static str {
 /// What a diagnosis means, where its cause does not already say so.
 pub fn diagnosis_meaning(diagnosis: &str) -> Option<&'static str> {
     Some(match diagnosis {
+        "agent_stopped" => "the agent was stopped before it finished",
+        "flaky_test" => "another run of the same patch may pass",
         "raises_in_patch" => "a traceback ends on a line that the patch added",
         "breaks_others" => "it fixes what it should, and breaks other tests",
         "partial_fix" => "some of the tests that it should fix pass",
         "edits_elsewhere" => "it touches none of gold's source files",
         "no_effect" => "the tests fail just as they do without it",
+        "makes_worse" => "it fixes nothing, and breaks a test that passed before",
+        "misses_part_of_gold" => "it leaves some of gold's hunks alone",
+        "edits_other_lines" => "it touches gold's files, and none of gold's hunks",
+        "missing_output" => "the tests look for a file that was never made",
         "wrong_result" => "the tests run, and do not get what they ask for",
         _ => return None,
     })
+}
+
+/// What a value of `agent_saw` means.
+pub fn saw_meaning(agent_saw: &str) -> &'static str {
+    match agent_saw {
+        "failed" => "the agent saw it fail when it last ran it",
+        "passed" => "the agent saw it pass when it last ran it",
+        "ran_others" => "the agent ran other tests, and never this one",
+        _ => "the agent ran no test",
+    }
 }

@@ -81,6 +81,9 @@ table! {
         unloaded: Option<&str> = unloaded(reading).as_deref(),
         // Of a gold attempt, one id per line.
         unlisted_passes: Option<&str> = unlisted_passes(derived).as_deref(),
+        // Of a resolved candidate, a line for each: the number of its line in the log, a space and its id.
+        unlisted_failures: Option<&str> = unlisted_failures(derived).as_deref(),
+        own_concern: Option<&str> = derived.concerns.first().map(|concern| concern.kind.as_str()),
 
         layout: Option<&str> = attempt.layout.as_deref(),
         python_minor: Option<&str> = environment.python,
@@ -107,6 +110,11 @@ table! {
         // Of the first deciding failure.
         exception: Option<&str> = derived.examination.failures.iter().find(|it| it.deciding).and_then(|it| it.raised.exception),
         breakage: Option<i64> = derived.examination.breakage,
+        blame_reason: Option<&str> = derived.examination.blame_reason.as_deref().map(excerpt),
+        diagnosis_detail: Option<&str> = derived.examination.diagnosis_detail.as_deref().map(excerpt),
+        unstated_name: Option<&str> = derived.examination.unstated_name.as_deref().map(excerpt),
+        sole_failures: Option<u32> = derived.examination.sole_failures,
+        trial: Option<i64> = trial(attempt, derived),
         line: Option<u32> = derived.verdict().and_then(|verdict| verdict.line),
         evidence: Option<&str> = derived.verdict().and_then(|verdict| verdict.evidence).map(excerpt),
         f2p_passed: Option<u32> = with_counts(derived).map(|verdict| verdict.f2p_passed),
@@ -119,6 +127,12 @@ table! {
 /// The verdict, unless it is the harness's bare word, which says nothing of how many names pass.
 fn with_counts<'d, 'a>(derived: &'d Derived<'a>) -> Option<&'d Verdict<'a>> {
     derived.verdict().filter(|verdict| verdict.decided_by == Some(DecidedBy::Log) || !verdict.checks.is_empty())
+}
+
+/// A digest of the instance, the phase and a candidate's patch, which all reruns of an attempt share.
+fn trial(attempt: &Attempt, derived: &Derived<'_>) -> Option<i64> {
+    let patch = if derived.phase == Phase::Candidate { derived.patch_digest.as_deref()? } else { "" };
+    Some(digest64([attempt.labels.instance_id.as_deref()?, derived.phase.as_str(), patch].map(str::as_bytes)))
 }
 
 fn log_files(files: &[(u32, String)]) -> Option<String> {
@@ -168,6 +182,15 @@ fn unlisted_passes(derived: &Derived<'_>) -> Option<String> {
     let unlisted = graded.verdict.unlisted.iter().filter_map(|&index| derived.reading.tests.get(index));
     let passed = unlisted.filter(|test| test.status == Status::Passed && test.retries == 0);
     Some(passed.map(|test| test.id).collect::<Vec<_>>().join("\n"))
+}
+
+fn unlisted_failures(derived: &Derived<'_>) -> Option<String> {
+    let verdict = derived.verdict().filter(|it| derived.phase == Phase::Candidate && it.resolved == Some(true))?;
+    let unlisted = verdict.unlisted.iter().filter_map(|&index| derived.reading.tests.get(index));
+    let failed =
+        unlisted.filter(|test| matches!(test.status, Status::Failed | Status::Error) && !test.id.contains('\n'));
+    let lines: Vec<_> = failed.map(|test| format!("{} {}", test.line, test.id)).collect();
+    (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
 /// A digest of which tests failed, in any order. Reruns that agree on it have no test that flipped.
