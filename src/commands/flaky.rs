@@ -5,13 +5,15 @@ pub(super) mod summary;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use testsift_analysis::flaky::{self, Reruns};
+use testsift_analysis::flaky::{self, FlakyTest, Reruns};
 use testsift_analysis::runs::Selection;
+use testsift_analysis::shell_option;
 
 use crate::args::{FormatArg, StoreArg};
 use crate::exit::Exit;
 use crate::output::{
-    Destination, Format, count, despite_closed_pipe, note, print_records, say, thousands, warn_left_out, write_dataset,
+    Destination, Format, count, despite_closed_pipe, note, print_records, printable, say, thousands, warn_left_out,
+    write_dataset,
 };
 
 const EXAMPLES: &str = "\
@@ -56,7 +58,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
         note(format!("Removed {} from the lists", count(stable.removed, "flaky name")));
         write_dataset(&path, &stable.tasks)?;
     }
-    let evidence = strength(&found.reruns);
+    let evidence = strength(&found.reruns) + &advice(&found.tests, &args.store);
     despite_closed_pipe(match args.format.format {
         Format::Table => {
             let printed = summary::print(&found.tests, args.limit, args.instance.is_some());
@@ -65,6 +67,17 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
         format => print_records(format, &found.tests).map(|()| note(evidence)),
     })?;
     Ok(if args.check && !found.tests.is_empty() { Exit::Found } else { Exit::Done })
+}
+
+/// The command that finds the reasons which the logs at hand do not show.
+fn advice(tests: &[FlakyTest], store: &StoreArg) -> String {
+    let mut unexplained = tests.iter().filter(|test| test.reason == "unknown");
+    let Some(instance) = unexplained.find_map(|test| test.instance_id.as_deref()) else { return String::new() };
+    format!(
+        "\nTo find out why a test flips, put the task's test command into:\n  testsift rerun {}{} -- COMMAND {{tests}}",
+        printable(&shell_option("--instance", instance)),
+        store.flag()
+    )
 }
 
 fn strength(reruns: &Reruns) -> String {

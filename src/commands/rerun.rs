@@ -8,9 +8,9 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
-use testsift_analysis::flaky::flaky;
+use testsift_analysis::flaky::{flaky, lacks_listed_tests};
 use testsift_analysis::runs::Selection;
-use testsift_parse::{Heading, Reader};
+use testsift_parse::Reader;
 use testsift_rerun::{Journal, Limits, Recorded, TestCommand};
 use testsift_store::{Ingest, MAX_LOG_SIZE, Phase, Progress, Store, StoreError};
 
@@ -23,12 +23,14 @@ const EXAMPLES: &str = "\
 Examples:
   testsift rerun --instance acme__shop-12 -- pytest -rA {tests}
   testsift rerun --instance acme__shop-12 -- python -m unittest -v {tests}
-  testsift rerun --instance acme__shop-12 -- python manage.py test -v 2 {tests}
+  testsift rerun --instance acme__shop-12 --suite shop -- python manage.py test -v 2 {tests}
   testsift rerun --instance acme__shop-12 -- docker run --rm --init {env} shop pytest -rA {tests}
 
-{tests} stands for the chosen test ids in their order, or for nothing when all should run. {env} stands for \
+{tests} stands for the chosen test ids in their order, or for --suite when all should run. {env} stands for \
 `-e NAME=VALUE` for each variable. Give the same command again to go on where it stopped.";
 
+/// The run that the logs are stored under.
+const RUN: &str = "rerun";
 /// How many tests of one reason are shown at the end.
 const TESTS_SHOWN: usize = 10;
 
@@ -43,6 +45,9 @@ pub(crate) struct Args {
     #[arg(long, default_value = "gold")]
     #[arg(value_parser = PossibleValuesParser::new(["baseline", "gold"]).try_map(|name| name.parse::<Phase>()))]
     phase: Phase,
+    /// A file, folder or label to pass when all the tests should run; repeatable
+    #[arg(long, value_name = "TESTS")]
+    suite: Vec<String>,
     /// The most runs to make
     #[arg(long, value_name = "N", default_value_t = 60)]
     budget: usize,
@@ -63,7 +68,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Exit> {
-    let command = TestCommand::new(args.command.clone())?;
+    let command = TestCommand::new(args.command.clone(), args.suite.clone())?;
     // A store that cannot be used is refused before the runs, and one that can may know more runners.
     let reader = match Store::open(&args.store.location) {
         Err(StoreError::NoStore { .. }) => Reader::new(),
@@ -137,7 +142,7 @@ fn outcome(Recorded { log, failures, flipped }: &Recorded) -> String {
 fn ingest(journal: &Journal, args: &Args) -> Result<()> {
     let ingest = Ingest {
         paths: journal.logs(),
-        run: Some(Heading::RUN.to_owned()),
+        run: Some(RUN.to_owned()),
         instance: Some(args.instance.clone()),
         phase: Some(args.phase),
         ..Ingest::default()
@@ -149,7 +154,11 @@ fn ingest(journal: &Journal, args: &Args) -> Result<()> {
 fn report(journal: &Journal, args: &Args) -> Result<()> {
     journal.caveats().into_iter().for_each(warn);
     if !journal.logs().is_empty() {
-        let found = flaky(&args.store.session()?, &Selection::new(&[], Some(&args.instance)))?;
+        let (session, task) = (args.store.session()?, Selection::new(&[], Some(&args.instance)));
+        if lacks_listed_tests(&session, &args.instance)? {
+            warn("some runs lack a test in the task's lists, so they are not graded and only show flaky tests");
+        }
+        let found = flaky(&session, &task)?;
         summary::print(&found.tests, TESTS_SHOWN, true)?;
     }
     let rest = match journal.due(1).is_empty() {

@@ -82,7 +82,7 @@ fn an_outage_the_network_and_a_timeout_are_told_apart() {
         pytest("a net slow m1 m2 m3 m4 m5"),
         raising("a net! slow m1 m2 m3 m4 m5", "ConnectionRefusedError: [Errno 111] Connection refused"),
         raising("a net slow! m1 m2 m3 m4 m5", "Failed: Timeout >10.0s"),
-        pytest("a net slow m1! m2! m3! m4! m5!"),
+        raising("a net slow m1! m2! m3! m4! m5!", "ConnectionRefusedError: [Errno 111] Connection refused"),
     ];
     let sandbox = gold_runs(logs, "net slow m1");
 
@@ -90,6 +90,69 @@ fn an_outage_the_network_and_a_timeout_are_told_apart() {
     assert_eq!(reasons, ["network,test,1", "outage,environment,5", "timeout,test,1"]);
     let printed = sandbox.ok(&["flaky"]);
     assert!(printed.contains("outage, 5 tests") && printed.contains("and 2 more"), "{printed}");
+}
+
+#[test]
+fn tests_that_fail_together_are_an_outage_only_if_they_do_so_at_several_tasks_in_one_run() {
+    for (tasks, reason) in [(2, "unknown,test"), (3, "outage,environment")] {
+        let (sandbox, instances) = (Sandbox::new(), Vec::from_iter((0..tasks).map(|task| format!("shop-{task}"))));
+        for instance in &instances {
+            sandbox.attempt("monday", instance, GOLD, &pytest("a m1 m2 m3 m4 m5"));
+            sandbox.attempt("tuesday", instance, GOLD, &pytest("a m1! m2! m3! m4! m5!"));
+        }
+        sandbox.ingest_with(&Vec::from_iter(instances.iter().map(|instance| task(instance, "a", "m1"))));
+
+        assert_eq!(sandbox.csv("SELECT DISTINCT reason, fault FROM flaky_faults"), [reason]);
+    }
+}
+
+/// The reason, culprit and command of `b`, after a run with each of `hash seed, time zone, workers`. With `!`, it fails.
+fn after_settings(settings: &str) -> Vec<String> {
+    let log = |setting: &str| {
+        let parts: Vec<_> = setting.trim_end_matches('!').split(',').collect();
+        let log = pytest(if setting.ends_with('!') { "a b!" } else { "a b" });
+        let workers = parts.get(2).map(|workers| format!("{workers} workers [2 items]"));
+        let log = log.replace("collected 2 items", workers.as_deref().unwrap_or("collected 2 items"));
+        format!("+ export PYTHONHASHSEED={} TZ={}\n{log}", parts[0], parts[1])
+    };
+    gold_runs(settings.split(' ').map(log), "b").csv("SELECT reason, culprit, reproduce FROM flaky_faults")
+}
+
+#[test]
+fn logs_that_were_made_elsewhere_show_the_setting_that_matters() {
+    assert_eq!(
+        after_settings("1,UTC! 2,UTC 1,UTC! 2,UTC 1,UTC! 2,UTC 1,UTC! 2,UTC"),
+        ["hash_seed,PYTHONHASHSEED=1,PYTHONHASHSEED=1 TZ=UTC pytest -rA -v t.py"]
+    );
+    assert_eq!(
+        after_settings("0,CET! 1,JST-9! 2,UTC 3,UTC 4,UTC 5,UTC 6,UTC 7,UTC 8,UTC 9,UTC"),
+        ["time_zone,TZ=CET,PYTHONHASHSEED=0 TZ=CET pytest -rA -v t.py"]
+    );
+    let parallel = after_settings("0,UTC,4! 1,UTC,4! 2,UTC,4! 3,UTC 4,UTC 5,UTC 6,UTC 7,UTC 8,UTC 9,UTC");
+    assert!(parallel[0].starts_with("parallel,workers=4,"), "{parallel:?}");
+    assert!(after_settings("1,UTC! 1,UTC")[0].starts_with("random,,"));
+}
+
+#[test]
+fn a_setting_is_no_reason_if_chance_or_another_fits_as_well() {
+    let never_repeated = "0,UTC! 1,UTC 2,UTC! 3,UTC 4,UTC! 5,UTC 6,UTC! 7,UTC 8,UTC! 9,UTC";
+    let changed_together = "1,CET! 2,UTC 1,CET! 2,UTC 1,CET! 2,UTC 1,CET! 2,UTC";
+    for settings in [never_repeated, changed_together, "1,UTC! 2,UTC"] {
+        assert!(after_settings(settings)[0].starts_with("unknown,,"), "{settings}");
+    }
+}
+
+#[test]
+fn a_test_that_flips_in_two_phases_is_listed_once() {
+    let sandbox = Sandbox::new();
+    for (run, patch, tests) in [("g1", GOLD, "a b"), ("g2", GOLD, "a b!"), ("b1", "", "a! b"), ("b2", "", "a! b!")] {
+        sandbox.attempt(run, "shop-1", patch, &pytest(tests));
+    }
+    sandbox.ingest_with(&[task("shop-1", "a", "b")]);
+
+    assert_eq!(sandbox.csv("SELECT phase FROM flaky_tests ORDER BY 1"), ["baseline", "gold"]);
+    assert_eq!(sandbox.csv("SELECT test_id, phase FROM flaky_faults"), ["t.py::b,gold"]);
+    assert!(sandbox.ok(&["flaky"]).contains("testsift rerun --instance shop-1 -- COMMAND {tests}"));
 }
 
 /// Sixty shuffles of these tests, in which one fails if its polluter, if it has one, ran first.

@@ -22,6 +22,7 @@ mod parse;
 mod purging;
 mod python_types;
 mod regress;
+mod rerunning;
 mod rollouts;
 mod sandbox;
 mod scenes;

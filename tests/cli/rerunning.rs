@@ -1,12 +1,13 @@
 //! `rerun`, on a real `unittest` suite and on scripts that stand in for a runner.
 #![cfg(unix)]
 
-use std::io::{BufRead, BufReader};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use crate::evaluation::pytest;
+use crate::evaluation::{GOLD, pytest, task};
 use crate::sandbox::{Ran, Sandbox};
 
 /// `e_counted` fails in every third run of it, whatever the setting.
@@ -120,6 +121,49 @@ fn ctrl_c_keeps_the_runs_that_ended() {
 
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_eq!(sandbox.csv("SELECT count(*) FROM attempts"), ["1"]);
+}
+
+#[test]
+fn the_tests_end_when_testsift_is_killed() {
+    let sandbox = steady("exec sleep 1000 > alive");
+    shell(&sandbox, "mkfifo alive");
+    let mut child = sandbox.command(&["rerun", "--instance", "shop-1", "--", "sh", "run.sh"]).spawn().unwrap();
+    let mut alive = File::open(sandbox.path("alive")).unwrap();
+
+    child.kill().unwrap();
+
+    assert_eq!(child.wait().unwrap().code(), None);
+    // This returns only once no process holds the pipe open.
+    assert_eq!(alive.read_to_end(&mut Vec::new()).unwrap(), 0);
+}
+
+#[test]
+fn a_command_that_runs_a_part_of_the_task_makes_no_test_look_missing() {
+    let sandbox = steady("[ $PYTHONHASHSEED = 1 ] && exec cat failing");
+    sandbox.write("failing", pytest("a b!").split_once("t.py\n").unwrap().1);
+    sandbox.attempt("gold", "shop-1", GOLD, &pytest("a b c"));
+    sandbox.ingest_with(&[task("shop-1", "a", "b c")]);
+    let graded = || ["scores", "checks", "findings"].map(|table| sandbox.csv(&format!("FROM {table} ORDER BY ALL")));
+    let before = graded();
+
+    let ran = rerun(&sandbox, &[], &["sh", "run.sh"]);
+
+    assert!(ran.stderr.contains("they are not graded") && ran.stdout.contains("hash_seed, 1 test"), "{ran:?}");
+    assert_eq!(graded(), before);
+}
+
+#[test]
+fn only_a_flip_that_the_harness_could_meet_excuses_an_attempt() {
+    for (fails, blame) in [("[ $TZ != UTC ]", "patch"), ("[ $PYTHONHASHSEED = 1 ]", "dataset")] {
+        let sandbox = steady(&format!("{fails} && exec cat failing"));
+        sandbox.write("failing", pytest("a b!").split_once("t.py\n").unwrap().1);
+        sandbox.attempt("agent", "shop-1", "mine", &pytest("a b!"));
+        sandbox.ingest_with(&[task("shop-1", "a", "b")]);
+
+        rerun(&sandbox, &[], &["sh", "run.sh"]);
+
+        assert_eq!(sandbox.csv("SELECT blame FROM verdicts WHERE run = 'agent'"), [blame]);
+    }
 }
 
 #[test]

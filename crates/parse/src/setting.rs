@@ -28,10 +28,11 @@ pub struct Setting {
 }
 
 impl Setting {
-    /// Reads the part of the log that comes before its tests. `run` is the name of the run that it is stored under.
-    pub fn of(log: &Log<'_>, reading: &Reading<'_>, run: &str) -> Self {
-        // A test can print a heading too, and must not get its attempt out of a score by that.
-        let (heading, text) = match Heading::read(log.text()).filter(|_| run == Heading::RUN) {
+    /// Reads the part of the log that comes before its tests.
+    ///
+    /// The heading of a candidate's log is ignored: a patch could print one, to get its attempt out of a score.
+    pub fn of(log: &Log<'_>, reading: &Reading<'_>, is_candidate: bool) -> Self {
+        let (heading, text) = match Heading::read(log.text()).filter(|_| !is_candidate) {
             Some((heading, rest)) => (Some(heading), opening(log.text(), reading).get(log.text().len() - rest.len()..)),
             None => (None, Some(opening(log.text(), reading))),
         };
@@ -143,18 +144,18 @@ mod tests {
     use super::*;
     use crate::Reader;
 
-    fn setting(before: &str, header: &str, printed: &str, run: &str) -> Setting {
+    fn setting(before: &str, header: &str, printed: &str, is_candidate: bool) -> Setting {
         let text = format!(
             "{before}===== test session starts =====\n{header}collected 1 item\n\nt.py F [100%]\n\n===== FAILURES =====\n\
              _____ a _____\n----- Captured stdout call -----\n{printed}===== short test summary info =====\n\
              FAILED t.py::a - KeyError\n===== 1 failed in 0.10s =====\n"
         );
         let (log, reader) = (Log::decode(text.as_bytes()).unwrap(), Reader::new());
-        Setting::of(&log, &reader.read(&log), run)
+        Setting::of(&log, &reader.read(&log), is_candidate)
     }
 
     fn after(before: &str) -> Setting {
-        setting(before, "", "", "gold")
+        setting(before, "", "", true)
     }
 
     #[test]
@@ -176,12 +177,12 @@ mod tests {
 
     #[test]
     fn what_a_failing_test_prints_is_no_setting() {
-        assert_eq!(setting("", "", "TZ=UTC\n2 workers [4 items]\n", "gold"), Setting::default());
+        assert_eq!(setting("", "", "TZ=UTC\n2 workers [4 items]\n", true), Setting::default());
     }
 
     #[test]
     fn workers_are_counted() {
-        let workers = |header| setting("", header, "", "gold").workers;
+        let workers = |header| setting("", header, "", true).workers;
         assert_eq!(workers("created: 4/4 workers\n4 workers [1 item]\n"), Some(4));
         assert_eq!(workers("gw0 I / gw1 I / gw2 I\ngw0 [1] / gw1 [1] / gw2 [1]\n"), Some(3));
     }
@@ -196,10 +197,10 @@ mod tests {
     }
 
     #[test]
-    fn a_heading_counts_only_in_its_own_run_and_gives_way_to_the_script() {
+    fn a_heading_does_not_count_for_a_candidate_and_gives_way_to_the_script() {
         let command = "PYTHONHASHSEED=3 TZ=UTC sh -c 'true\n./test'".to_owned();
         let heading = Heading { chosen: 2, suite: 60, template: 1, selection: 0xbeef, command };
-        let own = setting(&format!("{heading}+ export TZ=CET\n"), "", "", Heading::RUN);
+        let own = setting(&format!("{heading}+ export TZ=CET\n"), "", "", false);
         assert_eq!(own.heading.as_ref(), Some(&heading));
         assert_eq!([own.hash_seed.unwrap(), own.time_zone.unwrap()], ["3", "CET"]);
         assert_eq!(after(&heading.to_string()), Setting::default());

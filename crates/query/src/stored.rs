@@ -54,7 +54,7 @@ pub(crate) fn register(context: &SessionContext, schema: &dyn SchemaProvider, sn
 /// A run of some of the tests is evidence of why a test flips, and of nothing else. No other view can count it.
 fn without_experiments(table: Arc<dyn TableProvider>) -> Result<Arc<dyn TableProvider>> {
     let all = LogicalPlanBuilder::scan("logs", provider_as_source(table), None)?;
-    Ok(Arc::new(ViewTable::new(all.filter(col("experiment").is_not_true())?.build()?, None)))
+    Ok(Arc::new(ViewTable::new(all.filter(col("set_aside").is_not_true())?.build()?, None)))
 }
 
 /// A join, because the planner would walk a long `NOT IN` list at every step.

@@ -17,12 +17,17 @@ pub(crate) type Variables = Vec<(String, String)>;
 #[derive(Debug, Clone)]
 pub struct TestCommand {
     words: Vec<String>,
+    /// What `{tests}` stands for when all the tests should run.
+    suite: Vec<String>,
 }
 
 impl TestCommand {
     /// Refuses a command that starts a container and passes it no variables: all would seem held, and none would be.
-    pub fn new(words: Vec<String>) -> Result<Self, RerunError> {
-        let command = Self { words };
+    pub fn new(words: Vec<String>, suite: Vec<String>) -> Result<Self, RerunError> {
+        let command = Self { words, suite };
+        if !command.suite.is_empty() && !command.takes_tests() {
+            return Err(RerunError::NoPlaceForSuite);
+        }
         let parts: Vec<_> = command.words.iter().flat_map(|word| word.split_whitespace()).collect();
         let is_engine = |part: &&str| {
             let name = Path::new(part).file_name().and_then(|name| name.to_str());
@@ -56,11 +61,12 @@ impl TestCommand {
     }
 
     pub(crate) fn digest(&self) -> u64 {
-        digest(&self.words)
+        digest(&[&self.words[..], &self.suite].concat())
     }
 
     /// The words of one run. Inside a longer word, such as the script of `sh -c`, what is filled in is quoted.
     pub(crate) fn fill(&self, variables: &Variables, tests: &[String]) -> Vec<String> {
+        let tests = if tests.is_empty() { &self.suite } else { tests };
         let options = variables.iter().flat_map(|(name, value)| ["-e".to_owned(), format!("{name}={value}")]);
         let options: Vec<_> = options.collect();
         let fill = |word: &String| match word.as_str() {
@@ -98,7 +104,7 @@ mod tests {
     use super::*;
 
     fn command(line: &str) -> Result<TestCommand, RerunError> {
-        TestCommand::new(shlex::split(line).unwrap())
+        TestCommand::new(shlex::split(line).unwrap(), Vec::new())
     }
 
     #[test]
@@ -112,6 +118,16 @@ mod tests {
         let script = command("sh -c 'pytest {tests}'").unwrap().fill(&variables, &tests);
         assert_eq!(shlex::split(&script[2]).unwrap(), ["pytest", &tests[0], &tests[1]]);
         assert_eq!(command("pytest {tests}").unwrap().fill(&variables, &[]), ["pytest"]);
+    }
+
+    #[test]
+    fn the_suite_runs_unless_tests_are_chosen() {
+        let command =
+            |words: &[&str]| TestCommand::new(words.iter().map(|&it| it.into()).collect(), vec!["t.py".into()]);
+        let filled = |tests: &[String]| command(&["pytest", TESTS]).unwrap().fill(&Vec::new(), tests);
+
+        assert_eq!([filled(&[]), filled(&["t.py::a".into()])], [["pytest", "t.py"], ["pytest", "t.py::a"]]);
+        assert!(command(&["pytest"]).is_err());
     }
 
     #[test]

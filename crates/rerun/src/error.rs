@@ -18,6 +18,8 @@ pub enum RerunError {
     Start { program: String, source: io::Error },
     #[error("a container does not inherit the hash seed and the time zone; put {{env}} before the image's name")]
     NoVariables,
+    #[error("the command has no place for --suite; put {{tests}} where it names its tests")]
+    NoPlaceForSuite,
     #[error("{problem}:\n  {command}\n{output}")]
     Unusable { problem: String, command: String, output: String },
 }

@@ -240,11 +240,13 @@ impl Journal {
         } else if !self.command.takes_tests() {
             Err("the order is not varied, since the command has no {tests}")
         } else if tests.iter().map(|test| test.len() + 12).sum::<usize>() > self.command.room() {
-            Err("the order is not varied, since so many ids do not fit a command line; rerun a part of the suite")
+            Err("the order is not varied, since so many ids do not fit a command line; give a part of them to --suite")
         } else if naming.clone().next().is_some_and(finds_none) {
             Err("the order is not varied, since the runner did not find the tests by their ids")
         } else if naming.any(ignores_ids) {
-            Err("the order is not varied, since the command runs other tests than those in {tests}")
+            Err(
+                "the order is not varied, since the command runs other tests than those in {tests}; give its paths to --suite",
+            )
         } else {
             Ok(tests)
         }

@@ -41,6 +41,8 @@ pub(crate) fn run(words: &[String], variables: &Variables, output: &File, limits
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     let mut group = Group(command.spawn()?);
+    #[cfg(unix)]
+    let _guard = Guard::of(&group);
     let start = Instant::now();
     loop {
         let has_exited = group.0.try_wait()?.is_some();
@@ -87,6 +89,30 @@ impl Group {
         if matches!(self.0.try_wait(), Ok(None)) {
             let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &self.0.id().to_string()]).output();
         }
+    }
+}
+
+/// A shell that ends a group if this process is killed first, which closes the shell's input.
+#[cfg(unix)]
+struct Guard(Child);
+
+#[cfg(unix)]
+impl Guard {
+    /// None where there is no shell, which is no reason to stop.
+    fn of(group: &Group) -> Option<Self> {
+        use std::os::unix::process::CommandExt;
+        let script = r#"read -r _; kill -s TERM -- "-$1" && sleep "$2" && kill -s KILL -- "-$1""#;
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script, "sh", &group.0.id().to_string(), &GRACE.as_secs().to_string()]).process_group(0);
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok().map(Self)
+    }
+}
+
+#[cfg(unix)]
+impl Drop for Guard {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
     }
 }
 

@@ -1,6 +1,6 @@
 //! How a runner is told the tests and the workers of a trial.
 
-use testsift_parse::{Heading, Log, Naming, Reading, Setting, packages, seed};
+use testsift_parse::{Log, Naming, Reading, Setting, packages, seed};
 
 use crate::TestCommand;
 use crate::command::Variables;
@@ -29,7 +29,7 @@ pub(crate) enum Runner {
 
 impl Runner {
     pub(crate) fn of(log: &Log<'_>, reading: &Reading<'_>, command: &TestCommand) -> Self {
-        let starts_workers = Setting::of(log, reading, Heading::RUN).workers.is_some_and(|workers| workers > 1);
+        let starts_workers = Setting::of(log, reading, false).workers.is_some_and(|workers| workers > 1);
         match (reading.runner.naming, reading.framework) {
             (Naming::NodeIds, _) => Self::Pytest {
                 has_xdist: starts_workers || packages(log, reading).iter().any(|package| package.name == "xdist"),

@@ -225,7 +225,7 @@ impl Derivation {
             patch_digest,
             patch_kind,
             seed: log.as_ref().and_then(|log| seed(log, &reading)),
-            setting: log.as_ref().map(|log| Setting::of(log, &reading, &labels.run)).unwrap_or_default(),
+            setting: log.as_ref().map(|log| Setting::of(log, &reading, phase == Phase::Candidate)).unwrap_or_default(),
             reading,
             graded,
             examination,

@@ -98,7 +98,7 @@ impl Index {
         let reruns = format!(
             "SELECT e.attempt_id AS example, a.slot, a.run, a.attempt_id
             FROM unsteady_attempts e JOIN unsteady_attempts a ON a.rerun_group = e.rerun_group
-            WHERE {} ORDER BY a.run, a.model, a.attempt_id",
+            WHERE {} AND a.set_aside IS NOT TRUE ORDER BY a.run, a.model, a.attempt_id",
             is_one_of("e.attempt_id", flakes.iter().map(|flake| &*flake.test.attempt_id))
         );
         let reruns = self.session.rows::<Rerun>(&reruns, &[])?;

@@ -104,6 +104,12 @@ pub fn flaky(session: &Session, selection: &Selection) -> Result<Flakiness> {
     Ok(found)
 }
 
+/// Whether a command of `testsift rerun` left out a listed test of this task, where it was to run them all.
+pub fn lacks_listed_tests(session: &Session, instance: &str) -> Result<bool> {
+    let sql = "SELECT slot FROM completed_attempts WHERE instance_id = $id AND set_aside AND NOT experiment LIMIT 1";
+    Ok(!session.rows::<serde::de::IgnoredAny>(sql, &[("id", instance.into())])?.is_empty())
+}
+
 pub(crate) fn count_flaky(session: &Session) -> Result<FlakyCount> {
     let Flakiness { mut tests, reruns } = search::<FlakyCount>(session, &Selection::default(), COUNT)?;
     Ok(FlakyCount { any_rerun: reruns.rerun > 0, ..tests.pop().unwrap_or_default() })

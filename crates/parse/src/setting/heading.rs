@@ -28,9 +28,6 @@ pub struct Heading {
 }
 
 impl Heading {
-    /// The run that such logs are stored under.
-    pub const RUN: &str = "rerun";
-
     /// Whether only some of the tests ran, so that the log says nothing about the task.
     pub fn is_experiment(&self, reading: &Reading<'_>) -> bool {
         !reading.completed || self.chosen > 0 && self.chosen.min(reading.tests.len()) < self.suite

@@ -46,7 +46,7 @@ attempts AS (
     SELECT
         c.*, b.slot IS NOT NULL AS is_in_bad_run,
         CAST(row_number() OVER (
-            ORDER BY a.experiment IS TRUE, c.unexplained, c.flipped_together, a.path, a.attempt_id
+            ORDER BY a.set_aside IS TRUE, a.experiment IS TRUE, c.unexplained, c.flipped_together, a.path, a.attempt_id
         ) AS BIGINT) AS place
     FROM crowds c
     JOIN unsteady_attempts a ON a.slot = c.slot

@@ -55,7 +55,7 @@ impl Entry {
         let log = Log::decode(bytes).ok();
         let reading = log.as_ref().map(|log| reader.read(log)).unwrap_or_default();
         let log = log.as_ref().filter(|_| reading.framework.is_some());
-        let workers = log.and_then(|log| Setting::of(log, &reading, Heading::RUN).workers);
+        let workers = log.and_then(|log| Setting::of(log, &reading, false).workers);
         let flag = reading.missing_flag.unwrap_or("its option for that");
         Self {
             runner: log.map(|log| Runner::of(log, &reading, command)).unwrap_or_default(),

@@ -5,7 +5,7 @@ use testsift_grade::{DecidedBy, Outcome, Outline, Verdict};
 use testsift_parse::{FailureKind, Reading, Status};
 use testsift_source::{Attempt, Parts, Phase, digest64};
 
-use super::circumstances::{Environment, sequence};
+use super::circumstances::{Environment, is_set_aside, sequence};
 use super::excerpt;
 use crate::derivation::Derived;
 use crate::table::table;
@@ -78,6 +78,8 @@ table! {
         template: Option<i64> = derived.setting.heading.as_ref().map(|heading| heading.template.cast_signed()),
         // Whether `testsift rerun` ran only some of the tests. Null for a log that was made elsewhere.
         experiment: Option<bool> = derived.setting.heading.as_ref().map(|heading| heading.is_experiment(reading)),
+        // Whether only the views of flaky tests see it.
+        set_aside: Option<bool> = Some(is_set_aside(derived)),
         unloaded: Option<&str> = unloaded(reading).as_deref(),
         // Of a gold attempt, one id per line.
         unlisted_passes: Option<&str> = unlisted_passes(derived).as_deref(),

@@ -1,6 +1,6 @@
 //! The derived rows of an attempt's patch and environment.
 
-use testsift_grade::{FileChange, id_pattern};
+use testsift_grade::{CheckStatus, FileChange, id_pattern};
 use testsift_parse::Package;
 use testsift_source::digest64;
 
@@ -62,6 +62,14 @@ impl<'a> Environment<'a> {
         }
         environment
     }
+}
+
+/// Whether `testsift rerun` made the log of only some of the task's tests, by its own choice or by the user's command.
+pub(super) fn is_set_aside(derived: &Derived<'_>) -> bool {
+    let mut checks = derived.verdict().into_iter().flat_map(|verdict| &verdict.checks);
+    derived.setting.heading.as_ref().is_some_and(|heading| {
+        heading.is_experiment(&derived.reading) || checks.any(|check| check.status == CheckStatus::Missing)
+    })
 }
 
 /// Equal for two runs of the same tests in the same order, by one worker. None if the log shows too little to tell.
