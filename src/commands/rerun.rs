@@ -75,8 +75,8 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
         store => store?.snapshot()?.reader()?,
     };
     let mut journal = Journal::open(&logs_folder(args), &args.instance, args.phase.as_str(), command, reader)?;
-    if !journal.logs().is_empty() {
-        note(format!("Going on from {} in {}", count(journal.logs().len(), "run"), journal.folder().display()));
+    if journal.runs() > 0 {
+        note(format!("Going on from {} in {}", count(journal.runs(), "run"), journal.folder().display()));
     }
     if args.dry_run && args.budget > 0 && !journal.due(1).is_empty() {
         return hand_out(&journal, args.budget);
@@ -87,7 +87,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
         ingest(&journal, args)?;
     }
     if made? == Exit::Interrupted {
-        note(format!("Stopped after {}. The same command goes on from there.", count(journal.logs().len(), "run")));
+        note(format!("Stopped after {}. The same command goes on from there.", count(journal.runs(), "run")));
         return Ok(Exit::Interrupted);
     }
     report(&journal, args).map(|()| Exit::Done)
@@ -165,5 +165,5 @@ fn report(journal: &Journal, args: &Args) -> Result<()> {
         true => "No more are needed.",
         false => "The budget is spent and there is more to learn: the same command goes on from here.",
     };
-    Ok(say(format!("{}, in {}. {rest}", count(journal.logs().len(), "run"), journal.folder().display()))?)
+    Ok(say(format!("{}, in {}. {rest}", count(journal.runs(), "run"), journal.folder().display()))?)
 }

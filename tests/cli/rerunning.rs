@@ -73,6 +73,20 @@ fn each_cause_is_shown_with_a_command_that_fails_and_no_experiment_is_graded() {
 }
 
 #[test]
+fn a_race_is_not_called_random_for_the_first_run_in_which_the_workers_were_not_yet_held() {
+    let sandbox = Sandbox::new();
+    let script = r#"
+        [ "$RUST_TEST_THREADS" = 1 ] && set -- ok 1 0 || set -- FAILED 0 1
+        printf '\nrunning 1 test\ntest races ... %s\n\n' $1
+        echo "test result: $1. $2 passed; $3 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s"
+    "#;
+
+    rerun(&sandbox, &[], &["sh", "-c", script]);
+
+    assert_eq!(sandbox.csv("SELECT reason, culprit FROM flaky_faults"), ["parallel,workers=4"]);
+}
+
+#[test]
 fn it_keeps_to_its_budget_and_goes_on_where_it_stopped() {
     let sandbox = steady("");
 

@@ -120,9 +120,10 @@ fn only<'a>(mut values: impl Iterator<Item = &'a str>) -> Option<&'a str> {
 /// 4 workers [103 items]
 /// gw0 [103] / gw1 [103]
 /// Testing against Django installed in '/testbed/django' with up to 8 processes
+/// Cloning test database for alias 'default'...
 /// ```
 ///
-/// Under `-q`, pytest-xdist only says `bringing up nodes...`, which is taken for two.
+/// Django clones each database once for each worker. Under `-q`, pytest-xdist only says `bringing up nodes...`, which is taken for two.
 fn workers(text: &str, reading: &Reading<'_>) -> Option<u32> {
     match reading.runner.naming {
         Naming::NodeIds => {
@@ -133,8 +134,12 @@ fn workers(text: &str, reading: &Reading<'_>) -> Option<u32> {
                 .or_else(|| listed()?.split(" / ").count().try_into().ok())
                 .or_else(|| lines_with(text, "bringing up nodes...").next().map(|_| 2))
         }
-        Naming::DottedPaths => lines_with(text, "Testing against Django ")
-            .find_map(|line| line.strip_suffix(" processes")?.rsplit(' ').next()?.parse().ok()),
+        Naming::DottedPaths => {
+            let clones = lines_with(text, "Cloning test database for alias 'default'").count();
+            lines_with(text, "Testing against Django ")
+                .find_map(|line| line.strip_suffix(" processes")?.rsplit(' ').next()?.parse().ok())
+                .or_else(|| clones.try_into().ok().filter(|&clones| clones > 1))
+        }
         _ => None,
     }
 }
@@ -185,6 +190,14 @@ mod tests {
         let workers = |header| setting("", header, "", true).workers;
         assert_eq!(workers("created: 4/4 workers\n4 workers [1 item]\n"), Some(4));
         assert_eq!(workers("gw0 I / gw1 I / gw2 I\ngw0 [1] / gw1 [1] / gw2 [1]\n"), Some(3));
+    }
+
+    #[test]
+    fn django_has_a_worker_for_each_clone_of_a_database() {
+        let clones = "Cloning test database for alias 'default'...\n".repeat(3);
+        let text = format!("{clones}test_a (shop.tests.T) ... ok\n\n{}\nRan 1 test in 0.004s\n\nOK\n", "-".repeat(70));
+        let (log, reader) = (Log::decode(text.as_bytes()).unwrap(), Reader::new());
+        assert_eq!(Setting::of(&log, &reader.read(&log), true).workers, Some(3));
     }
 
     #[test]

@@ -83,9 +83,14 @@ impl Journal {
         &self.folder
     }
 
-    /// The log of each run so far.
+    /// How many runs have been made.
+    pub fn runs(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The logs of the runs whose setting is known, which alone are evidence.
     pub fn logs(&self) -> Vec<PathBuf> {
-        self.entries.keys().map(|&number| self.path(number, "log")).collect()
+        self.held().map(|entry| self.path(entry.number, "log")).collect()
     }
 
     /// Up to `most` runs that can be made side by side. There are none when there is no more to learn.
@@ -152,7 +157,7 @@ impl Journal {
         let [plan, log, out] = ["plan", "log", "out"].map(|ending| self.path(number, ending));
         if log.exists() {
             let bytes = fs::read(&log).map_err(RerunError::at(&log))?;
-            self.entries.insert(number, Entry::read(Plan::load(&plan)?, &bytes, &self.reader, &self.command));
+            self.entries.insert(number, Entry::read(number, Plan::load(&plan)?, &bytes, &self.reader, &self.command));
         } else if out.exists() {
             let output = fs::read(&out).map_err(RerunError::at(&out))?;
             let recorded = self.record(number, Plan::load(&plan)?, &output, None);
@@ -176,7 +181,7 @@ impl Journal {
         let heading = plan.heading(&self.command, suite, self.line(&plan));
         let closing = timeout.map(|seconds| format!("\n\nTimeout error: {seconds} seconds exceeded.\n"));
         let log = [heading.to_string().as_bytes(), output, closing.unwrap_or_default().as_bytes()].concat();
-        let entry = Entry::read(plan, &log, &self.reader, &self.command);
+        let entry = Entry::read(number, plan, &log, &self.reader, &self.command);
         if let Some(problem) = entry.problem(self.entries.is_empty(), timeout) {
             return Err(self.unusable(&problem, &entry.plan, output));
         }

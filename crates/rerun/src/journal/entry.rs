@@ -37,7 +37,9 @@ impl Plan {
     }
 }
 
+/// A run that was made.
 pub(super) struct Entry {
+    pub(super) number: u32,
     pub(super) plan: Plan,
     pub(super) runner: Runner,
     pub(super) results: Results,
@@ -51,7 +53,7 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    pub(super) fn read(plan: Plan, bytes: &[u8], reader: &Reader, command: &TestCommand) -> Self {
+    pub(super) fn read(number: u32, plan: Plan, bytes: &[u8], reader: &Reader, command: &TestCommand) -> Self {
         let log = Log::decode(bytes).ok();
         let reading = log.as_ref().map(|log| reader.read(log)).unwrap_or_default();
         let log = log.as_ref().filter(|_| reading.framework.is_some());
@@ -65,6 +67,7 @@ impl Entry {
             ran_any: reading.tests.iter().any(|test| plan.trial.tests.iter().any(|asked| asked == test.id)),
             has_workers: workers.is_some_and(|workers| workers > 1),
             missing_flag: (reading.hides_passes || reading.missing_flag.is_some()).then(|| flag.to_owned()),
+            number,
             plan,
         }
     }
