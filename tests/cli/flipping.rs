@@ -59,7 +59,7 @@ fn order_names_the_test_that_must_or_must_not_come_first_and_a_seed_that_fails()
     for words in [
         "fails unless this runs first: t.py::a",
         "fails if this runs first: t.py::polluter",
-        "repeat it: --randomly-seed=",
+        "repeat it: pytest -rA -v t.py --randomly-seed=",
     ] {
         assert!(printed.contains(words), "{printed}");
     }

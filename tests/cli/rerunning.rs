@@ -1,6 +1,7 @@
 //! `rerun`, on a real `unittest` suite and on scripts that stand in for a runner.
 #![cfg(unix)]
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
@@ -157,7 +158,8 @@ fn a_command_that_runs_a_part_of_the_task_makes_no_test_look_missing() {
     sandbox.write("failing", pytest("a b!").split_once("t.py\n").unwrap().1);
     sandbox.attempt("gold", "shop-1", GOLD, &pytest("a b c"));
     sandbox.ingest_with(&[task("shop-1", "a", "b c")]);
-    let graded = || ["scores", "checks", "findings"].map(|table| sandbox.csv(&format!("FROM {table} ORDER BY ALL")));
+    let graded =
+        || ["scores", "checks", "findings"].map(|table| BTreeSet::from_iter(sandbox.csv(&format!("FROM {table}"))));
     let before = graded();
 
     let ran = rerun(&sandbox, &[], &["sh", "run.sh"]);

@@ -1,6 +1,7 @@
 -- A test seen in two or more completed reruns, or that passed on a retry.
 --
 -- Reruns are attempts at one instance with one patch. A test that is absent from a rerun neither passed nor failed.
+-- The experiments of `testsift rerun` count here, though they are not in `attempts`.
 --
 -- * instance_id
 -- * patch_digest

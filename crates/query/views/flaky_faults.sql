@@ -31,6 +31,6 @@
 -- * suspect: The test whose place in the order fits best, even if another fits as well or chance could explain it.
 -- * suspect_role: `polluter` if it fails when that test ran first, `setup` if it fails when that test did not.
 -- * seed: That of the attempt in which it failed.
--- * reproduce: A shell command under which it failed, and fails every time if the reason is `order`, `hash_seed` or `time_zone`.
+-- * reproduce: A shell command under which it failed. It should do so again if the reason is `order`, `hash_seed` or `time_zone`.
 --   Null where no log shows enough to repeat it.
 SELECT * EXCEPT (rerun_group) FROM flip_faults

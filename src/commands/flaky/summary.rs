@@ -67,10 +67,13 @@ fn record(test: &FlakyTest) -> String {
         if test.retries > 0 { format!(" ({} retried)", count(test.retries, "failure")) } else { String::new() };
     let (low, high) = (test.failure_rate_low * 100.0, test.failure_rate_high * 100.0);
     // What the environment or a setting decides has no rate.
-    let is_decided =
-        test.fault == "environment" || ["order", "hash_seed", "time_zone", "parallel"].contains(&&*test.reason);
+    let is_decided = test.fault == "environment" || follows_setting(test);
     let rate = if is_decided { String::new() } else { format!(", so fails {low:.0}-{high:.0}% of the time") };
     format!("{patch}: passed {} of {}{retried}{rate}", test.passes, test.runs)
+}
+
+fn follows_setting(test: &FlakyTest) -> bool {
+    ["order", "hash_seed", "time_zone", "parallel"].contains(&&*test.reason)
 }
 
 /// What the order of the tests or a setting has to do with it, and how to repeat the failure.
@@ -88,11 +91,12 @@ fn circumstances(test: &FlakyTest) -> Vec<String> {
         false => format!("failed with {seed}"),
     });
     let setting = test.culprit.as_ref().filter(|_| !["order", "drift"].contains(&&*test.reason));
+    let lead = if follows_setting(test) { "to repeat it" } else { "failed under" };
     // A command that is cut short could not be pasted.
     let command =
         test.reproduce.as_ref().map(|command| match command.len() > LONGEST_COMMAND || command.contains('\n') {
-            true => "to repeat it, see `reproduce` in `testsift flaky --format json`".to_owned(),
-            false => format!("to repeat it: {command}"),
+            true => format!("{lead}: see `reproduce` in `testsift flaky --format json`"),
+            false => format!("{lead}: {command}"),
         });
     suspect.into_iter().chain(setting.map(|value| format!("fails with {value}"))).chain(command.or(seed)).collect()
 }

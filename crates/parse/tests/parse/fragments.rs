@@ -41,9 +41,11 @@ fn a_head_or_a_tail_that_is_taken_for_a_whole_run_lacks_no_test() {
 
 #[test]
 fn the_result_lines_that_grep_leaves_are_read_as_the_runner_meant_them() {
-    for (log, pattern) in
-        [("pytest/9.2.0-outside-rootdir-verbose", "PASSED"), ("runners/go-verbose", "--- "), ("runners/cargo-default", " ... ")]
-    {
+    for (log, pattern) in [
+        ("pytest/9.2.0-outside-rootdir-verbose", "PASSED"),
+        ("runners/go-verbose", "--- "),
+        ("runners/cargo-default", " ... "),
+    ] {
         let path = in_repository(&format!("corpora/{log}.log"));
         let text = fs::read_to_string(&path).unwrap();
         let (tests, names_all) = read(&Vec::from_iter(text.lines().filter(|line| line.contains(pattern))));

@@ -487,6 +487,7 @@ class FlakyTest(TypedDict):
     suspect: str | None
     suspect_role: str | None
     seed: str | None
+    reproduce: str | None
 
 
 class Reruns(TypedDict):
