@@ -34,6 +34,7 @@ mod splits;
 mod sql;
 mod store;
 mod systems;
+mod training;
 mod usage;
 mod verdicts;
 mod viewing;
