@@ -165,19 +165,20 @@ fn lists_are_not_derived_from_lists() {
     assert!(sandbox.refused(&["transitions", "--after", "glod"]).contains("did you mean `gold`?"));
 }
 
-/// `g` is flaky under gold, `two` under two patches, `one` under one, and `m1` to `m5` fail together.
+/// `g` is flaky under gold, `two` under two patches, `one` under one, and `m1` to `m5` lose the network together.
 fn flaky_evaluation() -> Sandbox {
     let sandbox = Sandbox::new();
     for (run, change, tests) in [
         ("1", GOLD, "a g m1 m2 m3 m4 m5"),
         ("2", GOLD, "a g! m1 m2 m3 m4 m5"),
-        ("3", GOLD, "a g! m1! m2! m3! m4! m5!"),
         ("4", "x", "one two"),
         ("5", "x", "one! two!"),
         ("6", "y", "one two?"),
     ] {
         sandbox.attempt(run, "shop-1", change, &pytest(tests));
     }
+    let outage = pytest("a g! m1! m2! m3! m4! m5!").replace("ValueError: too late", "ConnectionRefusedError: refused");
+    sandbox.attempt("3", "shop-1", GOLD, &outage);
     sandbox.attempt("1", "shop-2", GOLD, &pytest("a"));
     sandbox.attempt("2", "shop-2", GOLD, &pytest("a!"));
     sandbox.attempt("1", "shop-3", GOLD, &pytest("a"));
