@@ -14,6 +14,7 @@ mod parse;
 mod regress;
 mod remove;
 mod report;
+mod rerun;
 mod rewards;
 mod sql;
 mod transitions;
@@ -54,6 +55,7 @@ enum Command {
     Sql(sql::Args),
     Transitions(transitions::Args),
     Flaky(flaky::Args),
+    Rerun(rerun::Args),
     Audit(audit::Args),
     Diff(diff::Args),
     Regress(regress::Args),
@@ -77,6 +79,7 @@ impl Cli {
             Command::Sql(args) => sql::run(&args),
             Command::Transitions(args) => transitions::run(&args),
             Command::Flaky(args) => flaky::run(&args),
+            Command::Rerun(args) => rerun::run(&args),
             Command::Audit(args) => audit::run(&args),
             Command::Diff(args) => diff::run(&args),
             Command::Regress(args) => regress::run(&args),

@@ -26,6 +26,7 @@ mod per_task_parsers;
 mod purging;
 mod python_types;
 mod regress;
+mod rerunning;
 mod rollouts;
 mod sandbox;
 mod scenes;

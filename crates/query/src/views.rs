@@ -79,6 +79,11 @@ const STEPS: &[(&str, &str)] = views!["steps/" =>
     "flip_outcomes",
     "drift_packages",
     "drifts",
+    "flip_settings",
+    "held_runs",
+    "held_reasons",
+    "held_culprits",
+    "setting_reasons",
     "order_trials",
     "order_movers",
     "order_culprits",
@@ -95,7 +100,21 @@ const STEPS: &[(&str, &str)] = views!["steps/" =>
 ];
 
 /// Pieces of SQL that several views and analyses use.
-const RULES: &[(&str, &str)] = views!["rules/" => "absent_before", "blame_reason", "clusters", "decided_by", "made_up", "no_version_differs", "order_search", "reach_before", "spending", "steady_status", "stopped_by_code", "transition",];
+const RULES: &[(&str, &str)] = views!["rules/" =>
+    "absent_before",
+    "blame_reason",
+    "clusters",
+    "decided_by",
+    "made_up",
+    "no_version_differs",
+    "order_search",
+    "reach_before",
+    "repeat_chance",
+    "spending",
+    "steady_status",
+    "stopped_by_code",
+    "transition",
+];
 
 /// A table or view that users can query.
 #[derive(Debug, Clone, Copy)]

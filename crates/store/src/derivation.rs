@@ -12,7 +12,7 @@ use testsift_grade::{
     Case, Circumstances, Conflict, EMPTY_PATCH, Examination, Output, Patch, Reach, Required, Rules, Task, TaskTexts,
     Verdict, examine,
 };
-use testsift_parse::{Log, Package, Reader, Reading, decode_text, packages, seed};
+use testsift_parse::{Log, Package, Reader, Reading, Setting, decode_text, packages, seed};
 use testsift_source::{Attempt, Lists, Parts, Phase, Published, TestOutput};
 
 use crate::agent_work::AgentWork;
@@ -53,6 +53,7 @@ pub(crate) struct Derived<'a> {
     pub(crate) packages: Vec<Package<'a>>,
     pub(crate) seed: Option<String>,
     pub(crate) reach: Reach,
+    pub(crate) setting: Setting,
     pub(crate) doubts_coverage: bool,
     pub(crate) concerns: Vec<Concern<'a>>,
     pub(crate) agent: &'a AgentWork,
@@ -237,6 +238,7 @@ impl Derivation {
             patch_kind,
             seed: log.as_ref().and_then(|log| seed(log, &reading)),
             reach: log.as_ref().map(|log| Reach::of(log, &reading)).unwrap_or_default(),
+            setting: log.as_ref().map(|log| Setting::of(log, &reading, phase == Phase::Candidate)).unwrap_or_default(),
             reading,
             graded,
             examination,

@@ -5,7 +5,7 @@ use testsift_grade::{DecidedBy, Outcome, Outline, Verdict};
 use testsift_parse::{Reading, Status};
 use testsift_source::{Attempt, Parts, Phase, digest64};
 
-use super::circumstances::Environment;
+use super::circumstances::{Environment, is_set_aside, sequence};
 use super::excerpt;
 use crate::derivation::Derived;
 use crate::table::table;
@@ -75,6 +75,16 @@ table! {
         unfinished: Option<&str> = derived.reach.unfinished.as_deref(),
         may_have_stopped: Option<bool> = Some(derived.reach.may_have_stopped),
         finished: Option<&str> = derived.reach.finished.as_deref(),
+        hash_seed: Option<&str> = derived.setting.hash_seed.as_deref(),
+        time_zone: Option<&str> = derived.setting.time_zone.as_deref(),
+        workers: Option<u32> = derived.setting.workers,
+        sequence: Option<i64> = sequence(derived),
+        command: Option<&str> = derived.setting.command.as_deref(),
+        template: Option<i64> = derived.setting.heading.as_ref().map(|heading| heading.template.cast_signed()),
+        // Whether `testsift rerun` ran only some of the tests. Null for a log that was made elsewhere.
+        experiment: Option<bool> = derived.setting.heading.as_ref().map(|heading| heading.is_experiment(reading)),
+        // Whether only the views of flaky tests see it.
+        set_aside: Option<bool> = Some(is_set_aside(derived)),
         // Of a gold attempt, one id per line.
         unlisted_passes: Option<&str> = unlisted_passes(derived).as_deref(),
         // Of a resolved candidate, a line for each: the number of its line in the log, a space and its id.
