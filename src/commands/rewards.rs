@@ -89,7 +89,7 @@ fn summarise(groups: &[RewardGroup], unit: &str) -> Result<()> {
     print_rows(Format::Table, &[&*units, "rewards", "reason", "such as", "example"], rows)?;
     let teaching = groups.iter().filter(|group| group.teaches()).count();
     note(format!(
-        "\nWorth training on: {teaching} of {}, whose rewards differ for what the policy did. --emit writes the tasks.",
+        "\nWorth training on: {teaching} of {}, whose rewards differ for what the policy did.",
         count(groups.len(), unit)
     ));
     Ok(())

@@ -5,6 +5,7 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::lines::Lines;
+use crate::runners::cargo;
 use crate::{Log, Reader, Reading, Tally, Test, pytest, sympy, unittest};
 
 /// What a piece of output shows of a test run.
@@ -33,9 +34,10 @@ impl Reader {
         let mut nested = Vec::new();
         if !names_all || !echoes.is_empty() {
             let known: HashSet<_> = tests.iter().map(|test| test.id).collect();
-            let readers = [pytest::lone_results, unittest::lone_results, sympy::lone_results];
+            let known_lines: HashSet<_> = tests.iter().map(|test| test.line).collect();
+            let readers = [pytest::lone_results, unittest::lone_results, sympy::lone_results, cargo::lone_results];
             let lone = readers.into_iter().flat_map(|read| read(Lines::new(log.text(), 1), &log.arena));
-            for test in lone.filter(|test| !known.contains(test.id)) {
+            for test in lone.filter(|test| !known.contains(test.id) && !known_lines.contains(&test.line)) {
                 if echoes.contains(&test.line) {
                     nested.push(test);
                 } else if !names_all {

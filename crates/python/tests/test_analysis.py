@@ -102,6 +102,16 @@ def test_failures_are_counted_by_several_columns(store):
     assert sum(count["attempts"] for count in counts if count["kind"] == "cause") == 4
 
 
+def test_groups_are_scored_and_only_tasks_with_mixed_rewards_teach(store):
+    scores = store.group_scores("repo")
+    rewards = store.rewards()
+
+    assert [(score["group"], score["resolved"]) for score in scores][0] == ("demo/cart", 3)
+    assert [reward["instance_id"] for reward in rewards["contradicted"]] == ["demo__library-1"]
+    mixed = [group["instance_id"] for group in rewards["groups"] if group["rewards"] == "mixed"]
+    assert [task["instance_id"] for task in store.teaching_tasks()] == mixed != []
+
+
 def test_derived_and_stable_lists_leave_out_the_flaky_test(store):
     flaky = "tests/test_checkout.py::test_receipt_lists_items"
 

@@ -99,7 +99,8 @@ of_attempts AS (
     JOIN stored.checks c ON c.slot = a.slot
     WHERE a.phase = 'baseline' AND c.test_group = 'FAIL_TO_PASS' AND c.ok
         OR a.phase = 'gold' AND a.cause IN ('f2p_failed', 'p2p_failed', 'tests_missing', 'ambiguous_name')
-            AND NOT c.ok
+            -- `rerun` provokes failures, which the findings about flaky tests report.
+            AND NOT c.ok AND a.template IS NULL
     UNION ALL
     SELECT 'gold_does_not_run', slot, NULL, cause, line
     FROM stored.attempts

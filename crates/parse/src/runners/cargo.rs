@@ -8,6 +8,7 @@
 //!
 //! So in a run that ended, the list of failures decides. In one that was cut, only a verdict that stands alone is a pass.
 
+use bumpalo::Bump;
 use foldhash::{HashMap, HashSet};
 use nom::branch::alt;
 use nom::bytes::complete::tag;
@@ -18,7 +19,7 @@ use nom::{IResult, Parser};
 
 use super::panic::{Panic, panicking_test};
 use super::{BuiltIn, Closes, Count, Framework, Input, Naming, Outline, Run, SEPARATOR, join, raised_at};
-use crate::lines::Line;
+use crate::lines::{Line, Lines};
 use crate::{Status, Test};
 
 const NOT_COMPILED: &str = "error: could not compile `";
@@ -262,6 +263,25 @@ fn verdict<'a>(text: &str, line: &Line<'a>) -> Option<Verdict<'a>> {
         line: *line,
         is_clean: clean.is_some(),
     })
+}
+
+/// Reads the lines of results that `tail` or `grep` has parted from their `running 3 tests`. The ids lack the binary.
+///
+/// ```text
+/// test tests::adds ... ok
+/// ---- tests::parses stdout ----
+/// test printed ... ok
+/// ```
+///
+/// What a failed test printed is no result.
+pub(crate) fn lone_results<'a>(lines: Lines<'a>, _: &'a Bump) -> Vec<Test<'a>> {
+    let mut is_printed = false;
+    let result = |line: Line<'a>| {
+        is_printed = line.text.ends_with(" stdout ----") || is_printed && count(line.text).is_none();
+        let (name, rest) = named(line.text).filter(|_| !is_printed && line.text.starts_with("test "))?;
+        verdict(rest, &line).filter(|verdict| verdict.is_clean).map(|it| Test::new(name, it.status, line.number))
+    };
+    lines.into_iter().filter_map(result).collect()
 }
 
 /// Reads `test result: FAILED. 1 passed; 1 failed; 1 ignored; 0 measured; 0 filtered out`.

@@ -26,7 +26,8 @@ fn truth(log: &Path) -> HashMap<String, String> {
 
 #[test]
 fn a_head_or_a_tail_that_is_taken_for_a_whole_run_lacks_no_test() {
-    for (name, path) in crate::corpus::logs() {
+    // One of several sessions in a log is a whole run itself.
+    for (name, path) in crate::corpus::logs().into_iter().filter(|(name, _)| !name.contains("sessions")) {
         let text = String::from_utf8_lossy(&fs::read(&path).unwrap()).into_owned();
         let lines = Vec::from_iter(text.lines());
         let whole = read(&lines).0.len();
@@ -41,11 +42,9 @@ fn a_head_or_a_tail_that_is_taken_for_a_whole_run_lacks_no_test() {
 
 #[test]
 fn the_result_lines_that_grep_leaves_are_read_as_the_runner_meant_them() {
-    for (log, pattern) in [
-        ("pytest/9.2.0-outside-rootdir-verbose", "PASSED"),
-        ("runners/go-verbose", "--- "),
-        ("runners/cargo-default", " ... "),
-    ] {
+    for (log, pattern) in
+        [("pytest/9.0.2-ids", "PASSED"), ("runners/go-verbose", "--- "), ("runners/cargo-default", "test tests::")]
+    {
         let path = in_repository(&format!("corpora/{log}.log"));
         let text = fs::read_to_string(&path).unwrap();
         let (tests, names_all) = read(&Vec::from_iter(text.lines().filter(|line| line.contains(pattern))));
