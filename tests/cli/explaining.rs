@@ -173,7 +173,8 @@ fn the_page_has_the_scores_the_deciding_lines_and_the_findings() {
 fn tests_that_only_fail_together_share_a_strip_on_the_page() {
     let sandbox = Sandbox::new();
     sandbox.attempt("one", "shop-1", "x", &pytest("a b c d e"));
-    sandbox.attempt("two", "shop-1", "x", &pytest("a! b! c! d! e!"));
+    let refused = "ConnectionRefusedError: [Errno 111] Connection refused";
+    sandbox.attempt("two", "shop-1", "x", &pytest("a! b! c! d! e!").replace("ValueError: too late", refused));
     sandbox.ingest_with(&[]);
 
     sandbox.ok(&["report", "--out", "page.html"]);
