@@ -156,7 +156,7 @@ fn clusters_findings_and_denominators_are_those_of_the_commands() {
     let page = viewer.page("/audit?finding=fails_under_gold");
     let rows = between(&page, "<td><a href=\"/attempt/", "</code>");
     let shown = rows.map(|row| format!("{},{}", row.split('#').next().unwrap(), row.split("<code>").last().unwrap()));
-    let found = "SELECT attempt_id || '/log?line=' || CAST(line AS TEXT), name || ': ' || detail FROM findings
+    let found = "SELECT attempt_id || '/log?line=' || CAST(line AS TEXT), name || ': ' || detail || '; ' || caveat FROM findings
         WHERE kind = 'fails_under_gold' ORDER BY name, path";
     assert_eq!(Vec::from_iter(shown), Vec::from_iter(sandbox.csv(found).iter().map(|row| row.replace('"', ""))));
     assert!(page.contains("High harm"));

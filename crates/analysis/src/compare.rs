@@ -267,11 +267,10 @@ pub fn compare(session: &Session, before: &str, after: &str, systems: &[System],
         cost_per_solve_before: spent.0.cost_per_solve,
         cost_per_solve_after: spent.1.cost_per_solve,
     };
-    let (evaluated_twice, version_changes) = crate::both(
-        || systems::evaluated_twice(session, &sides),
+    let ((evaluated_twice, term_changes), version_changes) = crate::both(
+        || Ok((systems::evaluated_twice(session, &sides)?, terms::changes(session, &sides[0].runs, &sides[1].runs)?)),
         || version_changes(session, &sides[0].runs, &sides[1].runs),
     )?;
-    let term_changes = terms::changes(session, &sides[0].runs, &sides[1].runs)?;
     Ok(Comparison { summary, changes, evaluated_twice, version_changes, term_changes, sides })
 }
 

@@ -22,23 +22,26 @@ pub struct VersionChange {
     pub example: String,
 }
 
-/// Each version that a side's logs show at a task.
-fn versions(side: &[RunName]) -> String {
-    let chosen = runs::is_among(side);
-    format!("SELECT DISTINCT instance_id, name, version FROM packages WHERE NOT is_project AND {chosen}")
-}
-
 /// The changes from one group of runs to another, the widest first. Tasks have images of their own, so versions are
 /// only ever compared at one task. `3.9` is not taken to differ from `3.9.19`.
 pub fn version_changes(session: &Session, before: &[RunName], after: &[RunName]) -> Result<Vec<VersionChange>> {
+    let (before, after) = (runs::is_among(before), runs::is_among(after));
+    // `packages` is large, and a join of its two sides would read it twice.
     let sql = format!(
-        "SELECT b.name, b.version AS before, a.version AS after, count(*) AS instances, min(b.instance_id) AS example
-        FROM ({}) b JOIN ({}) a ON a.instance_id = b.instance_id AND a.name = b.name
-        WHERE NOT starts_with(a.version || '.', b.version || '.') AND NOT starts_with(b.version || '.', a.version || '.')
+        "WITH shown AS (
+            SELECT instance_id, name, version, bool_or({before}) AS is_before, bool_or({after}) AS is_after
+            FROM packages WHERE NOT is_project AND ({before} OR {after}) AND instance_id IS NOT NULL GROUP BY 1, 2, 3
+        ),
+        sides AS (
+            SELECT instance_id, name,
+                array_agg(version) FILTER (WHERE is_before) AS befores, array_agg(version) FILTER (WHERE is_after) AS afters
+            FROM shown GROUP BY 1, 2 HAVING count(*) > 1
+        )
+        SELECT name, before, after, count(*) AS instances, min(instance_id) AS example
+        FROM (SELECT instance_id, name, before, unnest(afters) AS after FROM (SELECT instance_id, name, unnest(befores) AS before, afters FROM sides))
+        WHERE NOT starts_with(after || '.', before || '.') AND NOT starts_with(before || '.', after || '.')
         GROUP BY 1, 2, 3
-        ORDER BY instances DESC, 1, 2, 3",
-        versions(before),
-        versions(after)
+        ORDER BY instances DESC, 1, 2, 3"
     );
     Ok(session.rows(&sql, &[])?)
 }

@@ -34,22 +34,24 @@ pub struct TermChange {
 
 /// The terms that differ between two groups of runs, the widest first. The agent's own version is what is compared.
 pub(crate) fn changes(session: &Session, before: &[RunName], after: &[RunName]) -> Result<Vec<TermChange>> {
-    let values = |side: &[RunName]| {
-        format!(
-            "SELECT instance_id, name, array_to_string(array_sort(array_agg(DISTINCT value)), ' or ') AS value
-            FROM ({TERMS}) WHERE value IS NOT NULL AND name <> 'agent_version' AND {} GROUP BY 1, 2",
-            runs::is_among(side)
-        )
-    };
+    let (before, after) = (runs::is_among(before), runs::is_among(after));
     let sql = format!(
-        "SELECT b.name, count(*) AS instances, min(b.instance_id) AS example,
-            first_value(b.value ORDER BY b.instance_id) AS before, first_value(a.value ORDER BY b.instance_id) AS after
-        FROM ({}) b JOIN ({}) a ON a.instance_id = b.instance_id AND a.name = b.name
-        WHERE a.value <> b.value
+        "WITH recorded AS (
+            SELECT instance_id, name, value, bool_or({before}) AS is_before, bool_or({after}) AS is_after FROM ({TERMS})
+            WHERE value IS NOT NULL AND name <> 'agent_version' AND instance_id IS NOT NULL AND ({before} OR {after})
+            GROUP BY 1, 2, 3
+        ),
+        sides AS (
+            SELECT instance_id, name,
+                array_to_string(array_sort(array_agg(value) FILTER (WHERE is_before)), ' or ') AS was,
+                array_to_string(array_sort(array_agg(value) FILTER (WHERE is_after)), ' or ') AS became
+            FROM recorded GROUP BY 1, 2 HAVING bool_or(is_before) AND bool_or(is_after) AND count(*) > 1
+        )
+        SELECT name, count(*) AS instances, min(instance_id) AS example,
+            first_value(was ORDER BY instance_id) AS before, first_value(became ORDER BY instance_id) AS after
+        FROM sides WHERE was <> became
         GROUP BY 1
-        ORDER BY instances DESC, 1",
-        values(before),
-        values(after)
+        ORDER BY instances DESC, 1"
     );
     Ok(session.rows(&sql, &[])?)
 }
