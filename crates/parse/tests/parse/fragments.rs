@@ -53,6 +53,6 @@ fn the_result_lines_that_grep_leaves_are_read_as_the_runner_meant_them() {
         let is_true =
             |(id, status): &&(String, &str)| truth.iter().any(|(own, its)| own.ends_with(id) && its == status);
         assert!(!names_all && tests.len() > 2, "{log}: {tests:?}");
-        assert_eq!(Vec::from_iter(tests.iter().filter(|test| !is_true(test))), [&Default::default(); 0], "{log}");
+        assert_eq!(tests.iter().find(|test| !is_true(test)), None, "{log}");
     }
 }
