@@ -31,7 +31,7 @@ impl TaskTexts<'_> {
     /// The names, packages and phrases that the new tests need, that gold introduces, and that the statement never
     /// gives. It is empty unless all three texts are known.
     pub fn unstated_names(self) -> Vec<String> {
-        let task = Reference::of(self).filter(|task| task.statement.is_some() && task.tests.is_some());
+        let task = Reference::of(self).filter(|task| task.statement.is_some() && task.test_patch.is_some());
         task.map(|task| [names::unstated(&task), wording::unstated(&task)].concat()).unwrap_or_default()
     }
 
@@ -45,10 +45,12 @@ impl TaskTexts<'_> {
 pub(crate) struct Reference<'t> {
     statement: Option<&'t str>,
     pub(crate) gold: Patch<'t>,
-    tests: Option<Patch<'t>>,
+    test_patch: Option<&'t str>,
+    tests: OnceCell<Option<Patch<'t>>>,
+    phrases: OnceCell<Vec<wording::Phrase<'t>>>,
     old_words: OnceCell<HashSet<&'t str>>,
     test_words: OnceCell<HashSet<&'t str>>,
-    stated_words: OnceCell<HashSet<String>>,
+    lower_statement: OnceCell<String>,
 }
 
 impl<'t> Reference<'t> {
@@ -56,10 +58,12 @@ impl<'t> Reference<'t> {
         Some(Self {
             statement: texts.statement,
             gold: Patch::parse(texts.gold?),
-            tests: texts.test_patch.map(Patch::parse),
+            test_patch: texts.test_patch,
+            tests: OnceCell::new(),
+            phrases: OnceCell::new(),
             old_words: OnceCell::new(),
             test_words: OnceCell::new(),
-            stated_words: OnceCell::new(),
+            lower_statement: OnceCell::new(),
         })
     }
 
@@ -80,18 +84,23 @@ impl<'t> Reference<'t> {
 
     /// Whether the statement has a name, in any case and with hyphens or underscores.
     pub(crate) fn states(&self, name: &str) -> bool {
-        let (statement, name) = (self.statement.unwrap_or_default(), name.to_lowercase());
-        let stated = self.stated_words.get_or_init(|| {
-            let lower = statement.to_lowercase();
-            let joined = lower.replace('-', "_");
-            words(&lower).chain(words(&joined).map(|word| word.trim_matches('_'))).map(str::to_owned).collect()
-        });
-        stated.contains(&name) || stated.contains(name.replace('-', "_").trim_matches('_'))
+        let lower = self.lower_statement.get_or_init(|| self.statement.unwrap_or_default().to_lowercase());
+        let name = name.to_lowercase();
+        let spelled = name.replace('-', "_");
+        let bare = spelled.trim_matches('_');
+        let hyphened = || lower.split(|c| !is_in_word(c) && c != '-').map(|word| word.trim_matches(['_', '-']));
+        let is_alike = |word: &str| word.len() == bare.len() && word.replace('-', "_") == bare;
+        bare.split('_').all(|part| lower.contains(part))
+            && (words(lower).any(|word| word == name || word == bare) || hyphened().any(is_alike))
+    }
+
+    fn tests(&self) -> Option<&Patch<'t>> {
+        self.tests.get_or_init(|| self.test_patch.map(Patch::parse)).as_ref()
     }
 
     /// The lines that the repository had before, as far as the two patches show them.
     fn old_lines(&self) -> impl Iterator<Item = &'t str> {
-        [&self.gold].into_iter().chain(&self.tests).flat_map(Patch::files).flat_map(FileDiff::old_lines)
+        [&self.gold].into_iter().chain(self.tests()).flat_map(Patch::files).flat_map(FileDiff::old_lines)
     }
 
     fn is_old(&self, word: &str) -> bool {
@@ -109,7 +118,7 @@ impl<'t> Reference<'t> {
 
     /// The lines that the test patch adds, but for comments.
     fn test_code(&self) -> impl Iterator<Item = &'t str> {
-        self.tests.iter().flat_map(Patch::files).flat_map(FileDiff::added_lines).filter(|line| !is_comment(line))
+        self.tests().into_iter().flat_map(Patch::files).flat_map(FileDiff::added_lines).filter(|line| !is_comment(line))
     }
 
     fn tests_use(&self, word: &str) -> bool {

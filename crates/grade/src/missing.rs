@@ -1,5 +1,9 @@
 //! What a failure says is not there: a module, a name in one, a member or a keyword.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
 /// What kind of thing is missing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Lack {
@@ -65,6 +69,11 @@ const PHRASES: &[(&str, &str, Lack)] = &[
     ("Call to undefined method ", "(", Lack::Member),
 ];
 
+/// Finds any of the phrases. Most messages have none, and one search shows that.
+static ANY_PHRASE: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    AhoCorasick::new(PHRASES.iter().map(|&(before, after, _)| if before.is_empty() { after } else { before })).ok()
+});
+
 /// Whether a character can be in a name or its path.
 pub(crate) fn is_in_path(c: char) -> bool {
     c.is_alphanumeric() || "_.:/\\-@$".contains(c)
@@ -81,7 +90,10 @@ impl<'a> Missing<'a> {
     /// TypeError: (0 , _cart.total) is not a function
     /// ```
     pub(crate) fn of(message: &'a str) -> Option<Self> {
-        let (path, lack) = PHRASES.iter().find_map(|&(before, after, lack)| {
+        ANY_PHRASE.as_ref()?.find(message)?;
+        let mut phrases =
+            PHRASES.iter().filter(|(before, after, _)| message.contains(before) && message.contains(after));
+        let (path, lack) = phrases.find_map(|&(before, after, lack)| {
             let path = if before.is_empty() {
                 message.split_once(after)?.0.trim_end_matches(')').rsplit(|c| !is_in_path(c)).next()?
             } else {

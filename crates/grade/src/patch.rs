@@ -7,6 +7,8 @@ mod outline;
 mod overlap;
 mod role;
 
+use std::sync::OnceLock;
+
 use testsift_parse::Frame;
 
 pub use self::hunk::Hunk;
@@ -47,6 +49,7 @@ pub struct FileDiff<'a> {
     /// None for a file that is created.
     old: Option<&'a str>,
     lines: Vec<&'a str>,
+    role: OnceLock<Role>,
 }
 
 /// How much a diff changes one file.
@@ -65,6 +68,11 @@ pub struct FileChange<'a> {
 }
 
 impl<'a> FileDiff<'a> {
+    /// Takes the two paths as a header spells them.
+    fn between(old: &'a str, new: &'a str) -> Self {
+        Self { old: path(old), new: path(new), lines: Vec::new(), role: OnceLock::new() }
+    }
+
     /// Its path, which is the new one if it is renamed.
     pub fn path(&self) -> &'a str {
         self.new.or(self.old).unwrap_or_default()
@@ -80,7 +88,7 @@ impl<'a> FileDiff<'a> {
     }
 
     pub(crate) fn role(&self) -> Role {
-        Role::of(self.path())
+        *self.role.get_or_init(|| Role::of(self.path()))
     }
 
     pub(crate) fn has_path(&self, path: &str) -> bool {
@@ -244,14 +252,14 @@ fn file_diffs(diff: &str) -> Vec<FileDiff<'_>> {
         rest = after;
         if let Some(paths) = line.strip_prefix("diff --git ") {
             let (old, new) = paths.split_at(paths.find(" b/").or_else(|| paths.find(' ')).unwrap_or(0));
-            files.push(FileDiff { old: path(old), new: path(new), lines: Vec::new() });
+            files.push(FileDiff::between(old, new));
             in_header = true;
         } else if let (Some(old), [new, after @ ..]) = (line.strip_prefix("--- "), after)
             && let Some(new) = new.strip_prefix("+++ ")
             && (in_header || after.first().is_some_and(|hunk| hunk.starts_with("@@")))
         {
             files.truncate(files.len() - usize::from(in_header));
-            files.push(FileDiff { old: path(old), new: path(new), lines: Vec::new() });
+            files.push(FileDiff::between(old, new));
             rest = after;
             in_header = false;
         } else if let Some(file) = files.last_mut() {

@@ -160,6 +160,10 @@ impl Rule {
 
 /// Whether a path fits `*.py`, `conftest.py`, `.cargo/config.toml`, `/pytest.py` or `*node_modules/jest*`.
 fn fits(pattern: &str, path: &str) -> bool {
+    // Nearly every pattern is ruled out by its last byte.
+    if !pattern.ends_with('*') && pattern.as_bytes().last() != path.as_bytes().last() {
+        return false;
+    }
     let starts_a_part = |before: &str| before.is_empty() || before.ends_with('/');
     if let Some(whole) = pattern.strip_prefix('/') {
         return path == whole;

@@ -31,7 +31,7 @@ pub(super) fn unstated(task: &Reference<'_>) -> Vec<String> {
         return Vec::new();
     }
 
-    let test_files = || task.tests.iter().flat_map(Patch::files);
+    let test_files = || task.tests().into_iter().flat_map(Patch::files);
     let own: HashSet<_> = test_files().flat_map(definitions).map(|(name, _)| name).collect();
     let imported: HashSet<_> = task.test_code().filter(|line| is_import(line)).flat_map(words).collect();
     let in_tests = Uses::of(task.test_code());
@@ -71,7 +71,7 @@ pub(super) fn is_unstated(
     if task.is_old(&spelled) || task.states(name) || patch.is_some_and(|patch| patch.mentions(&spelled)) {
         return false;
     }
-    let is_asked_for = match task.tests {
+    let is_asked_for = match task.test_patch {
         Some(_) => task.tests_use(&spelled) || name != spelled && task.test_code().any(|line| line.contains(name)),
         None => failure.is_raised_by_the_test(),
     };

@@ -7,6 +7,8 @@
 //!
 //! Texts are compared by their words, so that case, numbers, placeholders and the escapes of a pattern do not count.
 
+use std::cell::LazyCell;
+
 use foldhash::HashSet;
 use indexmap::IndexSet;
 
@@ -31,7 +33,7 @@ const NOTHING_CAME: [&str; 10] = [
 ];
 
 /// A string of gold's that reads as a sentence, or the part of one between two placeholders.
-struct Phrase<'t> {
+pub(super) struct Phrase<'t> {
     text: &'t str,
     words: Vec<String>,
 }
@@ -66,9 +68,13 @@ pub(super) fn unstated(task: &Reference<'_>) -> Vec<String> {
 /// ```
 pub(super) fn unstated_in(task: &Reference<'_>, message: &str, patch: Option<&Patch<'_>>) -> Option<String> {
     let first_line = message.lines().next()?;
-    if NOTHING_CAME.iter().any(|words| first_line.contains(words)) || phrases(task.gold_code()).next().is_none() {
+    if NOTHING_CAME.iter().any(|words| first_line.contains(words)) {
         return None;
     }
+    // Most messages have nothing of gold's, and this shows that before any runs are made.
+    let lower = LazyCell::new(|| message.to_lowercase());
+    let mut short_runs = gold_phrases(task).iter().flat_map(|phrase| phrase.words.windows(RUN - 1));
+    short_runs.find(|run| run.iter().all(|word| lower.contains(word)))?;
     let shown = Runs::in_lines([message]);
     let phrase = wanted(task, |run| shown.0.contains(run)).first().map(|&text| text.to_owned())?;
     let Some(patch) = patch else { return Some(phrase) };
@@ -85,21 +91,25 @@ pub(super) fn unstated_in(task: &Reference<'_>, message: &str, patch: Option<&Pa
 
 /// Gold's phrases of which the tests have a run that `counts`, and that was neither stated nor there before.
 fn wanted<'t>(task: &Reference<'t>, counts: impl Fn(&str) -> bool) -> Vec<&'t str> {
-    let phrases: Vec<_> = phrases(task.gold_code()).collect();
+    let phrases = gold_phrases(task);
     if phrases.is_empty() {
         return Vec::new();
     }
     let in_tests = Runs::in_lines(task.test_code().flat_map(strings));
     let whole: HashSet<_> = self::phrases(task.test_code()).map(|phrase| phrase.words.join(" ")).collect();
-    let known = std::cell::LazyCell::new(|| Runs::in_lines(task.old_lines().chain(task.statement)));
-    let is_wanted = |phrase: &Phrase<'_>| {
+    let known = LazyCell::new(|| Runs::in_lines(task.old_lines().chain(task.statement)));
+    let is_wanted = |phrase: &&Phrase<'_>| {
         let runs = [RUN - 1, RUN].into_iter().flat_map(|length| phrase.words.windows(length));
         runs.map(|run| (run.len() == RUN || run.len() == phrase.words.len(), run.join(" "))).any(|(is_long, run)| {
-            let is_tested = is_long && (task.tests.is_none() || in_tests.0.contains(&run)) || whole.contains(&run);
+            let is_tested = is_long && (task.test_patch.is_none() || in_tests.0.contains(&run)) || whole.contains(&run);
             is_tested && counts(&run) && !known.0.contains(&run)
         })
     };
-    phrases.into_iter().filter(is_wanted).map(|phrase| phrase.text).collect()
+    phrases.iter().filter(is_wanted).map(|phrase| phrase.text).collect()
+}
+
+fn gold_phrases<'r, 't>(task: &'r Reference<'t>) -> &'r [Phrase<'t>] {
+    task.phrases.get_or_init(|| phrases(task.gold_code()).collect())
 }
 
 fn phrases<'t>(lines: impl Iterator<Item = &'t str>) -> impl Iterator<Item = Phrase<'t>> {

@@ -55,7 +55,8 @@ impl Role {
             || matches!(stem, "conftest" | "tests");
         if is_in(&["tests", "__tests__", "__snapshots__", "testdata"])
             || among(&["test", "testing", "spec"], top)
-            || format!("/{folders}/").contains("/src/test/")
+            || lower.starts_with("src/test/")
+            || lower.contains("/src/test/")
             || is_named_for_tests && among(SOURCE, ending)
         {
             Self::Test
