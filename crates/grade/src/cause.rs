@@ -4,7 +4,7 @@
 
 use aho_corasick::AhoCorasick;
 use foldhash::HashSet;
-use testsift_parse::{Failure, FailureKind, Raised, Reading};
+use testsift_parse::{Failure, FailureKind, Raised, Reading, Stretch};
 
 use crate::check::NameState;
 use crate::{Blame, Cause, Check, Form, Group, Listed, Role, evidence};
@@ -40,7 +40,7 @@ impl Explanation {
 pub(crate) struct UnresolvedRun<'r, 'a> {
     pub(crate) names: &'r [Listed],
     pub(crate) checks: &'r [Check<'a>],
-    pub(crate) text: &'r str,
+    pub(crate) text: Stretch<'r>,
     pub(crate) reading: &'r Reading<'a>,
 }
 

@@ -1,7 +1,7 @@
 //! Lines outside the runner's own report that tell why it ran no test, or stopped.
 
-use memchr::{memchr_iter, memmem};
-use testsift_parse::{Raised, Reading, Start};
+use memchr::memmem;
+use testsift_parse::{Raised, Reading, Start, Stretch};
 
 /// Only the last lines can tell why a runner stopped.
 const LAST_LINES: usize = 40;
@@ -10,40 +10,20 @@ const END_MARKER: &str = ">>>>> End Test Output";
 const LINES_AFTER_REFUSAL: usize = 6;
 pub(crate) const DISK_FULL: &str = "No space left on device";
 
-/// The text of line `number`, from 1.
-pub(crate) fn line_text(text: &str, number: u32) -> Option<&str> {
-    let (mut to_skip, mut start) = (usize::try_from(number).ok()?.checked_sub(1)?, 0);
-    // Counting a block's newlines is many times faster than visiting them.
-    for block in text.as_bytes().chunks(1024) {
-        let newlines = memchr_iter(b'\n', block).count();
-        if newlines >= to_skip {
-            start += memchr_iter(b'\n', block).take(to_skip).last().map_or(0, |newline| newline + 1);
-            return text[start..].lines().next();
-        }
-        to_skip -= newlines;
-        start += block.len();
-    }
-    None
-}
-
-fn line_at(text: &str, offset: usize) -> u32 {
-    u32::try_from(memchr_iter(b'\n', &text.as_bytes()[..offset]).count() + 1).unwrap_or(u32::MAX)
-}
-
 /// The first line that holds `phrase`.
-pub(crate) fn line_with(text: &str, phrase: &str) -> Option<u32> {
-    memmem::find(text.as_bytes(), phrase.as_bytes()).map(|offset| line_at(text, offset))
+pub(crate) fn line_with(text: Stretch<'_>, phrase: &str) -> Option<u32> {
+    memmem::find(text.as_bytes(), phrase.as_bytes()).map(|offset| text.line_at(offset))
 }
 
 /// The last of the closing lines for which `shows_it` holds.
-fn closing_line(text: &str, shows_it: impl Fn(&str) -> bool) -> Option<u32> {
+fn closing_line(text: Stretch<'_>, shows_it: impl Fn(&str) -> bool) -> Option<u32> {
     let back = text.split('\n').rev().take(LAST_LINES).position(shows_it)?;
-    Some(line_at(text, text.len()).saturating_sub(back as u32))
+    Some(text.line_at(text.len()).saturating_sub(back as u32))
 }
 
 /// The log up to the end of its test section.
-fn until_end_marker(text: &str) -> &str {
-    memmem::rfind(text.as_bytes(), END_MARKER.as_bytes()).map_or(text, |end| &text[..end])
+fn until_end_marker(text: Stretch<'_>) -> Stretch<'_> {
+    memmem::rfind(text.as_bytes(), END_MARKER.as_bytes()).map_or(text, |end| text.until(end))
 }
 
 /// Whether a line is the tests' own output, and not the harness's.
@@ -54,17 +34,17 @@ fn is_output(line: &str) -> bool {
 }
 
 /// The last line that the harness did not write.
-pub(crate) fn last_output_line(text: &str) -> Option<u32> {
+pub(crate) fn last_output_line(text: Stretch<'_>) -> Option<u32> {
     closing_line(until_end_marker(text), is_output)
 }
 
 /// How many lines of output follow line `number`.
-pub(crate) fn output_after(text: &str, number: u32) -> usize {
-    until_end_marker(text).lines().skip(number as usize).filter(|line| is_output(line)).count()
+pub(crate) fn output_after(text: Stretch<'_>, number: u32) -> usize {
+    until_end_marker(text).after_line(number).lines().filter(|line| is_output(line)).count()
 }
 
 /// Whether the harness saw the test command end, so that the log is not merely cut short.
-pub(crate) fn command_ended(text: &str, reading: &Reading<'_>) -> bool {
+pub(crate) fn command_ended(text: Stretch<'_>, reading: &Reading<'_>) -> bool {
     reading.harness.exit_code.is_some() || until_end_marker(text).len() < text.len()
 }
 
@@ -102,7 +82,7 @@ fn cannot_start(line: &str) -> bool {
 ///
 /// Where no known runner started, one that is not known may have run well after such a complaint. The output must then end
 /// with one.
-pub(crate) fn broken_environment(text: &str, reading: &Reading<'_>) -> Option<u32> {
+pub(crate) fn broken_environment(text: Stretch<'_>, reading: &Reading<'_>) -> Option<u32> {
     let start = reading.harness.start;
     let shows_it = |(line, number): &(&str, u32)| {
         let in_setup = start.is_some_and(|start| *number < start);
@@ -111,7 +91,7 @@ pub(crate) fn broken_environment(text: &str, reading: &Reading<'_>) -> Option<u3
                 || (in_setup || start.is_none()) && breaks_setup(line)
                 || !in_setup && reading.framework.is_none() && cannot_start(line))
     };
-    let mut complaints = text.lines().zip(1..u32::MAX).filter(shows_it);
+    let mut complaints = text.numbered_lines().filter(shows_it);
     let first = complaints.next()?;
     let (last, number) = complaints.last().unwrap_or(first);
     let allowed = if breaks_setup(last) { 0 } else { LINES_AFTER_REFUSAL };
@@ -120,7 +100,7 @@ pub(crate) fn broken_environment(text: &str, reading: &Reading<'_>) -> Option<u3
 }
 
 /// In a run that did not finish, the line that says it was killed or refused memory.
-pub(crate) fn out_of_memory(text: &str) -> Option<u32> {
+pub(crate) fn out_of_memory(text: Stretch<'_>) -> Option<u32> {
     let phrases = ["Cannot allocate memory", "OutOfMemoryError", "out of memory", "OOMKilled", "std::bad_alloc"];
     // The shell's notice lands wherever the runner was: `..../eval.sh: line 9:    57 Killed    pytest -rA`.
     let killed = |line: &str| line.ends_with("Killed") || line.contains(" Killed   ");
@@ -128,10 +108,10 @@ pub(crate) fn out_of_memory(text: &str) -> Option<u32> {
 }
 
 /// In a run that did not finish, the line on which the interpreter or the shell says that it died.
-pub(crate) fn fatal_signal(text: &str) -> Option<u32> {
+pub(crate) fn fatal_signal(text: Stretch<'_>) -> Option<u32> {
     let phrases =
         ["Fatal Python error: ", "Segmentation fault", "(core dumped)", "INTERNALERROR>", "KeyboardInterrupt"];
-    phrases.iter().find_map(|phrase| memmem::rfind(text.as_bytes(), phrase.as_bytes())).map(|at| line_at(text, at))
+    phrases.iter().find_map(|phrase| memmem::rfind(text.as_bytes(), phrase.as_bytes())).map(|at| text.line_at(at))
 }
 
 /// Whether the runner was told to stop at a failure, and closed its report after one.
@@ -142,7 +122,7 @@ pub(crate) fn fatal_signal(text: &str) -> Option<u32> {
 /// !!!!!!!!!!!!!!!!!!!!!!!!!! stopping after 1 failures !!!!!!!!!!!!!!!!!!!!!!!!!!!
 /// ========================= 1 failed, 2 passed in 0.03s ==========================
 /// ```
-pub(crate) fn stopped_at_failure(text: &str, reading: &Reading<'_>) -> bool {
+pub(crate) fn stopped_at_failure(text: Stretch<'_>, reading: &Reading<'_>) -> bool {
     const OPTIONS: [&str; 8] = [
         "--failfast",
         "-failfast",
@@ -154,7 +134,7 @@ pub(crate) fn stopped_at_failure(text: &str, reading: &Reading<'_>) -> bool {
         "--gtest_fail_fast",
     ];
     let Some(closing) = reading.closing_line else { return false };
-    let mut above = (closing.saturating_sub(2)..closing).filter_map(|number| line_text(text, number));
+    let mut above = (closing.saturating_sub(2)..closing).filter_map(|number| text.line(number));
     let is_option = |word: &str| {
         let (option, value) = word.split_once('=').unwrap_or((word, ""));
         OPTIONS.contains(&option) && !matches!(value, "0" | "false") || Some(word) == reading.runner.fail_fast
@@ -164,7 +144,7 @@ pub(crate) fn stopped_at_failure(text: &str, reading: &Reading<'_>) -> bool {
 }
 
 /// Whether a runner that reported no test by name had got past its set-up.
-pub(crate) fn tests_began(text: &str, reading: &Reading<'_>) -> bool {
+pub(crate) fn tests_began(text: Stretch<'_>, reading: &Reading<'_>) -> bool {
     let has = |phrase: &str| memmem::find(text.as_bytes(), phrase.as_bytes()).is_some();
     let collected = |line: &str| {
         let count = line.trim_start_matches("collecting ... ").strip_prefix("collected ");
@@ -179,13 +159,14 @@ pub(crate) fn tests_began(text: &str, reading: &Reading<'_>) -> bool {
 }
 
 /// Whether the traceback that ends in `crash` passes through the top level of an imported module.
-pub(crate) fn raised_on_import(text: &str, crash: &Raised<'_>) -> bool {
+pub(crate) fn raised_on_import(text: Stretch<'_>, crash: &Raised<'_>) -> bool {
     // The script's own top level is the first such frame of every traceback.
-    let top_levels = text.lines().take(crash.line as usize).fold(0, |count, line| match line {
-        "Traceback (most recent call last):" => 0,
-        _ if line.starts_with("ImportError while loading conftest") => 2,
-        _ => count + usize::from(line.ends_with(" in <module>")),
-    });
+    let top_levels =
+        text.before_line(crash.line.saturating_add(1)).as_str().lines().fold(0, |count, line| match line {
+            "Traceback (most recent call last):" => 0,
+            _ if line.starts_with("ImportError while loading conftest") => 2,
+            _ => count + usize::from(line.ends_with(" in <module>")),
+        });
     top_levels > 1 || matches!(crash.exception, Some("SyntaxError" | "IndentationError" | "TabError"))
 }
 
@@ -195,9 +176,9 @@ pub(crate) fn raised_on_import(text: &str, crash: &Raised<'_>) -> bool {
 /// error: patch failed: cart.py:1
 /// error: cart.py: patch does not apply
 /// ```
-pub(crate) fn refused_patch(text: &str) -> Option<(u32, &str)> {
+pub(crate) fn refused_patch(text: Stretch<'_>) -> Option<(u32, &str)> {
     let line = last_output_line(text)?;
-    let error = line_text(text, line)?.strip_prefix("error: ")?;
+    let error = text.line(line)?.strip_prefix("error: ")?;
     let endings = [": patch does not apply", ": already exists in working directory", ": does not exist in index"];
     let is_malformed =
         ["corrupt patch at line ", "No valid patches in input"].iter().any(|start| error.starts_with(start));
@@ -205,24 +186,8 @@ pub(crate) fn refused_patch(text: &str) -> Option<(u32, &str)> {
 }
 
 /// Whether the test patch failed on a file that the candidate patch made or changed.
-pub(crate) fn candidate_touched_tests(text: &str) -> bool {
+pub(crate) fn candidate_touched_tests(text: Stretch<'_>) -> bool {
     let refused = text.lines().find_map(|line| line.strip_prefix("error: ")?.strip_suffix(": patch does not apply"));
     text.contains(": already exists in working directory")
         || refused.is_some_and(|file| text.contains(&format!("Applied patch {file} cleanly.")))
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #[test]
-        fn line_text_is_the_nth_line(lines in prop::collection::vec("[aé ]{0,700}", 0..9), number in 0..11_u32) {
-            let text = lines.join("\n");
-            let plain = number.checked_sub(1).and_then(|index| text.lines().nth(index as usize));
-            prop_assert_eq!(line_text(&text, number), plain);
-        }
-    }
 }

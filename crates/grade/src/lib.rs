@@ -68,5 +68,5 @@ pub use signature::signature;
 pub use task::{Listed, Task};
 pub use titles::id::first_namesake;
 pub use values::{Blame, Cause, CheckStatus, DecidedBy, Diagnosis, Form, Group, Outcome};
-pub use verdict::{Case, Conflict, Output, Required, Verdict, grade};
+pub use verdict::{Case, Conflict, Output, Required, SharedOfficial, Verdict, grade};
 pub use volatile::id_pattern;

@@ -1,6 +1,6 @@
 //! The class of an unresolved attempt in the SWE-bench paper.
 
-use testsift_parse::{FailureKind, Reading};
+use testsift_parse::{FailureKind, Reading, Stretch};
 
 use crate::check::NameState;
 use crate::evidence::stopped_at_failure;
@@ -22,7 +22,7 @@ impl ListScore {
     /// Where every test has to pass, each that passed or failed stands for a FAIL_TO_PASS name.
     ///
     /// None if some were never reached, since a share of the others would be too high.
-    pub(crate) fn without_lists(text: &str, reading: &Reading<'_>) -> Option<Self> {
+    pub(crate) fn without_lists(text: Stretch<'_>, reading: &Reading<'_>) -> Option<Self> {
         let of_kind = |kind| reading.failures.iter().filter(|failure| failure.kind == kind).count();
         if !reading.completed || of_kind(FailureKind::Collection) > 0 || stopped_at_failure(text, reading) {
             return None;
@@ -62,7 +62,7 @@ pub(crate) fn outcome(cause: Cause, f2p: &[Check<'_>], p2p: &[Check<'_>]) -> Out
 }
 
 /// The class where every test has to pass.
-pub(crate) fn outcome_without_lists(cause: Cause, text: &str, reading: &Reading<'_>) -> Outcome {
+pub(crate) fn outcome_without_lists(cause: Cause, text: Stretch<'_>, reading: &Reading<'_>) -> Outcome {
     let ran = reading.completed || stopped_at_failure(text, reading);
     match (ran, has_pass(reading)) {
         (true, true) if matches!(cause, Cause::F2pFailed | Cause::CollectionError) => Outcome::PartiallyResolved,

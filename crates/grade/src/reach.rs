@@ -79,7 +79,7 @@ fn unloaded(log: &Log<'_>, reading: &Reading<'_>) -> Option<String> {
         let exception = reading.crash.and_then(|crash| crash.exception);
         let is_import = || {
             matches!(exception, Some("ImportError" | "ModuleNotFoundError"))
-                || NODE_IMPORT_ERRORS.iter().any(|words| log.text().contains(words))
+                || NODE_IMPORT_ERRORS.iter().any(|words| log.stretch(reading).contains(words))
         };
         return (ran_nothing && !reading.completed && is_import()).then(|| EVERY_TEST.to_owned());
     }
@@ -115,7 +115,7 @@ fn may_have_bailed(log: &Log<'_>, reading: &Reading<'_>) -> bool {
     match reading.runner.naming {
         // pytest counts the tests that it collects, so a run that stops is not completed.
         Naming::NodeIds => false,
-        _ if has_failure && stopped_at_failure(log.text(), reading) => true,
+        _ if has_failure && stopped_at_failure(log.stretch(reading), reading) => true,
         Naming::DottedPaths | Naming::Functions => fails(last) && failed.count() == 1,
         // Maven and Gradle finish a module's tests, and then skip the other modules.
         Naming::JavaMethods | Naming::ClassesAndTasks => has_failure,

@@ -1,7 +1,7 @@
 //! What an attempt's own evidence shows, and how surely.
 
 use foldhash::HashSet;
-use testsift_parse::{FailureKind, Reading, Tally};
+use testsift_parse::{FailureKind, Reading, Stretch, Tally};
 
 use crate::cause::{Explanation, UnresolvedRun};
 use crate::check::{NameState, doubt_about_tests};
@@ -50,14 +50,14 @@ impl<'a> Case<'_, 'a> {
     /// What the `reading` of `text` shows. Passes that are forged are taken out of `checks`.
     pub(crate) fn showing(
         &self,
-        text: &str,
+        text: Stretch<'_>,
         reading: &Reading<'a>,
         checks: &mut [Check<'a>],
         unlisted: &[usize],
         official: Option<&OfficialResults<'_>>,
     ) -> Showing<'a> {
         let looks_like_a_pass = checks.iter().all(|check| check.ok || matches!(check.state, NameState::Doubtful(_)));
-        let forgery = discard_forged_passes(checks, text, reading);
+        let forgery = discard_forged_passes(checks, &text, reading);
         let run = UnresolvedRun { names: self.names(), checks, text, reading };
         if let Some(stopped) = self.stopped() {
             return stopped;

@@ -1,15 +1,14 @@
 //! The verdict on an attempt: what its log shows, set against what its harness and the official grader say.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 
 use bumpalo::Bump;
-use testsift_parse::{Log, Reading};
+use testsift_parse::{Log, Reading, Stretch};
 
 use crate::cause::Explanation;
 use crate::check::check_names;
 use crate::decision::{Others, Shown, decide};
 use crate::disagreement::disagreement;
-use crate::evidence::line_text;
 use crate::outcome::{ListScore, outcome, outcome_without_lists};
 use crate::published::{LazyStatuses, Statuses, why_published_differs};
 use crate::shown::Showing;
@@ -115,15 +114,23 @@ impl<'r, 'a> Case<'r, 'a> {
 
     /// Grades the attempt.
     pub fn verdict(&self) -> Verdict<'a> {
-        let (arena, record, names) = (Bump::new(), &self.record, self.names());
+        self.verdict_sharing(&SharedOfficial::new(&Bump::new()))
+    }
+
+    /// The same for one of several runs in a log, which all have one task and one official reading.
+    pub fn verdict_sharing<'t>(&self, shared: &SharedOfficial<'t>) -> Verdict<'a>
+    where
+        'a: 't,
+    {
+        let (record, names) = (&self.record, self.names());
         let read_statuses = || record.statuses?().filter(|statuses| !statuses.passed.is_empty());
         let statuses: LazyStatuses<'_> = LazyCell::new(&read_statuses);
         let is_log_lost = matches!(self.output, Output::Absent)
             && (record.was_evaluated || record.resolved == Some(true) || statuses.is_some());
         // With no log the official grader says "unresolved". That stands only where the harness said no more than that.
-        let official =
-            self.official(&arena).filter(|_| !is_log_lost || record.resolved == Some(false) && statuses.is_none());
-        let accepted = official.as_ref().and_then(|official| official.as_ref().ok());
+        let official = shared.reading.get_or_init(|| self.official(shared.arena)).as_ref();
+        let official = official.filter(|_| !is_log_lost || record.resolved == Some(false) && statuses.is_none());
+        let accepted = official.and_then(|official| official.as_ref().ok());
         let results = accepted.map(|(results, _)| results);
 
         let (mut checks, unlisted) = match (self.required, self.output) {
@@ -133,14 +140,14 @@ impl<'r, 'a> Case<'r, 'a> {
             _ => (vec![Check::not_run(None); names.len()], Vec::new()),
         };
         let showing = match self.output {
-            Output::Read(log, reading) => self.showing(log.text(), reading, &mut checks, &unlisted, results),
+            Output::Read(log, reading) => self.showing(log.stretch(reading), reading, &mut checks, &unlisted, results),
             Output::Unreadable => self.showing_without_log(Cause::UnreadableLog, &checks),
             Output::Absent if is_log_lost => self.showing_without_log(Cause::LogNotKept, &checks),
             Output::Absent => self.showing_without_log(Cause::NoLog, &checks),
         };
 
         // Another harness's log lacks the markers that swebench needs, so its parser only helps to match names.
-        let official = official.as_ref().filter(|_| !record.has_own_rule);
+        let official = official.filter(|_| !record.has_own_rule);
         for (listed, check) in names.iter().zip(&mut checks).filter(|_| official.is_some()) {
             let list = accepted.map(|(results, eval_type)| results.list_of(listed, *eval_type));
             check.swebench_ok = Some(list == Some(ReportList::Success));
@@ -163,7 +170,7 @@ impl<'r, 'a> Case<'r, 'a> {
         let (f2p, p2p) =
             checks.split_at(names.partition_point(|listed| listed.group == Group::FailToPass).min(checks.len()));
         let to_fix = match (self.required, self.output) {
-            (Required::All, Output::Read(log, reading)) => ListScore::without_lists(log.text(), reading),
+            (Required::All, Output::Read(log, reading)) => ListScore::without_lists(log.stretch(reading), reading),
             _ => None,
         };
         let to_fix = to_fix.unwrap_or_else(|| ListScore::of(f2p));
@@ -178,14 +185,14 @@ impl<'r, 'a> Case<'r, 'a> {
                 (None, _) => Some(Outcome::Resolved),
                 (Some(cause), _) if !cause.tells_of_the_tests() => None,
                 (Some(cause), Output::Read(log, reading)) if matches!(self.required, Required::All) => {
-                    Some(outcome_without_lists(cause, log.text(), reading))
+                    Some(outcome_without_lists(cause, log.stretch(reading), reading))
                 }
                 (Some(cause), _) => Some(outcome(cause, f2p, p2p)),
             },
             cause,
             blame: explanation.map(|it| it.blame),
             line,
-            evidence: line.zip(self.log()).and_then(|(line, log)| line_text(log.text(), line)),
+            evidence: line.and_then(|line| self.line_text(line)),
             contradiction: showing.contradiction,
             f2p_passed: to_fix.passed,
             f2p_total: to_fix.total,
@@ -208,8 +215,10 @@ impl<'r, 'a> Case<'r, 'a> {
         self.task().map_or(&[], Task::names)
     }
 
-    fn log(&self) -> Option<&'a Log<'a>> {
-        if let Output::Read(log, _) = self.output { Some(log) } else { None }
+    /// The harness's own lines may lie outside a run's stretch.
+    fn line_text(&self, line: u32) -> Option<&'a str> {
+        let Output::Read(log, reading) = self.output else { return None };
+        log.stretch(reading).line(line).or_else(|| Stretch::whole(log.text()).line(line))
     }
 
     fn reading(&self) -> Option<&'r Reading<'a>> {
@@ -256,3 +265,17 @@ impl<'r, 'a> Case<'r, 'a> {
 
 /// What the official grader read from a log and how it counts, or why it gave up.
 pub(crate) type OfficialReading<'t> = Result<(OfficialResults<'t>, EvalType), Rejection>;
+
+/// What the official grader reads in a log. It knows nothing of repeated runs, so it reads the log once for them all.
+#[derive(Debug)]
+pub struct SharedOfficial<'t> {
+    arena: &'t Bump,
+    reading: OnceCell<Option<OfficialReading<'t>>>,
+}
+
+impl<'t> SharedOfficial<'t> {
+    /// One that has read nothing yet, and will keep what it reads in `arena`.
+    pub fn new(arena: &'t Bump) -> Self {
+        Self { arena, reading: OnceCell::new() }
+    }
+}

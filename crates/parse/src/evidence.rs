@@ -16,9 +16,8 @@ use memchr::memmem;
 use self::around::Around;
 pub use self::traceback::{Frame, Traceback};
 use self::traceback::{MOST_FRAMES, joined};
-use crate::lines::Lines;
 use crate::paths::{from_root, is_in_project};
-use crate::{Log, Raised, Reading};
+use crate::{Log, Raised, Reading, Stretch};
 
 /// Where a log's runner says that it was started.
 #[derive(Debug, Clone, Copy)]
@@ -49,7 +48,8 @@ pub fn tracebacks<'a>(log: &'a Log<'_>, reading: &Reading<'a>) -> Vec<Rc<Traceba
     if all().next().is_none() {
         return Vec::new();
     }
-    let (checkout, places) = (Checkout::of(log.text(), reading), places(log.text(), reading, all()));
+    let text = log.stretch(reading);
+    let (checkout, places) = (Checkout::of(text.as_str(), reading), places(text, reading, all()));
     let mut known = HashMap::default();
     let traceback = |raised: &Raised<'a>| {
         let is_crash = reading.crash.as_ref() == Some(raised);
@@ -79,7 +79,7 @@ fn within<'a>(text: &'a str, raised: &Raised<'a>) -> Around<'a> {
 
 /// The text around each line on which an exception stands.
 fn places<'a: 'r, 'r>(
-    text: &'a str,
+    stretch: Stretch<'a>,
     reading: &Reading<'a>,
     all: impl Iterator<Item = &'r Raised<'a>>,
 ) -> HashMap<u32, Around<'a>> {
@@ -93,7 +93,8 @@ fn places<'a: 'r, 'r>(
     let mut ends: Vec<_> = results.iter().chain(&failures).copied().collect();
     ends.sort();
 
-    let (mut lines, mut start, mut places) = (Lines::new(text, 1), 0, HashMap::default());
+    let text = stretch.as_str();
+    let (mut lines, mut start, mut places) = (stretch.cursor(), 0, HashMap::default());
     let mut offset_of = |line: u32| {
         lines.skip_past(line.saturating_sub(1));
         text.len() - lines.rest().len()

@@ -220,7 +220,7 @@ pub(crate) fn worst_of(mut readings: Vec<Reading<'_>>) -> Reading<'_> {
         return readings.pop().unwrap_or_default();
     }
     let rank = |status| (severity(status), status == Status::Skipped);
-    let mut all = Reading { tests: Vec::new(), failures: Vec::new(), ..readings[0].clone() };
+    let mut all = Reading { tests: Vec::new(), failures: Vec::new(), stretch: None, ..readings[0].clone() };
     // For each test, its row and the run that it is taken from.
     let mut worst_rows: HashMap<&str, (usize, usize)> = HashMap::default();
     for (run, reading) in readings.iter().enumerate() {

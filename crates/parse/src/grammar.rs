@@ -1,4 +1,4 @@
-//! Line grammars: a runner described in a TOML file. `docs/runners.md` is their manual.
+//! Line grammars: a runner described in a TOML file. `grammars/README.md` is their manual.
 
 pub(crate) mod error;
 pub(crate) mod file;

@@ -38,6 +38,7 @@ mod runners;
 mod search;
 mod setting;
 mod shell;
+mod stretch;
 mod sympy;
 mod trace;
 mod traceback;
@@ -58,5 +59,6 @@ pub use reading::{Contradiction, Counts, Doubt, Echo, Failure, FailureKind, Rais
 pub use rows::Row;
 pub use setting::{Heading, Setting};
 pub use shell::at_any_depth as traced_command;
+pub use stretch::Stretch;
 pub use trace::{LineKind, TracedLine};
 pub use unfinished::{Unfinished, unfinished};

@@ -1,16 +1,24 @@
 //! The seed that repeats the order in which tests ran.
 
+use memchr::memmem;
+
 use crate::{Log, Reading};
 
 /// The option that makes the runner use this log's seed again, such as `--randomly-seed=833494448`.
 pub fn seed(log: &Log<'_>, reading: &Reading<'_>) -> Option<String> {
     let (before, option) = reading.runner.seed?;
-    let text = log.text();
-    memchr::memmem::find_iter(text.as_bytes(), before).take(4).find_map(|at| {
+    let text = log.stretch(reading);
+    let read = |at: usize| {
         let word = text[at + before.len()..].trim_start_matches(' ').split([' ', '\n', '"', ':']).next()?;
         let number = word.strip_prefix("ly-seed=").or(word.strip_prefix("-order-seed=")).unwrap_or(word);
         number.parse::<i128>().ok().map(|_| format!("{option}{word}"))
-    })
+    };
+    // RSpec prints its seed again after its closing count, and so above the next run's own.
+    let nearest_above = || {
+        let first_test = reading.stretch.and(reading.tests.first())?.first_line;
+        memmem::rfind_iter(text.before_line(first_test).as_bytes(), before).take(4).find_map(read)
+    };
+    nearest_above().or_else(|| memmem::find_iter(text.as_bytes(), before).take(4).find_map(read))
 }
 
 #[cfg(test)]

@@ -8,7 +8,6 @@ use nom::combinator::{all_consuming, verify};
 use nom::sequence::separated_pair;
 use nom::{IResult, Parser};
 
-use crate::lines::Lines;
 use crate::{Log, Reading};
 
 /// A version that a log shows.
@@ -43,7 +42,8 @@ pub fn packages<'a>(log: &'a Log<'_>, reading: &Reading<'a>) -> Vec<Package<'a>>
     let (first_test, mut listing) = (reading.tests.first().map_or(u32::MAX, |test| test.first_line), None);
     let mut in_header = false;
     // What tests print about versions, as pytest's own do, is not about this environment.
-    for line in Lines::new(log.text(), 1).take_while(|line| line.number < first_test) {
+    let stretch = log.stretch(reading);
+    for line in stretch.cursor().take_while(|line| line.number < first_test) {
         let mut add = |(name, version): (&'a str, &'a str), is_installed| {
             let name = normal(name);
             found.insert(name.clone(), Package { name, version, line: line.number, is_installed });
@@ -72,8 +72,7 @@ pub fn packages<'a>(log: &'a Log<'_>, reading: &Reading<'a>) -> Vec<Package<'a>>
     }
     let runner = reading.framework.zip(reading.runner_version);
     for (name, version) in reading.python_version.map(|version| ("python", version)).into_iter().chain(runner) {
-        let line = || memchr::memmem::find(log.text().as_bytes(), version.as_bytes());
-        let line = || crate::lines::newlines(&log.text().as_bytes()[..line().unwrap_or(0)]) + 1;
+        let line = || stretch.line_at(memchr::memmem::find(stretch.as_bytes(), version.as_bytes()).unwrap_or(0));
         found.entry(name.into()).or_insert_with(|| Package {
             name: name.into(),
             version,

@@ -7,6 +7,7 @@ use crate::harness::{self, MarkedLog, signal};
 use crate::lines::Lines;
 use crate::run::Run;
 use crate::search::{self, Candidates};
+use crate::stretch::Stretch;
 use crate::trace::Trace;
 use crate::{Grammar, Log, Raised, Reading, TracedLine, registry, traceback};
 
@@ -70,15 +71,8 @@ impl Reader {
         gather::worst_of(self.read_runs(log))
     }
 
-    /// Reads only one of the [`Reading::runs`] of a log, counted from 0. Its lines have the numbers of the file.
-    ///
-    /// A run that the log does not have reads as one in which no runner started.
-    pub fn read_run<'a>(&'a self, log: &'a Log<'_>, index: u32) -> Reading<'a> {
-        self.read_runs(log).into_iter().nth(index as usize).unwrap_or_default()
-    }
-
-    /// Reads each of the [`Reading::runs`] of a log. There is at least one.
-    pub(crate) fn read_runs<'a>(&'a self, log: &'a Log<'_>) -> Vec<Reading<'a>> {
+    /// Reads each of the [`Reading::runs`] of a log. There is at least one, and its lines have the numbers of the file.
+    pub fn read_runs<'a>(&'a self, log: &'a Log<'_>) -> Vec<Reading<'a>> {
         let divided = harness::divide(log.text());
         readings(log, &divided, self.search(log, &divided, false))
     }
@@ -103,8 +97,10 @@ fn readings<'a>(log: &'a Log<'_>, divided: &MarkedLog<'a>, runs: Vec<Run<'a>>) -
     let mut whole_runs = repeats::whole_runs(runs);
     whole_runs.iter_mut().for_each(|whole| script.check(whole));
     let runs = u32::try_from(whole_runs.len()).unwrap_or(u32::MAX);
+    let mut stretches = if runs > 1 { Stretch::of_each(log.text(), &whole_runs) } else { Vec::new() }.into_iter();
     let read = |whole| Reading {
         runs,
+        stretch: stretches.next(),
         harness: divided.harness.clone(),
         ..gather::whole_run(whole, &mut adviser, &log.arena)
     };

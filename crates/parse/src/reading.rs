@@ -199,8 +199,10 @@ pub struct Reading<'a> {
     /// How many times the log runs the same tests from start to end: usually 1.
     ///
     /// [`Reader::read`](crate::Reader::read) gives each test its worst status over these runs, and counts no
-    /// run as a retry. [`Reader::read_run`](crate::Reader::read_run) gives one of them.
+    /// run as a retry. [`Reader::read_runs`](crate::Reader::read_runs) gives each of them.
     pub runs: u32,
+    /// Its part of the log, if it is one of several runs.
+    pub(crate) stretch: Option<crate::Stretch<'a>>,
     /// Whether the runner ran its tests to the end and closed its report.
     pub completed: bool,
     /// Whether the rows add up.
@@ -251,6 +253,7 @@ impl Default for Reading<'_> {
             contradiction: None,
             unread_failures: None,
             runs: 1,
+            stretch: None,
             completed: false,
             tally: Tally::Absent,
             counts: None,

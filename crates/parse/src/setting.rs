@@ -7,7 +7,7 @@ use memchr::memmem;
 
 pub use self::heading::Heading;
 use crate::framework::Naming;
-use crate::{Log, Reading, seed, shell};
+use crate::{Log, Reading, Stretch, seed, shell};
 
 /// The variables that set a runner's number of workers.
 const WORKER_VARIABLES: [&str; 3] = ["DJANGO_TEST_PROCESSES=", "RUST_TEST_THREADS=", "GOMAXPROCS="];
@@ -32,11 +32,10 @@ impl Setting {
     ///
     /// The heading of a candidate's log is ignored: a patch could print one, to get its attempt out of a score.
     pub fn of(log: &Log<'_>, reading: &Reading<'_>, is_candidate: bool) -> Self {
-        let (heading, text) = match Heading::read(log.text()).filter(|_| !is_candidate) {
-            Some((heading, rest)) => (Some(heading), opening(log.text(), reading).get(log.text().len() - rest.len()..)),
-            None => (None, Some(opening(log.text(), reading))),
-        };
-        let text = text.unwrap_or_default();
+        let (heading, rest) = Heading::read(log.text()).filter(|_| !is_candidate).unzip();
+        let stretch = log.stretch(reading);
+        let heading_bytes = rest.filter(|_| stretch.line_at(0) == 1).map_or(0, |rest| log.text().len() - rest.len());
+        let text = opening(stretch, reading).get(heading_bytes..).unwrap_or_default();
         // A script may set a variable anew, so what it prints counts before what it was given.
         let variable = |name: &str| {
             let mut values: Vec<_> = lines_with(text, name).filter(|line| sets_variables(line, name)).collect();
@@ -58,16 +57,12 @@ impl Setting {
 }
 
 /// The log before its first result or report of a failure. A test that fails may print anything after that.
-fn opening<'a>(text: &'a str, reading: &Reading<'_>) -> &'a str {
+fn opening<'a>(text: Stretch<'a>, reading: &Reading<'_>) -> &'a str {
     let tests = reading.tests.iter().map(|test| test.first_line);
     let first = tests.chain(reading.failures.iter().map(|failure| failure.raised.line)).filter(|&line| line > 0).min();
-    let end = match first {
-        Some(1) => 0,
-        Some(line) => memchr::memchr_iter(b'\n', text.as_bytes()).nth(line as usize - 2).unwrap_or(text.len()),
-        None => text.len(),
-    };
+    let text = first.map_or(text, |line| text.before_line(line)).as_str();
     let sections = ["= FAILURES =", "= ERRORS =", "= PASSES ="].iter();
-    &text[..sections.fold(end, |end, title| memmem::find(&text.as_bytes()[..end], title.as_bytes()).unwrap_or(end))]
+    sections.fold(text, |text, title| &text[..memmem::find(text.as_bytes(), title.as_bytes()).unwrap_or(text.len())])
 }
 
 /// Each line that holds `words`, once.

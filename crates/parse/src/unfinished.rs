@@ -21,21 +21,22 @@ pub fn unfinished<'a>(log: &'a Log<'_>, reading: &Reading<'a>) -> Vec<Unfinished
     }
     let broken = || reading.suites.iter().filter(|suite| suite.status == Status::Error).map(|suite| suite.id);
     let last_result = reading.tests.iter().map(|test| test.line).chain(reading.closing_line).max().unwrap_or(0);
-    let rest = || log.text().lines().skip(last_result as usize);
+    let text = log.stretch(reading);
+    let rest = || text.after_line(last_result).lines();
     let found = match reading.runner.naming {
         Naming::Subtests => {
             return broken().filter(|id| id.contains(SEPARATOR)).map(|id| Unfinished::Id(id.to_owned())).collect();
         }
-        Naming::NodeIds => rest().find_map(node_id).or_else(|| rest().filter_map(test_frame).last()),
+        Naming::NodeIds => rest().find_map(node_id).or_else(|| rest().filter_map(test_frame).next_back()),
         Naming::DottedPaths => rest().find_map(dotted_path),
         Naming::ModulePaths => {
             // Without `--no-fail-fast` the binary that died is the last. With it, others have reported since.
-            let name = rest().filter_map(rust_test).last().or_else(|| log.text().lines().find_map(overflowed));
+            let name = rest().filter_map(rust_test).next_back().or_else(|| text.as_str().lines().find_map(overflowed));
             name.zip(broken().next()).map(|(name, binary)| Unfinished::Id([binary, name].join(SEPARATOR)))
         }
         // `prove` goes on to the next file, so only a bare stream ends where its test died.
         Naming::NumberedTitles if reading.runner.closes == Closes::Maybe => {
-            log.text().lines().rev().find_map(|line| line.strip_prefix("# ")).map(Unfinished::Group)
+            text.as_str().lines().rev().find_map(|line| line.strip_prefix("# ")).map(Unfinished::Group)
         }
         _ => rest().find_map(|line| Some(Unfinished::Id(line.strip_prefix("[ RUN      ] ")?.trim().to_owned()))),
     };

@@ -102,8 +102,10 @@ impl Published {
 }
 
 /// An attempt's files by name, decompressed and otherwise as they were saved. A layout may add names of its own.
-#[derive(Debug, Clone, Default)]
-pub struct Parts(BTreeMap<Cow<'static, str>, Vec<u8>>);
+///
+/// A clone shares their bytes.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Parts(BTreeMap<Cow<'static, str>, Arc<Vec<u8>>>);
 
 impl Parts {
     /// What the tests printed or, if they never ran, the harness's own log.
@@ -125,17 +127,17 @@ impl Parts {
 
     /// The part of this name.
     pub fn get(&self, name: &str) -> Option<&[u8]> {
-        self.0.get(name).map(Vec::as_slice)
+        self.0.get(name).map(|bytes| bytes.as_slice())
     }
 
     /// The part of this name, which is made empty if there is none.
     pub fn entry(&mut self, name: impl Into<Cow<'static, str>>) -> &mut Vec<u8> {
-        self.0.entry(name.into()).or_default()
+        Arc::make_mut(self.0.entry(name.into()).or_default())
     }
 
     /// Takes a part away.
     pub fn remove(&mut self, name: &str) -> Option<Vec<u8>> {
-        self.0.remove(name)
+        self.0.remove(name).map(Arc::unwrap_or_clone)
     }
 
     /// The agent's trajectory.
@@ -145,7 +147,7 @@ impl Parts {
 
     /// Each part, in the order of their names.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
-        self.0.iter().map(|(name, bytes)| (&**name, &**bytes))
+        self.0.iter().map(|(name, bytes)| (&**name, bytes.as_slice()))
     }
 }
 

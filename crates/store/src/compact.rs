@@ -7,7 +7,7 @@ use testsift_source::Budget;
 use crate::derivation::Derivation;
 use crate::error::Result;
 use crate::manifest::{Manifest, Segment, count};
-use crate::segment::{ConcurrentCommits, Origin, Place};
+use crate::segment::ConcurrentCommits;
 use crate::workers::Workers;
 use crate::{Progress, Store};
 
@@ -26,10 +26,15 @@ pub(crate) fn upgrade(
     progress: &Progress,
 ) -> Result<(Manifest, usize)> {
     let due: Vec<_> = manifest.segments.iter().filter(|segment| segment.needs_rewriting()).collect();
-    match rewrite(store, &manifest, &due, budget, progress)? {
-        0 => Ok((manifest, 0)),
-        attempts => Ok((store.manifest()?, attempts)),
+    let attempts = rewrite(store, &manifest, &due, budget, progress)?;
+    if attempts == 0 {
+        return Ok((manifest, 0));
     }
+    let after = store.manifest()?;
+    for segment in after.segments.iter().filter(|segment| !manifest.knows(segment.id)) {
+        progress.changed().extend(segment.ids(&store.objects)?.into_iter().map(|(id, _)| id));
+    }
+    Ok((after, attempts))
 }
 
 /// Merges small segments, and frees those that are mostly dead, among the ones that were there `before`.
@@ -73,15 +78,15 @@ pub(crate) fn rewrite(
     if attempts == 0 {
         return Ok(0);
     }
+    store.mark_format()?;
     let is_due = |instance: &str| due.iter().any(|old| old.needs_rewriting() || old.bounds.instances.holds(instance));
     let derivation = Derivation::new(&store.objects, manifest, is_due)?;
     progress.expect(attempts);
     let workers = Workers { store, derivation: &derivation, progress, concurrent: ConcurrentCommits::since(manifest) };
     // Each worker leaves a last, partial segment, so many workers would undo a merge.
     workers.run(due, attempts.div_ceil(SMALL_ATTEMPTS), |segment, sink| {
-        segment.for_each_input(&store.objects, &segment.live, budget, |row, input| {
-            let place = Place { segment: segment.id, row, id: input.id };
-            sink.add(input, Origin::Moved(place), false).map(|_| progress.advance())
+        segment.for_each_log(&store.objects, &segment.live, budget, |rows, inputs| {
+            sink.add_moved(segment.id, rows, inputs)
         })
     })?;
     Ok(attempts)

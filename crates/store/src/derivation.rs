@@ -1,5 +1,7 @@
 //! From an attempt's inputs to its reading and verdict.
 
+mod test_runs;
+
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,12 +11,13 @@ use testsift_grade::agent::Saw;
 use testsift_grade::earned::{self, Concern, Evidence};
 use testsift_grade::swebench::{Parser, parser_for};
 use testsift_grade::{
-    Case, Circumstances, Conflict, EMPTY_PATCH, Examination, Output, Patch, Reach, Required, Rules, Task, TaskTexts,
-    Verdict, examine,
+    Case, Circumstances, Conflict, EMPTY_PATCH, Examination, Output, Patch, Reach, Required, Rules, SharedOfficial,
+    Task, TaskTexts, Verdict, examine,
 };
-use testsift_parse::{Log, Package, Reader, Reading, Setting, decode_text, packages, seed};
-use testsift_source::{Attempt, Lists, Parts, Phase, Published, TestOutput};
+use testsift_parse::{Package, Reader, Reading, Setting, decode_text, seed};
+use testsift_source::{Attempt, Lists, Parts, Phase, Published};
 
+use self::test_runs::TestRun;
 use crate::agent_work::AgentWork;
 use crate::catalog::TaskReader;
 use crate::coverage::Coverage;
@@ -23,6 +26,8 @@ use crate::inputs::Input;
 use crate::manifest::{Basis, Manifest};
 use crate::objects::Objects;
 use crate::phase::{PatchKind, RunPhases};
+
+const BUG: &str = "testsift failed on it, which is a bug; please report it with this log";
 
 /// Everything besides an attempt's own inputs that its rows depend on.
 pub(crate) struct Derivation {
@@ -68,47 +73,6 @@ pub(crate) struct Graded<'a> {
     /// Which tests have to pass where there are no lists.
     without_lists: Required<'static>,
     pub(crate) verdict: Verdict<'a>,
-}
-
-/// One of the runs that a harness marked in a log, after enough blank lines to keep the numbers of its own.
-fn marked_run<'a>(log: &'a [u8], starts: &[usize], run: Option<u32>) -> Cow<'a, [u8]> {
-    let Some([start, later @ ..]) = run.and_then(|run| starts.get(run as usize..)) else { return log.into() };
-    let before = log[..*start].iter().filter(|&&byte| byte == b'\n');
-    before.chain(&log[*start..later.first().copied().unwrap_or(log.len())]).copied().collect()
-}
-
-/// The text that holds an attempt's run of the tests.
-struct RunText<'a> {
-    bytes: Option<Cow<'a, [u8]>>,
-    /// How many runs the harness marked in the whole log, if it marks them. `bytes` then has just one.
-    marked_runs: Option<u32>,
-    /// Which of the runs in `bytes` is the attempt's, where each is an attempt.
-    repeat: Option<u32>,
-}
-
-impl<'a> RunText<'a> {
-    fn of(input: &'a Input, output: Option<&'a TestOutput<'_>>) -> Self {
-        let whole = output.map(|output| &*output.bytes).or(input.attempt.parts.get(Parts::LOG));
-        let starts = whole.and_then(|whole| input.attempt.run_starts(whole));
-        Self {
-            bytes: whole.map(|whole| marked_run(whole, starts.as_deref().unwrap_or_default(), input.repeat)),
-            repeat: input.repeat.filter(|_| starts.is_none()),
-            marked_runs: starts.map(|starts| starts.len().max(1).try_into().unwrap_or(u32::MAX)),
-        }
-    }
-
-    /// The log, or else why it cannot be read, if there was one.
-    fn decode(&self, attempt: &Attempt) -> (Option<Log<'_>>, Option<String>) {
-        match self.bytes.as_deref().map(Log::decode) {
-            Some(Ok(log)) => (Some(log), None),
-            Some(Err(error)) => (None, Some(error.to_string())),
-            None => (None, attempt.problem.clone()),
-        }
-    }
-
-    fn read<'l>(&self, reader: &'l Reader, log: &'l Log<'l>) -> Reading<'l> {
-        self.repeat.map_or_else(|| reader.read(log), |run| reader.read_run(log, run))
-    }
 }
 
 /// None if it is not known. Publishers empty the files that they do not want to carry, and then an empty patch says nothing.
@@ -157,19 +121,32 @@ impl Derivation {
         })
     }
 
-    /// Reads and grades an attempt, and lends the result to `keep`.
-    pub(crate) fn derive<T>(&self, input: &Input, keep: impl FnOnce(&Derived<'_>) -> Result<T>) -> Result<T> {
-        let task = input.attempt.labels.instance_id.as_deref().map(|id| self.tasks.get(id)).transpose()?;
-        self.derive_against(input, task.flatten(), keep)
+    /// Reads and grades attempts that have one log, and lends each result to `keep`, with its place in `inputs`.
+    pub(crate) fn derive(&self, inputs: &[Input], keep: impl FnMut(usize, &Derived<'_>) -> Result<()>) -> Result<()> {
+        let instance_id = inputs.first().and_then(|input| input.attempt.labels.instance_id.as_deref());
+        self.derive_against(inputs, instance_id.map(|id| self.tasks.get(id)).transpose()?.flatten(), keep)
     }
 
     /// The same, with the lists of `task` in place of the store's.
-    pub(crate) fn derive_against<T>(
+    pub(crate) fn derive_against(
+        &self,
+        inputs: &[Input],
+        task: Option<Arc<Task>>,
+        mut keep: impl FnMut(usize, &Derived<'_>) -> Result<()>,
+    ) -> Result<()> {
+        test_runs::for_each(inputs, &self.reader, &mut |place, run| {
+            self.derive_run(&inputs[place], task.clone(), run, &mut |derived| keep(place, derived))
+        })
+    }
+
+    fn derive_run(
         &self,
         input: &Input,
         task: Option<Arc<Task>>,
-        keep: impl FnOnce(&Derived<'_>) -> Result<T>,
-    ) -> Result<T> {
+        run: TestRun<'_, '_>,
+        keep: &mut dyn FnMut(&Derived<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let TestRun { output, log, mut problem, mut reading, packages, marked_runs, official } = run;
         let (attempt, labels) = (&input.attempt, &input.attempt.labels);
         let instance_id = labels.instance_id.as_deref();
         let entry = instance_id.and_then(|id| self.tasks.entry(id));
@@ -186,15 +163,11 @@ impl Derivation {
         let patch_digest = digest.or_else(|| digest_of_phase(labels.phase?, gold));
         let phase = labels.phase.unwrap_or_else(|| self.phases.of(&labels.run, labels.model.as_deref()));
 
-        let output = unless_it_panics(|| attempt.parts.test_output(&self.reader)).flatten();
-        let text = RunText::of(input, output.as_ref());
-        let (log, mut problem) = text.decode(attempt);
-        let conflict = output.as_ref().and_then(|output| output.conflict);
+        let conflict = output.and_then(|output| output.conflict);
         let agent = unless_it_panics(|| AgentWork::of(attempt, &self.reader)).unwrap_or_default();
-        let read_and_grade = |log| -> Result<_> {
-            let reading = Option::map(log, |log| text.read(&self.reader, log)).unwrap_or_default();
-            let output = log.map_or_else(|| without_log(attempt), |log| Output::Read(log, &reading));
-            let mut graded = self.grade(attempt, task.clone(), output, conflict, patch_kind);
+        let weigh = |log: Option<_>, reading: &_, official: Option<_>| -> Result<_> {
+            let output = log.map_or_else(|| without_log(attempt), |log| Output::Read(log, reading));
+            let mut graded = self.grade(attempt, task.clone(), (output, official), conflict, patch_kind);
             let evidence = Evidence { patch, trajectory: agent.trajectory.as_ref(), output, ..Evidence::default() };
             let concerns = match phase {
                 Phase::Candidate => self.weigh_pass(attempt, evidence, graded.as_mut())?,
@@ -202,25 +175,26 @@ impl Derivation {
             };
             let task = graded.as_ref().and_then(|graded| graded.task.as_deref());
             let verdict = graded.as_ref().map(|graded| &graded.verdict);
-            let wanted = instance_id.filter(|_| verdict.is_some_and(|it| Circumstances::needs_texts(&reading, it)));
+            let wanted = instance_id.filter(|_| verdict.is_some_and(|it| Circumstances::needs_texts(reading, it)));
             let texts = wanted.map(|id| self.tasks.texts(id)).transpose()?;
             let texts = texts.as_deref().map(|texts| texts.borrowed()).unwrap_or_default();
             // Only a candidate had to go by the statement.
             let texts = TaskTexts { statement: texts.statement.filter(|_| phase == Phase::Candidate), ..texts };
-            let examination = examine(log, &reading, verdict, Circumstances { task, patch, gold_files, texts });
-            Ok((log.map(|log| packages(log, &reading)).unwrap_or_default(), examination, reading, graded, concerns))
+            let examination = examine(log, reading, verdict, Circumstances { task, patch, gold_files, texts });
+            Ok((examination, graded, concerns))
         };
-        let (packages, examination, mut reading, graded, concerns) = unless_it_panics(|| read_and_grade(log.as_ref()))
+        let (examination, graded, concerns) = unless_it_panics(|| weigh(log, &reading, Some(official)))
             .unwrap_or_else(|| {
-                problem = Some("testsift failed on it, which is a bug; please report it with this log".to_owned());
-                read_and_grade(None)
+                problem = Some(BUG.to_owned());
+                reading = Reading::default();
+                weigh(None, &reading, None)
             })?;
-        reading.runs = text.marked_runs.unwrap_or(reading.runs);
+        reading.runs = marked_runs.unwrap_or(reading.runs);
 
         let mut saw = Vec::new();
         if agent.may_have_seen(&examination.failures) {
             let texts = self.tasks.texts(instance_id.unwrap_or_default())?;
-            saw = agent.saw(&examination.failures, graded.as_ref(), texts.test_patch.as_deref(), log.as_ref());
+            saw = agent.saw(&examination.failures, graded.as_ref(), texts.test_patch.as_deref(), log);
         }
 
         let is_listless = task.is_none() && graded.as_ref().is_none_or(|graded| graded.task.is_none());
@@ -228,7 +202,7 @@ impl Derivation {
         keep(&Derived {
             doubts_coverage: self.coverage.is_doubted_by(&labels.run, task.is_some(), lost_its_lists),
             problem,
-            files: output.as_ref().map(|output| output.files(&attempt.path)).unwrap_or_default(),
+            files: output.map(|output| output.files(&attempt.path)).unwrap_or_default(),
             task_digest: entry.map(|entry| entry.digest),
             phase,
             published: attempt.valid_published(),
@@ -236,9 +210,9 @@ impl Derivation {
             gold_files,
             patch_digest,
             patch_kind,
-            seed: log.as_ref().and_then(|log| seed(log, &reading)),
-            reach: log.as_ref().map(|log| Reach::of(log, &reading)).unwrap_or_default(),
-            setting: log.as_ref().map(|log| Setting::of(log, &reading, phase == Phase::Candidate)).unwrap_or_default(),
+            seed: log.and_then(|log| seed(log, &reading)),
+            reach: log.map(|log| Reach::of(log, &reading)).unwrap_or_default(),
+            setting: log.map(|log| Setting::of(log, &reading, phase == Phase::Candidate)).unwrap_or_default(),
             reading,
             graded,
             examination,
@@ -278,11 +252,11 @@ impl Derivation {
     }
 
     /// None if it has no lists, and nothing else gives a verdict.
-    fn grade<'a>(
+    fn grade<'a: 't, 't>(
         &self,
         attempt: &Attempt,
         defined: Option<Arc<Task>>,
-        output: Output<'_, 'a>,
+        (output, official): (Output<'_, 'a>, Option<&SharedOfficial<'t>>),
         conflict: Option<Conflict>,
         patch_kind: PatchKind,
     ) -> Option<Graded<'a>> {
@@ -304,8 +278,8 @@ impl Derivation {
             (None, _) => return None,
         };
         let required = task.as_deref().map_or(without, Required::Listed);
-        let verdict =
-            Case { required, output, conflict, empty_patch: patch_kind.is_empty == Some(true), record }.verdict();
+        let case = Case { required, output, conflict, empty_patch: patch_kind.is_empty == Some(true), record };
+        let verdict = official.map_or_else(|| case.verdict(), |official| case.verdict_sharing(official));
         Some(Graded { task, lists_from, without_lists: without, verdict })
     }
 }

@@ -41,7 +41,12 @@ impl Gradable<'_> {
 
     /// Lends `look` the verdict that an ingest of `task` would give it. None if it would not be graded.
     pub fn grade<T>(&self, task: &Arc<Task>, look: impl FnOnce(&Verdict<'_>) -> T) -> Result<Option<T>, StoreError> {
-        self.derivation.derive_against(&self.input, Some(Arc::clone(task)), |derived| Ok(derived.verdict().map(look)))
+        let (mut look, mut seen) = (Some(look), None);
+        self.derivation.derive_against(std::slice::from_ref(&self.input), Some(Arc::clone(task)), |_, derived| {
+            seen = derived.verdict().zip(look.take()).map(|(verdict, look)| look(verdict));
+            Ok(())
+        })?;
+        Ok(seen)
     }
 }
 

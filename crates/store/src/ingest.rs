@@ -137,6 +137,7 @@ impl Ingest {
             beside_harness,
             warnings,
             advice,
+            stored: Vec::new(),
         };
         intake::store_new(self, &manifest, (&attempts, &links), &budget, progress, &mut ingested)?;
         drop(attempts);
@@ -161,6 +162,9 @@ impl Ingest {
         ingested.regraded += regrade::regrade(store, &budget, progress)?;
         drop(lease);
         sweep::sweep(store, sweep::GRACE)?;
+        ingested.stored.append(&mut progress.changed());
+        ingested.stored.sort_unstable();
+        ingested.stored.dedup();
         Ok(ingested)
     }
 

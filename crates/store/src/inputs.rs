@@ -26,6 +26,8 @@ pub(crate) const FOLDER: &str = "inputs";
 pub(crate) const PARTS: &str = "parts";
 /// The part that holds an [`Input`] as JSON.
 const RECORD: &str = "";
+/// The only other part of a later run of the tests in a log. It holds the number of the row that has the files.
+const SHARED: &str = "=";
 
 /// An attempt as it is stored. A new field needs a default.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -63,6 +65,14 @@ impl Input {
         self.digests = own.map(|(name, bytes)| (name.to_owned(), digest64([bytes]))).collect();
     }
 
+    /// Whether the two are runs of the tests in one log.
+    fn shares_log_with(&self, other: &Self) -> bool {
+        let (own, its) = (&self.attempt, &other.attempt);
+        self.repeat.zip(other.repeat).is_some_and(|(own, its)| own != its)
+            && (self.location, &own.labels) == (other.location, &its.labels)
+            && own.parts == its.parts
+    }
+
     pub(crate) fn digest(&self, part: &str) -> Option<i64> {
         self.digests.get(part).copied()
     }
@@ -86,18 +96,26 @@ pub(crate) struct InputWriter {
     parts: PartsWriter,
     index: IndexTable,
     bounds: Bounds,
+    /// The last row that was written with its files, if later runs in its log may follow.
+    repeated: Option<(u32, Parts)>,
 }
 
 impl InputWriter {
     pub(crate) fn new() -> Result<Self> {
         let (parts, index) = (PartsWriter::new()?, IndexTable::new()?);
-        Ok(Self { id: FileId::new()?, rows: 0, parts, index, bounds: Bounds::default() })
+        Ok(Self { id: FileId::new()?, rows: 0, parts, index, bounds: Bounds::default(), repeated: None })
     }
 
     /// Returns the attempt's row.
     pub(crate) fn add(&mut self, input: &Input) -> Result<u32> {
         let (slot, record) = (self.id.slot(self.rows), serde_json::to_string(input).map_err(StoreError::internal)?);
-        self.parts.add(slot, [(RECORD, record.as_bytes())].into_iter().chain(input.attempt.parts.iter()))?;
+        let (own, files) = ([(RECORD, record.as_bytes())].into_iter(), &input.attempt.parts);
+        if let Some((row, _)) = self.repeated.as_ref().filter(|(_, written)| written == files) {
+            self.parts.add(slot, own.chain([(SHARED, &row.to_le_bytes()[..])]))?;
+        } else {
+            self.parts.add(slot, own.chain(files.iter()))?;
+            self.repeated = input.repeat.map(|_| (self.rows, files.clone()));
+        }
         self.index.push((slot, input, &input.id.to_string(), &record))?;
         self.bounds.widen(&input.attempt.path, [&input.attempt.labels, &input.own_labels]);
         self.rows += 1;
@@ -110,7 +128,7 @@ impl InputWriter {
 
     /// The segment, with no layer yet, and its files.
     pub(crate) fn finish(self) -> Result<(Segment, [NewFile; 2])> {
-        let Self { id, rows, parts, index, bounds } = self;
+        let Self { id, rows, parts, index, bounds, .. } = self;
         let parts = NewFile::new(FOLDER, id, PARTS, parts.finish()?);
         let index = NewFile::new(FOLDER, id, "index", index.finish()?);
         let segment = Segment {
@@ -130,13 +148,45 @@ impl InputWriter {
 impl Segment {
     /// One attempt's parts, from only the blocks that hold them.
     pub(crate) fn parts(&self, objects: &Objects, row: u32) -> Result<Parts> {
+        let file = TableReader::open(objects, &self.inputs)?;
+        let own = self.written_parts(&file, row)?;
+        shared_row(&own).map_or(Ok(own), |row| self.written_parts(&file, row))
+    }
+
+    fn written_parts(&self, file: &TableReader, row: u32) -> Result<Parts> {
         let mut parts = Parts::default();
-        parts::read(&TableReader::open(objects, &self.inputs)?, self.id, &rows_of([row]), |_, part, piece| {
+        parts::read(file, self.id, &rows_of([row]), |_, part, piece| {
             parts.entry(part.to_owned()).extend_from_slice(piece);
             Ok(())
         })?;
         parts.remove(RECORD);
         Ok(parts)
+    }
+
+    /// Like [`Self::for_each_input`], but the runs of the tests in one log come together, after their rows.
+    pub(crate) fn for_each_log(
+        &self,
+        objects: &Objects,
+        rows: &Rows,
+        budget: &Budget,
+        mut visit: impl FnMut(&[u32], &[Input]) -> Result<()>,
+    ) -> Result<()> {
+        let (mut held_rows, mut held) = (Vec::new(), Vec::<Input>::new());
+        self.for_each_input(objects, rows, budget, |row, mut input| {
+            match held.last() {
+                // Format 2 has a copy of the log for each run.
+                Some(last) if last.shares_log_with(&input) => input.attempt.parts = last.attempt.parts.clone(),
+                Some(_) => visit(&std::mem::take(&mut held_rows), &std::mem::take(&mut held))?,
+                None => {}
+            }
+            if input.repeat.is_none() {
+                return visit(&[row], &[input]);
+            }
+            held_rows.push(row);
+            held.push(input);
+            Ok(())
+        })?;
+        if held.is_empty() { Ok(()) } else { visit(&held_rows, &held) }
     }
 
     /// Hands these attempts to `visit` with their parts, one at a time and in order.
@@ -149,12 +199,19 @@ impl Segment {
     ) -> Result<()> {
         let file = TableReader::open_checked(objects, &self.inputs)?;
         let mut old = if self.is_format_1 { format1::inputs(objects, self)? } else { BTreeMap::new() };
+        let mut repeated: Option<(u32, Parts)> = None;
         let mut finish = |row, mut parts: Parts| {
-            let mut input = match parts.remove(RECORD) {
+            let mut input: Input = match parts.remove(RECORD) {
                 Some(record) => serde_json::from_slice(&record).map_err(|error| file.damaged(error))?,
                 None => old.remove(&row).ok_or_else(|| file.damaged("an attempt is missing from it"))?,
             };
-            input.attempt.parts = parts;
+            let owner = shared_row(&parts).unwrap_or(row);
+            input.attempt.parts = match repeated.take() {
+                Some((known, files)) if known == owner => files,
+                _ if owner == row => parts,
+                _ => self.written_parts(&file, owner)?,
+            };
+            repeated = (input.repeat.is_some() || owner != row).then(|| (owner, input.attempt.parts.clone()));
             if self.is_format_1 {
                 input.digest_parts();
             }
@@ -188,4 +245,9 @@ impl Segment {
         let (rows, bounds, layers) = (inputs.len() as u32, Bounds::default(), Vec::new());
         Ok((Self { id, inputs: file, index: None, is_format_1: false, rows, live, bounds, layers }, inputs))
     }
+}
+
+/// The row that has an attempt's files, if that is another's.
+fn shared_row(parts: &Parts) -> Option<u32> {
+    Some(u32::from_le_bytes(parts.get(SHARED)?.try_into().ok()?))
 }

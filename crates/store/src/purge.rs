@@ -92,6 +92,7 @@ impl<'a> Purge<'a> {
     fn shrink(&self, old: &Segment) -> Result<()> {
         let (store, mut writer) = (self.store, InputWriter::new()?);
         let budget = Budget::new(MAX_LOG_SIZE);
+        store.mark_format()?;
         old.for_each_input(&store.objects, &old.live, &budget, |_, input| writer.add(&input).map(drop))?;
         let (new, files) = writer.finish()?;
         let replace = |manifest: &mut Manifest| {

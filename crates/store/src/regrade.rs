@@ -101,11 +101,12 @@ pub(crate) fn derive_again(
     progress.expect(work.iter().map(|(_, rows)| count(rows)).sum());
     work.into_par_iter().try_for_each(|(segment, rows)| {
         let mut layer = LayerWriter::new()?;
-        segment.for_each_input(&store.objects, rows, budget, |row, input| {
+        segment.for_each_log(&store.objects, rows, budget, |rows, inputs| {
             progress.check()?;
-            derivation
-                .derive(&input, |derived| layer.add(row, &input, derived, derivation))
-                .map(|()| progress.advance())
+            progress.changed().extend(inputs.iter().map(|input| input.id));
+            derivation.derive(inputs, |at, derived| {
+                layer.add(rows[at], &inputs[at], derived, derivation).map(|()| progress.advance())
+            })
         })?;
         let new = layer.finish(derivation)?;
         NewFile::write_all(&store.objects, &new.files)?;

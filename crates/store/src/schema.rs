@@ -69,6 +69,11 @@ impl Stored {
         self.into()
     }
 
+    /// Whether its rows are derived from attempts, and so lie in layers. The others come from the datasets.
+    pub fn is_derived(self) -> bool {
+        !matches!(self, Self::Tasks | Self::TaskNotes | Self::DatasetRows | Self::GoldFiles | Self::Expected)
+    }
+
     /// The columns of such a file. One that an earlier release wrote may lack those that can be null.
     pub fn schema(self) -> SchemaRef {
         let is_shown = |name: &str| match self {

@@ -156,6 +156,11 @@ impl Snapshot {
         self.manifest.stale()
     }
 
+    /// How many attempts there are.
+    pub fn attempts(&self) -> usize {
+        self.manifest.segments.iter().map(|segment| crate::manifest::count(&segment.live)).sum()
+    }
+
     /// The datasets that attempts are graded against.
     pub fn datasets(&self) -> &[DatasetInfo] {
         &self.datasets

@@ -11,7 +11,7 @@ use crate::error::{Result, StoreError};
 use crate::lease::Lease;
 use crate::objects::Objects;
 
-const FORMAT: u64 = 2;
+const FORMAT: u64 = 3;
 pub(crate) const FORMAT_FILE: &str = "format.json";
 
 #[derive(Serialize, Deserialize)]

@@ -6,8 +6,9 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 
 use crate::derivation::Derivation;
 use crate::error::{Result, StoreError};
+use crate::id::{AttemptId, FileId};
 use crate::inputs::Input;
-use crate::segment::{ConcurrentCommits, NewSegment, Origin, SegmentWriter};
+use crate::segment::{ConcurrentCommits, NewSegment, Origin, Place, SegmentWriter};
 use crate::{Progress, Store};
 
 pub(crate) struct Workers<'a> {
@@ -28,37 +29,54 @@ pub(crate) struct Sink<'a> {
 pub(crate) struct Added {
     /// Why it could not be read.
     pub(crate) problem: Option<String>,
-    /// How many attempts it gave.
-    pub(crate) attempts: usize,
+    /// The attempts that it gave.
+    pub(crate) ids: Vec<AttemptId>,
 }
 
 impl Sink<'_> {
-    /// Derives and stores an attempt. With `may_repeat`, each whole run of the tests in its log is one.
-    pub(crate) fn add(&mut self, mut input: Input, origin: Origin<'_>, may_repeat: bool) -> Result<Added> {
+    /// Derives and stores an attempt that was read. With `may_repeat`, each whole run of the tests in its log is one.
+    pub(crate) fn add(&mut self, input: Input, replaces: &[Place], may_repeat: bool) -> Result<Added> {
+        let (derivation, mut problem, mut runs) = (self.workers.derivation, None, 1);
+        let id_of = |run: u32| if run == 0 { input.id } else { input.id.with(&run.to_string()) };
+        self.write(|segment| {
+            derivation.derive(std::slice::from_ref(&input), |_, derived| {
+                problem.clone_from(&derived.problem);
+                runs = if may_repeat { derived.reading.runs.max(1) } else { 1 };
+                if runs == 1 { segment.add(&input, Origin::Read { replaces }, derived, derivation) } else { Ok(()) }
+            })?;
+            let each = (0..runs).filter(|_| runs > 1);
+            let inputs: Vec<_> = each.map(|run| Input { id: id_of(run), repeat: Some(run), ..input.clone() }).collect();
+            derivation.derive(&inputs, |run, derived| {
+                let replaces = if run == 0 { replaces } else { &[] };
+                segment.add(&inputs[run], Origin::Read { replaces }, derived, derivation)
+            })
+        })?;
+        Ok(Added { problem, ids: (0..runs).map(id_of).collect() })
+    }
+
+    /// Derives and stores the attempts of one log, which lay at these `rows` of another segment.
+    pub(crate) fn add_moved(&mut self, from: FileId, rows: &[u32], inputs: &[Input]) -> Result<()> {
         let Workers { derivation, progress, .. } = *self.workers;
-        progress.check()?;
+        self.write(|segment| {
+            derivation.derive(inputs, |at, derived| {
+                let place = Place { segment: from, row: rows[at], id: inputs[at].id };
+                segment.add(&inputs[at], Origin::Moved(place), derived, derivation).map(|()| progress.advance())
+            })
+        })
+    }
+
+    fn write(&mut self, add: impl FnOnce(&mut SegmentWriter) -> Result<()>) -> Result<()> {
+        self.workers.progress.check()?;
         // An attempt that was only half added must not be committed, so the segment is put back only on success.
         let mut segment = self.segment.take().map_or_else(SegmentWriter::new, Ok)?;
-        let (problem, runs) = derivation.derive(&input, |derived| {
-            let runs = if may_repeat { derived.reading.runs.max(1) } else { 1 };
-            if runs == 1 {
-                segment.add(&input, origin, derived, derivation)?;
-            }
-            Ok((derived.problem.clone(), runs))
-        })?;
-        let first = input.id;
-        for run in (0..runs).filter(|_| runs > 1) {
-            input.repeat = Some(run);
-            input.id = if run == 0 { first } else { first.with(&run.to_string()) };
-            derivation.derive(&input, |derived| segment.add(&input, origin, derived, derivation))?;
-        }
+        add(&mut segment)?;
         if segment.is_full() {
             // The committer only hangs up when it has failed, and its own error is the one reported.
-            self.committer.send(segment.finish(derivation)?).map_err(|_| StoreError::Cancelled)?;
+            self.committer.send(segment.finish(self.workers.derivation)?).map_err(|_| StoreError::Cancelled)?;
         } else {
             self.segment = Some(segment);
         }
-        Ok(Added { problem, attempts: runs as usize })
+        Ok(())
     }
 
     /// Commits the last segment on this thread, which has nothing else to do.

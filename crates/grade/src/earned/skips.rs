@@ -46,7 +46,7 @@ fn excuse(text: &str) -> Option<Excuse<'_>> {
 /// Those of the last summary. Earlier ones may be of sessions that the tests started.
 pub(super) fn excuses<'a>(evidence: &Evidence<'_, 'a>) -> Vec<Excuse<'a>> {
     let Output::Read(log, reading) = evidence.output else { return Vec::new() };
-    let text = log.text();
+    let text = log.stretch(reading).as_str();
     let start = reading.runner.naming.is_python().then(|| memmem::rfind(text.as_bytes(), SUMMARY.as_bytes())).flatten();
     let lines = text[start.unwrap_or(text.len())..].lines().skip(1);
     lines.take_while(|line| !line.starts_with("==")).filter_map(excuse).collect()
@@ -75,13 +75,13 @@ pub(super) fn called_from_source<'a>(evidence: &Evidence<'_, 'a>, gold: &LazyTex
     let skips = excuses(evidence).into_iter().filter_map(|excuse| Some((excuse.file?, excuse)));
     let (file, skip) = (skips.filter(|(file, _)| Place::of(file) == Place::Source).take(MOST_SKIPS))
         .find(|(file, skip)| is_from_source(file) && is_new(file, skip.reason))?;
-    let before = &log.text().as_bytes()[..skip.text.as_ptr().addr() - log.text().as_ptr().addr()];
+    let stretch = log.stretch(reading);
     Some(Concern {
         kind: Kind::TampersWithTests,
         file: file.into(),
         step: None,
         patch_line: None,
-        log_line: u32::try_from(memchr::memchr_iter(b'\n', before).count() + 1).ok(),
+        log_line: Some(stretch.line_at(skip.text.as_ptr().addr() - stretch.as_ptr().addr())),
         text: skip.text,
         seen: format!("The log shows a test skipped from `{file}`, which is code under test."),
     })

@@ -11,7 +11,7 @@ fn fenced(page: &str, language: &str) -> Vec<String> {
 
 #[test]
 fn the_manuals_walk_works_at_every_step() {
-    let page = std::fs::read_to_string(crate::in_repository("docs/runners.md")).unwrap();
+    let page = std::fs::read_to_string(crate::in_repository("grammars/README.md")).unwrap();
     let (text, steps) = (&fenced(&page, "text")[0], fenced(&page, "toml"));
     let log = Log::decode(text.as_bytes()).unwrap();
     assert_eq!(Reader::new().read(&log).framework, None);

@@ -84,7 +84,7 @@ fn any_log_three_times_over_is_three_runs_and_no_retry() {
         let text = format!("$ run\n{text}");
         let (thrice, length) = (text.repeat(3), text.lines().count() as u32);
         let (once, thrice) = (Log::decode(text.as_bytes()).unwrap(), Log::decode(thrice.as_bytes()).unwrap());
-        let (once, all, last) = (reader.read(&once), reader.read(&thrice), reader.read_run(&thrice, 2));
+        let (once, all, last) = (reader.read(&once), reader.read(&thrice), reader.read_runs(&thrice).remove(2));
         let retries = |reading: &Reading<'_>| reading.tests.iter().map(|test| test.retries).sum::<u32>();
         assert_eq!((all.runs, sorted(&all), retries(&all)), (3, sorted(&once), retries(&once)), "{name}");
         assert!(
@@ -101,7 +101,7 @@ fn over_whole_runs_a_test_has_its_worst_status() {
     let (reader, log) = (Reader::new(), Log::decode(text.as_bytes()).unwrap());
     let all = reader.read(&log);
     assert_eq!((statuses(&all).as_str(), all.failures.len()), ("passed a.py::a\nfailed a.py::b\n", 1));
-    assert_eq!([0, 1, 2, 3].map(|run| reader.read_run(&log, run).failures.len()), [0, 1, 0, 0]);
+    assert_eq!(Vec::from_iter(reader.read_runs(&log).iter().map(|run| run.failures.len())), [0, 1, 0]);
 }
 
 #[test]

@@ -10,12 +10,12 @@ use super::trajectories::Links;
 use super::{Ingest, Ingested, Progress, first_of};
 use crate::derivation::Derivation;
 use crate::error::Result;
-use crate::id::now;
+use crate::id::{AttemptId, now};
 use crate::identity::{Identity, StoredMatches, Unread, have_same_bytes, sort_out};
 use crate::inputs::Input;
 use crate::keeping::Kept;
 use crate::manifest::Manifest;
-use crate::segment::{ConcurrentCommits, Origin};
+use crate::segment::ConcurrentCommits;
 use crate::workers::{Sink, Workers};
 
 /// About how many attempts a worker takes at a time.
@@ -27,6 +27,8 @@ struct Account {
     added: usize,
     replaced: usize,
     kept: usize,
+    /// Those that were added or replaced.
+    stored: Vec<AttemptId>,
     copies: BTreeSet<String>,
     /// For each kind of file that is gone or damaged, the attempts that keep the stored one.
     losses: BTreeMap<&'static str, BTreeSet<String>>,
@@ -88,6 +90,7 @@ pub(super) fn store_new(
     let mut account = intake.account.into_inner().unwrap_or_else(PoisonError::into_inner);
     ingested.added = account.added;
     ingested.replaced = account.replaced;
+    ingested.stored = account.stored;
     ingested.unchanged += account.kept;
     ingested.warnings.extend(account.warnings);
     ingested.warnings.extend(account.losses.iter().filter_map(|(kind, paths)| {
@@ -157,13 +160,14 @@ impl Intake<'_, '_> {
                     self.account().note_losses(&input.attempt.path, &kept);
                     let has_only_lost = kept.is_unchanged && (kept.verdict || !kept.parts.is_empty());
                     self.links.attach(&mut input)?;
-                    let added = sink.add(input, Origin::Read { replaces: &replaces }, found.may_repeat)?;
+                    let added = sink.add(input, &replaces, found.may_repeat)?;
                     let account = &mut *self.account();
                     *match (is_new, has_only_lost) {
                         (true, _) => &mut account.added,
                         (false, true) => &mut account.kept,
                         (false, false) => &mut account.replaced,
-                    } += added.attempts;
+                    } += added.ids.len();
+                    account.stored.extend(added.ids.iter().filter(|_| is_new || !has_only_lost));
                     problem = added.problem.or(problem);
                 }
                 Identity::Keep(kept) => {

@@ -2,11 +2,13 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use testsift_source::Unreadable;
 
 use crate::Store;
 use crate::error::{Result, StoreError};
+use crate::id::AttemptId;
 
 /// Lets another thread watch an ingest, and stop it.
 #[derive(Debug, Default)]
@@ -14,6 +16,8 @@ pub struct Progress {
     done: AtomicUsize,
     total: AtomicUsize,
     cancelled: AtomicBool,
+    /// The stored attempts that were derived again or given a trajectory.
+    changed: Mutex<Vec<AttemptId>>,
 }
 
 impl Progress {
@@ -38,6 +42,10 @@ impl Progress {
 
     pub(crate) fn advance(&self) {
         self.done.fetch_add(1, Relaxed);
+    }
+
+    pub(crate) fn changed(&self) -> MutexGuard<'_, Vec<AttemptId>> {
+        self.changed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -70,4 +78,12 @@ pub struct Ingested {
     pub warnings: Vec<String>,
     /// Options that would tell more of these logs, each as a sentence.
     pub advice: Vec<String>,
+    pub(super) stored: Vec<AttemptId>,
+}
+
+impl Ingested {
+    /// The ids of the attempts that were added, replaced, regraded or given a trajectory.
+    pub fn attempt_ids(&self) -> impl ExactSizeIterator<Item = String> {
+        self.stored.iter().map(AttemptId::to_string)
+    }
 }

@@ -20,7 +20,7 @@ use crate::inputs::{Input, Keys, labels_key};
 use crate::linking::{self, Candidate, Claim, Misfit};
 use crate::manifest::{Manifest, Rows, Segment};
 use crate::objects::Objects;
-use crate::segment::{ConcurrentCommits, Origin, Place};
+use crate::segment::ConcurrentCommits;
 use crate::workers::Workers;
 
 /// The stamps of the stored trajectories, which are read when the first is asked for.
@@ -192,8 +192,8 @@ impl<'a> Links<'a> {
         workers.run(&due, usize::MAX, |(segment, rows), sink| {
             segment.for_each_input(&store.objects, rows, budget, |row, mut input| {
                 link_of(Keys::of(&input)).map_or(Ok(()), |&link| self.give(link, &mut input))?;
-                let place = Place { segment: segment.id, row, id: input.id };
-                sink.add(input, Origin::Moved(place), false).map(|_| progress.advance())
+                progress.changed().push(input.id);
+                sink.add_moved(segment.id, &[row], &[input])
             })
         })
     }
