@@ -283,3 +283,19 @@ fn the_table_reference_is_current() {
     let kept = fs::read_to_string(checkout("docs/tables.md")).unwrap();
     assert!(made == kept, "run `testsift sql .schema --format markdown > docs/tables.md`");
 }
+
+#[test]
+fn a_column_of_using_needs_no_table_in_where() {
+    let sandbox = crate::evaluation::two_runs();
+    let count = |join: &str, condition: &str| {
+        sandbox.csv(&format!("SELECT count(*) FROM verdicts {join} tasks USING (instance_id) WHERE {condition}"))
+    };
+
+    assert_eq!(count("JOIN", "instance_id = 'shop-1'"), ["2"]);
+    // No attempt is at the seventh task.
+    assert_eq!(
+        ["LEFT JOIN", "RIGHT JOIN", "FULL JOIN"].map(|join| count(join, "instance_id = 'shop-7'")),
+        [["0"], ["1"], ["1"]]
+    );
+    assert_eq!(count("JOIN", "instance_id IN (SELECT instance_id FROM verdicts WHERE cause = 'timeout')"), ["2"]);
+}

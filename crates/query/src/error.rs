@@ -90,7 +90,9 @@ impl QueryError {
             construct.push(c.to_ascii_uppercase());
         }
         let way_out = match node {
-            "Pivot" => "write a column for each value, as in `count(*) FILTER (WHERE cause = 'timeout') AS timeouts`",
+            "Pivot" => {
+                "write a column for each value, as in `count(*) FILTER (WHERE cause = 'timeout')`, or use --pivot"
+            }
             "Unpivot" => "write a SELECT for each column, and join them with UNION ALL",
             _ => "write it another way, or take the tables to another engine with `testsift export`",
         };

@@ -18,6 +18,7 @@ mod batches;
 mod damage;
 mod error;
 mod joins;
+mod layerwise;
 mod own_table;
 mod session;
 mod size;
@@ -26,6 +27,7 @@ mod stop;
 mod stored;
 mod text;
 mod timed;
+mod using;
 mod views;
 
 pub use batches::Batches;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use arrow::array::RecordBatch;
+use arrow::array::{ArrayRef, RecordBatch, StringViewArray};
 use arrow::datatypes::{Schema, SchemaRef};
 use datafusion::catalog::{MemorySchemaProvider, TableProvider};
 use datafusion::common::{ScalarValue, TableReference};
@@ -22,8 +22,9 @@ use serde::de::DeserializeOwned;
 use testsift_store::{Snapshot, Store};
 use tokio::runtime::Runtime;
 
+use crate::layerwise::Layerwise;
 use crate::step::Step;
-use crate::{Batches, QueryError, Table, TimedBatches, own_table, size, stored, views};
+use crate::{Batches, QueryError, Table, TimedBatches, own_table, size, stored, using, views};
 
 /// The memory that one partition of a query needs in order to sort and spill.
 const PARTITION_BYTES: usize = 64 << 20;
@@ -57,6 +58,7 @@ pub struct Session {
     engine: Arc<Engine>,
     /// Held while views are planned and registered, which two threads must not do at once.
     planning: Mutex<()>,
+    is_official: bool,
 }
 
 /// What a running query needs, and keeps alive after its session has gone.
@@ -79,7 +81,19 @@ impl Session {
     pub fn with_memory_limit(store: &Store, bytes: usize) -> Result<Self, QueryError> {
         let engine = Arc::new(Engine::new(store.snapshot()?, bytes)?);
         let context = context(&engine.snapshot, partitions(bytes), bytes).map_err(QueryError::engine)?;
-        Ok(Self { context, engine, planning: Mutex::new(()) })
+        Ok(Self { context, engine, planning: Mutex::new(()), is_official: false })
+    }
+
+    /// A session on the same snapshot, in which scores count the official verdict in place of testsift's.
+    pub fn by_official_verdict(&self) -> Result<Self, QueryError> {
+        let (engine, bytes) = (Arc::clone(&self.engine), self.engine.memory_limit);
+        let context = context(&engine.snapshot, partitions(bytes), bytes).map_err(QueryError::engine)?;
+        Ok(Self { context, engine, planning: Mutex::new(()), is_official: true })
+    }
+
+    /// Whether it came from [`Self::by_official_verdict`].
+    pub fn is_official(&self) -> bool {
+        self.is_official
     }
 
     /// The state of the store that every query of this session sees.
@@ -108,6 +122,13 @@ impl Session {
         let batches = renamed.collect::<Result<_, _>>().map_err(QueryError::engine)?;
         let table = MemTable::try_new(schema, vec![batches]).map_err(QueryError::engine)?;
         self.context.register_table(name.as_str(), Arc::new(table)).map(drop).map_err(QueryError::engine)
+    }
+
+    /// Like [`Self::add_table`], for one column of text.
+    pub fn add_texts(&self, name: &str, column: &str, texts: impl Iterator<Item = String>) -> Result<(), QueryError> {
+        let texts: ArrayRef = Arc::new(StringViewArray::from_iter_values(texts));
+        let batch = RecordBatch::try_from_iter([(column, texts)]).map_err(QueryError::engine)?;
+        self.add_table(name, &batch.schema(), vec![batch])
     }
 
     /// Like [`Self::add_table`], for a file of CSV, JSON Lines or Parquet, which is read into memory.
@@ -175,10 +196,11 @@ impl Session {
     fn plan(&self, sql: &str) -> Result<LogicalPlan, QueryError> {
         let state = self.context.state();
         let mistake = |error| QueryError::from_datafusion(&error, &self.engine);
-        let statement = state.sql_to_statement(sql, &state.config_options().sql_parser.dialect).map_err(mistake)?;
+        let mut statement = state.sql_to_statement(sql, &state.config_options().sql_parser.dialect).map_err(mistake)?;
         if !only_reads(&statement) {
             return Err(QueryError::ReadOnly);
         }
+        using::qualify(&mut statement);
         let tables = state.resolve_table_references(&statement).map_err(mistake)?;
         for table in &tables {
             self.register(table)?;
@@ -207,7 +229,8 @@ impl Session {
 
     fn register_view(&self, name: &str) -> Result<(), QueryError> {
         let old = views::for_format_1(name).filter(|_| self.snapshot().has_format_1_rows());
-        let Some(sql) = old.or_else(|| views::definition(name)) else { return Ok(()) };
+        let official = || views::for_official_verdict(name).filter(|_| self.is_official);
+        let Some(sql) = old.or_else(official).or_else(|| views::definition(name)) else { return Ok(()) };
         if !self.context.table_exist(name).map_err(QueryError::engine)? {
             let view: Arc<dyn TableProvider> = match self.plan(&sql)? {
                 plan if views::is_step(name) => Arc::new(Step::new(plan)),
@@ -254,6 +277,10 @@ fn context(snapshot: &Snapshot, partitions: usize, memory_limit: usize) -> Resul
     options.optimizer.enable_leaf_expression_pushdown = false;
     let environment = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(FairSpillPool::new(memory_limit)));
     let context = SessionContext::new_with_config_rt(config, environment.build_arc()?);
+    // Format 1 has no layers.
+    if !snapshot.has_format_1_rows() {
+        context.add_optimizer_rule(Arc::new(Layerwise { memory_limit }));
+    }
 
     let files = Arc::new(MemorySchemaProvider::new());
     stored::register(&context, &*files, snapshot)?;

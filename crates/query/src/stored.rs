@@ -1,5 +1,6 @@
 //! The files of a snapshot as the tables `stored.attempts`, `stored.results` and so on, which views read.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::{Int64Array, RecordBatch};
@@ -7,7 +8,7 @@ use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use async_trait::async_trait;
 use datafusion::catalog::{SchemaProvider, Session, TableProvider};
 use datafusion::common::stats::Precision;
-use datafusion::common::{JoinType, Statistics};
+use datafusion::common::{JoinType, Statistics, TableReference};
 use datafusion::datasource::listing::PartitionedFile;
 use datafusion::datasource::object_store::ObjectStoreUrl;
 use datafusion::datasource::physical_plan::{FileGroup, FileScanConfigBuilder, ParquetSource};
@@ -23,6 +24,9 @@ use testsift_store::{Snapshot, Stored};
 
 /// The name under which the engine knows the store, wherever that is.
 const STORE_URL: &str = "testsift://store";
+
+/// The table of the slots that are no longer live. No table of the user's can have this name.
+pub(crate) const SUPERSEDED: &str = "superseded slots";
 
 /// A table's files are checked against their digests before the first scan, if they are on this machine and no
 /// larger than this together. Past it, the check would cost more than a query that reads few of their rows.
@@ -62,7 +66,7 @@ fn without_slots(table: Arc<dyn TableProvider>, slots: Vec<i64>) -> Result<Arc<d
     let schema = Arc::new(Schema::new(vec![Field::new("dead_slot", DataType::Int64, false)]));
     let batch = RecordBatch::try_new(Arc::clone(&schema), vec![Arc::new(Int64Array::from(slots))])?;
     let dead = Arc::new(MemTable::try_new(schema, vec![vec![batch]])?);
-    let dead = LogicalPlanBuilder::scan("superseded", provider_as_source(dead), None)?.build()?;
+    let dead = LogicalPlanBuilder::scan(TableReference::bare(SUPERSEDED), provider_as_source(dead), None)?.build()?;
     let live = LogicalPlanBuilder::scan("versions", provider_as_source(table), None)?
         .join(dead, JoinType::LeftAnti, (vec!["slot"], vec!["dead_slot"]), None)?
         .build()?;
@@ -93,8 +97,8 @@ fn estimated_rows(kind: Stored, files: &[ObjectMeta]) -> usize {
 
 /// Exactly the files of one snapshot. Listing their folder would also find uncommitted ones.
 #[derive(Debug)]
-struct Files {
-    kind: Stored,
+pub(crate) struct Files {
+    pub(crate) kind: Stored,
     columns: SchemaRef,
     files: Vec<ObjectMeta>,
     attempts: usize,
@@ -102,7 +106,25 @@ struct Files {
     unchecked: Mutex<Option<Snapshot>>,
 }
 
+/// Reads `<id>` from `derived/<id>.results.parquet`.
+fn layer_of(file: &ObjectMeta) -> &str {
+    file.location.filename().and_then(|name| name.split('.').next()).unwrap_or_default()
+}
+
 impl Files {
+    /// The layer and the size of each file.
+    pub(crate) fn layers(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.files.iter().map(|file| (layer_of(file), file.size))
+    }
+
+    /// The same table with only the rows of these layers.
+    pub(crate) fn of_layers(&self, layers: &HashSet<String>) -> Result<Self> {
+        self.check()?;
+        let files: Vec<_> = self.files.iter().filter(|file| layers.contains(layer_of(file))).cloned().collect();
+        let attempts = (self.attempts * files.len() / self.files.len().max(1)).max(1);
+        Ok(Self { kind: self.kind, columns: self.schema(), files, attempts, unchecked: Mutex::new(None) })
+    }
+
     fn check(&self) -> Result<()> {
         let mut unchecked = self.unchecked.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(snapshot) = &*unchecked {

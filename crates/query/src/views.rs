@@ -151,6 +151,12 @@ pub(crate) fn for_format_1(name: &str) -> Option<String> {
     (name == "deciding_rows").then(|| include_str!("../views/format_1/deciding_rows.sql").into())
 }
 
+/// The view that takes the place of this one where scores go by the official verdict.
+pub(crate) fn for_official_verdict(name: &str) -> Option<String> {
+    let own = definition(name).filter(|_| name == "scored_attempts")?;
+    Some(include_str!("../views/official/scored_attempts.sql").replace("{scored_attempts}", &own))
+}
+
 /// Fills in each `{rules/NAME.sql}`: a rule that a view and an analysis both apply, each to rows of its own choice.
 pub fn with_rules(sql: &str) -> String {
     RULES.iter().fold(sql.to_owned(), |sql, (name, rule)| sql.replace(&format!("{{rules/{name}.sql}}"), rule))

@@ -1,12 +1,6 @@
 -- A graded attempt: one that is resolved, unresolved or undecided.
 --
--- `blame` starts from what the log and the patch show, and is then set against the other attempts at the instance in a
--- like environment. A run that breaks down as every gold run does is the environment's fault. Tests that fail exactly
--- as they do under gold are the dataset's. Where gold is resolved, a candidate's unexplained crash is the patch's.
--- Where three different patches fail to load, or break the same PASS_TO_PASS tests, in the same way, and no attempt
--- does better, it is the environment's. Where only tests that are known to be flaky fail, it is the dataset's. A log
--- that does not tell what became of the tests takes no part in this. Where the agent lost its model, it is the
--- environment's.
+-- `blame` starts from what the log and the patch show, and is then set against the other attempts at the instance.
 --
 -- * attempt_id
 -- * run
