@@ -6,9 +6,10 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use parse_size::{Config, UnitSystem};
 use strum::VariantNames;
+use testsift_analysis::failures::FailureOptions;
 use testsift_analysis::runs::Selection;
 use testsift_analysis::shell_option;
-use testsift_analysis::systems::OutOf;
+use testsift_analysis::systems::{OutOf, System, WhoseVerdict};
 use testsift_analysis::transitions::Spelling;
 use testsift_query::Session;
 use testsift_store::{Snapshot, Store, StoreError};
@@ -108,7 +109,7 @@ pub(crate) struct RunArg {
     pub(crate) patterns: Vec<String>,
 }
 
-/// `--system` and `--out-of`.
+/// `--system`, `--out-of` and `--verdict`.
 #[derive(Debug, clap::Args)]
 pub(crate) struct SystemArgs {
     /// Count the runs that match GLOB as tries of one system; may be repeated
@@ -118,6 +119,71 @@ pub(crate) struct SystemArgs {
     #[arg(long, value_name = "TASKS", default_value_t)]
     #[arg(value_parser = PossibleValuesParser::new(OutOf::VARIANTS).try_map(|name| OutOf::from_str(&name)))]
     pub(crate) out_of: OutOf,
+    /// Whose verdict counts: testsift's own, or that of swebench 5.0.2
+    #[arg(long, value_name = "WHOSE", default_value_t)]
+    #[arg(value_parser = PossibleValuesParser::new(WhoseVerdict::VARIANTS).try_map(|name| WhoseVerdict::from_str(&name)))]
+    pub(crate) verdict: WhoseVerdict,
+}
+
+/// What `grade` scores, and `figure scores` draws.
+#[derive(Debug, clap::Args)]
+pub(crate) struct ScoreArgs {
+    #[command(flatten)]
+    pub(crate) runs: RunArg,
+    #[command(flatten)]
+    pub(crate) systems: SystemArgs,
+    /// The tries for pass@k and pass^k [default: as many as most tasks have]. Without --system, each run is a system
+    #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
+    pub(crate) k: Option<u64>,
+    /// Score each value of these labels, or columns of attempts or tasks, on its own, such as model, agent, repo or step
+    #[arg(long, value_name = "COLUMN", value_delimiter = ',', conflicts_with_all = ["definitions", "k"])]
+    pub(crate) by: Vec<String>,
+}
+
+impl ScoreArgs {
+    /// The systems to score, if these flags ask for systems.
+    pub(crate) fn systems(&self, session: &Session) -> Result<Option<Vec<System>>> {
+        let (definitions, runs) = (&self.systems.definitions, &self.runs.patterns);
+        if definitions.is_empty() && self.k.is_none() {
+            return Ok(None);
+        }
+        let mut systems = System::define(session, definitions)?;
+        if definitions.is_empty() || !runs.is_empty() {
+            systems.extend(System::of_each_run(session, runs)?);
+        }
+        Ok(Some(systems))
+    }
+}
+
+/// What `failures` counts, and `figure` draws.
+#[derive(Debug, clap::Args)]
+pub(crate) struct FailureArgs {
+    /// Count each value of these labels, or columns of attempts or tasks, on its own, such as model, repo or step
+    #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
+    pub(crate) by: Vec<String>,
+    /// How many clusters to show [default: 10, or 3 with --by]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    #[command(flatten)]
+    selection: SelectionArgs,
+    /// Only the attempts of this phase
+    #[arg(long, value_parser = ["baseline", "gold", "candidate"])]
+    phase: Option<String>,
+    /// Count the attempts that are undecided or not graded, in place of the unresolved ones
+    #[arg(long)]
+    pub(crate) ungraded: bool,
+}
+
+impl FailureArgs {
+    pub(crate) fn options(&self) -> FailureOptions {
+        FailureOptions {
+            selection: self.selection.selection(),
+            phase: self.phase.clone(),
+            by: self.by.clone(),
+            limit: self.limit.or(Some(if self.by.is_empty() { 10 } else { 3 })),
+            ungraded: self.ungraded,
+        }
+    }
 }
 
 /// `--run` and `--instance`, as a choice among stored attempts.

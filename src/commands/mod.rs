@@ -7,6 +7,7 @@ mod diff;
 mod explain;
 mod export;
 mod failures;
+mod figure;
 mod flaky;
 mod grade;
 mod ingest;
@@ -49,6 +50,7 @@ enum Command {
     Explain(explain::Args),
     Failures(failures::Args),
     Compare(compare::Args),
+    Figure(figure::Args),
     Rewards(rewards::Args),
     View(view::Args),
     Report(report::Args),
@@ -73,6 +75,7 @@ impl Cli {
             Command::Explain(args) => explain::run(&args),
             Command::Failures(args) => failures::run(&args),
             Command::Compare(args) => compare::run(&args),
+            Command::Figure(args) => figure::run(&args),
             Command::Rewards(args) => rewards::run(&args),
             Command::View(args) => view::run(&args),
             Command::Report(args) => report::run(&args),

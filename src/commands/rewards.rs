@@ -10,7 +10,7 @@ use testsift_analysis::rewards::{ContradictedReward, RewardGroup, Rewards, Sprea
 use crate::args::{FormatArg, SelectionArgs, StoreArg};
 use crate::exit::Exit;
 use crate::output::{
-    Destination, Format, count, folded, heading, note, print_groups, print_records, print_rows, say, short_id, warn,
+    Destination, Format, Rows, count, folded, heading, note, print_records, print_rows, say, short_id, warn,
     write_dataset,
 };
 
@@ -59,7 +59,7 @@ pub(crate) fn run(args: &Args) -> Result<Exit> {
         format if args.contradicted => print_records(format, &contradicted)?,
         Format::Table if groups.is_empty() => note("No candidate attempt has a reward or a verdict."),
         Format::Table => summarise(&groups, unit)?,
-        format => print_groups(format, &args.by, &groups, |group| &group.by)?,
+        format => Rows::of_groups(&args.by, &groups, |group| &group.by).print(format)?,
     }
     if !args.contradicted && !contradicted.is_empty() {
         let rewards = count(contradicted.len(), "reward");

@@ -12,7 +12,6 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use serde_json::Value;
-use testsift_analysis::GroupValues;
 use testsift_query::Batches;
 use testsift_view::without_formula;
 
@@ -74,24 +73,6 @@ pub(crate) fn print_records<T: Serialize + JsonSchema>(
     rows: impl IntoIterator<Item = T>,
 ) -> Result<()> {
     print_rows(format, &columns_of::<T>(), rows)
-}
-
-/// Prints rows that have a `group` and the `values` of the columns `by`. Several of those get a column each, as `by_run`.
-pub(crate) fn print_groups<T: Serialize + JsonSchema>(
-    format: Format,
-    by: &[String],
-    rows: &[T],
-    values: impl Fn(&T) -> &GroupValues,
-) -> Result<()> {
-    let mut columns = columns_of::<T>();
-    columns.retain(|column| column != "by" && (column != "group" || !by.is_empty()));
-    columns.extend(by.iter().filter(|_| by.len() > 1).map(|column| format!("by_{}", column.trim())));
-    let rows = rows.iter().map(|row| {
-        let mut cells = serde_json::json!(row);
-        values(row).iter().for_each(|(column, value)| cells[format!("by_{column}")] = value.clone().into());
-        cells
-    });
-    print_rows(format, &columns, rows)
 }
 
 /// Prints these `columns` of each row, which is a struct or a map.
@@ -231,7 +212,15 @@ impl Printer {
     /// All at once, since its first line says which columns hold numbers.
     fn write_latex(&mut self) -> io::Result<()> {
         let texts = |row: &Vec<Cell>| row.iter().map(|cell| cell.text().to_owned()).collect();
-        let is_numeric = |column: usize| self.page.iter().any(|row| matches!(row[column], Cell::Number(_)));
+        // `81/300`, `18.7% (15.0–23.0)` and `-1.0 to +2.5` line up as numbers do.
+        let is_figure = |text: &str| !text.replace(" to ", "").contains(char::is_alphabetic);
+        let is_numeric = |column: usize| {
+            let mut cells = self.page.iter().map(|row| &row[column]);
+            cells.clone().any(|cell| matches!(cell, Cell::Number(_)))
+                || column > 0
+                    && cells.clone().any(|cell| !cell.text().is_empty())
+                    && cells.all(|it| is_figure(it.text()))
+        };
         let rows: Vec<_> = self.page.iter().map(texts).collect();
         self.out.write_all(testsift_view::latex_table(&self.columns, &rows, is_numeric).as_bytes())
     }

@@ -12,17 +12,26 @@ def test_every_run_is_in_the_scores_with_their_caveats(page, either):
 
 def test_the_sort_of_the_scores_survives_reload_and_back(page, either):
     page.goto(either)
-    first = page.locator("#scores tbody th").first
+    scores = page.get_by_role("region", name="Scores")
+    first = scores.locator("tbody th").first
 
-    page.get_by_role("button", name="Rate").click()
-    expect(first).to_contain_text("gold-1")
-    page.get_by_role("button", name="Run", exact=True).click()
-    page.get_by_role("button", name="Run", exact=True).click()
+    scores.get_by_role("button", name="Run", exact=True).click()
+    expect(first).to_contain_text("candidate-a")
+    scores.get_by_role("button", name="Rate").click()
+    scores.get_by_role("button", name="Errors").click()
     page.reload()
-    expect(first).to_contain_text("sweep-69")
+    expect(first).to_contain_text("candidate-a")
     page.go_back()
-    page.go_back()
-    expect(first).to_contain_text("gold-1")
+    expect(first).to_contain_text("candidate-b")
+
+
+def test_the_overview_leads_with_the_agents_and_one_chart(page, either):
+    page.goto(either)
+
+    expect(page.locator("#scores tbody tr:visible")).to_have_count(2)
+    expect(page.locator(".chart:visible h3")).to_contain_text("Outcome")
+    page.get_by_role("button", name="By diagnosis").click()
+    expect(page.locator(".chart:visible h3")).to_contain_text("Diagnosis")
 
 
 def test_a_count_and_a_cluster_lead_to_their_attempts(page, either):

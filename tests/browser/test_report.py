@@ -27,6 +27,7 @@ def test_choosing_a_run_brings_it_into_view_and_leaves_no_other_tab_stop(page, r
     page.set_viewport_size({"width": 700, "height": 700})
     page.goto(report)
 
+    page.locator("#other-runs summary").click()
     page.locator("#scores").get_by_role("link", name="sweep-40").click()
 
     stops = page.locator('#grid a:not([tabindex="-1"])')
@@ -38,4 +39,4 @@ def test_choosing_a_run_brings_it_into_view_and_leaves_no_other_tab_stop(page, r
 def test_a_cut_list_says_how_many_more_there_are(page, report):
     page.goto(report)
 
-    expect(page.locator("#outcomes")).to_contain_text("and 18 more runs")
+    expect(page.locator("#outcomes")).to_contain_text("also counts 76 other runs")

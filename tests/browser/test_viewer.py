@@ -89,5 +89,50 @@ def test_rows_and_charts_download(page, viewer):
     assert saved(page.get_by_role("link", name="Download them all")) == "n\n113\n"
 
     page.goto(viewer)
-    charts = [ElementTree.fromstring(saved(link)) for link in page.locator(".download").all()]
-    assert [chart.tag for chart in charts] == ["{http://www.w3.org/2000/svg}svg"] * 5
+    charts = [saved(link) for link in page.locator(".download:visible").all()]
+    page.get_by_role("button", name="By cause").click()
+    charts.append(saved(page.locator(".chart:visible .download")))
+    assert [ElementTree.fromstring(chart).tag for chart in charts] == ["{http://www.w3.org/2000/svg}svg"] * 4
+
+
+def test_part_of_a_name_chooses_runs(page, viewer):
+    page.goto(f"{viewer}/attempts?run=didate")
+
+    expect(page.locator("h1")).to_have_text("12 attempts")
+
+
+def test_j_goes_on_past_the_end_of_a_page(page, viewer):
+    page.goto(f"{viewer}/attempts")
+    page.locator("tbody tr").nth(99).get_by_role("link").first.click()
+    expect(page.locator("#next")).to_be_visible()
+    last = page.url
+
+    page.keyboard.press("j")
+
+    expect(page).not_to_have_url(last)
+    expect(page.locator("h1")).to_have_text("sweep-1")
+
+
+def test_an_arrow_key_does_not_submit_a_menu(page, viewer):
+    page.goto(f"{viewer}/attempts")
+
+    page.get_by_label("Verdict").focus()
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("ArrowDown")
+    page.get_by_role("button", name="Filter").press("Enter")
+
+    expect(page.get_by_label("Verdict")).to_have_value("unresolved")
+
+
+def test_a_task_shows_the_test_that_flips_first(page, viewer):
+    page.goto(f"{viewer}/task?instance=demo__cart-2")
+
+    expect(page.locator(".matrix tbody tr:not(.circumstance)").first).to_contain_text("test_receipt_lists_items")
+
+
+def test_a_phone_shows_the_verdict_and_the_failure(page, viewer):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{viewer}/attempts?run=candidate-a&instance=demo__library-2")
+
+    expect(page.locator("tbody").get_by_text("collection error")).to_be_in_viewport(ratio=1)
+    expect(page.locator("tbody").get_by_text("slugify")).to_be_in_viewport(ratio=1)

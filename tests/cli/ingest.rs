@@ -241,3 +241,14 @@ fn a_stored_task_keeps_the_version_by_which_its_official_parser_chooses() {
         assert_eq!(sandbox.csv("SELECT swebench_resolved FROM verdicts"), [official]);
     }
 }
+
+#[test]
+fn the_summary_is_of_this_ingest_and_not_of_the_store() {
+    let sandbox = crate::evaluation::two_runs();
+    sandbox.attempt("newest", "shop-1", "z", &pytest("a b!"));
+
+    let ran = sandbox.run(&["ingest", "logs"]);
+
+    assert!(ran.stdout.contains("1 new attempt, 11 unchanged") && ran.stdout.contains("Top causes: p2p_failed 1."));
+    assert!(!ran.stdout.contains("old") && !ran.stderr.contains("differ"), "{ran:?}");
+}

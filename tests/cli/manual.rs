@@ -2,7 +2,7 @@
 //!
 //! Each page runs in a temporary folder that has copies of `corpora/demo` and `corpora/agents`, in a terminal of
 //! 100 columns. Its store holds the demo, unless the page's first command is an `ingest`.
-//! `TRYCMD=overwrite` brings the pages up to date.
+//! `TRYCMD=overwrite` brings the pages up to date, but turns the backslashes of LaTeX into `/`.
 
 use std::fs;
 use std::path::Path;
@@ -42,8 +42,8 @@ fn the_examples_print_what_the_pages_show() {
     }
 }
 
-/// Spares the pages two things that trycmd needs: an empty line after a block's output, and a wildcard for each
-/// attempt's id, which depends on where its log is.
+/// Spares the pages what trycmd needs: an empty line after a block's output, a wildcard for each attempt's id, which
+/// depends on where its log is, and `/` for each backslash.
 fn for_trycmd(page: &str, any_id: bool) -> String {
     let is_id = |word: &str| word.trim_end().len() == 8 && word.trim_end().bytes().all(|byte| byte.is_ascii_hexdigit());
     let (mut copy, mut in_block, mut after_output) = (String::new(), false, false);
@@ -54,7 +54,8 @@ fn for_trycmd(page: &str, any_id: bool) -> String {
         }
         let is_output = in_block && !["```", "$ ", "> ", "? "].iter().any(|start| line.starts_with(start));
         let words = line.split(' ').map(|word| if is_output && any_id && is_id(word) { "[..]" } else { word });
-        copy += &(words.collect::<Vec<_>>().join(" ") + "\n");
+        let line = words.collect::<Vec<_>>().join(" ") + "\n";
+        copy += &if is_output && any_id { line.replace('\\', "/") } else { line };
         after_output = is_output && !line.is_empty();
     }
     copy

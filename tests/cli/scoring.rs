@@ -86,7 +86,7 @@ fn only_shared_instances_are_compared() {
     ]);
     assert_eq!(pick(&ran.stdout, "change instance_id cause"), changes);
     // Twice (1 + 5) / 32.
-    assert!(ran.stderr.contains("4 gained, 1 lost: could be chance (exact McNemar, p = 0.375)"), "{ran:?}");
+    assert!(ran.stderr.contains("4 gained, 1 lost: could be chance (paired permutation test, p = 0.375)"), "{ran:?}");
     assert!(ran.stderr.contains("1 instance only in old"), "{ran:?}");
 }
 

@@ -47,7 +47,7 @@ fn a_store_of_format_1_opens_whole_as_it_lies_and_after_its_migration() {
     assert!(before.iter().all(|count| count != &["0"]));
     assert_eq!(files(&sandbox.path(".testsift")).len(), files(&fixture).len(), "a query writes nothing");
     assert!(sandbox.ok(&["ingest"]).contains("24 regraded"));
-    assert_eq!(sandbox.read(".testsift/format.json"), r#"{"format":2}"#);
+    assert_eq!(sandbox.read(".testsift/format.json"), r#"{"format":3}"#);
     ["segments", "catalog"].iter().for_each(|old| fs::remove_dir_all(sandbox.path(".testsift").join(old)).unwrap());
     assert_eq!(assert_whole(), before);
 }

@@ -112,7 +112,7 @@ fn two_systems_are_compared_task_by_task() {
     assert_eq!(summary, json!([4, 3, 1, 0.375, -0.649, 1.0, 0.328, 1]));
     let changes = sandbox.ok(&["compare", "s*", "t*", "--out-of", "dataset", "--format", "jsonl"]);
     assert_eq!(pick(&changes, "instance_id cause rate_after")[3], json!(["shop-5", "not_submitted", 0.5]));
-    assert!(sandbox.ok(&["compare", "s*", "t*"]).contains("could be chance (paired t-test, p = 0.328)"));
+    assert!(sandbox.ok(&["compare", "s*", "t*"]).contains("could be chance (paired permutation test, p = 0.375)"));
     assert!(sandbox.refused(&["compare", "s*", "s1"]).contains("`s1/model` is in both"));
 }
 
@@ -157,4 +157,11 @@ fn a_paper_s_table_has_rounded_percentages() {
         "{table}"
     );
     assert!(table.contains(r"my\_agent & 3 & 5 & 40.0\% (") && table.contains(r"60.0\% (23.1–88.2)"), "{table}");
+}
+
+#[test]
+fn k_defaults_to_the_tries_that_most_tasks_have() {
+    let sandbox = seeds(&[("s1", "+++--"), ("s2", "++---"), ("s3", "+....")]);
+
+    assert_eq!(figures(&sandbox, "grade --system s*", "k short_tasks"), json!([2, 0]));
 }

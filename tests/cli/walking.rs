@@ -159,7 +159,8 @@ fn clusters_findings_and_denominators_are_those_of_the_commands() {
     let found = "SELECT attempt_id || '/log?line=' || CAST(line AS TEXT), name || ': ' || detail || '; ' || caveat FROM findings
         WHERE kind = 'fails_under_gold' ORDER BY name, path";
     assert_eq!(Vec::from_iter(shown), Vec::from_iter(sandbox.csv(found).iter().map(|row| row.replace('"', ""))));
-    assert!(page.contains("High harm"));
+    // Each has a caveat, which takes it down a step.
+    assert!(page.contains("Medium harm"));
     assert!(viewer.page("/audit?q=T.PY::B+gold").contains("found nothing"));
     assert!(viewer.page("/audit?q=T.PY::B+failed").contains("<summary><b>2</b> <span>fails under gold"));
     assert!(!viewer.page("/audit?instance=shop-6").contains("fails under gold"));

@@ -10,9 +10,12 @@ use crate::Result;
 use crate::environments::{VersionChange, version_changes};
 use crate::error::{offer, refuse};
 use crate::runs::{self, EvaluatedTwice, RunName};
-use crate::statistics::{mcnemar, paired_difference};
+use crate::statistics::{holm, paired_difference, paired_permutation};
 use crate::systems::{self, OutOf, System};
 use crate::terms::{self, TermChange};
+
+/// The test behind every p-value that is shown.
+pub const TEST: &str = "paired permutation test";
 
 const VERDICTS: &str = "
     SELECT a.attempt_id, a.run, a.model, a.instance_id, a.resolved, a.cause, v.blame, a.patch_digest
@@ -56,7 +59,7 @@ pub struct Summary {
     pub gained: u64,
     /// How many it resolves less often.
     pub lost: u64,
-    /// The exact two-sided sign test of gains against losses, which with one try a task is McNemar's.
+    /// The two-sided paired permutation test of the difference, which with one try a task is McNemar's exact test.
     pub p_value: f64,
     /// The gains that have no mark.
     pub gained_unmarked: u64,
@@ -76,7 +79,7 @@ pub struct Summary {
     pub difference_low: Option<f64>,
     /// The high end.
     pub difference_high: Option<f64>,
-    /// The two-sided paired t-test of the difference.
+    /// The two-sided paired t-test, which goes with that interval.
     pub p_value_paired: Option<f64>,
     /// The smallest true difference that this many tasks would show at p < 0.05 four times in five.
     pub detectable_difference: Option<f64>,
@@ -98,6 +101,8 @@ pub struct Summary {
     pub cost_per_solve_before: Option<f64>,
     /// The same for `after`.
     pub cost_per_solve_after: Option<f64>,
+    /// `p_value` after Holm's correction for all the systems that were compared with `before` at once.
+    pub p_value_adjusted: f64,
 }
 
 #[derive(Default, Deserialize)]
@@ -163,29 +168,36 @@ struct Verdict {
     patch_digest: Option<String>,
 }
 
-impl Summary {
-    /// The name and the p-value of the test that suits these tries.
-    pub fn test(&self) -> (&'static str, f64) {
-        match self.p_value_paired.filter(|_| self.several_tries) {
-            Some(p) => ("paired t-test", p),
-            None => (self.sign_test(), self.p_value),
-        }
-    }
-
-    /// The name of the test behind `p_value` and `p_value_unmarked`.
-    pub fn sign_test(&self) -> &'static str {
-        if self.several_tries { "sign test" } else { "exact McNemar" }
-    }
-}
-
 /// `p = 0.031`, or `p < 0.001`.
 pub fn p_figure(p: f64) -> String {
     if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") }
 }
 
-/// What a test says, as `could be chance (sign test, p = 0.250)`.
-pub fn judged((test, p): (&str, f64)) -> String {
-    format!("{} ({test}, {})", if p < 0.05 { "more than chance" } else { "could be chance" }, p_figure(p))
+/// What a p-value says, as `could be chance (paired permutation test, p = 0.250)`.
+pub fn judged(p: impl std::borrow::Borrow<f64>) -> String {
+    let p = *p.borrow();
+    format!("{} ({TEST}, {})", if p < 0.05 { "more than chance" } else { "could be chance" }, p_figure(p))
+}
+
+/// Compares each of `others` with one baseline, and corrects the p-values for their number.
+pub fn compare_each(
+    session: &Session,
+    baseline: &str,
+    others: &[String],
+    systems: &[System],
+    out_of: OutOf,
+) -> Result<Vec<Comparison>> {
+    let mut all = Vec::<Comparison>::new();
+    for other in others {
+        let comparison = compare(session, baseline, other, systems, out_of)?;
+        if all.iter().any(|earlier| earlier.sides[1].runs == comparison.sides[1].runs) {
+            refuse!("`{other}` is named twice; leave one out");
+        }
+        all.push(comparison);
+    }
+    let adjusted = holm(&Vec::from_iter(all.iter().map(|comparison| comparison.summary.p_value)));
+    all.iter_mut().zip(adjusted).for_each(|(comparison, p)| comparison.summary.p_value_adjusted = p);
+    Ok(all)
 }
 
 /// Compares two sides on the tasks that both have.
@@ -228,9 +240,9 @@ pub fn compare(session: &Session, before: &str, after: &str, systems: &[System],
     let resolved = |side| of_side(side).filter(|task| task.resolved > 0).count() as u64;
     let rate = |side| of_side(side).map(|task| task.rate()).sum::<f64>() / shared.len() as f64;
     let only = |side: usize| (tallies[side].tasks.len() - shared.len()) as u64;
-    let (gained, lost, p_value) = sign_test(changes.iter());
+    let (gained, lost, p_value) = tested(changes.iter());
     let (gained_unmarked, lost_unmarked, p_value_unmarked) =
-        sign_test(changes.iter().filter(|change| change.mark.is_none()));
+        tested(changes.iter().filter(|change| change.mark.is_none()));
     let differences: Vec<_> = shared.iter().map(|(_, [before, after])| after.rate() - before.rate()).collect();
     let paired = paired_difference(&differences);
     let spent = crate::both(
@@ -266,6 +278,7 @@ pub fn compare(session: &Session, before: &str, after: &str, systems: &[System],
         stopped_early_after: spent.1.stopped_early,
         cost_per_solve_before: spent.0.cost_per_solve,
         cost_per_solve_after: spent.1.cost_per_solve,
+        p_value_adjusted: p_value,
     };
     let ((evaluated_twice, term_changes), version_changes) = crate::both(
         || Ok((systems::evaluated_twice(session, &sides)?, terms::changes(session, &sides[0].runs, &sides[1].runs)?)),
@@ -341,8 +354,9 @@ fn change(
 }
 
 /// Gains, losses and their p-value.
-fn sign_test<'a>(changes: impl Iterator<Item = &'a Change> + Clone) -> (u64, u64, f64) {
+fn tested<'a>(changes: impl Iterator<Item = &'a Change> + Clone) -> (u64, u64, f64) {
     let count = |way| changes.clone().filter(|change| change.change == way).count() as u64;
     let (gained, lost) = (count(Direction::Gained), count(Direction::Lost));
-    (gained, lost, mcnemar(gained, lost))
+    let differences: Vec<_> = changes.clone().map(|change| change.rate_after - change.rate_before).collect();
+    (gained, lost, paired_permutation(&differences))
 }

@@ -106,12 +106,17 @@ struct Totals {
     trajectories: u64,
 }
 
+impl FailureOptions {
+    /// The condition on the chosen attempts.
+    pub(crate) fn condition(&self, session: &Session) -> Result<String> {
+        let phase = self.phase.as_ref().map(|phase| format!(" AND phase = {}", literal(phase)));
+        Ok(self.selection.condition(session)? + phase.as_deref().unwrap_or_default())
+    }
+}
+
 /// Counts attempts, and not tests, because one broken import can fail a thousand tests.
 pub fn failures(session: &Session, options: &FailureOptions) -> Result<Failures> {
-    let mut chosen = options.selection.condition(session)?;
-    if let Some(phase) = &options.phase {
-        chosen += &format!(" AND phase = {}", literal(phase));
-    }
+    let chosen = options.condition(session)?;
     let totals = format!(
         "SELECT count(resolved) AS graded, count(*) - count(resolved) AS ungraded,
             count(DISTINCT concat(run, chr(31), model)) AS runs, count(trajectory) AS trajectories

@@ -12,7 +12,7 @@ use crate::error::refuse;
 use crate::grouping::{self, GroupValues, Grouping};
 use crate::runs::{self, EvaluatedTwice, Selection};
 use crate::statistics::pooled_interval;
-use crate::systems::{OutOf, TALLY, TaskTally};
+use crate::systems::{OutOf, TALLY, TaskTally, check_official};
 
 /// A group's score, and how its other attempts failed. Every count is of attempts.
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -85,10 +85,12 @@ pub fn group_scores(session: &Session, patterns: &[String], by: &[String], out_o
     }
     let Grouping { key, joins, .. } = &grouping;
     let grouped = format!(
-        "SELECT {key} AS group_key, v.instance_id, v.resolved, v.swebench_resolved, v.decided_by, v.concern, v.diagnosis,
+        "SELECT {key} AS group_key, v.instance_id, s.resolved, v.swebench_resolved, s.decided_by, s.concern, v.diagnosis,
             s.reward, s.lacks_failures
         FROM (SELECT * FROM verdicts WHERE {chosen}) v
-        JOIN (SELECT attempt_id AS scored, reward, lacks_failures FROM scored_attempts WHERE {}) s ON scored = v.attempt_id
+        JOIN (
+            SELECT attempt_id AS scored, resolved, decided_by, concern, reward, lacks_failures FROM scored_attempts WHERE {}
+        ) s ON scored = v.attempt_id
         {joins}",
         out_of.condition()
     );
@@ -116,6 +118,9 @@ pub fn group_scores(session: &Session, patterns: &[String], by: &[String], out_o
     }
     let mut scores = Vec::from_iter(scores.into_values());
     scores.sort_by(|a, b| grouping::order(&a.by, &b.by));
+    for score in &scores {
+        check_official(session, score.group.as_deref().unwrap_or("(none)"), score.undecided)?;
+    }
     let mut evaluated_twice = runs::evaluated_twice(session, &chosen)?;
     evaluated_twice.retain(|pair| grouping.joins_runs(pair));
     Ok(GroupScores { scores, evaluated_twice })

@@ -102,7 +102,7 @@ impl Grouping {
 }
 
 /// A group's values joined by ` / `, or none if all are null.
-pub(crate) fn name(values: &GroupValues) -> Option<String> {
+pub fn name(values: &GroupValues) -> Option<String> {
     let shown: Vec<_> = values.values().map(|value| value.as_deref().unwrap_or("(none)")).collect();
     values.values().any(Option::is_some).then(|| shown.join(" / "))
 }

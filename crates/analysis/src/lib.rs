@@ -14,12 +14,13 @@
 //! | [`environments`] | Where do the environments of runs differ? |
 //! | [`official`] | Which files would the official harness have written? |
 //! | [`failures`] | Why do attempts fail? |
+//! | [`shares`] | How do the attempts divide among outcomes, causes or diagnoses? |
 //! | [`explain`] | Why did this attempt get its verdict? |
 //! | [`transitions`] | How did each test change, and which lists follow from that? |
 //! | [`flaky`] | Which tests both pass and fail under one patch? |
 //! | [`audit`] | What is wrong with the dataset or the logs? |
 //! | [`diff`] | What changed between two versions of a dataset, and which verdicts would flip? |
-//! | [`overview`] | What does the store hold, in brief? |
+//! | [`overview`] | What did an ingest add, in brief? |
 //! | [`browse`] | Which attempts are behind this count, and what is in this one? |
 //!
 //! [`runs`] has the ways to choose attempts, and [`statistics`] the formulas. [`secrets`] masks what is to be sent on.
@@ -44,6 +45,7 @@ pub mod rewards;
 pub mod runs;
 pub mod scores;
 pub mod secrets;
+pub mod shares;
 mod slots;
 pub mod statistics;
 pub mod systems;
@@ -51,7 +53,7 @@ pub mod terms;
 pub mod transitions;
 
 pub use error::{AnalysisError, shell_option, shell_word};
-pub use grouping::GroupValues;
+pub use grouping::{GroupValues, name as group_name};
 
 /// A row of a dataset, with all its columns.
 pub type DatasetRow = serde_json::Map<String, serde_json::Value>;

@@ -1,29 +1,34 @@
-//! What a store holds, in brief: the summary that follows an ingest.
+//! The summary that follows an ingest.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Deserialize;
 use testsift_query::Session;
 
 use crate::Result;
 use crate::flaky::{FlakyCount, count_flaky};
+use crate::runs::{self, RunName};
 use crate::scores::{Score, scores};
 use crate::systems::OutOf;
 
 const ALIKE: &str = "
     SELECT cause, phase, coalesce(lists_from, 'none') = 'none' AND decided_by IS DISTINCT FROM 'log' AS ungraded, tally = 'disagrees' AS disagrees, missing_flag, has_test_output,
         count(*) AS attempts, min(attempt_id) AS example, min(path) AS path
-    FROM stored.attempts GROUP BY 1, 2, 3, 4, 5, 6";
+    FROM stored.attempts WHERE {chosen} GROUP BY 1, 2, 3, 4, 5, 6";
 
-/// What a store holds.
+const LACKS_LISTS: &str = "
+    SELECT DISTINCT phase AS name FROM stored.attempts
+    WHERE coalesce(lists_from, 'none') = 'none' AND decided_by IS DISTINCT FROM 'log'";
+
+/// What some attempts say.
 #[derive(Debug)]
 pub struct Overview {
-    /// Every run's score. Empty if there is no attempt.
+    /// The score of each run that they are in. Empty if there is no attempt.
     pub scores: Vec<Score>,
     /// Each cause with its number of attempts, commonest first.
     pub causes: Vec<(String, u64)>,
-    /// The flaky tests.
+    /// The flaky tests at their instances.
     pub flaky: FlakyCount,
     /// Each reason not to trust logs, with how many there are and the path of the first.
     pub doubts: BTreeMap<Doubt, (u64, String)>,
@@ -56,12 +61,22 @@ struct Alike {
     path: String,
 }
 
-/// Sums up the whole store.
-pub fn overview(session: &Session) -> Result<Overview> {
-    let ((flaky, groups), scores) = crate::both(
-        || Ok((count_flaky(session)?, session.rows::<Alike>(ALIKE, &[])?)),
+/// Sums up the attempts with these ids, or with none the whole store.
+pub fn overview(session: &Session, attempt_ids: Option<impl Iterator<Item = String>>) -> Result<Overview> {
+    let is_whole = attempt_ids.is_none();
+    attempt_ids.map(|ids| session.add_texts("ingested", "attempt_id", ids)).transpose()?;
+    let chosen = if is_whole { "true" } else { "attempt_id IN (SELECT attempt_id FROM ingested)" };
+    let of_chosen = |columns| format!("SELECT DISTINCT {columns} FROM stored.attempts WHERE {chosen}");
+    let at_instances = format!("concat(instance_id) IN ({})", of_chosen("concat(instance_id)"));
+    let flaky = || count_flaky(session, if is_whole { chosen } else { &at_instances });
+    let ((flaky, groups), mut scores) = crate::both(
+        || Ok((flaky()?, session.rows::<Alike>(&ALIKE.replace("{chosen}", chosen), &[])?)),
         || scores(session, &[], OutOf::default()),
     )?;
+    if !is_whole {
+        let runs = HashSet::<RunName>::from_iter(session.rows(&of_chosen("run, model"), &[])?);
+        scores.retain(|score| runs.contains(&score.name));
+    }
     let mut causes = BTreeMap::<String, u64>::new();
     let mut doubts = BTreeMap::new();
     for group in &groups {
@@ -80,7 +95,10 @@ pub fn overview(session: &Session) -> Result<Overview> {
     let unresolved = groups.iter().filter(|group| group.cause.is_some());
     let example =
         unresolved.max_by_key(|it| (it.phase == "candidate", it.has_test_output, it.attempts, Reverse(&it.path)));
-    let lacks_lists = |phase| groups.iter().any(|group| group.ungraded && group.phase == phase);
-    let can_derive_lists = lacks_lists("baseline") && lacks_lists("gold");
+    // The other side of a validation may have come in an earlier ingest.
+    let can_derive_lists = groups.iter().any(|group| group.ungraded && group.phase != "candidate") && {
+        let phases = runs::names(session, LACKS_LISTS)?;
+        ["baseline", "gold"].iter().all(|phase| phases.iter().any(|own| own == phase))
+    };
     Ok(Overview { scores, causes, flaky, doubts, example: example.map(|it| it.example.clone()), can_derive_lists })
 }

@@ -131,6 +131,7 @@ pub fn scores(session: &Session, patterns: &[String], out_of: OutOf) -> Result<V
         scores.retain(|score| chosen.binary_search(&score.name).is_ok());
     }
     for score in &mut scores {
+        systems::check_official(session, &score.name.full(), score.undecided)?;
         score.out_of = out_of;
         score.denominator = match out_of {
             _ if score.lacks_failures => 0,

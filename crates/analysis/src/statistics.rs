@@ -1,6 +1,6 @@
 //! How far a count of passes can be trusted.
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 /// The standard normal quantile that leaves 2.5% in each tail.
 const Z_95: f64 = 1.959_963_984_540_054;
@@ -97,10 +97,56 @@ pub fn paired_difference(differences: &[f64]) -> Option<PairedDifference> {
     })
 }
 
+/// The two-sided p-value of the paired permutation test, from each task's difference in the share of tries that pass.
+///
+/// It is the chance of a total difference at least as large, if each task were as likely to have gone the other way.
+/// With one try a task it is McNemar's exact test.
+pub fn paired_permutation(differences: &[f64]) -> f64 {
+    /// Past this many additions, the tasks are so many that the normal distribution is as good.
+    const MOST_STEPS: usize = 50_000_000;
+    let changed: Vec<_> = differences.iter().copied().filter(|difference| difference.abs() > 1e-9).collect();
+    if changed.iter().all(|difference| (difference.abs() - changed[0].abs()).abs() < 1e-9) {
+        let gained = changed.iter().filter(|difference| **difference > 0.0).count();
+        return mcnemar(gained as u64, (changed.len() - gained) as u64);
+    }
+    // The shares are fractions, so the differences are whole numbers of some unit.
+    let are_whole = |parts: &f64| changed.iter().all(|it| (it * parts - (it * parts).round()).abs() < 1e-6);
+    let parts = (1..=2520).map(f64::from).find(are_whole).unwrap_or(2520.0);
+    let sizes: Vec<_> = changed.iter().map(|difference| (difference.abs() * parts).round() as usize).collect();
+    let side =
+        |is_gain| changed.iter().zip(&sizes).filter(|(it, _)| (**it > 0.0) == is_gain).map(|(_, size)| size).sum();
+    let smaller_side = usize::min(side(true), side(false));
+    if smaller_side.saturating_mul(sizes.len()) > MOST_STEPS {
+        let spread = changed.iter().map(|difference| difference.powi(2)).sum::<f64>().sqrt();
+        return 2.0 * Normal::standard().sf(changed.iter().sum::<f64>().abs() / spread);
+    }
+    // The chance of each total, up to that of the smaller side, that the tasks which go one way may have.
+    let mut chances = vec![0.0; smaller_side + 1];
+    chances[0] = 1.0;
+    for size in sizes {
+        for total in (0..=smaller_side).rev() {
+            chances[total] = (chances[total] + total.checked_sub(size).map_or(0.0, |before| chances[before])) / 2.0;
+        }
+    }
+    (2.0 * chances.iter().sum::<f64>()).min(1.0)
+}
+
+/// Holm's correction of some p-values, so that the chance of any false alarm among them stays at the level of one.
+pub fn holm(p_values: &[f64]) -> Vec<f64> {
+    let mut order: Vec<_> = (0..p_values.len()).collect();
+    order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
+    let (mut adjusted, mut largest) = (p_values.to_vec(), 0.0_f64);
+    for (rank, at) in order.into_iter().enumerate() {
+        largest = largest.max(p_values[at] * (p_values.len() - rank) as f64).min(1.0);
+        adjusted[at] = largest;
+    }
+    adjusted
+}
+
 /// The two-sided p-value of McNemar's exact test.
 ///
 /// It is the chance of a split at least as uneven as `gained` to `lost`, if each change were a coin toss.
-pub fn mcnemar(gained: u64, lost: u64) -> f64 {
+fn mcnemar(gained: u64, lost: u64) -> f64 {
     let changes = gained as f64 + lost as f64;
     // In logarithms, because 2^-changes underflows from 1,075 changes on.
     let mut ln_term = -changes * std::f64::consts::LN_2;
@@ -156,6 +202,36 @@ mod tests {
     fn mcnemar_holds_for_thousands_of_changes() {
         // scipy.stats.binomtest(5100, 10000)
         assert_close(mcnemar(5100, 4900), 0.046_585_5);
+    }
+
+    #[test]
+    fn the_permutation_test_counts_the_ways_in_which_tasks_could_have_gone() {
+        let differences = [1.0, 2.0 / 3.0, -1.0 / 3.0, 0.5, 0.0, 1.0, -0.25, 1.0 / 3.0, 1.0];
+        let total = |flips: u32| {
+            let signed = differences.iter().enumerate().map(|(at, it)| if flips >> at & 1 == 1 { -it } else { *it });
+            signed.sum::<f64>().abs()
+        };
+        let as_large = (0..512).filter(|&flips| total(flips) >= total(0) - 1e-9).count();
+
+        assert_close(paired_permutation(&differences), as_large as f64 / 512.0);
+        assert_close(paired_permutation(&[vec![1.0; 8], vec![-1.0; 2], vec![0.0; 9]].concat()), mcnemar(8, 2));
+        assert_eq!(paired_permutation(&[]), 1.0);
+    }
+
+    #[test]
+    fn the_permutation_test_of_very_many_tasks_is_close_to_the_exact_one() {
+        let tasks = |times: usize| {
+            [(1.0, 51_usize), (-1.0, 50), (0.5, 50), (-0.5, 50)].map(|(it, n)| vec![it; n * times]).concat()
+        };
+        // The totals are 0.445 and 0.891 standard deviations from zero.
+        assert!((paired_permutation(&tasks(25)) - 0.656).abs() < 0.01);
+        assert!((paired_permutation(&tasks(100)) - 0.373).abs() < 0.01);
+    }
+
+    #[test]
+    fn holm_multiplies_the_smallest_p_value_the_most_and_keeps_their_order() {
+        let adjusted = holm(&[0.04, 0.01, 0.03, 0.6]);
+        adjusted.into_iter().zip([0.09, 0.04, 0.09, 0.6]).for_each(|(got, want)| assert_close(got, want));
     }
 
     #[test]

@@ -46,6 +46,38 @@ pub enum OutOf {
     Graded,
 }
 
+/// Whose verdict a score counts.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum WhoseVerdict {
+    /// The column `resolved`.
+    #[default]
+    Testsift,
+    /// The column `swebench_resolved`.
+    Official,
+}
+
+impl WhoseVerdict {
+    /// The session in which scores and comparisons count this verdict.
+    pub fn apply(self, session: Session) -> Result<Session> {
+        Ok(if self == Self::Official { session.by_official_verdict()? } else { session })
+    }
+}
+
+/// Refuses to count an official verdict that is unknown as a failure. `name` is what has so many `undecided` attempts.
+pub(crate) fn check_official(session: &Session, name: &str, undecided: u64) -> Result<()> {
+    if session.is_official() && undecided > 0 {
+        refuse!(
+            "the official verdict is unknown for some attempts of `{name}`, which have no official parser \
+             or no log; choose other runs, or leave out --verdict"
+        );
+    }
+    Ok(())
+}
+
 /// Runs that count as tries of one agent.
 #[derive(Debug, Clone)]
 pub struct System {
@@ -62,7 +94,7 @@ pub struct SystemScore {
     pub runs: usize,
     /// How many tasks the rates are over.
     pub tasks: usize,
-    /// How many tries it usually has at a task.
+    /// How many tries it has at a task that none of its runs left out.
     pub tries: u64,
     /// The number of tries that `pass_at_k` and `pass_all_k` are for. They are none if it is more than `tries`.
     pub k: u64,
@@ -125,6 +157,8 @@ pub(crate) struct TaskTally {
 pub(crate) struct Tallies {
     pub(crate) tasks: BTreeMap<String, TaskTally>,
     pub(crate) tries: u64,
+    /// The most tries that more than half of the tasks have.
+    pub(crate) common_tries: u64,
     pub(crate) dataset: Option<String>,
     pub(crate) outside: u64,
 }
@@ -178,14 +212,14 @@ impl System {
     }
 }
 
-/// Scores each system. By default `k` is the number of tries that it has at a task.
+/// Scores each system. By default `k` is the number of tries that most of its tasks have.
 pub fn system_scores(session: &Session, systems: &[System], k: Option<u64>, out_of: OutOf) -> Result<SystemScores> {
     if k == Some(0) {
         refuse!("k is a number of tries, and at least 1");
     }
     let tallies = tallies(session, systems, out_of)?;
     let score = |(system, tallies): (&System, Tallies)| {
-        let k = k.unwrap_or(tallies.tries.max(1));
+        let k = k.unwrap_or(tallies.common_tries.min(tallies.tries).max(1));
         let over_k = |estimate: fn(u64, u64, u64) -> f64| {
             let per_task = |task: &TaskTally| estimate(task.attempts.max(k), task.resolved, k);
             tallies.rate(per_task).filter(|_| k <= tallies.tries)
@@ -259,6 +293,7 @@ pub(crate) fn tallies(session: &Session, systems: &[System], out_of: OutOf) -> R
         if lacks_failures && out_of != OutOf::Dataset {
             refuse!("the results of `{}` leave out the tasks that failed; add --out-of dataset", run.full());
         }
+        check_official(session, &run.full(), tally.undecided)?;
         for &place in places.get(&run).into_iter().flatten() {
             let task = all[place].tasks.entry(instance_id.clone()).or_default();
             task.attempts += tally.attempts;
@@ -315,6 +350,9 @@ impl Tallies {
         self.tasks.values().for_each(|task| *tasks_with.entry(task.attempts).or_default() += 1);
         let usual = tasks_with.into_iter().max_by_key(|&(_, tasks)| tasks).map_or(0, |(attempts, _)| attempts);
         self.tries = self.tasks.values().map(|task| task.runs).fold(usual, u64::max);
+        let mut attempts: Vec<_> = self.tasks.values().map(|task| task.attempts).collect();
+        attempts.sort_unstable();
+        self.common_tries = attempts.get(attempts.len().saturating_sub(1) / 2).copied().unwrap_or(0);
     }
 
     /// Makes the tasks those of the dataset that has most of them, as `scores.dataset` does, with no try missing.

@@ -10,7 +10,7 @@ use testsift_analysis::group_scores::group_scores;
 use testsift_analysis::rewards::{rewards, teaching_tasks};
 use testsift_analysis::runs::Selection;
 use testsift_analysis::scores::scores;
-use testsift_analysis::systems::{OutOf, System, system_scores};
+use testsift_analysis::systems::{OutOf, System, WhoseVerdict, system_scores};
 use testsift_analysis::transitions::{Assurance, Spelling, Transitions};
 use testsift_analysis::{AnalysisError, audit, compare, diff, explain, flaky, official};
 use testsift_query::Session;
@@ -28,7 +28,7 @@ enum Question {
     GroupScores { runs: Vec<String>, by: Vec<String>, out_of: OutOf },
     Rewards { selection: Selection, by: Vec<String> },
     TeachingTasks { selection: Selection, by: Vec<String> },
-    Compare { before: String, after: String, systems: Vec<String>, out_of: OutOf },
+    Compare { before: String, after: Vec<String>, systems: Vec<String>, out_of: OutOf },
     WriteOfficial { folder: PathBuf, runs: Vec<String> },
     Failures(FailureOptions),
     Explain { target: String, runs: Vec<String>, excerpts: usize },
@@ -48,14 +48,17 @@ pub(crate) fn ask(
     py: Python<'_>,
     location: String,
     question: &str,
+    verdict: &str,
     memory_limit: Option<usize>,
 ) -> PyResult<(String, usize)> {
     // By way of a value, so that a message points at no line of JSON that the caller never saw.
     let question = serde_json::from_str(question).and_then(serde_json::from_value);
     let question: Question = question.map_err(|error| PyValueError::new_err(error.to_string()))?;
+    let unknown = |_| PyValueError::new_err(format!("`{verdict}` is no verdict; choose testsift or official"));
+    let verdict: WhoseVerdict = verdict.parse().map_err(unknown)?;
     let stopping = if matches!(question, Question::WriteOfficial { .. }) { Stopping::Wait } else { Stopping::Leave };
     let work = move || {
-        let session = session(&location, memory_limit)?;
+        let session = verdict.apply(session(&location, memory_limit)?)?;
         Ok((answer(&session, question)?, session.snapshot().stale()))
     };
     interruptible(py, work, move || stopping)?.map_err(from_analysis)
@@ -84,7 +87,7 @@ fn answer(session: &Session, question: Question) -> Result<String, AnalysisError
             json(teaching_tasks(session, &rewards(session, &selection, &by)?.groups)?)
         }
         Question::Compare { before, after, systems, out_of } => {
-            json(compare::compare(session, &before, &after, &System::define(session, &systems)?, out_of)?)
+            json(compare::compare_each(session, &before, &after, &System::define(session, &systems)?, out_of)?)
         }
         Question::WriteOfficial { folder, runs } => {
             json(official::write(session, &scores(session, &runs, OutOf::default())?, &folder)?)

@@ -73,6 +73,9 @@ def test_answers_are_the_commands_rows(store):
     comparison = store.compare("candidate-a", "candidate-b")
     assert comparison["changes"] == printed(store, "compare", "candidate-a", "candidate-b")
     assert [comparison["summary"]] == printed(store, "compare", "candidate-a", "candidate-b", "--summary")
+    each = store.compare_each("baseline", ["candidate-a", "candidate-b"], verdict="official")
+    rows = printed(store, "compare", "baseline", "candidate-a", "candidate-b", "--verdict", "official")
+    assert [comparison["summary"] for comparison in each] == rows
     assert store.transitions() == printed(store, "transitions", "--tests")
     assert store.flaky()["tests"] == printed(store, "flaky")
     assert store.audit(kind="docstring_name") == printed(store, "audit", "--kind", "docstring_name")

@@ -30,5 +30,5 @@ mod server;
 pub use access::Access;
 pub use file::report;
 pub use key::Key;
-pub use report::{Report, latex_table, without_formula};
+pub use report::{Figure, Report, latex_table, without_formula};
 pub use server::{Viewer, ViewerOptions};

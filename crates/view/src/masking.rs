@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use testsift_analysis::AnalysisError;
-use testsift_analysis::browse::{Entry, Flake, Index};
+use testsift_analysis::browse::{Entry, Flake, Index, masked_signatures};
 use testsift_analysis::failures::FailureCount;
 use testsift_analysis::runs::RunName;
 use testsift_analysis::secrets::mask;
+use testsift_query::Session;
 
 use crate::report::{Opened, Report};
 
@@ -16,7 +17,7 @@ pub(crate) fn mask_report(index: &Index, report: &mut Report) -> Result<(), Anal
     let Report { summary, marks, tags, opened, flakes, findings, .. } = report;
     let (cluster_tags, tags): (Vec<_>, Vec<_>) = tags.iter_mut().partition(|tag| tag.filter == "cluster");
     let tagged = cluster_tags.into_iter().map(|tag| (&*tag.group, &mut tag.value));
-    mask_signatures(index, summary.clusters.iter_mut().map(signature).chain(tagged))?;
+    mask_signatures(index.session(), summary.clusters.iter_mut().map(signature).chain(tagged))?;
     mask_all(tags.into_iter().flat_map(|tag| [&mut tag.value, &mut tag.group]));
 
     mask_all(summary.caveats.iter_mut().map(|(text, _)| text).chain(&mut summary.counted_twice));
@@ -30,7 +31,9 @@ pub(crate) fn mask_report(index: &Index, report: &mut Report) -> Result<(), Anal
     }
     for Flake { test, raised, tries, .. } in flakes {
         mask_all(tries.iter_mut().map(|tried| &mut tried.run).chain(raised));
-        mask_all(test.instance_id.iter_mut().chain(&mut test.culprit).chain([&mut test.test_id]));
+        mask_all(
+            test.instance_id.iter_mut().chain(&mut test.culprit).chain(&mut test.reproduce).chain([&mut test.test_id]),
+        );
     }
     for finding in findings.iter_mut().flat_map(|kind| &mut kind.examples) {
         mask_all(finding.instance_id.iter_mut().chain(&mut finding.name).chain(&mut finding.detail));
@@ -46,11 +49,11 @@ pub(crate) fn signature(cluster: &mut FailureCount) -> (&str, &mut String) {
 
 /// Masks signatures, each of which comes with its category.
 pub(crate) fn mask_signatures<'a>(
-    index: &Index,
+    session: &Session,
     clusters: impl Iterator<Item = (&'a str, &'a mut String)>,
 ) -> Result<(), AnalysisError> {
     let clusters = Vec::from_iter(clusters);
-    let masked = index.masked_signatures(&Vec::from_iter(clusters.iter().map(|(_, signature)| signature.as_str())))?;
+    let masked = masked_signatures(session, &Vec::from_iter(clusters.iter().map(|(_, signature)| signature.as_str())))?;
     // Clusters that differ only in a secret must stay apart, since the signature is what links to their attempts.
     let mut originals = HashMap::<_, HashMap<String, usize>>::new();
     for ((category, signature), masked) in clusters.into_iter().zip(masked) {

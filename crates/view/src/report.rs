@@ -31,9 +31,9 @@ mod text;
 mod tests;
 
 pub(crate) use address::{Address, Links};
-pub(crate) use chart::Breakdown;
+pub(crate) use chart::{Breakdown, CHARTED};
 pub(crate) use details::{FailingTest, Opened, Verdict, numbered};
-pub(crate) use figure::{clusters_figure, scores_figure, stacks_figure};
+pub use figure::Figure;
 pub(crate) use grid::mark;
 pub use latex::latex_table;
 pub(crate) use page::MAX_FLAKY;

@@ -19,6 +19,16 @@ pub(crate) struct Request {
 }
 
 impl Request {
+    /// Takes part of a run's name for all the runs that have it.
+    pub(crate) fn with_parts_as_globs(mut self) -> Self {
+        for part in self.at.clone().all("run") {
+            for glob in self.loaded.index.globs_for(part) {
+                self.at = self.at.without("run", part).and("run", &glob);
+            }
+        }
+        self
+    }
+
     pub(crate) fn index(&self) -> &Index {
         &self.loaded.index
     }

@@ -104,7 +104,7 @@ impl Viewer {
         let made = tokio::task::spawn_blocking(move || {
             let (loaded, remark) = self.live.current();
             let at = Address::new(uri.path(), uri.query().unwrap_or_default());
-            let request = Request { at, loaded, remark, time_limit: self.time_limit };
+            let request = Request { at, loaded, remark, time_limit: self.time_limit }.with_parts_as_globs();
             page(&request).unwrap_or_else(Reply::from).into_response(&request)
         });
         made.await

@@ -10,19 +10,21 @@ use anyhow::Result;
 use testsift_analysis::group_scores::group_scores;
 use testsift_analysis::official::{self, GRADER, Written};
 use testsift_analysis::scores::scores;
-use testsift_analysis::systems::{System, system_scores};
+use testsift_analysis::systems::{WhoseVerdict, system_scores};
+use testsift_query::Session;
 
 pub(crate) use self::scores::{note_unconfirmed, print_scores};
-use crate::args::{FormatArg, RunArg, StoreArg, SystemArgs};
+use crate::args::{ScoreArgs, StoreArg, SystemArgs};
 use crate::exit::Exit;
-use crate::output::{count, note, warn};
+use crate::output::{TableArgs, count, note, warn};
 
 const EXAMPLES: &str = "\
 Examples:
   testsift grade
   testsift grade --out-of dataset --format csv > scores.csv
   testsift grade --system 'mine=seed-*' --k 3 --format latex
-  testsift grade --by step
+  testsift grade --by model --verdict official --columns 'model=Model,rate=Resolved' --format latex
+  testsift grade --by repo,model --pivot model
   testsift grade --run my-run --out results";
 
 /// Score each run and model, as it happened and as the official grader has it
@@ -32,47 +34,46 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     #[command(flatten)]
-    runs: RunArg,
-    #[command(flatten)]
-    systems: SystemArgs,
-    /// The tries for pass@k and pass^k [default: as many as the system has]. Without --system, each run is one
-    #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
-    k: Option<u64>,
-    /// Score each value of these labels, or columns of verdicts or tasks, on its own, such as step, model or repo
-    #[arg(long, value_name = "COLUMN", value_delimiter = ',', conflicts_with_all = ["definitions", "k", "out"])]
-    by: Vec<String>,
+    scored: ScoreArgs,
     /// Also write report.json files and run summaries as the official harness does, and a manifest
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["definitions", "k"])]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["definitions", "k", "by", "verdict"])]
     out: Option<PathBuf>,
     #[command(flatten)]
-    format: FormatArg,
+    table: TableArgs,
     #[command(flatten)]
     store: StoreArg,
 }
 
 pub(crate) fn run(args: &Args) -> Result<Exit> {
-    let session = args.store.session()?;
-    let (SystemArgs { definitions, out_of }, runs) = (&args.systems, &args.runs.patterns);
-    if !args.by.is_empty() {
-        groups::print(args.format.format, &args.by, &group_scores(&session, runs, &args.by, *out_of)?)?;
-        return Ok(Exit::Done);
+    let ScoreArgs { systems: SystemArgs { out_of, verdict, .. }, runs, by, k } = &args.scored;
+    let (session, runs) = (verdict.apply(args.store.session()?)?, &runs.patterns);
+    if !by.is_empty() {
+        groups::print(&args.table, by, &group_scores(&session, runs, by, *out_of)?)?;
+    } else if let Some(systems) = args.scored.systems(&session)? {
+        systems::print(&args.table, &system_scores(&session, &systems, *k, *out_of)?)?;
+    } else {
+        of_runs(&session, args)?;
     }
-    if !definitions.is_empty() || args.k.is_some() {
-        let mut systems = System::define(&session, definitions)?;
-        if definitions.is_empty() || !runs.is_empty() {
-            systems.extend(System::of_each_run(&session, runs)?);
-        }
-        systems::print(args.format.format, &system_scores(&session, &systems, args.k, *out_of)?)?;
-        return Ok(Exit::Done);
-    }
-    let scores = scores(&session, runs, *out_of)?;
+    note_verdict(*verdict);
+    Ok(Exit::Done)
+}
+
+fn of_runs(session: &Session, args: &Args) -> Result<()> {
+    let scores = scores(session, &args.scored.runs.patterns, args.scored.systems.out_of)?;
     // First, so that a closed pipe does not cost the files.
-    let written = args.out.as_ref().map(|out| official::write(&session, &scores, out)).transpose()?;
-    print_scores(args.format.format, &scores, &args.store)?;
+    let written = args.out.as_ref().map(|out| official::write(session, &scores, out)).transpose()?;
+    print_scores(&args.table, &scores, &args.store)?;
     if let Some(written) = written {
         tell(&written);
     }
-    Ok(Exit::Done)
+    Ok(())
+}
+
+/// Says so if the figures are not by testsift's own verdict.
+pub(crate) fn note_verdict(verdict: WhoseVerdict) {
+    if verdict == WhoseVerdict::Official {
+        note(format!("These are the verdicts of {GRADER}."));
+    }
 }
 
 fn tell(written: &Written) {

@@ -10,17 +10,19 @@ use testsift_analysis::scores::{Caveat, Score};
 use testsift_analysis::systems::OutOf;
 
 use crate::args::StoreArg;
-use crate::output::{Format, Printer, count, dollars, note, print_records, terminal_width, thousands, warn};
+use crate::output::{Format, Rows, TableArgs, count, dollars, note, terminal_width, thousands, warn};
 
 /// From this width on, the model has a column of its own.
 const WIDE: usize = 110;
+/// So many runs of one attempt each are most likely one job for each task.
+const MANY_RUNS: usize = 10;
 
 /// Prints `scores` on standard output, and on standard error whatever qualifies them.
-pub(crate) fn print_scores(format: Format, scores: &[Score], store: &StoreArg) -> Result<()> {
-    match format {
+pub(crate) fn print_scores(table: &TableArgs, scores: &[Score], store: &StoreArg) -> Result<()> {
+    match table.format() {
         Format::Table if scores.is_empty() => {}
-        Format::Table | Format::Latex => print_table(format, scores)?,
-        _ => print_records(format, scores)?,
+        Format::Table | Format::Latex => print_table(table, scores)?,
+        _ => table.print(Rows::of_records(scores), &["run", "model", "rate"])?,
     }
     if scores.is_empty() {
         note("The store has no attempts. Add some with `testsift ingest PATH`.");
@@ -29,9 +31,10 @@ pub(crate) fn print_scores(format: Format, scores: &[Score], store: &StoreArg) -
     Ok(())
 }
 
-fn print_table(format: Format, scores: &[Score]) -> Result<()> {
+fn print_table(table: &TableArgs, scores: &[Score]) -> Result<()> {
+    let format = table.format();
     let any = |figure: fn(&Score) -> u64| scores.iter().any(|score| figure(score) > 0);
-    let wide = format == Format::Latex || terminal_width().is_none_or(|width| width >= WIDE);
+    let wide = format == Format::Latex || table.is_shaped() || terminal_width().is_none_or(|width| width >= WIDE);
     let models = wide && scores.iter().any(|score| score.name.model.as_ref().is_some_and(|it| *it != score.name.run));
     let shown = [
         ("run", true),
@@ -50,19 +53,18 @@ fn print_table(format: Format, scores: &[Score]) -> Result<()> {
         ("stopped", any(|score| score.stopped_early.unwrap_or(0))),
         ("per solve", scores.iter().any(|score| score.cost_per_solve.is_some())),
     ];
-    let columns: Vec<_> = shown.into_iter().filter_map(|(name, shown)| shown.then_some(name)).collect();
+    let mut columns: Vec<_> = shown.into_iter().filter_map(|(name, shown)| shown.then_some(name)).collect();
 
     let names = runs::short_names(scores.iter().map(|score| &score.name));
     let digits = |figure: fn(&Score) -> u64| scores.iter().map(|score| figure(score).to_string().len()).max();
     let (left, right) = (digits(|score| score.resolved).unwrap_or(0), digits(|score| score.denominator).unwrap_or(0));
     let (left, right) = if format == Format::Latex { (0, 0) } else { (left, right) };
-    let mut printer = Printer::new(format, &columns).with_whole_names();
-    for score in scores {
+    let row = |score: &Score| {
         let rate = rate_cell(format, [score.rate, score.rate_low, score.rate_high]);
         let out_of =
             if score.lacks_failures && rate.is_none() { "?".to_owned() } else { score.denominator.to_string() };
-        printer.row(&json!({
-            "run": if models { &score.name.run } else { &names[&score.name] },
+        let cells = json!({
+            "run": if models && (!table.is_shaped() || table.chooses("model") || table.pivot().is_some()) { &score.name.run } else { &names[&score.name] },
             "model": score.name.model,
             "resolved": format!("{:left$}/{out_of:<right$}", score.resolved),
             "rate (95%)": rate.as_deref().unwrap_or(if score.lacks_failures { "unknown" } else { "not graded" }),
@@ -77,9 +79,11 @@ fn print_table(format: Format, scores: &[Score]) -> Result<()> {
             "errors": score.errors,
             "stopped": score.stopped_early,
             "per solve": score.cost_per_solve.map(dollars),
-        }))?;
-    }
-    printer.finish()?;
+        });
+        (cells, json!(score))
+    };
+    table.print_cells(&columns, scores.iter().map(row), &["run", "model", "rate (95%)"])?;
+    columns.retain(|column| !table.is_shaped() || table.chooses(column));
     if any(|score| score.submitted) {
         note(format!("\n{}", key(scores, &columns)));
     }
@@ -182,4 +186,8 @@ fn print_caveats(scores: &[Score], store_flag: &str) {
         ));
     }
     warn_outside(scores.iter().map(|score| score.outside).sum());
+    let single = scores.iter().filter(|score| score.attempts == 1).count();
+    if single >= MANY_RUNS && single * 2 > scores.len() {
+        note(format!("Most runs have one attempt. To score them together:\n  testsift grade --by model{store_flag}"));
+    }
 }

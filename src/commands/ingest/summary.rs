@@ -1,4 +1,4 @@
-//! What an ingest did, and what the store now says.
+//! What an ingest did, and what its attempts say.
 
 use std::cmp::Reverse;
 
@@ -9,7 +9,7 @@ use testsift_store::Ingested;
 
 use crate::args::StoreArg;
 use crate::commands::grade::print_scores;
-use crate::output::{Format, count, note, place, say, short_id, thousands, warn};
+use crate::output::{Format, TableArgs, count, note, place, say, short_id, thousands, warn};
 
 /// The most runs, causes and files that are shown. Other commands have the rest.
 const RUNS: usize = 20;
@@ -46,21 +46,25 @@ pub(super) fn print_warnings(ingested: &Ingested, has_layout: bool) {
     }
 }
 
-/// Sums up the whole store.
+/// Sums up the attempts that this ingest added or changed.
 pub(super) fn print(ingested: &Ingested, store: &StoreArg) -> Result<()> {
-    let Overview { mut scores, causes, flaky, doubts, example, can_derive_lists, .. } = overview(&store.session()?)?;
-
+    let session = store.session()?;
+    let (read, in_store) = (ingested.attempt_ids(), session.snapshot().attempts());
     say(format_args!("{}\n", changes(ingested, &store.location)))?;
-    if scores.is_empty() {
-        return Ok(say(format_args!("Next:\n  testsift audit{}", store.flag()))?);
+    if read.len() == 0 {
+        let next = if in_store == 0 { "audit" } else { "grade" };
+        return Ok(say(format_args!("Next:\n  testsift {next}{}", store.flag()))?);
     }
+    let Overview { mut scores, causes, flaky, doubts, example, can_derive_lists } =
+        overview(&session, (read.len() < in_store).then_some(read))?;
+
     let runs = scores.len();
     scores.sort_by_key(|score| Reverse(score.attempts));
     scores.truncate(RUNS);
     scores.sort_by(|a, b| a.name.cmp(&b.name));
-    print_scores(Format::Table, &scores, store)?;
+    print_scores(&TableArgs::plain(Format::Table), &scores, store)?;
     if runs > RUNS {
-        say(format_args!("These are the largest runs. `testsift grade` shows all {}.", thousands(runs)))?;
+        say(format_args!("These are the largest of {} runs. `testsift grade` shows them all.", thousands(runs)))?;
     }
     if causes.iter().any(|(cause, _)| cause == "no_lists") {
         note("Some logs could not be checked, since no dataset has their test lists. Add one with --dataset.");

@@ -16,12 +16,15 @@ use testsift_query::Session;
 use self::script::Statement;
 use crate::args::StoreArg;
 use crate::exit::Exit;
-use crate::output::{Destination, Format, count, note, print_batches, warn, write_file, write_parquet};
+use crate::output::{
+    Destination, Format, Rows, ShapeArgs, count, note, print_batches, warn, write_file, write_parquet,
+};
 
 const EXAMPLES: &str = "\
 Examples:
   testsift sql \"SELECT run, avg(resolved::int) FROM verdicts GROUP BY run\"
   testsift sql \"SELECT * FROM failures\" --out failures.parquet
+  testsift sql \"SELECT model, cause, count(*) FROM verdicts GROUP BY 1, 2\" --pivot cause
   testsift sql --file query.sql --format csv
   testsift sql \"SELECT * FROM scores JOIN cost USING (run)\" --table cost=cost.csv
   testsift sql .tables
@@ -46,6 +49,8 @@ pub(crate) struct Args {
     /// How to print rows [default: table]
     #[arg(long, value_enum)]
     format: Option<Encoding>,
+    #[command(flatten)]
+    shape: ShapeArgs,
     /// Write the rows to this file, as Parquet
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -128,7 +133,14 @@ fn print(statements: &[Statement<'_>], args: &Args, format: Format) -> Result<()
                     Some(session) => session,
                     none => none.insert(args.session()?),
                 };
-                print_batches(format, session.sql(sql)?)?;
+                let batches = session.sql(sql)?;
+                if args.shape.is_given() {
+                    let columns = Vec::from_iter(batches.schema().fields().iter().map(|field| field.name().clone()));
+                    let (usual, rows) = (columns.len(), batches.rows().collect::<Result<_, _>>()?);
+                    args.shape.print(format, Rows { columns, rows }, usual, &[])?;
+                } else {
+                    print_batches(format, batches)?;
+                }
             }
         }
     }
@@ -137,6 +149,7 @@ fn print(statements: &[Statement<'_>], args: &Args, format: Format) -> Result<()
 
 fn write(statements: &[Statement<'_>], args: &Args, out: Option<&Path>) -> Result<()> {
     let [Statement::Sql(sql)] = statements else { bail!("a Parquet file holds the rows of one query; give just one") };
+    ensure!(!args.shape.is_given(), "--columns and --pivot are for text; for Parquet, choose the columns in the query");
     ensure!(out.is_some() || !io::stdout().is_terminal(), "Parquet is not for a terminal; add --out FILE");
     let session = args.session()?;
     let inputs: Vec<_> = args.tables.iter().map(|(_, file)| file).chain(&args.file).map(PathBuf::as_path).collect();

@@ -1,10 +1,11 @@
 //! `.tables`, `.schema` and `.help`.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use testsift_query::{Table, nearest, tables};
+use testsift_query::{Column, Table, nearest, tables};
 
 use crate::output::{Format, heading, print_rows, say, terminal_width, wrap};
 
@@ -18,8 +19,8 @@ End a query with a semicolon. In the shell, Tab completes tables and columns, an
 const MANUAL: &str = "\
 # Tables
 
-What `testsift sql` can query. `.schema TABLE` shows the same in the terminal, and `DESCRIBE TABLE` gives the types.
-Columns may be added; none is renamed or dropped. [The cookbook](cookbook.md) has queries to start from.
+These are the tables of [`testsift sql`](sql.md), each with what one row is. `.schema TABLE` shows a table's columns in
+order, and `DESCRIBE TABLE` gives their types.
 
 <!-- From the comments in crates/query/views: testsift sql .schema --format markdown > docs/tables.md -->
 ";
@@ -80,16 +81,18 @@ fn glossary(entries: Vec<(String, String)>) -> io::Result<()> {
 
 fn manual() -> Result<()> {
     let mut out = io::stdout().lock();
-    writeln!(out, "{MANUAL}\n| Table | A row is |\n| --- | --- |")?;
-    for table in tables() {
-        writeln!(out, "| [`{0}`](#{0}) | {1} |", table.name(), table.summary())?;
-    }
+    write!(out, "{MANUAL}")?;
+    let mut explained = HashSet::new();
     for table in tables() {
         let about = wrap(format!("{} {}", table.summary(), table.notes()).trim_end(), 120);
-        writeln!(out, "\n## {}\n\n{about}\n\n| Column | Meaning |\n| --- | --- |", table.name())?;
-        for column in table.columns() {
-            writeln!(out, "| `{}` | {} |", column.name, column.meaning)?;
+        writeln!(out, "\n## {}\n\n{about}\n", table.name())?;
+        let is_new = |column: &Column| explained.insert((column.name.clone(), column.meaning.clone()));
+        let (new, known): (Vec<_>, Vec<_>) = table.columns().into_iter().partition(is_new);
+        if !known.is_empty() {
+            let names = Vec::from_iter(known.iter().map(|column| format!("`{}`", column.name)));
+            writeln!(out, "- {}: As above.", names.join(", "))?;
         }
+        new.iter().try_for_each(|column| writeln!(out, "- `{}`: {}", column.name, column.meaning))?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use testsift_store::Parts;
 
 use super::{Entry, Index, PagedLog, slots};
 use crate::Result;
-use crate::explain::{self, Conduct, Evidence, Excerpt, Failure};
+use crate::explain::{self, Conduct, Evidence, Excerpt, Failure, Mark};
 
 /// The evidence on this many failing tests is held at once.
 const TESTS_AT_ONCE: u64 = 20_000;
@@ -47,7 +47,7 @@ pub struct OpenAttempt {
     /// The most telling parts of that.
     pub excerpts: Vec<Excerpt>,
     /// Each deciding line, with what it shows.
-    pub marks: BTreeMap<u32, String>,
+    pub marks: BTreeMap<u32, Mark>,
     /// Where several files were read as one log, each one's first line and path.
     pub files: Vec<(u32, String)>,
     /// What its agent did, and what speaks against its pass.

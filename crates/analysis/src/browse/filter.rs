@@ -1,5 +1,7 @@
 //! The filters that choose attempts, as conditions on the table `entries`.
 
+use std::collections::BTreeSet;
+
 use super::log::Search;
 use super::{Index, is_one_of};
 use crate::Result;
@@ -106,6 +108,23 @@ impl Index {
         }
         conditions.extend(Search::new(&values("q").join(" "))?.words().map(has_word));
         Ok(Chosen { index: self, selection, runs, condition: conditions.join(" AND ") })
+    }
+
+    /// The globs for the runs and the models whose names hold `part`, in any letter case, unless it chooses runs as it is.
+    pub fn globs_for(&self, part: &str) -> BTreeSet<String> {
+        let typed = part.trim().to_ascii_lowercase();
+        let spelled = |name: &str| {
+            let start = name.to_ascii_lowercase().find(&typed)?;
+            let literal = |c: char| if "*?[]".contains(c) { format!("[{c}]") } else { c.to_string() };
+            Some(String::from_iter(name[start..start + typed.len()].chars().map(literal)))
+        };
+        let glob = |name: &RunName| match (spelled(&name.run), name.model.as_deref().and_then(spelled)) {
+            (Some(run), _) => Some(format!("*{run}*")),
+            (None, Some(model)) => Some(format!("*/*{model}*")),
+            (None, None) => spelled(&name.full()).map(|both| format!("*{both}*")),
+        };
+        let is_part = !typed.is_empty() && runs::matching(&self.runs, part).is_empty();
+        self.runs.iter().filter(|_| is_part).filter_map(glob).collect()
     }
 
     /// The condition that `compare` counts an attempt, if it is of one of these sides; and how many tries it counts on each.

@@ -31,7 +31,7 @@ const UNLIKE_PACKAGES: &str = "
 /// The tests and the environments of some attempts. Each list of cells has one for each attempt.
 #[derive(Debug)]
 pub struct Matrix {
-    /// FAIL_TO_PASS, PASS_TO_PASS and then the rest, each by id.
+    /// By their [`Event`]; then FAIL_TO_PASS, PASS_TO_PASS and the rest, each by id.
     pub tests: Vec<TestRow>,
     /// Equal numbers, from 0, for attempts that ran the tests that both have in one order, where the log tells.
     pub orders: Vec<Option<usize>>,
@@ -49,6 +49,25 @@ pub struct TestRow {
     /// None where the log does not have it.
     #[serde(skip)]
     pub cells: Vec<Option<Cell>>,
+    /// The most telling thing that happens to it.
+    #[serde(skip)]
+    pub event: Event,
+}
+
+/// What happens to a test over some attempts, the most telling first.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Event {
+    /// It passes and fails under one patch.
+    Flips,
+    /// Its status differs between patches.
+    Differs,
+    /// It is FAIL_TO_PASS, or fails wherever it runs.
+    Counts,
+    /// An attempt that reports other tests lacks it.
+    Absent,
+    /// It has one status in every attempt that reports tests.
+    #[default]
+    None,
 }
 
 /// A test in an attempt.
@@ -74,12 +93,24 @@ impl Cell {
 }
 
 impl TestRow {
-    /// Whether there is anything to see: a failure, a retry, two statuses, or a listed test that never ran.
-    pub fn is_eventful(&self) -> bool {
-        let mut cells = self.cells.iter().flatten();
-        let Some(first) = cells.clone().next() else { return true };
-        self.test_group.as_deref() == Some("FAIL_TO_PASS")
-            || cells.any(|cell| cell.failed() || cell.retries > 0 || cell.status != first.status)
+    /// `reports` says of each of `attempts` whether its log has any test.
+    fn event(&self, attempts: &[Entry], reports: &[bool]) -> Event {
+        let ran = || attempts.iter().zip(&self.cells).filter_map(|(entry, cell)| Some((entry, cell.as_ref()?)));
+        let passes_with = |failed: &Entry| {
+            ran().any(|(entry, cell)| !cell.failed() && cell.status != "skipped" && entry.has_the_patch_of(failed))
+        };
+        let Some((_, first)) = ran().next() else { return Event::Absent };
+        if ran().any(|(entry, cell)| if cell.failed() { passes_with(entry) } else { cell.retries > 0 }) {
+            Event::Flips
+        } else if ran().any(|(_, cell)| cell.status != first.status) {
+            Event::Differs
+        } else if first.failed() || self.test_group.as_deref() == Some("FAIL_TO_PASS") {
+            Event::Counts
+        } else if self.cells.iter().zip(reports).any(|(cell, &reports)| reports && cell.is_none()) {
+            Event::Absent
+        } else {
+            Event::None
+        }
     }
 }
 
@@ -102,13 +133,21 @@ impl Index {
         rows.values_mut().for_each(|row| row.cells = vec![None; attempts.len()]);
         for mut cell in cells {
             let Some(column) = column(cell.slot) else { continue };
-            let unlisted =
-                |id: &String| TestRow { test_id: id.clone(), test_group: None, cells: vec![None; attempts.len()] };
+            let unlisted = |id: &String| TestRow {
+                test_id: id.clone(),
+                test_group: None,
+                cells: vec![None; attempts.len()],
+                event: Event::None,
+            };
             let row = rows.entry(std::mem::take(&mut cell.test_id)).or_insert_with_key(unlisted);
             row.cells[column] = Some(cell);
         }
         let mut tests = Vec::from_iter(rows.into_values());
-        tests.sort_by_cached_key(|row| (row.test_group.is_none(), row.test_group.clone(), row.test_id.clone()));
+        let reports = Vec::from_iter((0..attempts.len()).map(|at| tests.iter().any(|row| row.cells[at].is_some())));
+        tests.iter_mut().for_each(|row| row.event = row.event(attempts, &reports));
+        tests.sort_by_cached_key(|row| {
+            (row.event, row.test_group.is_none(), row.test_group.clone(), row.test_id.clone())
+        });
 
         let mut packages = BTreeMap::new();
         for Package { slot, name, version } in self.session.rows(&of_attempts(UNLIKE_PACKAGES), &[])? {

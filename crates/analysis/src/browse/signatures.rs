@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 use testsift_parse::Raised;
+use testsift_query::Session;
 
-use super::{Index, is_one_of};
+use super::is_one_of;
 use crate::Result;
 use crate::secrets::mask;
 
@@ -26,17 +27,15 @@ struct Sample {
     source: Option<String>,
 }
 
-impl Index {
-    /// These signatures with their tokens and keys masked.
-    ///
-    /// A signature is cut short and has lost its numbers, so that a secret in it may not be recognised. It is therefore
-    /// made again from the masked text of one of its failures.
-    pub fn masked_signatures(&self, signatures: &[&str]) -> Result<Vec<String>> {
-        let chosen = is_one_of("signature", signatures.iter().copied());
-        let samples = self.session.rows::<Sample>(&SAMPLES.replace("{chosen}", &chosen), &[])?;
-        let remade: HashMap<_, _> = samples.iter().filter_map(|it| Some((&*it.signature, it.remade()?))).collect();
-        Ok(signatures.iter().map(|&old| mask(remade.get(old).map_or(old, String::as_str)).into_owned()).collect())
-    }
+/// These signatures with their tokens and keys masked.
+///
+/// A signature is cut short and has lost its numbers, so that a secret in it may not be recognised. It is therefore
+/// made again from the masked text of one of its failures.
+pub fn masked_signatures(session: &Session, signatures: &[&str]) -> Result<Vec<String>> {
+    let chosen = is_one_of("signature", signatures.iter().copied());
+    let samples = session.rows::<Sample>(&SAMPLES.replace("{chosen}", &chosen), &[])?;
+    let remade: HashMap<_, _> = samples.iter().filter_map(|it| Some((&*it.signature, it.remade()?))).collect();
+    Ok(signatures.iter().map(|&old| mask(remade.get(old).map_or(old, String::as_str)).into_owned()).collect())
 }
 
 impl Sample {

@@ -81,6 +81,8 @@ pub struct AttemptVerdict {
     pub diagnosis_detail: Option<String>,
     #[serde(skip_serializing)]
     pub concern: Option<String>,
+    #[serde(skip_serializing)]
+    pub agent_status: Option<String>,
 }
 
 /// A row of `checks`.
@@ -300,16 +302,22 @@ impl Evidence<'_> {
     }
 
     /// Every line that decides, with what it shows.
-    pub(crate) fn deciding_lines(&self) -> BTreeMap<u32, String> {
-        let failures = self.failures.iter().map(|it| (it.line, it.test_id.as_ref().unwrap_or(&it.kind).clone()));
-        failures.chain(self.marks(usize::MAX).into_iter().map(|mark| (mark.line, mark.label))).collect()
+    pub(crate) fn deciding_lines(&self) -> BTreeMap<u32, Mark> {
+        let label = |failure: &Failure| failure.test_id.as_ref().unwrap_or(&failure.kind).clone();
+        let failures =
+            self.failures.iter().map(|it| Mark { line: it.line, label: label(it), before: 0, is_pass: false });
+        failures.chain(self.marks(usize::MAX)).map(|mark| (mark.line, mark)).collect()
     }
 
     fn marks(&self, limit: usize) -> Vec<Mark> {
         let attempt = self.attempt;
         let mut marks = Vec::new();
-        let mut add =
-            |line: Option<u32>, label: String, before| marks.extend(line.map(|line| Mark { line, label, before }));
+        let passes = self.checks.iter().filter(|check| check.ok).map(|check| check.line);
+        let passes: HashSet<_> = passes.chain(attempt.cause.is_none().then_some(attempt.closing_line)).collect();
+        let mut add = |line: Option<u32>, label: String, before| {
+            let is_pass = passes.contains(&line) && line != attempt.forged_line && line != attempt.line;
+            marks.extend(line.map(|line| Mark { line, label, before, is_pass }));
+        };
 
         let disputed = self.checks.iter().filter(|check| check.swebench_ok == Some(!check.ok) && check.line.is_some());
         for check in disputed.take(if attempt.disagreement.is_some() { limit } else { 0 }) {

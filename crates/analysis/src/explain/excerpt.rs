@@ -28,6 +28,9 @@ pub struct Mark {
     /// How many of the lines before it are needed to make sense of it.
     #[serde(skip)]
     pub(super) before: u32,
+    /// Whether it shows a pass, and not what went wrong.
+    #[serde(skip)]
+    pub is_pass: bool,
 }
 
 /// Adjacent lines, with the marks that fall on them.
@@ -110,7 +113,8 @@ mod tests {
 
     fn shape(marks: &[(u32, u32)]) -> Vec<(u32, String, usize)> {
         let text = "a\nb\nc\nd\ne\nf\ng\nh\ni";
-        let marks = marks.iter().map(|&(line, before)| Mark { line, label: String::new(), before }).collect();
+        let marks =
+            marks.iter().map(|&(line, before)| Mark { line, label: String::new(), before, is_pass: false }).collect();
         cut(text, marks, Secrets::Shown).into_iter().map(|it| (it.first, it.lines.concat(), it.marks.len())).collect()
     }
 

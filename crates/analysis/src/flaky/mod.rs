@@ -21,7 +21,7 @@ const FLAKY: &str = "
 
 const COUNT: &str = "
     SELECT count(*) AS tests, count(test_group) AS listed
-    FROM (SELECT min(test_group) AS test_group FROM flaky_tests GROUP BY instance_id, test_id)";
+    FROM (SELECT min(test_group) AS test_group FROM flaky_tests WHERE {chosen} GROUP BY instance_id, test_id)";
 
 /// The flaky tests, and how much the reruns could have shown.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -93,7 +93,7 @@ pub const REASONS: [(&str, &str); 11] = [
 
 /// The flaky tests of the selected attempts' instances. The evidence of every run counts.
 pub fn flaky(session: &Session, selection: &Selection) -> Result<Flakiness> {
-    let mut found: Flakiness = search(session, selection, FLAKY)?;
+    let mut found: Flakiness = search(session, &selection.instance_condition(session)?, FLAKY)?;
     let rounded = |rate: f64| (rate * 1000.0).round() / 1000.0;
     for test in &mut found.tests {
         let failed = test.failures + test.retries;
@@ -110,14 +110,14 @@ pub fn lacks_listed_tests(session: &Session, instance: &str) -> Result<bool> {
     Ok(!session.rows::<serde::de::IgnoredAny>(sql, &[("id", instance.into())])?.is_empty())
 }
 
-pub(crate) fn count_flaky(session: &Session) -> Result<FlakyCount> {
-    let Flakiness { mut tests, reruns } = search::<FlakyCount>(session, &Selection::default(), COUNT)?;
+/// Counts those at the instances that meet a condition.
+pub(crate) fn count_flaky(session: &Session, chosen: &str) -> Result<FlakyCount> {
+    let Flakiness { mut tests, reruns } = search::<FlakyCount>(session, chosen, COUNT)?;
     Ok(FlakyCount { any_rerun: reruns.rerun > 0, ..tests.pop().unwrap_or_default() })
 }
 
-fn search<T: serde::de::DeserializeOwned>(session: &Session, selection: &Selection, sql: &str) -> Result<Flakiness<T>> {
-    let chosen = selection.instance_condition(session)?;
-    let reruns = Reruns::of(session, &chosen)?;
-    let tests = if reruns.unsteady { session.rows(&sql.replace("{chosen}", &chosen), &[])? } else { Vec::new() };
+fn search<T: serde::de::DeserializeOwned>(session: &Session, chosen: &str, sql: &str) -> Result<Flakiness<T>> {
+    let reruns = Reruns::of(session, chosen)?;
+    let tests = if reruns.unsteady { session.rows(&sql.replace("{chosen}", chosen), &[])? } else { Vec::new() };
     Ok(Flakiness { tests, reruns })
 }

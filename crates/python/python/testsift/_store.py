@@ -11,6 +11,7 @@ from testsift._arguments import Frame, Path, absolute, listed
 from testsift._table import Table
 
 Names: TypeAlias = str | Iterable[str]
+WhoseVerdict: TypeAlias = Literal["testsift", "official"]
 
 _LEAST_MEMORY = 64 << 20
 
@@ -57,21 +58,29 @@ class Store:
             warnings.warn(warning, stacklevel=2)
         return Table(rows)
 
-    def scores(self, run: Names = (), *, out_of: answers.OutOf = "submitted") -> list[answers.Score]:
+    def scores(
+        self, run: Names = (), *, out_of: answers.OutOf = "submitted", verdict: WhoseVerdict = "testsift"
+    ) -> list[answers.Score]:
         """The score of each run and model, as `testsift grade` gives it."""
-        return cast(list[answers.Score], self._ask("scores", runs=listed(run), out_of=out_of))
+        return cast(list[answers.Score], self._ask("scores", runs=listed(run), out_of=out_of, verdict=verdict))
 
     def system_scores(
-        self, systems: Mapping[str, Names] | None = None, *, k: int | None = None, out_of: answers.OutOf = "submitted"
+        self,
+        systems: Mapping[str, Names] | None = None,
+        *,
+        k: int | None = None,
+        out_of: answers.OutOf = "submitted",
+        verdict: WhoseVerdict = "testsift",
     ) -> list[answers.SystemScore]:
         """pass@1, pass@k and pass^k of each system, as `testsift grade --system` gives them.
 
         Args:
             systems: Each system's runs, by its name. By default each run is a system.
-            k: The number of tries. By default as many as the system has at a task.
+            k: The number of tries. By default as many as most of the system's tasks have.
             out_of: The tasks that were submitted, all those of the dataset, or only those that left a log.
+            verdict: testsift's own, or that of swebench 5.0.2.
         """
-        answer = self._ask("system_scores", systems=_definitions(systems), k=k, out_of=out_of)
+        answer = self._ask("system_scores", systems=_definitions(systems), k=k, out_of=out_of, verdict=verdict)
         scores: list[answers.SystemScore] = answer["scores"]
         for score in scores:
             name, k = score["system"], score["k"]
@@ -90,20 +99,40 @@ class Store:
         *,
         systems: Mapping[str, Names] | None = None,
         out_of: answers.OutOf = "submitted",
+        verdict: WhoseVerdict = "testsift",
     ) -> answers.Comparison:
         """What `after` gained and lost against `before`. Each is a run, a glob, or the name of one of `systems`."""
-        answer = self._ask("compare", before=before, after=after, systems=_definitions(systems), out_of=out_of)
-        return cast(answers.Comparison, answer)
+        sides = {"before": before, "after": [after], "systems": _definitions(systems)}
+        return cast(answers.Comparison, self._ask("compare", out_of=out_of, verdict=verdict, **sides)[0])
+
+    def compare_each(
+        self,
+        baseline: str,
+        others: Names,
+        *,
+        systems: Mapping[str, Names] | None = None,
+        out_of: answers.OutOf = "submitted",
+        verdict: WhoseVerdict = "testsift",
+    ) -> list[answers.Comparison]:
+        """Each of `others` against one baseline. A summary's `p_value_adjusted` is corrected for their number."""
+        sides = {"before": baseline, "after": listed(others), "systems": _definitions(systems)}
+        return cast(list[answers.Comparison], self._ask("compare", out_of=out_of, verdict=verdict, **sides))
 
     def write_official(self, folder: Path, *, run: Names = ()) -> answers.Written:
         """Writes the files of the official harness, as `testsift grade --out` does."""
         return cast(answers.Written, self._ask("write_official", folder=absolute(folder), runs=listed(run)))
 
     def group_scores(
-        self, by: Names, run: Names = (), *, out_of: Literal["submitted", "graded"] = "submitted"
+        self,
+        by: Names,
+        run: Names = (),
+        *,
+        out_of: Literal["submitted", "graded"] = "submitted",
+        verdict: WhoseVerdict = "testsift",
     ) -> list[answers.GroupScore]:
         """The score and the failures of each value of these labels or columns, as `testsift grade --by` gives them."""
-        return cast(list[answers.GroupScore], self._ask("group_scores", runs=listed(run), by=listed(by), out_of=out_of))
+        answer = self._ask("group_scores", runs=listed(run), by=listed(by), out_of=out_of, verdict=verdict)
+        return cast(list[answers.GroupScore], answer)
 
     def rewards(self, run: Names = (), *, by: Names = (), instance: str | None = None) -> answers.Rewards:
         """Whether the rewards at each task are mixed and why not, and the rewards that the logs contradict."""
@@ -203,13 +232,14 @@ class Store:
         """How two versions of a dataset differ, and which of this store's verdicts would flip."""
         return cast(answers.DatasetDiff, self._ask("diff", old=os.fspath(old), new=os.fspath(new), split=split))
 
-    def _ask(self, question: str, **arguments: object) -> Any:
-        text, stale = _native.ask(self._location, json.dumps({question: arguments}), self._memory_limit)
+    def _ask(self, question: str, *, verdict: WhoseVerdict = "testsift", **arguments: object) -> Any:
+        text, stale = _native.ask(self._location, json.dumps({question: arguments}), verdict, self._memory_limit)
         _warn_if_stale(stale, stacklevel=4)
         answer = json.loads(text)
-        for pair in answer.get("evaluated_twice", ()) if isinstance(answer, dict) else ():
-            first, second = ("/".join(filter(None, name.values())) for name in pair["runs"])
-            warnings.warn(f"{first} and {second} evaluate the same patches, and both count", stacklevel=3)
+        for part in answer if question == "compare" else [answer]:
+            for pair in part.get("evaluated_twice", ()) if isinstance(part, dict) else ():
+                first, second = ("/".join(filter(None, name.values())) for name in pair["runs"])
+                warnings.warn(f"{first} and {second} evaluate the same patches, and both count", stacklevel=3)
         return answer
 
     def __repr__(self) -> str:

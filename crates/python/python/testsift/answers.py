@@ -93,7 +93,7 @@ class SystemScore(TypedDict):
     tasks: int
     """How many tasks the rates are over."""
     tries: int
-    """How many tries it usually has at a task."""
+    """How many tries it has at a task that none of its runs left out."""
     k: int
     """The number of tries that `pass_at_k` and `pass_all_k` are for. They are none if it is more than `tries`."""
     out_of: OutOf
@@ -226,7 +226,7 @@ class ComparisonSummary(TypedDict):
     lost: int
     """How many it resolves less often."""
     p_value: float
-    """The exact two-sided sign test of gains against losses, which with one try a task is McNemar's."""
+    """The two-sided paired permutation test of the difference, which with one try a task is McNemar's exact test."""
     gained_unmarked: int
     """The gains that have no mark."""
     lost_unmarked: int
@@ -246,7 +246,7 @@ class ComparisonSummary(TypedDict):
     difference_high: float | None
     """The high end."""
     p_value_paired: float | None
-    """The two-sided paired t-test of the difference."""
+    """The two-sided paired t-test, which goes with that interval."""
     detectable_difference: float | None
     """The smallest true difference that this many tasks would show at p < 0.05 four times in five."""
     several_tries: bool
@@ -269,6 +269,8 @@ class ComparisonSummary(TypedDict):
     """What `before` spent there for each task that it resolves, in US dollars, where costs are known."""
     cost_per_solve_after: float | None
     """The same for `after`."""
+    p_value_adjusted: float
+    """`p_value` after Holm's correction for all the systems that were compared with `before` at once."""
 
 
 class Change(TypedDict):

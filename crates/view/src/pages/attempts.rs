@@ -57,3 +57,10 @@ fn passed(entry: &Entry) -> [String; 2] {
         _ => String::new(),
     })
 }
+
+/// What qualifies its verdict: who decided it, a concern, and an agent that did not finish.
+fn remarks(entry: &Entry) -> Vec<String> {
+    let decider = entry.decided_by.as_ref().filter(|by| *by != "log").map(|by| format!("by {}", words(by)));
+    let stop = entry.agent_status.as_ref().filter(|it| *it != "finished").map(|it| format!("agent: {}", words(it)));
+    [decider, entry.concern.as_ref().map(words), stop].into_iter().flatten().collect()
+}

@@ -69,6 +69,7 @@ fn answer(request: &Request, [before, after]: [&str; 2]) -> Result<String, Refus
         counted_twice: counted_twice(comparison.evaluated_twice.iter()),
         outcomes: Outcomes {
             runs: &Breakdown::of_sides(index, [before, after], out_of)?,
+            drawn: 2,
             links: &Links::served(&shared.and("run", before).and("run", after)),
         },
         changes,

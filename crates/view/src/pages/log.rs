@@ -3,6 +3,7 @@
 use crate::report::{Address, clip, counted, grouped, verbatim};
 use askama::Template;
 use testsift_analysis::browse::{LogMatch, OpenAttempt, Search};
+use testsift_analysis::explain::Mark;
 
 use super::attempt::AttemptHeading;
 use crate::parts::{Pager, line_link};
@@ -29,7 +30,7 @@ struct Line<'a> {
     number: usize,
     text: &'a str,
     /// What it shows, if it decides.
-    label: Option<&'a str>,
+    mark: Option<&'a Mark>,
     /// The file that starts here.
     file: Option<&'a str>,
 }
@@ -48,7 +49,7 @@ pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
     let lines = open.log.page(pager.rows.start).map(|(number, text)| Line {
         number,
         text,
-        label: u32::try_from(number).ok().and_then(|number| open.marks.get(&number)).map(String::as_str),
+        mark: u32::try_from(number).ok().and_then(|number| open.marks.get(&number)),
         file: open.files.iter().find(|(first, _)| *first as usize == number).map(|(_, path)| path.as_str()),
     });
     let heading = AttemptHeading::new(request, &open);

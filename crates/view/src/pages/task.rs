@@ -1,8 +1,11 @@
 //! `/task?instance=ID`: each test against each attempt.
 
+use std::collections::HashSet;
+
 use crate::report::{Address, FlakyTests, clip, counted, name, run_of, verbatim, words};
 use askama::Template;
-use testsift_analysis::browse::{Cell, Entry, FindingKind, Flake, Matrix, TestRow};
+use testsift_analysis::audit::Harm;
+use testsift_analysis::browse::{Cell, Entry, Event, FindingKind, Flake, Matrix, TestRow};
 use testsift_analysis::flaky::flaky;
 
 use crate::parts::{FilterForm, Mark, Pager, line_link, status_mark};
@@ -12,6 +15,8 @@ use crate::request::Request;
 const COLUMNS: usize = 50;
 const ROWS: usize = 200;
 const FLAKY: usize = 10;
+/// How many rows above the tests show what differs between the runs.
+const CIRCUMSTANCES: usize = 8;
 
 #[derive(Template)]
 #[template(path = "task.html")]
@@ -29,7 +34,7 @@ struct Task<'a> {
     steady: usize,
     flaky: FlakyTests<'a>,
     more_flaky: usize,
-    /// Those of the task itself, and the list of them.
+    /// Those of the task itself and those of high harm, and the list of them.
     findings: Vec<FindingKind>,
     audit: Address,
 }
@@ -51,19 +56,24 @@ pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
     let search = request.search()?;
     let mut matrix = index.matrix(&attempts)?;
     matrix.tests.retain(|row| search.matches(&[&row.test_id]) && at.get("test").is_none_or(|id| *id == *row.test_id));
+    let mut flakes = Flake::group(flaky(index.session(), all.selection())?.tests);
+    // The reruns that show a flip may be on another page of attempts.
+    let known: HashSet<_> = flakes.iter().flat_map(Flake::test_ids).collect();
+    matrix.tests.iter_mut().filter(|row| known.contains(&*row.test_id)).for_each(|row| row.event = Event::Flips);
+    matrix.tests.sort_by_key(|row| row.event);
     let found = matrix.tests.len();
     if at.get("tests") != Some("all") && at.get("test").is_none() && search.is_empty() {
-        matrix.tests.retain(TestRow::is_eventful);
+        matrix.tests.retain(|row| row.event != Event::None);
     }
     let steady = found - matrix.tests.len();
     let rows = Pager::cut(&mut matrix.tests, ROWS, at, "page", "tests");
 
-    let mut flakes = Flake::group(flaky(index.session(), all.selection())?.tests);
     let more_flaky = flakes.drain(flakes.len().min(FLAKY)..).count();
     index.add_tries(&mut flakes)?;
     let audit = Address::new("/audit", "").with("instance", instance);
     let mut findings = index.findings(audit.pairs())?.kinds(1)?;
-    findings.retain(|kind| kind.examples.iter().all(|finding| finding.attempt_id.is_none()));
+    findings
+        .retain(|kind| kind.harm() == Harm::High || kind.examples.iter().all(|finding| finding.attempt_id.is_none()));
     let starts_patch = |place: usize| place > 0 && !attempts[place].has_the_patch_of(&attempts[place - 1]);
     let task = Task {
         at,
@@ -154,7 +164,8 @@ impl Circumstance {
 
     fn key(&self) -> String {
         let values = self.values.iter().enumerate().filter(|(_, value)| !value.starts_with("order "));
-        values.map(|(place, value)| format!("{} {value}", letter(place))).collect::<Vec<_>>().join(", ")
+        let key = Vec::from_iter(values.map(|(place, value)| format!("{} is {value}", letter(place)))).join(", ");
+        if key.is_empty() { format!("{} different ones", self.values.len()) } else { key }
     }
 }
 

@@ -41,7 +41,13 @@ pub(crate) fn page(request: &Request) -> Result<Reply, Refusal> {
 }
 
 impl Tasks<'_> {
-    fn marks(&self, task: &TaskCount) -> Vec<Mark<'_>> {
-        self.attempts.iter().filter(|it| it.instance_id.as_ref() == Some(&task.instance_id)).map(Mark::of).collect()
+    /// The phases besides the candidates' that get a column.
+    fn phases(&self) -> Vec<&'static str> {
+        ["baseline", "gold"].into_iter().filter(|phase| self.attempts.iter().any(|it| it.phase == *phase)).collect()
+    }
+
+    fn marks(&self, task: &TaskCount, phase: &str) -> Vec<Mark<'_>> {
+        let is_there = |entry: &&Entry| entry.instance_id.as_ref() == Some(&task.instance_id) && entry.phase == phase;
+        self.attempts.iter().filter(is_there).map(Mark::of).collect()
     }
 }

@@ -87,6 +87,11 @@ impl Breakdown {
             .collect())
     }
 
+    /// One that is only drawn, and leads nowhere.
+    pub(crate) fn of_group(label: String, counts: Vec<ValueCount>) -> Self {
+        Self { label, run: String::new(), counts }
+    }
+
     /// How many attempts have a value in a column.
     pub(crate) fn total(&self, column: &str) -> usize {
         ValueCount::total(&self.counts, column)

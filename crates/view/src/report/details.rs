@@ -2,7 +2,7 @@
 
 use askama::Template;
 use testsift_analysis::browse::Entry;
-use testsift_analysis::explain::Excerpt;
+use testsift_analysis::explain::{Excerpt, Mark};
 
 use crate::report::palette::fill;
 use crate::report::text::{clip, grouped, instance_of, run_of, words};
@@ -60,10 +60,10 @@ impl Details<'_> {
     }
 }
 
-/// Each line with its number, and whether it is marked.
-pub(crate) fn numbered(excerpt: &Excerpt) -> impl Iterator<Item = (u32, &String, bool)> {
+/// Each line with its number, and its mark if it has one.
+pub(crate) fn numbered(excerpt: &Excerpt) -> impl Iterator<Item = (u32, &String, Option<&Mark>)> {
     let lines = (excerpt.first..).zip(&excerpt.lines);
-    lines.map(|(number, text)| (number, text, excerpt.marks.iter().any(|mark| mark.line == number)))
+    lines.map(|(number, text)| (number, text, excerpt.marks.iter().find(|mark| mark.line == number)))
 }
 
 /// The markup for all of `attempts`, in `budget` bytes if it can be. What one leaves of its share goes to those after it.

@@ -6,7 +6,7 @@ use askama::Template;
 use testsift_analysis::audit::Finding;
 use testsift_analysis::browse::{FindingKind, Flake, Totals, Try};
 use testsift_analysis::failures::FailureCount;
-use testsift_analysis::flaky::Reruns;
+use testsift_analysis::flaky::{REASONS, Reruns};
 use testsift_analysis::scores::Score;
 
 use crate::report::address::{Address, Links};
@@ -23,7 +23,9 @@ const MAX_TRIES: usize = 30;
 #[derive(Debug, Template)]
 #[template(path = "report/scores.html")]
 pub(crate) struct Scores<'a> {
+    /// The agents' runs, the best first, and then the others.
     pub(crate) scores: &'a [Score],
+    pub(crate) agents: usize,
     /// What qualifies them, each with the value of `show` that lists its attempts.
     pub(crate) caveats: &'a [(String, Option<&'static str>)],
     pub(crate) links: &'a Links<'a>,
@@ -108,23 +110,31 @@ impl CountColumn {
 }
 
 impl Scores<'_> {
-    fn columns(&self) -> Vec<&'static CountColumn> {
-        COUNT_COLUMNS.iter().filter(|column| self.scores.iter().any(|run| column.of(run).is_some())).collect()
+    /// The agents' runs and the others, each with whether it is the others.
+    fn tables(&self) -> impl Iterator<Item = (&[Score], bool)> {
+        let (agents, others) = self.scores.split_at(self.agents.min(self.scores.len()));
+        [(agents, false), (others, true)].into_iter().filter(|(scores, _)| !scores.is_empty())
     }
 }
 
-/// Stacked bars of each run's outcomes, causes and diagnoses.
+fn count_columns(scores: &[Score]) -> Vec<&'static CountColumn> {
+    COUNT_COLUMNS.iter().filter(|column| scores.iter().any(|run| column.of(run).is_some())).collect()
+}
+
+/// Stacked bars of each run's outcomes, causes or diagnoses, of which the script shows one kind at a time.
 #[derive(Debug, Template)]
 #[template(path = "report/outcomes.html")]
 pub(crate) struct Outcomes<'a> {
     pub(crate) runs: &'a [Breakdown],
+    /// How many of those, from the first, may get a bar.
+    pub(crate) drawn: usize,
     pub(crate) links: &'a Links<'a>,
 }
 
 impl<'a> Outcomes<'a> {
     /// The runs with the most graded attempts, in their own order.
     fn shown(&self) -> Vec<&'a Breakdown> {
-        let mut runs: Vec<_> = self.runs.iter().enumerate().collect();
+        let mut runs: Vec<_> = self.runs.iter().take(self.drawn).enumerate().collect();
         runs.sort_by_cached_key(|(_, run)| Reverse(run.total("outcome")));
         runs.truncate(MAX_BARS);
         runs.sort_by_key(|(place, _)| *place);
@@ -190,6 +200,10 @@ fn strip(flake: &Flake) -> Vec<&Try> {
     let firsts = [true, false].map(|passed| flake.tries.iter().position(|tried| tried.passed == passed));
     let shown = flake.tries.iter().enumerate().filter(|(at, _)| *at < MAX_TRIES || firsts.contains(&Some(*at)));
     shown.map(|(_, tried)| tried).collect()
+}
+
+fn reason_meaning(flake: &Flake) -> &'static str {
+    REASONS.iter().find(|(reason, _)| *reason == flake.test.reason).map_or("", |(_, meaning)| meaning)
 }
 
 fn patch_in_words(Flake { test, .. }: &Flake) -> String {

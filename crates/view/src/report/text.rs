@@ -39,6 +39,19 @@ fn visible(character: char) -> char {
     }
 }
 
+/// About how many ems wide `text` is in the usual fonts of papers, and seldom less.
+pub(crate) fn ems(text: &str) -> f64 {
+    let width = |character| match character {
+        'i' | 'j' | 'l' | 'f' | 't' | 'I' | ' ' | '.' | ',' | ':' | ';' | '\'' | '!' | '|' => 0.33,
+        'r' | '(' | ')' | '[' | ']' | '-' => 0.39,
+        'm' | 'w' | 'M' | 'W' | '%' | '@' => 0.92,
+        'A'..='Z' | '+' | '=' | '<' | '>' | '&' | '#' => 0.76,
+        '\0'..='\u{2e7f}' => 0.54,
+        _ => 1.0,
+    };
+    text.chars().map(width).sum()
+}
+
 /// A name of ordinary length.
 pub(crate) fn name(text: impl AsRef<str>) -> String {
     clip(text, 100)

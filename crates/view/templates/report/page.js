@@ -54,6 +54,17 @@ function makeSortable(table) {
   });
 }
 
+// `chart=cause`. With none, the first chart shows.
+function makeSwitchable(section) {
+  const buttons = all("button[data-chart]", section);
+  for (const button of buttons) button.onclick = () => go({ chart: button.dataset.chart }, { replace: true });
+  views.push((wanted) => {
+    const chosen = (buttons.find((button) => button.dataset.chart === wanted.get("chart")) ?? buttons[0]).dataset.chart;
+    for (const button of buttons) button.ariaPressed = String(button.dataset.chart === chosen);
+    for (const chart of all(".chart", section)) chart.hidden = chart.dataset.chart !== chosen;
+  });
+}
+
 // Whether a name or a glob chooses a run's tag, as `--run` would. The tag's group is the run without its model.
 function runPattern(text, runs) {
   const isName = (run) => run.value === text || run.group === text;
@@ -223,9 +234,19 @@ function runFile(grid) {
 // The viewer: the server filters, and an attempt is a page, which closes to the link that opened it.
 function runViewer() {
   for (const form of all("form.filter")) {
-    form.addEventListener("change", ({ target }) => target.matches("select, [type=checkbox]") && form.requestSubmit());
+    // An arrow key changes a closed menu at once, on the way to the choice that is wanted. Enter then submits it.
+    let isStepping = false;
+    form.addEventListener("keydown", (event) => {
+      const isInMenu = event.target.matches("select");
+      if (event.key === "Enter" && (isInMenu || event.ctrlKey || event.metaKey)) {
+        event.preventDefault();
+        return form.requestSubmit();
+      }
+      isStepping = isInMenu;
+      setTimeout(() => (isStepping = false));
+    });
+    form.addEventListener("change", ({ target }) => target.matches("select, [type=checkbox]") && !isStepping && form.requestSubmit());
     form.addEventListener("formdata", ({ formData }) => [...formData].forEach(([key, value]) => value || formData.delete(key)));
-    form.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit());
   }
   // Going back must show the fields as the address has them, and not as they were left.
   addEventListener("pageshow", () => setTimeout(() => all("form.filter").forEach((form) => form.querySelector("textarea") || form.reset())));
@@ -236,12 +257,22 @@ function runViewer() {
   const here = attemptOf(location);
   if (!here) {
     const links = () => all("main a[href^='/attempt/']");
+    const page = (way) => (all(`.pager [rel=${way}]`).length === 1 ? document.querySelector(`.pager [rel=${way}]`).href : null);
+    const open = (link) => {
+      const ids = [...new Set(links().map(attemptOf))];
+      remember({ address: location.href, ids, id: attemptOf(link), place: links().indexOf(link), before: page("prev"), after: page("next") });
+    };
     document.addEventListener("click", (event) => {
       const link = event.target.closest("a[href^='/attempt/']");
-      if (!link) return;
-      const ids = [...new Set(links().map(attemptOf))];
-      remember({ address: location.href, ids, id: attemptOf(link), place: links().indexOf(link) });
+      if (link) open(link);
     });
+    // `j` and `k` come here from the end of the neighbouring page, on their way to the next attempt.
+    const onward = { "#first": links()[0], "#last": links().at(-1) }[location.hash];
+    if (onward) {
+      history.replaceState(null, "", location.href.split("#")[0]);
+      open(onward);
+      return location.replace(`/attempt/${attemptOf(onward)}`);
+    }
     addEventListener("pageshow", () => {
       const list = remembered();
       if (list?.address !== location.href) return;
@@ -255,8 +286,11 @@ function runViewer() {
   if (list) document.getElementById("close")?.setAttribute("href", list.address);
   if (at >= 0) {
     addEventListener("pageshow", () => remember({ ...list, id: here }));
-    for (const [name, id] of [["previous", list.ids[at - 1]], ["next", list.ids[at + 1]]]) {
-      if (id) Object.assign(document.getElementById(name) ?? {}, { href: `/attempt/${id}`, hidden: false });
+    const ways = [["previous", list.ids[at - 1], list.before && `${list.before}#last`], ["next", list.ids[at + 1], list.after && `${list.after}#first`]];
+    for (const [name, id, otherPage] of ways) {
+      const href = id ? `/attempt/${id}` : otherPage;
+      if (href) Object.assign(document.getElementById(name) ?? {}, { href, hidden: false });
+      else if (name === "next") document.getElementById("end")?.append("This is the last of the list.");
     }
   }
   document.addEventListener("keydown", (event) => {
@@ -267,6 +301,7 @@ function runViewer() {
 }
 
 all("table[data-sortable]").forEach(makeSortable);
+all("#outcomes").forEach(makeSwitchable);
 const grid = document.getElementById("grid");
 grid ? runFile(grid) : runViewer();
 addEventListener("popstate", render);

@@ -1,15 +1,17 @@
 //! `testsift failures`.
 
+mod wide;
+
 use std::cmp::Reverse;
 
 use anyhow::Result;
 use serde_json::json;
-use testsift_analysis::failures::{BLAMES, FailureCount, FailureOptions, Shared, failures};
+use testsift_analysis::failures::{BLAMES, FailureCount, Shared, failures};
 
-use crate::args::{FormatArg, SelectionArgs, StoreArg};
+use crate::args::{FailureArgs, StoreArg};
 use crate::exit::Exit;
 use crate::output::{
-    Format, count, heading, note, print_groups, print_rows, say, short_id, terminal_width, thousands,
+    Format, Rows, TableArgs, count, heading, note, print_rows, say, short_id, terminal_width, thousands,
     warn_evaluated_twice,
 };
 
@@ -18,7 +20,9 @@ Examples:
   testsift failures
   testsift failures --run my-run --limit 20
   testsift failures --by repo --phase candidate
-  testsift failures --by model,repo --format csv";
+  testsift failures --by model,repo --format csv
+  testsift failures --by model --pivot cause
+  testsift failures --by model --format latex";
 
 /// From this width on, a cluster's category has a column.
 const WIDE: usize = 110;
@@ -26,44 +30,30 @@ const WIDE: usize = 110;
 /// Show why attempts fail: causes, diagnoses, categories and clusters of like failures
 ///
 /// Every figure counts the same unresolved attempts, not tests, because one broken import can fail a thousand tests.
+/// --pivot takes diagnosis, cause, category, agent_saw or a column of --by. LaTeX is pivoted by diagnosis unless you
+/// say otherwise.
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Count each value of these labels, or columns of verdicts or tasks, on its own, such as step, model or repo
-    #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
-    by: Vec<String>,
-    /// How many clusters to show [default: 10, or 3 with --by]
-    #[arg(long, value_name = "N")]
-    limit: Option<usize>,
     #[command(flatten)]
-    selection: SelectionArgs,
-    /// Only the attempts of this phase
-    #[arg(long, value_parser = ["baseline", "gold", "candidate"])]
-    phase: Option<String>,
-    /// Count the attempts that are undecided or not graded, in place of the unresolved ones
-    #[arg(long)]
-    ungraded: bool,
+    counted: FailureArgs,
     #[command(flatten)]
-    format: FormatArg,
+    table: TableArgs,
     #[command(flatten)]
     store: StoreArg,
 }
 
 pub(crate) fn run(args: &Args) -> Result<Exit> {
-    let options = FailureOptions {
-        selection: args.selection.selection(),
-        phase: args.phase.clone(),
-        by: args.by.clone(),
-        limit: args.limit.or(Some(if args.by.is_empty() { 10 } else { 3 })),
-        ungraded: args.ungraded,
-    };
-    let found = failures(&args.store.session()?, &options)?;
+    let (table, by) = (&args.table, &args.counted.by);
+    let found = failures(&args.store.session()?, &args.counted.options())?;
 
-    if args.format.format != Format::Table {
-        print_groups(args.format.format, &args.by, &found.counts, |count| &count.by)?;
+    if table.pivot().is_some() || table.format() == Format::Latex && !table.chooses("name") {
+        wide::print(table, by, &found)?;
+    } else if table.format() != Format::Table || table.is_shaped() {
+        table.print(Rows::of_groups(by, &found.counts, |count| &count.by), &[])?;
     } else if let Some(first) = found.counts.first() {
         for counts in found.counts.chunk_by(|a, b| a.by == b.by) {
-            print_group((!args.by.is_empty()).then(|| counts[0].group.as_deref().unwrap_or("(none)")), counts)?;
+            print_group((!by.is_empty()).then(|| counts[0].group.as_deref().unwrap_or("(none)")), counts)?;
         }
         note(format!("To see an example:\n  testsift explain {}{}", short_id(&first.example), args.store.flag()));
     } else {
