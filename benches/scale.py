@@ -181,7 +181,7 @@ def many(bench: Bench) -> None:
     bench.show("200,000 attempts: `ingest`", store, *ingest)
     bench.show("`ingest` again, with nothing new", store, *ingest)
     bench.show("`export`", store, "export", "--out", "export")
-    bench.show("The README's query of `transitions`", store, "sql", TRANSITIONS, "--format", "csv")
+    bench.show("The guide's query of `transitions`", store, "sql", TRANSITIONS, "--format", "csv")
     bench.show("`checks` joined to `results`", store, "sql", JOIN)
 
 
