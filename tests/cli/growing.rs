@@ -42,8 +42,9 @@ fn each_run_of_a_log_is_regraded_and_explained_from_the_store_alone() {
 
     assert!(sandbox.ok(&["explain", &last]).contains("FAILED t.py::b - ValueError"));
 
-    sandbox.write("tasks.jsonl", task("shop-1", "a", "").to_string());
-    sandbox.ok(&["ingest", "--dataset", "tasks.jsonl"]);
+    sandbox.write("mended.jsonl", task("shop-1", "a", "").to_string());
+    assert!(sandbox.ok(&["diff", "tasks.jsonl", "mended.jsonl"]).starts_with("2 verdicts would flip"));
+    sandbox.ok(&["ingest", "--dataset", "mended.jsonl", "--replace"]);
     assert_eq!(sandbox.csv(VERDICTS), ["6,6"]);
     sandbox.ok(&["ingest", "--repair"]);
     assert_eq!(sandbox.csv("SELECT count(*) FROM results WHERE status = 'failed'"), ["2"]);

@@ -54,8 +54,8 @@ fn for_trycmd(page: &str, any_id: bool) -> String {
         }
         let is_output = in_block && !["```", "$ ", "> ", "? "].iter().any(|start| line.starts_with(start));
         let words = line.split(' ').map(|word| if is_output && any_id && is_id(word) { "[..]" } else { word });
-        let line = words.collect::<Vec<_>>().join(" ") + "\n";
-        copy += &if is_output && any_id { line.replace('\\', "/") } else { line };
+        let shown = words.collect::<Vec<_>>().join(" ") + "\n";
+        copy += &if is_output && any_id { shown.replace('\\', "/") } else { shown };
         after_output = is_output && !line.is_empty();
     }
     copy

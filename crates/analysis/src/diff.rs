@@ -203,20 +203,34 @@ struct Graded {
 }
 
 impl Graded {
-    fn of(gradable: &Gradable<'_>, task: &Arc<Task>, other: &Task) -> Result<Self, StoreError> {
-        let look = |verdict: &Verdict<'_>| {
-            let shared: HashSet<_> = other.names().iter().map(|listed| &listed.name).collect();
+    fn of(gradable: &Gradable<'_>, task: &Arc<Task>, other: &Task) -> Result<Vec<Self>, StoreError> {
+        let shared: HashSet<_> = other.names().iter().map(|listed| &listed.name).collect();
+        let look = |_, verdict: &Verdict<'_>| {
             let unmet = task.names().iter().zip(&verdict.checks).filter(|(_, check)| !check.ok);
             // A name that only this version has is the likelier reason.
             let first = unmet.min_by_key(|(listed, _)| shared.contains(&listed.name));
             Self { resolved: verdict.resolved, unmet: first.map(|(listed, check)| (listed.name.clone(), check.line)) }
         };
-        Ok(gradable.grade(task, look)?.unwrap_or_default())
+        Ok(gradable.grade(task, look)?.into_iter().map(Option::unwrap_or_default).collect())
     }
 
     fn word(&self) -> &'static str {
         self.resolved.map_or("undecided", |resolved| if resolved { "resolved" } else { "unresolved" })
     }
+}
+
+fn flip(attempt: &StoredAttempt, old: &Graded, new: &Graded) -> Option<DatasetChange> {
+    let (name, line) = new.unmet.as_ref().or(old.unmet.as_ref()).map(|(name, line)| (&**name, *line)).unzip();
+    (old.resolved != new.resolved).then(|| DatasetChange {
+        old: Some(old.word()),
+        new: Some(new.word()),
+        run: Some(attempt.run.clone()),
+        model: attempt.model.clone(),
+        attempt_id: Some(attempt.attempt_id.clone()),
+        path: Some(attempt.path.clone()),
+        line: line.flatten(),
+        ..DatasetChange::new(ChangeKind::VerdictFlipped, &attempt.instance_id, name)
+    })
 }
 
 /// How many stored attempts are at these tasks, and those whose verdict depends on the version.
@@ -229,19 +243,10 @@ fn flips(session: &Session, tasks: &HashMap<String, [Arc<Task>; 2]>) -> Result<(
         }
     }
     let flips = session.snapshot().with_attempts(attempts.keys().map(String::as_str), |gradable| {
-        let Some((attempt, [old, new])) = attempts.get(&gradable.attempt_id()) else { return Ok(None) };
-        let (old, new) = (Graded::of(&gradable, old, new)?, Graded::of(&gradable, new, old)?);
-        let (name, line) = new.unmet.as_ref().or(old.unmet.as_ref()).map(|(name, line)| (&**name, *line)).unzip();
-        Ok((old.resolved != new.resolved).then(|| DatasetChange {
-            old: Some(old.word()),
-            new: Some(new.word()),
-            run: Some(attempt.run.clone()),
-            model: attempt.model.clone(),
-            attempt_id: Some(attempt.attempt_id.clone()),
-            path: Some(attempt.path.clone()),
-            line: line.flatten(),
-            ..DatasetChange::new(ChangeKind::VerdictFlipped, &attempt.instance_id, name)
-        }))
+        let own = Vec::from_iter(gradable.attempt_ids().iter().filter_map(|id| attempts.get(id)));
+        let Some((_, [old, new])) = own.first() else { return Ok(Vec::new()) };
+        let verdicts = Graded::of(&gradable, old, new)?.into_iter().zip(Graded::of(&gradable, new, old)?);
+        Ok(own.iter().zip(verdicts).filter_map(|((attempt, _), (old, new))| flip(attempt, &old, &new)).collect())
     })?;
     Ok((attempts.len(), flips.into_iter().flatten().collect()))
 }

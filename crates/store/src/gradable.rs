@@ -14,36 +14,40 @@ use crate::inputs::Input;
 use crate::manifest::{Segment, rows_of};
 use crate::{Snapshot, StoreError};
 
-/// A stored attempt that can be graded against any task.
+/// The stored attempts of one log, which can be graded against any task. A log with several runs of the tests has several.
 pub struct Gradable<'a> {
-    input: Input,
+    inputs: Vec<Input>,
     derivation: &'a Derivation,
 }
 
 impl std::fmt::Debug for Gradable<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Gradable").field(&self.attempt_id()).finish()
+        f.debug_tuple("Gradable").field(&self.attempt_ids()).finish()
     }
 }
 
 impl Gradable<'_> {
-    /// The `attempt_id` column.
-    pub fn attempt_id(&self) -> String {
-        self.input.id.to_string()
+    /// The `attempt_id` of each.
+    pub fn attempt_ids(&self) -> Vec<String> {
+        self.inputs.iter().map(|input| input.id.to_string()).collect()
     }
 
-    /// Leaves out its harness's verdict, for lists that the harness never saw.
+    /// Leaves out their harness's verdict, for lists that the harness never saw.
     #[must_use]
     pub fn without_published_verdict(mut self) -> Self {
-        self.input.attempt.published = Published::default();
+        self.inputs.iter_mut().for_each(|input| input.attempt.published = Published::default());
         self
     }
 
-    /// Lends `look` the verdict that an ingest of `task` would give it. None if it would not be graded.
-    pub fn grade<T>(&self, task: &Arc<Task>, look: impl FnOnce(&Verdict<'_>) -> T) -> Result<Option<T>, StoreError> {
-        let (mut look, mut seen) = (Some(look), None);
-        self.derivation.derive_against(std::slice::from_ref(&self.input), Some(Arc::clone(task)), |_, derived| {
-            seen = derived.verdict().zip(look.take()).map(|(verdict, look)| look(verdict));
+    /// Lends `look` the place of each, and the verdict that an ingest of `task` would give it. None if it would not be graded.
+    pub fn grade<T>(
+        &self,
+        task: &Arc<Task>,
+        look: impl Fn(usize, &Verdict<'_>) -> T,
+    ) -> Result<Vec<Option<T>>, StoreError> {
+        let mut seen = Vec::new();
+        self.derivation.derive_against(&self.inputs, Some(Arc::clone(task)), |place, derived| {
+            seen.push(derived.verdict().map(|verdict| look(place, verdict)));
             Ok(())
         })?;
         Ok(seen)
@@ -51,7 +55,7 @@ impl Gradable<'_> {
 }
 
 impl Snapshot {
-    /// What `work` makes of each of these attempts, in no promised order. Each of the store's files is read once.
+    /// What `work` makes of the attempts with these ids, a log at a time and in no promised order. Each of the store's files is read once.
     pub fn with_attempts<'i, T: Send>(
         &self,
         attempt_ids: impl IntoIterator<Item = &'i str>,
@@ -68,8 +72,9 @@ impl Snapshot {
             let rows = rows_of(ids.iter().filter(|(id, _)| wanted.contains(id)).map(|(_, row)| *row));
             let mut answers = Vec::new();
             if !rows.is_empty() {
-                segment.for_each_input(&self.objects, &rows, &budget, |_, input| {
-                    work(Gradable { input, derivation: &derivation }).map(|answer| answers.push(answer))
+                segment.for_each_log(&self.objects, &rows, &budget, |_, inputs| {
+                    work(Gradable { inputs: inputs.to_vec(), derivation: &derivation })
+                        .map(|answer| answers.push(answer))
                 })?;
             }
             Ok(answers)

@@ -57,11 +57,13 @@ fn grade<'s>(drafts: &[&mut Draft<'s>], snapshot: &Snapshot) -> Result<HashMap<S
         }
     }
     let logs = snapshot.with_attempts(attempts.keys().copied(), |gradable| {
-        let Some((attempt, task, is_official)) = attempts.get(gradable.attempt_id().as_str()) else { return Ok(None) };
-        gradable.without_published_verdict().grade(task, |verdict| Graded::new(attempt, task, *is_official, verdict))
+        let own = Vec::from_iter(gradable.attempt_ids().iter().filter_map(|id| attempts.get(id.as_str())));
+        let Some((_, task, is_official)) = own.first() else { return Ok(Vec::new()) };
+        let graded = |at: usize, verdict: &Verdict<'_>| Graded::new(own[at].0, task, *is_official, verdict);
+        gradable.without_published_verdict().grade(task, graded)
     })?;
     let mut by_instance = HashMap::<_, Vec<_>>::new();
-    for log in logs.into_iter().flatten() {
+    for log in logs.into_iter().flatten().flatten() {
         by_instance.entry(log.attempt.instance_id.clone()).or_default().push(log);
     }
     Ok(by_instance)
