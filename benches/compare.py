@@ -86,21 +86,27 @@ def measure(command: list[object], cores: set[int], fresh: Path | None = None) -
         # Under `time`, because a child of this process would be charged with its memory.
         timed = ["taskset", "--cpu-list", ",".join(map(str, cores)), "time", "--format=%M", *map(str, command)]
         started = time.perf_counter()
-        done = subprocess.run(timed, capture_output=True, check=True, text=True)
+        done = subprocess.run(timed, capture_output=True, text=True)
+        # Real folders have a few files that cannot be read, which gives 3.
+        if done.returncode not in (0, 3):
+            raise SystemExit(done.stderr)
         runs.append((time.perf_counter() - started, int(done.stderr.split()[-1]) * 1024 / MB))
     return min(runs)
 
 
-def compare_ingest(root: Path, size: float, copies: int, testsift: Path, datasets: list[Path]) -> None:
+def compare_ingest(
+    real: list[Path], root: Path, size: float, copies: int, testsift: Path, datasets: list[Path]
+) -> None:
     cores, store = os.sched_getaffinity(0), root.with_name("store")
     one_copy = list((root / "run-0").rglob("test_output.txt"))
     with get_context("fork").Pool(len(cores)) as pool:
         official = copies * fastest(lambda: pool.map(official_report, one_copy, chunksize=20))
 
-    def ingest(logs: Path) -> list[object]:
-        return [testsift, "ingest", logs, "--store", store, *(f"--dataset={path}" for path in datasets)]
+    def ingest(*logs: Path) -> list[object]:
+        return [testsift, "ingest", *logs, "--store", store, *(f"--dataset={path}" for path in datasets)]
 
     rows = {
+        "`ingest`, the folders as they lie": (*measure(ingest(*real), cores, store), 1 / copies),
         "`ingest`, one copy": (*measure(ingest(root / "run-0"), cores, store), 1 / copies),
         "`ingest`, one core": (*measure(ingest(root), {min(cores)}, store), 1),
         "`ingest`": (*measure(ingest(root), cores, store), 1),
@@ -143,7 +149,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         compare_parsers(logs, programs, Path(scratch))
         root = Path(scratch, "attempts")
-        compare_ingest(root, write_copies(logs, root, args.copies), args.copies, programs / "testsift", args.dataset)
+        size = write_copies(logs, root, args.copies)
+        compare_ingest(args.logs, root, size, args.copies, programs / "testsift", args.dataset)
         by_size = sorted((root / "run-0").rglob("test_output.txt"), key=lambda log: log.stat().st_size)
         compare_start(by_size[len(by_size) // 2], programs / "testsift")
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::evaluation::{pytest, task};
+use crate::evaluation::{NO_PATCH, pytest, task};
 use crate::sandbox::{Ran, Sandbox};
 
 /// A store of one loose log that holds so many whole runs. Every third one fails.
@@ -73,4 +73,18 @@ fn checks_and_results_join_a_few_layers_at_a_time_with_the_same_answer() {
     assert!(in_little_memory(&format!("EXPLAIN {query}")).contains("layerwise"));
     assert_eq!(in_little_memory(query), "status,n,listed\nfailed,4,4\npassed,6006,6001\n");
     assert_eq!(sandbox.csv(query), ["failed,4,4", "passed,6006,6001"]);
+}
+
+#[test]
+fn transitions_hold_only_the_tests_of_the_baselines_in_memory() {
+    let sandbox = Sandbox::new();
+    sandbox.attempt("baseline", "shop-1", NO_PATCH, &pytest("a! b"));
+    (0..40).for_each(|run| sandbox.attempt(&format!("run-{run}"), "shop-1", &run.to_string(), &pytest("a b")));
+    sandbox.ingest_with(&[task("shop-1", "a", "b")]);
+
+    let plan = sandbox.ok(&["sql", "EXPLAIN FORMAT INDENT SELECT * FROM transitions", "--format", "csv"]);
+
+    // A hash join holds its left side.
+    let mut joins = plan.lines().filter(|line| line.contains("HashJoinExec") && line.contains("test_before@"));
+    assert!(joins.next().unwrap().contains("join_type=Right"), "{plan}");
 }

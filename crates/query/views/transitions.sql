@@ -27,7 +27,9 @@ WITH patched AS (
     RIGHT JOIN stored.attempts a ON a.instance_id = b.instance_id
     WHERE a.phase <> 'baseline'
 ),
-compared AS (SELECT * FROM patched WHERE completed_before IS NOT NULL),
+-- The planner takes these attempts' tests for fewer than the baselines', and would hold them all in memory. It cannot
+-- guess the size of an `unnest`, and so joins them as they are written.
+compared AS (SELECT *, unnest([0]) AS once FROM patched WHERE completed_before IS NOT NULL),
 before_patch AS (
     SELECT instance_id, test_id AS test_before, volatile, {rules/steady_status.sql} AS status_before
     FROM baselines b
