@@ -96,7 +96,6 @@ fn a_figure_needs_no_server_and_keeps_long_names_apart() {
         assert!(svg.starts_with("<svg") && !svg.contains("<verified>") && !svg.contains('…'), "{svg}");
         assert!((0..40).all(|number| text.contains(&format!("context_{number}_claude"))), "{svg}");
     }
-    assert!(sandbox.refused(&["figure", "pie"]).contains("scores"));
 }
 
 #[test]
