@@ -38,7 +38,7 @@ def test_verdicts_and_checks_are_those_of_the_store(store):
 
         # The store also weighs these two against the gold attempts and the baselines.
         own = {"blame": verdict.blame, "diagnosis": verdict.diagnosis}
-        own |= {"reward": float(row["resolved"]), "partial": verdict.partial}
+        own |= {"reward": float(row["resolved"]), "partial": verdict.partial, "concern_detail": None}
         assert dataclasses.asdict(verdict).items() <= {**row, **own}.items()
         names = [field.name for field in dataclasses.fields(testsift.Check)]
         stored = [{name: check[name] for name in names} for check in checks if check["attempt_id"] == row["attempt_id"]]

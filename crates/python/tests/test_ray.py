@@ -32,9 +32,11 @@ def alone(relay, tmp_path_factory):
 
 def sender(request):
     """The process of the cluster that made a request, or None if the driver did."""
+    # Connections to different servers may share a local port, so both ends must match.
+    ends = (request.client_address, request.server.server_address)
     for process in psutil.Process().children(recursive=True):
         try:
-            if any(connection.laddr == request.client_address for connection in process.net_connections("tcp4")):
+            if any((connection.laddr, connection.raddr) == ends for connection in process.net_connections("tcp4")):
                 return process
         except psutil.Error:
             continue
