@@ -140,7 +140,7 @@ fn ctrl_c_keeps_the_runs_that_ended() {
 
 #[test]
 fn the_tests_end_when_testsift_is_killed() {
-    let sandbox = steady("exec sleep 1000 > alive");
+    let sandbox = steady("exec > alive; sleep 300; echo outlived");
     shell(&sandbox, "mkfifo alive");
     let mut child = sandbox.command(&["rerun", "--instance", "shop-1", "--", "sh", "run.sh"]).spawn().unwrap();
     let mut alive = File::open(sandbox.path("alive")).unwrap();
@@ -148,7 +148,7 @@ fn the_tests_end_when_testsift_is_killed() {
     child.kill().unwrap();
 
     assert_eq!(child.wait().unwrap().code(), None);
-    // This returns only once no process holds the pipe open.
+    // This returns only once no process holds the pipe open. One that was left to finish would write to it.
     assert_eq!(alive.read_to_end(&mut Vec::new()).unwrap(), 0);
 }
 

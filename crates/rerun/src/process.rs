@@ -2,6 +2,8 @@
 
 use std::fs::File;
 use std::io;
+#[cfg(unix)]
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::sleep;
@@ -38,14 +40,10 @@ pub(crate) fn run(words: &[String], variables: &Variables, output: &File, limits
     let mut command = Command::new(program);
     command.args(arguments).envs(variables.iter().cloned());
     command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?);
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    let mut group = Group(command.spawn()?);
-    #[cfg(unix)]
-    let _guard = Guard::of(&group);
+    let mut group = Group::start(&mut command)?;
     let start = Instant::now();
     loop {
-        let has_exited = group.0.try_wait()?.is_some();
+        let has_exited = group.command.try_wait()?.is_some();
         if limits.interrupted.load(Ordering::Relaxed) {
             return Ok(Ending::Interrupted);
         } else if output.metadata()?.len() > limits.bytes {
@@ -60,50 +58,67 @@ pub(crate) fn run(words: &[String], variables: &Variables, output: &File, limits
 }
 
 /// A command and all that it started. A server that one run leaves behind would change the next.
-struct Group(Child);
+struct Group {
+    command: Child,
+    #[cfg(unix)]
+    guard: Option<Guard>,
+}
 
 impl Drop for Group {
     fn drop(&mut self) {
         self.end(false);
         let asked = Instant::now();
-        while matches!(self.0.try_wait(), Ok(None)) && asked.elapsed() < GRACE {
+        while matches!(self.command.try_wait(), Ok(None)) && asked.elapsed() < GRACE {
             sleep(POLL);
         }
         self.end(true);
         // These fail only if it has gone already.
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+        let _ = self.command.kill();
+        let _ = self.command.wait();
     }
 }
 
+#[cfg(unix)]
 impl Group {
-    #[cfg(unix)]
+    /// The guard starts first and leads the group, so that the command is never without one.
+    fn start(command: &mut Command) -> io::Result<Self> {
+        let guard = Guard::start();
+        let command = command.process_group(guard.as_ref().map_or(0, |guard| guard.0.id().cast_signed())).spawn()?;
+        Ok(Self { command, guard })
+    }
+
     fn end(&self, by_force: bool) {
         use nix::sys::signal::{Signal, killpg};
         let signal = if by_force { Signal::SIGKILL } else { Signal::SIGTERM };
-        let _ = killpg(nix::unistd::Pid::from_raw(self.0.id().cast_signed()), signal);
+        let leader = self.guard.as_ref().map_or(&self.command, |guard| &guard.0);
+        let _ = killpg(nix::unistd::Pid::from_raw(leader.id().cast_signed()), signal);
+    }
+}
+
+#[cfg(not(unix))]
+impl Group {
+    fn start(command: &mut Command) -> io::Result<Self> {
+        Ok(Self { command: command.spawn()? })
     }
 
-    #[cfg(not(unix))]
     fn end(&mut self, _by_force: bool) {
-        if matches!(self.0.try_wait(), Ok(None)) {
-            let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &self.0.id().to_string()]).output();
+        if matches!(self.command.try_wait(), Ok(None)) {
+            let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &self.command.id().to_string()]).output();
         }
     }
 }
 
-/// A shell that ends a group if this process is killed first, which closes the shell's input.
+/// A shell that ends its own group if this process is killed first, which closes the shell's input.
 #[cfg(unix)]
 struct Guard(Child);
 
 #[cfg(unix)]
 impl Guard {
     /// None where there is no shell, which is no reason to stop.
-    fn of(group: &Group) -> Option<Self> {
-        use std::os::unix::process::CommandExt;
-        let script = r#"read -r _; kill -s TERM -- "-$1" && sleep "$2" && kill -s KILL -- "-$1""#;
+    fn start() -> Option<Self> {
+        let script = r#"trap '' TERM; read -r _; kill -s TERM 0; sleep "$1"; kill -s KILL 0"#;
         let mut shell = Command::new("sh");
-        shell.args(["-c", script, "sh", &group.0.id().to_string(), &GRACE.as_secs().to_string()]).process_group(0);
+        shell.args(["-c", script, "sh", &GRACE.as_secs().to_string()]).process_group(0);
         shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok().map(Self)
     }
 }
